@@ -1,0 +1,1 @@
+"""Turn a table and a target column into a model report."""

@@ -1,0 +1,41 @@
+"""Failures that are shown as a message and an exit status, with no traceback."""
+
+import difflib
+from collections.abc import Iterable, Sequence
+
+
+class WoodduckError(Exception):
+    """Bad input or usage. The message says what is wrong, where, and what to do."""
+
+    exit_status = 2
+
+
+class MachineError(WoodduckError):
+    """The machine is at fault, not the input: a full disk, or a process that was killed."""
+
+    exit_status = 1
+
+
+class GateError(WoodduckError):
+    """A run finished, but failed one of its study's gates."""
+
+    exit_status = 3
+
+
+class BusyError(WoodduckError):
+    """Another run holds the output folder."""
+
+    exit_status = 75
+
+
+def did_you_mean(name: str, known: Iterable[str]) -> str:
+    """Return " Did you mean 'x'?" for the closest known name, or nothing."""
+    spellings = {candidate.lower(): candidate for candidate in known}
+    close = difflib.get_close_matches(name.lower(), spellings, n=1)
+    return f" Did you mean {spellings[close[0]]!r}?" if close else ""
+
+
+def first_few(names: Sequence[str], most: int = 8) -> str:
+    """List names for a message, and count those past the first few."""
+    shown = ", ".join(repr(name) for name in names[:most])
+    return shown if len(names) <= most else f"{shown} and {len(names) - most} more"

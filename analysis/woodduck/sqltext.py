@@ -1,0 +1,120 @@
+"""Quote, load and parse SQL, in one place."""
+
+import json
+import math
+import re
+from collections.abc import Iterable, Iterator
+from functools import cache
+from importlib.resources import files
+from typing import Any
+
+import duckdb
+
+from woodduck.errors import WoodduckError
+
+Node = dict[str, Any]
+
+
+def identifier(name: str) -> str:
+    """Quote a table or column name."""
+    return '"' + name.replace('"', '""') + '"'
+
+
+def identifiers(names: Iterable[str]) -> str:
+    return ", ".join(map(identifier, names))
+
+
+def readable_identifier(name: str) -> str:
+    """Quote a name only where it needs it, for SQL that people read."""
+    plain = re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", name) and name.lower() not in _keywords()
+    return name if plain else identifier(name)
+
+
+def literal(value: str | float | bool | None) -> str:
+    """Write a value as SQL. A float keeps every bit."""
+    if value is None:
+        return "null"
+    if isinstance(value, bool):
+        return str(value).lower()
+    if isinstance(value, str):
+        return "'" + value.replace("'", "''") + "'"
+    if isinstance(value, int):
+        return str(value)
+    if not math.isfinite(value):
+        return f"'{value}'::double"
+    # Without an exponent, DuckDB would read a DECIMAL and round it.
+    digits = repr(float(value))
+    return digits if "e" in digits else digits + "e0"
+
+
+def load(path: str, /, **fragments: object) -> str:
+    """Return sql/<path>.sql with each {name} replaced by a fragment that is already SQL."""
+    return re.sub(r"\{([a-z_]+)\}", lambda slot: str(fragments[slot[1]]), _read(path))
+
+
+def parse_select(sql: str, *, file: str) -> Node:
+    """Return the syntax tree of one SELECT, as DuckDB's own parser sees it."""
+    query = "select json_serialize_sql(?, skip_null := true, skip_empty := true)"
+    parsed = json.loads(_parser().cursor().execute(query, [sql]).fetchall()[0][0])
+    if parsed.get("error_type") == "parser":
+        line = sql.encode()[: int(parsed.get("position", 0))].count(b"\n") + 1
+        raise WoodduckError(f"{file}, line {line}: {parsed['error_message']}.")
+    if parsed["error"] or len(parsed.get("statements", [])) != 1:
+        raise WoodduckError(
+            f"{file} must hold exactly one SELECT, with no CREATE, INSERT or second statement. "
+            "A PIVOT must list its values with IN (...)."
+        )
+    node: Node = parsed["statements"][0]["node"]
+    return node
+
+
+def walk(tree: Any) -> Iterator[Node]:
+    """Yield every node of a syntax tree."""
+    pending = [tree]
+    while pending:
+        node = pending.pop()
+        if isinstance(node, dict):
+            yield node
+            pending.extend(node.values())
+        elif isinstance(node, list):
+            pending.extend(node)
+
+
+def without_semicolon(sql: str) -> str:
+    """Return one statement in a form that can stand inside brackets, on lines of its own."""
+    text = sql.encode()
+    # Token positions count bytes.
+    ends = [
+        start
+        for start, kind in duckdb.tokenize(sql)
+        if text[start : start + 1] == b";" and kind != duckdb.token_type.string_const
+    ]
+    return text[: ends[0] if ends else None].decode().rstrip()
+
+
+def located_error(error: duckdb.Error, *, file: str, lines_before: int = 0) -> WoodduckError:
+    """Turn an error in a user's SQL into a message that names its file and line."""
+    message = str(error).strip()
+    where = re.search(r"\n+LINE (\d+):", message)
+    if not where:
+        return WoodduckError(f"{file}: {message}")
+    line = int(where[1]) - lines_before
+    # The caret under the quoted line keeps its place.
+    quoted = " " * len(where[0].strip()) + message[where.end() :]
+    return WoodduckError(f"{file}, line {line}: {message[: where.start()]}\n{quoted}")
+
+
+@cache
+def _read(path: str) -> str:
+    return files("woodduck.sql").joinpath(f"{path}.sql").read_text(encoding="utf-8").rstrip()
+
+
+@cache
+def _parser() -> duckdb.DuckDBPyConnection:
+    return duckdb.connect(config={"threads": 1, "autoinstall_known_extensions": False})
+
+
+@cache
+def _keywords() -> frozenset[str]:
+    query = "select keyword_name from duckdb_keywords() where keyword_category != 'unreserved'"
+    return frozenset(row[0] for row in _parser().cursor().execute(query).fetchall())

@@ -1,0 +1,57 @@
+"""Create the warehouse's tables, with the comments in sql/schema/ stored as their COMMENTs."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cache
+from importlib.resources import files
+
+from woodduck.sqltext import identifier, literal
+from woodduck.warehouse.database import Database
+
+_TABLE = re.compile(r"((?:^-- .*\n)+)(create table (\w+) \(\n(.*\n)+?\);)", re.MULTILINE)
+_COLUMN = re.compile(r'^    "?(\w+)"? (.+?),? -- (.+)$', re.MULTILINE)
+
+
+@dataclass(frozen=True)
+class Table:
+    name: str
+    statement: str
+    meaning: str
+    columns: dict[str, str]
+
+
+@cache
+def documented_tables() -> tuple[Table, ...]:
+    """Return the tables that every warehouse has."""
+    folder = files("woodduck.sql").joinpath("schema")
+    scripts = sorted(folder.iterdir(), key=lambda script: script.name)
+    return tuple(
+        Table(
+            name=found[3],
+            statement=found[2],
+            meaning=" ".join(line.removeprefix("-- ") for line in found[1].splitlines()),
+            columns={name: meaning for name, _, meaning in _COLUMN.findall(found[2])},
+        )
+        for script in scripts
+        for found in _TABLE.finditer(script.read_text(encoding="utf-8"))
+    )
+
+
+def create_schema(db: Database) -> None:
+    db.run("begin")
+    for table in documented_tables():
+        db.run(table.statement)
+        comment(db, table.name, table.meaning, table.columns)
+    db.run("commit")
+
+
+def comment(db: Database, table: str, meaning: str, columns: Mapping[str, str]) -> None:
+    """Say what a table's rows are, and what each of its columns holds."""
+    name = identifier(table)
+    statements = [f"comment on table {name} is {literal(meaning)}"]
+    statements += [
+        f"comment on column {name}.{identifier(column)} is {literal(text)}"
+        for column, text in columns.items()
+    ]
+    db.run(";".join(statements))

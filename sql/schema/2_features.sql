@@ -1,0 +1,33 @@
+-- One row per SQL step, in the order that they run. Each is also a table of that name.
+create table sql_steps (
+    position integer, -- Its place in the order, from 0.
+    name varchar, -- The table that it makes.
+    kind varchar, -- learns (frozen with the model) or applies (run on new rows).
+    cross_fitted boolean, -- Whether it learns from the target, so that training rows get it out of fold.
+    generated boolean, -- Whether woodduck wrote it in this run.
+    reads varchar[], -- The tables that it reads, such as source or train.passengers.
+    sql varchar -- Its text.
+);
+
+-- One row per column of features, but for _row.
+create table feature_columns (
+    position integer, -- Its place in features, from 0.
+    feature varchar, -- Its name.
+    type varchar, -- Its DuckDB type.
+    kind varchar, -- How models read it: number or category; NULL if they don't.
+    sources varchar[], -- The input columns that it is made from.
+    reason varchar, -- Why models don't read it; NULL if they do.
+    missing bigint, -- Rows of the final fit in which it is NULL or not finite.
+    whole boolean, -- Whether all its numbers in the final fit are whole.
+    minimum double, -- Its least number in the final fit.
+    maximum double, -- Its greatest number in the final fit.
+    levels varchar[] -- Its values as text, commonest first, if a model reads it as a category.
+);
+
+-- One row per feature that the search found and kept.
+create table discovered_features (
+    position integer, -- The order in which they were found, from 0.
+    feature varchar, -- Its name in features.
+    expression varchar, -- What it is, such as "total_rooms / households".
+    gain double -- The share of a quick model's remaining error that it removed, on training rows.
+);

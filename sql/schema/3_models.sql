@@ -1,0 +1,60 @@
+-- One row per model. A final model's raw output is its intercept, plus its coefficients times
+-- their terms, plus tree_weight times the sum of its trees' leaves; link, transform and lowest
+-- then turn that into a prediction.
+create table models (
+    position integer, -- Order in the study or the effort level, from 0.
+    model varchar, -- Its name.
+    kind varchar, -- baseline, linear, tree, forest, boosting or blend.
+    estimator varchar, -- The scikit-learn class; NULL for a blend.
+    params json, -- The parameters that it was given.
+    description varchar, -- What it is, in a few plain words.
+    transform varchar, -- log1p if it models log1p of the target, and expm1 turns that back; or NULL.
+    link varchar, -- identity, logistic (one output: the positive class) or softmax.
+    intercept double[], -- The start of each raw output.
+    tree_weight double, -- What each tree's leaf value is multiplied by.
+    lowest double, -- Regression: predictions below this are raised to it; or NULL.
+    blend_weight double, -- Its share of the blend, which averages probabilities, or on its transform's scale.
+    interval_low double, -- Regression: the lower end is the prediction plus this times the error size.
+    interval_high double, -- Regression: the upper end likewise, on the scale of interval_transform.
+    interval_transform varchar, -- log1p if the ends are set on that scale; or NULL.
+    close_to_best boolean, -- Whether a paired comparison on the holdout can't tell it from the chosen model.
+    failure varchar -- Why it could not be fitted; NULL if it was.
+);
+
+-- One row per node of a final model's trees. A row goes left if its number is at most cut, or if
+-- its category is among levels.
+create table tree_nodes (
+    model varchar, -- The model.
+    tree integer, -- The tree within the model, from 0.
+    node integer, -- The node within the tree; the root is 0.
+    parent integer, -- The node above; NULL in the root.
+    depth integer, -- Questions above it; 0 in the root.
+    left_node integer, -- Where a "yes" goes; NULL in a leaf.
+    right_node integer, -- Where a "no" goes; NULL in a leaf.
+    feature varchar, -- The feature that it asks about; NULL in a leaf.
+    threshold double, -- As scikit-learn reports it; infinite if it only asks "missing?"; NULL in a leaf or for a category.
+    cut double, -- The threshold, moved so that comparing doubles matches scikit-learn's 32-bit comparison.
+    levels varchar[], -- For a category: the known values that go left.
+    other_left boolean, -- For a category: whether rare and unseen values go left.
+    missing_left boolean, -- Whether a missing value goes left.
+    impurity double, -- Gini, entropy or error, by the model's criterion; NULL for boosted trees.
+    samples bigint, -- Training rows that reach it.
+    weight double, -- Their total weight.
+    output integer, -- The first raw output that value is added to.
+    value double[] -- The mean on the model's scale, the share of each class, or a boosted tree's step.
+);
+
+-- One row per term of a final linear model, and raw output. Coefficients are in the feature's own units.
+create table coefficients (
+    model varchar, -- The model.
+    term integer, -- The term within the model, from 0.
+    feature varchar, -- The feature that it reads.
+    kind varchar, -- number; or 1 if the feature is missing, is this level, or is any other level.
+    level varchar, -- For kind level: the category.
+    fill double, -- For kind number: what stands in for a missing value.
+    low double, -- For kind number: values below this are raised to it; or NULL.
+    high double, -- For kind number: values above this are lowered to it; or NULL.
+    output integer, -- The raw output that it adds to: the class under softmax, else 0.
+    coefficient double, -- What one unit of the term adds.
+    spread double -- The term's standard deviation in the training rows.
+);

@@ -1,0 +1,59 @@
+-- One row per model and scored holdout row, from the fit that never saw the holdout.
+create table predictions (
+    model varchar, -- The model.
+    _row bigint, -- The row in source.
+    actual double, -- The true target. For classes it has the target's own type.
+    predicted double, -- The prediction, in the target's own units or labels.
+    probabilities double[], -- For classes: the probability of each, in the order of target_classes.
+    low double, -- Regression: the lower end of the prediction interval.
+    high double, -- Regression: the upper end of the prediction interval.
+    weight double -- The row's weight; 1 without a weight column.
+);
+
+-- One row per model, part and metric.
+create table metrics (
+    model varchar, -- The model.
+    part varchar, -- cv (validation within the training part) or holdout.
+    metric varchar, -- rmsle, rmse, mae, r2, total_bias, coverage; log_loss, roc_auc, accuracy, precision, recall, f1.
+    value double, -- The score; NULL where it is not defined.
+    low double, -- The lower end of its 95% bootstrap interval.
+    high double, -- The upper end of that interval.
+    floored bigint, -- For rmsle: how many negative predictions were raised to 0.
+    note varchar -- Why the score is not defined, if it is not.
+);
+
+-- One row per input column that was shuffled on holdout rows, for the chosen model.
+create table importance (
+    name varchar, -- The input column.
+    increase double, -- How much worse the run's metric gets when it is shuffled.
+    low double, -- The lower end of that figure's 95% interval.
+    high double, -- The upper end of that interval.
+    share double, -- Its part of all columns' increases, from 0 to 1.
+    rows bigint -- The holdout rows that were used.
+);
+
+-- One row per top driver, value and class: the chosen model's mean prediction for holdout rows,
+-- with that column set to that value.
+create table effects (
+    name varchar, -- The input column.
+    position integer, -- The value's place along the axis, from 0.
+    kind varchar, -- number, category, date, or hour (of the day, for a date column).
+    value varchar, -- The value, as text.
+    number double, -- The value, for numbers and hours; seconds since 1970 for dates.
+    class integer, -- The class whose probability this is (binary: only class 1); NULL for regression.
+    prediction double -- The mean prediction, in the target's units, or the mean probability.
+);
+
+-- One row per depth of a single tree, to show overfitting.
+create table depth_scores (
+    depth integer, -- The deepest that the tree may grow.
+    metric varchar, -- The metric that it is scored by.
+    training double, -- The score on the rows that it was fitted on.
+    validation double -- The score on validation rows.
+);
+
+-- One row per sample size, where models were fitted on a sample of a large table.
+create table learning_curve (
+    rows bigint, -- Training rows that a boosted model was given.
+    score double -- Its score on validation rows, by the run's metric.
+);
