@@ -26,6 +26,7 @@ create table run_info (
     threshold double, -- Binary: the probability of the positive class from which it is predicted.
     threshold_reason varchar, -- Binary: where that threshold came from, as a sentence.
     interval_level double, -- Regression: the share of rows that prediction intervals aim to cover.
+    error_size_start double, -- Regression: the log of the error size, before error_size_nodes add to it.
     effort varchar, -- quick, standard or best.
     seed bigint, -- Seed of every random choice.
     whole_batch boolean, -- Whether a row's features may depend on the rows that come with it.

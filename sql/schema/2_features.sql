@@ -14,7 +14,7 @@ create table feature_columns (
     position integer, -- Its place in features, from 0.
     feature varchar, -- Its name.
     type varchar, -- Its DuckDB type.
-    kind varchar, -- How models read it: number or category; NULL if they don't.
+    kind varchar, -- How models read it: number (dates and times as seconds since 1970) or category; NULL if they don't.
     sources varchar[], -- The input columns that it is made from.
     reason varchar, -- Why models don't read it; NULL if they do.
     missing bigint, -- Rows of the final fit in which it is NULL or not finite.

@@ -9,7 +9,7 @@ create table models (
     params json, -- The parameters that it was given.
     description varchar, -- What it is, in a few plain words.
     transform varchar, -- log1p if it models log1p of the target, and expm1 turns that back; or NULL.
-    link varchar, -- identity, logistic (one output: the positive class) or softmax.
+    link varchar, -- identity, exp, logistic (one output: the positive class) or softmax.
     intercept double[], -- The start of each raw output.
     tree_weight double, -- What each tree's leaf value is multiplied by.
     lowest double, -- Regression: predictions below this are raised to it; or NULL.
@@ -17,6 +17,7 @@ create table models (
     interval_low double, -- Regression: the lower end is the prediction plus this times the error size.
     interval_high double, -- Regression: the upper end likewise, on the scale of interval_transform.
     interval_transform varchar, -- log1p if the ends are set on that scale; or NULL.
+    interval_lowest double, -- No end goes below this, unless the prediction does; or NULL.
     close_to_best boolean, -- Whether a paired comparison on the holdout can't tell it from the chosen model.
     failure varchar -- Why it could not be fitted; NULL if it was.
 );
@@ -44,12 +45,17 @@ create table tree_nodes (
     value double[] -- The mean on the model's scale, the share of each class, or a boosted tree's step.
 );
 
+-- One row per node of the trees that set the width of prediction intervals. A row's error size is
+-- exp(run_info.error_size_start plus the sum of its leaves).
+create table error_size_nodes as from tree_nodes;
+
 -- One row per term of a final linear model, and raw output. Coefficients are in the feature's own units.
 create table coefficients (
     model varchar, -- The model.
     term integer, -- The term within the model, from 0.
     feature varchar, -- The feature that it reads.
-    kind varchar, -- number; or 1 if the feature is missing, is this level, or is any other level.
+    is_category boolean, -- Whether it reads that feature as a category.
+    kind varchar, -- number; or a mark that is 1 or 0: missing, level, or other (a rare or unseen level).
     level varchar, -- For kind level: the category.
     fill double, -- For kind number: what stands in for a missing value.
     low double, -- For kind number: values below this are raised to it; or NULL.

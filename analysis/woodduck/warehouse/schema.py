@@ -9,8 +9,10 @@ from importlib.resources import files
 from woodduck.sqltext import identifier, literal
 from woodduck.warehouse.database import Database
 
-_TABLE = re.compile(r"((?:^-- .*\n)+)(create table (\w+) \(\n(.*\n)+?\);)", re.MULTILINE)
-_COLUMN = re.compile(r'^    "?(\w+)"? (.+?),? -- (.+)$', re.MULTILINE)
+_TABLE = re.compile(
+    r"((?:^-- .*\n)+)(create table (\w+) (?:as from (\w+)|\(\n(?:.*\n)+?\));)", re.MULTILINE
+)
+_COLUMN = re.compile(r'^    "?(\w+)"? .+? -- (.+)$', re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -26,16 +28,13 @@ def documented_tables() -> tuple[Table, ...]:
     """Return the tables that every warehouse has."""
     folder = files("woodduck.sql").joinpath("schema")
     scripts = sorted(folder.iterdir(), key=lambda script: script.name)
-    return tuple(
-        Table(
-            name=found[3],
-            statement=found[2],
-            meaning=" ".join(line.removeprefix("-- ") for line in found[1].splitlines()),
-            columns={name: meaning for name, _, meaning in _COLUMN.findall(found[2])},
-        )
-        for script in scripts
-        for found in _TABLE.finditer(script.read_text(encoding="utf-8"))
-    )
+    tables: dict[str, Table] = {}
+    for script in scripts:
+        for opening, statement, name, like in _TABLE.findall(script.read_text(encoding="utf-8")):
+            meaning = " ".join(line.removeprefix("-- ") for line in opening.splitlines())
+            columns = tables[like].columns if like else dict(_COLUMN.findall(statement))
+            tables[name] = Table(name, statement, meaning, columns)
+    return tuple(tables.values())
 
 
 def create_schema(db: Database) -> None:

@@ -1,0 +1,5 @@
+"""`python -m woodduck`."""
+
+from woodduck.cli import main
+
+main()

@@ -1,0 +1,1 @@
+"""The verbs. The command line is a thin layer over them."""

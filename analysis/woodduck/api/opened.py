@@ -1,0 +1,104 @@
+"""A finished run, and the verbs that only read it."""
+
+import html
+import json
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import duckdb
+
+from woodduck import sqltext
+from woodduck.errors import WoodduckError
+from woodduck.operations.folder import SUMMARY_FILE, WAREHOUSE_FILE, find_run
+from woodduck.version import FORMAT
+from woodduck.warehouse import Database
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+PathLike = str | os.PathLike[str]
+
+
+@dataclass(frozen=True)
+class Run:
+    """One run's folder. It needs neither the study nor the training data."""
+
+    folder: Path
+    # What the run that made it had to say: warnings, and what to install.
+    messages: list[str] = field(default_factory=list, repr=False, compare=False)
+
+    @cached_property
+    def summary(self) -> dict[str, Any]:
+        """The contents of summary.json."""
+        summary: dict[str, Any] = json.loads((self.folder / SUMMARY_FILE).read_bytes())
+        return summary
+
+    @property
+    def report(self) -> Path:
+        return self.folder / "report.html"
+
+    def query(self, sql: str | None = None) -> "pd.DataFrame":
+        """Run a SELECT on the warehouse. Without one, list its tables."""
+        with self.answering(sql) as result:
+            return result.df()
+
+    @contextmanager
+    def answering(self, sql: str | None) -> Iterator[duckdb.DuckDBPyConnection]:
+        """Like `query`, but the result is fetched by the caller, as it likes."""
+        with self.warehouse() as db:
+            try:
+                yield db.connection.execute(sql or sqltext.load("runs/tables"))
+            except duckdb.Error as error:
+                raise sqltext.located_error(error, file="The query") from None
+
+    def render(self, to: PathLike, *, pdf: bool = True) -> list[str]:
+        """Draw the report again into a folder, and return any messages about it."""
+        from woodduck import reporting
+
+        folder = Path(to)
+        if (folder / WAREHOUSE_FILE).exists():
+            raise WoodduckError(
+                f"{folder} is a run, which never changes. Render to another folder."
+            )
+        with self.warehouse() as db:
+            folder.mkdir(parents=True, exist_ok=True)
+            return reporting.write_report(db, folder, pdf=pdf)
+
+    @contextmanager
+    def warehouse(self) -> Iterator[Database]:
+        file = self.folder / WAREHOUSE_FILE
+        try:
+            db = Database(file)
+        except duckdb.Error as error:
+            raise WoodduckError(f"{file} can't be opened. {str(error).splitlines()[0]}") from None
+        with db:
+            if (stored := db.value("select format from run_info")) > FORMAT:
+                raise WoodduckError(
+                    f"{self.folder} is stored in format {stored}, and this woodduck reads formats "
+                    f"up to {FORMAT}. Upgrade woodduck to open it."
+                )
+            yield db
+
+    def _repr_html_(self) -> str:
+        page = html.escape(self.report.read_text(encoding="utf-8"))
+        return f'<iframe srcdoc="{page}" sandbox style="width:100%;height:80vh;border:0"></iframe>'
+
+
+def open(out: PathLike) -> Run:
+    """Open an output folder's latest run, or one run's folder."""
+    return Run(find_run(Path(out).expanduser()))
+
+
+def query(out: PathLike, sql: str | None = None) -> "pd.DataFrame":
+    """Run a SELECT on a run's warehouse. Without one, list its tables."""
+    return open(out).query(sql)
+
+
+def render(out: PathLike, to: PathLike, *, pdf: bool = True) -> list[str]:
+    """Draw a run's report again, with no fitting, and return any messages about it."""
+    return open(out).render(to, pdf=pdf)

@@ -1,0 +1,118 @@
+"""The verbs that make and check a study, and publish nothing."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import tomli_w
+
+from woodduck.api.examples import example_folder
+from woodduck.api.opened import PathLike
+from woodduck.config.study import DATA_KEYS, STUDY_FILE, Study, load_study
+from woodduck.errors import WoodduckError
+from woodduck.findings import Finding
+from woodduck.pipeline.rehearsal import rehearse
+from woodduck.pipeline.workers import Workers
+
+
+@dataclass(frozen=True)
+class Checked:
+    """What a run of the study would work with."""
+
+    rows: int
+    task: str
+    metric: str
+    split: str
+    steps: list[str]
+    features: list[str]
+    excluded: dict[str, str]
+    findings: list[Finding]
+
+
+def check(study: Any, **options: Any) -> Checked:
+    """Read a study's data and run its SQL. Nothing is fitted or written."""
+    with rehearse(load_study(study, options), workers=None) as (problem, features):
+        return Checked(
+            rows=problem.target.rows,
+            task=problem.target.task,
+            metric=problem.target.metric,
+            split=problem.split.name,
+            steps=[step.name for step in features.maker.runner.steps],
+            features=[feature.name for feature in features.screened.used],
+            excluded=features.screened.excluded,
+            findings=[*features.screened.findings, *problem.findings],
+        )
+
+
+def init(
+    folder: PathLike, *, data: PathLike | None = None, example: str | None = None, **options: Any
+) -> Path:
+    """Write a study to edit: from `data` and `target` with generated SQL, or a copy of an example."""
+    folder = Path(folder).expanduser().absolute()
+    given = {key: value for key, value in options.items() if value is not None}
+    if (data is None) == (example is None) or (example and given):
+        raise WoodduckError("Give either --data and --target, or --example alone.")
+    if example:
+        files = {file.name: file.read_bytes() for file in example_folder(example).iterdir()}
+    else:
+        study = load_study(data, given)
+        _refuse_overwriting(folder, [STUDY_FILE, *_steps_in(folder, study)])
+        files = {name: text.encode() for name, text in _generated_files(study, folder).items()}
+    _refuse_overwriting(folder, list(files))
+    folder.mkdir(parents=True, exist_ok=True)
+    for name, content in files.items():
+        (folder / name).write_bytes(content)
+    return folder
+
+
+def _steps_in(folder: Path, study: Study) -> list[str]:
+    supplying = [path.resolve() for path in study.data_paths]
+    return [file.name for file in folder.glob("*.sql") if file.resolve() not in supplying]
+
+
+def _refuse_overwriting(folder: Path, names: list[str]) -> None:
+    if present := [name for name in names if (folder / name).exists()]:
+        raise WoodduckError(f"{folder} already has {present[0]}. Name a new folder for the study.")
+
+
+def _generated_files(study: Study, folder: Path) -> dict[str, str]:
+    paths = {key: getattr(study, key) for key in (*DATA_KEYS, "out", "stylesheet")}
+    if study.folder or any(
+        value is not None and not isinstance(value, Path) for value in paths.values()
+    ):
+        raise WoodduckError(
+            "A study reads its data from a file. Save the table, and name that file."
+        )
+    with Workers(study.threads) as workers, rehearse(study, workers) as (problem, features):
+        assert features.generated is not None
+        settings = problem.study.model_dump(mode="json", exclude_defaults=True, exclude=set(paths))
+        relative = {
+            key: os.path.relpath(path.resolve(), folder.resolve())
+            for key, path in paths.items()
+            if path
+        }
+        chosen = {
+            "task": (problem.target.task, problem.target.task_reason),
+            "metric": (problem.target.metric, problem.target.metric_reason),
+            "split": (problem.split.structure.kind, problem.split.reason),
+        }
+        notes = "".join(
+            f'\n# {" ".join(reason.split())}\n# {key} = "{value}"\n'
+            for key, (value, reason) in chosen.items()
+            if key not in settings
+        )
+        tables = {
+            key: value
+            for key, value in settings.items()
+            if isinstance(value, dict) or key in ("models", "sections")
+        }
+        plain = {key: value for key, value in settings.items() if key not in tables}
+        text = (
+            tomli_w.dumps(relative | plain)
+            + notes
+            + ("\n" + tomli_w.dumps(tables) if tables else "")
+        )
+        return {STUDY_FILE: text} | {
+            f"{name}.sql": sql for name, sql in features.generated.steps.items()
+        }

@@ -1,0 +1,1 @@
+"""What the data says about itself. Checks return findings; only the pipeline acts on them."""

@@ -1,0 +1,88 @@
+"""A table's columns as arrays of numbers, which is all that the checks need."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from woodduck.estimators.inputs import Array, Floats, Integers
+from woodduck.features.values import Family, family_of, number_sql
+from woodduck.sqltext import identifier
+from woodduck.warehouse import Database
+
+SECONDS_A_DAY = 86_400
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    """Text is held as hashes, dates as seconds, and missing values as NaN."""
+
+    name: str
+    type: str
+    values: Floats
+
+    def take(self, rows: Array) -> "Column":
+        return replace(self, values=self.values[rows])
+
+    @property
+    def family(self) -> Family:
+        return family_of(self.type)
+
+    @cached_property
+    def missing(self) -> Array:
+        return np.isnan(self.values)
+
+    @cached_property
+    def present(self) -> Floats:
+        return self.values[~self.missing]
+
+    @cached_property
+    def distinct(self) -> Floats:
+        return np.unique(self.present)
+
+    @cached_property
+    def codes(self) -> Integers:
+        """Each value's rank among the distinct ones. Missing values come last."""
+        return np.searchsorted(self.distinct, self.values).astype(np.int64)
+
+    @cached_property
+    def is_whole(self) -> bool:
+        return self.family == "number" and bool((self.distinct == np.round(self.distinct)).all())
+
+    def bins(self, count: int) -> Integers:
+        """Ordered values in about equal bins, or each level as it is. Missing is its own bin."""
+        if self.family == "text" or len(self.distinct) <= count:
+            return self.codes
+        sizes = np.bincount(self.codes)[: len(self.distinct)]
+        of_code = ((np.cumsum(sizes) - sizes / 2) * count // len(self.present)).astype(np.int64)
+        return np.append(of_code, count)[self.codes]
+
+
+def name_words(name: str) -> list[str]:
+    """Split `customerID` and `customer_id` alike."""
+    return [word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+|[^\W_]+", name)]
+
+
+def read_columns(db: Database, relation: str, *, skip: Iterable[str] = ()) -> list[Column]:
+    """Fetch a relation's columns in the order of `_row`."""
+    skipped = {"_row", *(name.lower() for name in skip)}
+    types = {n: kind for n, kind in db.column_types(relation).items() if n.lower() not in skipped}
+    if not types:
+        return []
+    items = ", ".join(
+        f"{_as_number(identifier(name), kind)} as c{place}"
+        for place, (name, kind) in enumerate(types.items())
+    )
+    arrays = db.arrays(f"select {items} from {relation} as given order by given._row")
+    return [
+        Column(name, types[name], values)
+        for name, values in zip(types, arrays.values(), strict=True)
+    ]
+
+
+def _as_number(column: str, kind: str) -> str:
+    if family_of(kind) in ("text", "nested"):
+        return f"case when given.{column} is not null then (hash(given.{column}) >> 11)::double end"
+    return number_sql(f"given.{column}", kind)

@@ -1,0 +1,138 @@
+"""Give each input column a role, a reason, and a way to become features."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from woodduck import sqltext
+from woodduck.checks.columns import SECONDS_A_DAY, Column
+from woodduck.checks.identifiers import is_numeric_code, named_like_id, numbers_rows
+from woodduck.checks.signal import contrast
+from woodduck.estimators.inputs import MOST_LEVELS, Floats, Integers, some_of
+from woodduck.features.generation import DATE_PARTS, Treatment, words_of
+from woodduck.sqltext import identifier
+from woodduck.warehouse import Database
+
+# Above this many levels, a category also gets a learned encoding.
+_MANY_LEVELS = 60
+_MOST_WORDS = 15
+_TEXT_ROWS = 20_000
+
+
+@dataclass(frozen=True)
+class Role:
+    role: str
+    reason: str
+    # None if the column stays out of the models.
+    treatment: Treatment | None = None
+
+
+class RoleFinder:
+    """Looks only at the training rows: `relation`, whose `_row`s are `row_ids`."""
+
+    def __init__(self, db: Database, relation: str, row_ids: Integers, outcome: Floats) -> None:
+        self._db = db
+        self._relation = relation
+        self._row_ids = row_ids
+        self._outcome = outcome
+
+    def role_of(self, column: Column, *, kept: bool, orders_split: bool) -> Role:
+        """`kept` overrides the finding that a column is an identifier."""
+        if column.family == "nested":
+            return Role("unused", f"Models can't read {column.type} values; feature SQL can.")
+        if not len(column.distinct):
+            return Role("unused", "It is blank in every training row.")
+        if len(column.distinct) == 1 and not column.missing.any():
+            value = self._db.value(
+                f"select {identifier(column.name)}::varchar from {self._relation} limit 1"
+            )
+            return Role("unused", f"It is constant: {value[:80]} in every training row.")
+        if column.family == "text":
+            return self._text(column, kept=kept)
+        if column.family in ("date", "clock"):
+            return self._date(column, orders_split=orders_split)
+        if not kept and not orders_split and (reason := numbers_rows(column)):
+            return Role("identifier", reason)
+        if not kept and is_numeric_code(column, self._outcome):
+            return self._category(column, "Whole numbers that name things", numeric=True)
+        flag = self._missing_matters(column)
+        reason = "True or false." if column.family == "boolean" else "Numbers, used as they are."
+        reason += " Being blank says something too." if flag else ""
+        return Role("number", reason, Treatment(column.name, flag_missing=flag))
+
+    def _missing_matters(self, column: Column) -> bool:
+        return column.missing.sum() >= 5 and contrast(column.missing, self._outcome) > 3
+
+    def _text(self, column: Column, *, kept: bool) -> Role:
+        levels, rows = len(column.distinct), len(column.present)
+        if levels <= min(_MANY_LEVELS, rows / 2) or levels < 5:
+            return self._category(column, "Labels")
+        spaces = f"length({identifier(column.name)}::varchar) - length(replace({identifier(column.name)}::varchar, ' ', ''))"
+        words = 1 + self._db.value(f"select median({spaces}) from {self._relation}")
+        mostly_unique = levels > 0.9 * rows
+        if not named_like_id(column.name) and (
+            (words >= 2 and levels > rows / 2) or (words >= 4 and levels > _MANY_LEVELS)
+        ):
+            found = self._telling_words(column)
+            reason = "Text: its length" + (f" and {len(found)} common words." if found else ".")
+            treatment = Treatment(column.name, None, encode=not mostly_unique, words=found)
+            return Role("text", reason, treatment)
+        if mostly_unique and not kept and rows > len(column.values) / 2:
+            return Role("identifier", "It is different in nearly every row, like an id.")
+        return self._category(column, "Codes")
+
+    def _category(self, column: Column, what: str, *, numeric: bool = False) -> Role:
+        levels = len(column.distinct)
+        itself = "as_text" if numeric else "as_is"
+        if levels <= _MANY_LEVELS:
+            reason = f"{what}, with {levels} {'level' if levels == 1 else 'levels'}."
+            return Role("category", reason, Treatment(column.name, itself))  # type: ignore[arg-type]
+        counts = np.sort(np.bincount(column.codes[~column.missing]))[::-1][:MOST_LEVELS]
+        # Levels are worth telling apart one by one only if most rows are in sizeable ones.
+        direct = counts[counts >= 20].sum() > len(column.present) / 2
+        reason = f"{what}, with {levels:,} levels: each is described by its share and its effect."
+        flag = not direct and self._missing_matters(column)
+        treatment = Treatment(column.name, itself if direct else None, flag, encode=True)  # type: ignore[arg-type]
+        return Role("category", reason, treatment)
+
+    def _date(self, column: Column, *, orders_split: bool) -> Role:
+        name = identifier(column.name)
+        parts = list(DATE_PARTS)
+        if column.family == "clock":
+            parts = []
+        days = np.ptp(column.distinct) / SECONDS_A_DAY
+        if parts:
+            tests = ", ".join(f"count(distinct {DATE_PARTS[part].format(name)})" for part in parts)
+            [counts] = self._db.rows(f"select {tests} from {self._relation}")
+            parts = [part for part, count in zip(parts, counts, strict=True) if count > 1]
+        # A cycle must have come round for its position to say more than the date does.
+        needs = {"year": 3 * 365, "month": 365, "day": 60, "weekday": 14}
+        parts = [part for part in parts if days >= needs.get(part, 0)]
+        # Days with many rows each have their own level, unless the model is for later days.
+        encode = not orders_split and _MANY_LEVELS < len(column.distinct) <= len(column.present) / 5
+        flag = self._missing_matters(column)
+        reason = "A time of day." if column.family == "clock" else "A date: its trend"
+        if column.family == "date":
+            reason += "".join(f", {part}" for part in parts) + "."
+        return Role("date", reason, Treatment(column.name, "as_is", flag, tuple(parts), encode))
+
+    def _telling_words(self, column: Column) -> tuple[str, ...]:
+        """The commonest words, and the common words that go with the target."""
+        places = some_of(len(self._row_ids), _TEXT_ROWS)
+        with self._db.registered("text_rows", {"_row": self._row_ids[places], "place": places}):
+            found = self._db.rows(
+                sqltext.load(
+                    "features/common_words", words=words_of(column.name), rows=self._relation
+                ),
+                fewest=max(5, len(places) // 200),
+            )
+        outcome = self._outcome[places] - self._outcome[places].mean(axis=0)
+        strengths = {word: contrast(np.isin(places, holders), outcome) for word, holders in found}
+        telling = sorted((w for w in strengths if strengths[w] > 3), key=lambda w: -strengths[w])
+        common = [word for word, holders in found if 0.03 < len(holders) / len(places) < 0.97][:6]
+        return tuple(dict.fromkeys(telling + common))[:_MOST_WORDS]
+
+
+def treatments(roles: Mapping[str, Role]) -> Sequence[Treatment]:
+    return [role.treatment for role in roles.values() if role.treatment]

@@ -1,0 +1,68 @@
+"""Quick measures of how much a column says about the target, with no model fitted."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from woodduck.checks.columns import Column
+from woodduck.estimators.inputs import Array, Floats, Integers
+
+_MOST_CLASSES = 8
+
+
+def outcome_of(target: Floats, *, classifies: bool) -> Floats:
+    """Return the target as centred columns: itself, or a mark for each of the commonest classes."""
+    if classifies:
+        counts = np.bincount(target.astype(np.intp))
+        kept = np.argsort(-counts, kind="stable")[: 1 if len(counts) == 2 else _MOST_CLASSES]
+        outcome = (target[:, None] == kept).astype(float)
+    else:
+        # A few huge values must not decide everything.
+        outcome = np.clip(target, *np.quantile(target, [0.005, 0.995]))[:, None]
+        outcome = outcome if np.ptp(outcome) else target[:, None]
+    return np.asfortranarray(outcome - outcome.mean(axis=0))
+
+
+def _level_sums(codes: Integers, outcome: Floats) -> tuple[Floats, Floats]:
+    sizes = np.bincount(codes).astype(float)
+    return sizes[:, None], np.column_stack([np.bincount(codes, column) for column in outcome.T])
+
+
+def explained(codes: Integers, outcome: Floats) -> float:
+    """The share of the outcome's variance that the other rows of each row's level predict."""
+    sizes, sums = _level_sums(codes, outcome)
+    others = (sums[codes] - outcome) / np.maximum(sizes[codes] - 1, 1)
+    total = (outcome**2).sum()
+    return float(1 - ((outcome - others) ** 2).sum() / total) if total else 0.0
+
+
+def explained_by(column: Column, outcome: Floats) -> float:
+    bins = int(np.clip(len(outcome) // 8, 2, 64))
+    return explained(column.bins(bins), outcome)
+
+
+def contrast(marked: Array, outcome: Floats) -> float:
+    """How many standard errors part the marked rows' outcome from the others'."""
+    count, spread = int(marked.sum()), outcome.std(axis=0)
+    if count in (0, len(marked)) or not spread.any():
+        return 0.0
+    sums = outcome[marked].sum(axis=0)[spread > 0] / spread[spread > 0]
+    return float(np.abs(sums).max() / np.sqrt(count * (1 - count / len(marked))))
+
+
+def unexplained(columns: Sequence[Column], outcome: Floats) -> Floats:
+    """What is left of the outcome after a rough additive model of these columns."""
+    left = outcome.copy()
+    binned = [column.bins(int(np.clip(len(outcome) // 30, 2, 24))) for column in columns]
+    for _ in range(2):
+        for codes in binned:
+            sizes, sums = _level_sums(codes, left)
+            left -= (sums / (sizes + 5))[codes]
+    return left
+
+
+def neighbour_correlation(values: Floats) -> float:
+    """How alike each row is to the next."""
+    centred = values - values.mean(axis=0)
+    total = (centred**2).sum()
+    return float((centred[1:] * centred[:-1]).sum() / total) if total else 0.0

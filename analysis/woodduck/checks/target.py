@@ -1,0 +1,193 @@
+"""Decide what is predicted: the usable rows, the task, its classes and the metric."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+from woodduck import sqltext
+from woodduck.checks.columns import name_words
+from woodduck.config.study import Study
+from woodduck.errors import WoodduckError, did_you_mean, first_few
+from woodduck.features.values import LARGEST_NUMBER, family_of
+from woodduck.findings import Finding
+from woodduck.sqltext import identifier
+from woodduck.warehouse import Database
+
+FEWEST_ROWS = 10
+MOST_CLASSES = 500
+REGRESSION_METRICS = ("rmsle", "rmse", "mae", "r2")
+# Skewness from which a non-negative target is better judged by ratios.
+SKEWED = 1.0
+_CLASS_WORDS = {
+    "class",
+    "category",
+    "type",
+    "label",
+    "code",
+    "group",
+    "cluster",
+    "segment",
+    "digit",
+}
+_POSITIVE_WORDS = {"1", "true", "t", "yes", "y", "positive", "pos", "ja", "oui", "si", "sí"}
+
+
+@dataclass(frozen=True)
+class Target:
+    name: str
+    type: str
+    # SQL that is true in the rows whose target can be used.
+    usable: str
+    rows: int
+    task: str
+    task_reason: str
+    metric: str
+    metric_reason: str
+    # Each class's label and rows, in order. The second of two is the positive one.
+    classes: dict[str, int]
+    negative: bool
+    findings: list[Finding]
+
+
+def read_target(db: Database, name: str, kind: str, study: Study) -> Target:
+    column, family = identifier(name), family_of(kind)
+    if family in ("date", "clock", "nested"):
+        raise WoodduckError(
+            f"The target {name!r} holds {kind} values. Predict a number or a category: "
+            "derive one in a .sql file, and give that file as the data."
+        )
+    numeric = family == "number"
+    usable = f"abs({column}::double) < {LARGEST_NUMBER}" if numeric else f"{column} is not null"
+    number = f"{column}::double" if numeric else "null::double"
+    with db.single_threaded():
+        [facts] = db.records(
+            sqltext.load("runs/target_facts", column=column, number=number, usable=usable)
+        )
+    findings = _unusable_rows(name, facts)
+    counts: dict[str, int] = {}
+    if facts["about_distinct"] < 2 * MOST_CLASSES:
+        counts = dict(db.rows(sqltext.load("runs/target_values", column=column, usable=usable)))
+    if len(counts) == 1:
+        raise WoodduckError(
+            f"The target {name!r} is {next(iter(counts))!r} in every usable row, so there is "
+            "nothing to predict. Choose another column."
+        )
+
+    task, task_reason = _task(name, counts, study, numeric=numeric)
+    classes = {} if task == "regression" else _classes(name, counts, facts["rows"], task, study)
+    negative = task == "regression" and facts["least"] < 0
+    metric, metric_reason = _metric(task, facts, study)
+    if metric == "rmsle" and negative:
+        metric, metric_reason = "rmse", f"RMSLE does not apply, as {name} has negative values."
+        findings.append(Finding("metric", f"{metric_reason} RMSE is used instead.", (name,), True))
+    if rare := [label for label, rows in classes.items() if rows < 3]:
+        message = f"Too rare to score, with under 3 rows each: {first_few(rare)}."
+        findings.append(Finding("rare_class", message, (name,), warning=True))
+    return Target(
+        name, kind, usable, facts["rows"], task, task_reason, metric, metric_reason,
+        classes, negative, findings,
+    )  # fmt: skip
+
+
+def _unusable_rows(name: str, facts: dict[str, Any]) -> list[Finding]:
+    causes = {"blank": "blank", "not_a_number": "NaN", "infinite": "infinite or too large"}
+    listed = ", ".join(f"{facts[key]:,} {cause}" for key, cause in causes.items() if facts[key])
+    if facts["rows"] < FEWEST_ROWS:
+        raise WoodduckError(
+            f"Only {facts['rows']} rows have a usable {name!r}{listed and f' ({listed})'}. "
+            f"At least {FEWEST_ROWS} rows are needed to fit a model and test it."
+        )
+    message = f"Rows with no usable {name} are left out of fitting and scoring: {listed}."
+    return [Finding("missing_target", message, (name,))] if listed else []
+
+
+def _task(name: str, counts: dict[str, int], study: Study, *, numeric: bool) -> tuple[str, str]:
+    if study.task == "regression" and not numeric:
+        raise WoodduckError(
+            f"Regression needs a target of numbers, but {name!r} holds text such as "
+            f"{first_few(list(counts), 3)}. Correct those values, or leave out --task."
+        )
+    if study.task:
+        return study.task, "The study sets the task."
+    classes = "binary" if len(counts) == 2 else "multiclass"
+    if not numeric:
+        return classes, f"{name} holds {f'{len(counts)} ' if counts else ''}labels, not amounts."
+    if study.metric:
+        implied = "regression" if study.metric in REGRESSION_METRICS else classes
+        return implied, "The metric that the study sets belongs to this task."
+    if len(counts) == 2:
+        return classes, f"{name} has only two values."
+    values = [float(label) for label in counts]
+    if values and all(value.is_integer() for value in values):
+        step = math.gcd(*(int(value - values[0]) for value in values))
+        if name.lower() in map(str.lower, study.labels) or _CLASS_WORDS & set(
+            name_words(name)[-1:]
+        ):
+            return (
+                classes,
+                f"{name} holds whole numbers, and its name or labels mark them as codes.",
+            )
+        if len(values) == 3:
+            return classes, f"{name} has only three whole values."
+        sparse = (values[-1] - values[0]) / step >= 5 * len(values)
+        if len(values) <= 20 and sparse and min(counts.values()) >= 3:
+            return classes, f"{name} has a few scattered whole values, which read as codes."
+    return "regression", f"{name} holds numbers that read as amounts."
+
+
+def _classes(
+    name: str, counts: dict[str, int], rows: int, task: str, study: Study
+) -> dict[str, int]:
+    if len(counts) > rows / 2:
+        raise WoodduckError(
+            f"The target {name!r} looks like an id: it has {len(counts):,} different values in "
+            f"{rows:,} rows. Choose another column or, if it holds amounts, pass --task regression."
+        )
+    if not counts or len(counts) > MOST_CLASSES:
+        raise WoodduckError(
+            f"The target {name!r} has more than {MOST_CLASSES} classes, which is the limit. If it "
+            "is an id, choose another column; otherwise group its values in a .sql file."
+        )
+    if task == "multiclass":
+        return counts
+    if len(counts) > 2:
+        raise WoodduckError(
+            f"A binary task needs two values, but {name!r} has {len(counts)}: "
+            f"{first_few(list(counts))}. Pass --task multiclass."
+        )
+    positive = _positive(name, counts, study.positive)
+    return dict(sorted(counts.items(), key=lambda item: item[0] == positive))
+
+
+def _positive(name: str, counts: dict[str, int], named: str | None) -> str:
+    """The class that is named; else the one that means yes; else the larger number, or the rarer."""
+    spellings = {label.lower().removesuffix(".0"): label for label in counts}
+    if named is not None:
+        if (key := named.lower().removesuffix(".0")) not in spellings:
+            hint = did_you_mean(named, counts) or f" Its values are {first_few(list(counts))}."
+            raise WoodduckError(f"The positive class {named!r} is not a value of {name!r}.{hint}")
+        return spellings[key]
+    if all(key.lstrip("-").replace(".", "", 1).isdecimal() for key in spellings):
+        return max(counts, key=float)
+    saying_yes = [label for key, label in spellings.items() if key in _POSITIVE_WORDS]
+    return saying_yes[0] if saying_yes else min(reversed(counts), key=counts.__getitem__)
+
+
+def _metric(task: str, facts: dict[str, Any], study: Study) -> tuple[str, str]:
+    if study.metric:
+        if (study.metric in REGRESSION_METRICS) != (task == "regression"):
+            raise WoodduckError(
+                f"The metric {study.metric} does not fit a {task} task. Change --metric or --task."
+            )
+        return study.metric, "The study sets the metric."
+    if task != "regression":
+        return "log_loss", "Log loss rewards probabilities that can be taken at face value."
+    if facts["least"] >= 0 and (facts["skew"] or 0) >= SKEWED:
+        return "rmsle", (
+            f"The target is never negative and has a long right tail (skew {facts['skew']:.1f}), "
+            "so errors are measured as ratios."
+        )
+    return (
+        "rmse",
+        "The target has negative values or no long right tail, so errors count in its units.",
+    )

@@ -1,0 +1,56 @@
+"""Results go to standard output; progress, messages and errors to standard error."""
+
+import io
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import click
+
+from woodduck.errors import MachineError, WoodduckError
+from woodduck.version import VERSION
+
+
+class Commands(click.Group):
+    """Turns the failures that users can act on into a message and an exit status."""
+
+    def __init__(self, name: str, **settings: Any) -> None:
+        super().__init__(name, **settings)
+        click.version_option(VERSION, prog_name=name)(self)
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.commands)
+
+    def invoke(self, ctx: click.Context) -> Any:
+        for stream in (sys.stdout, sys.stderr):
+            if isinstance(stream, io.TextIOWrapper):
+                stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:
+            raise
+        except (WoodduckError, OSError) as error:
+            tell(f"Error: {error}")
+            ctx.exit(getattr(error, "exit_status", MachineError.exit_status))
+
+
+def tell(message: str) -> None:
+    click.echo(message, err=True)
+
+
+@contextmanager
+def progress(*, quiet: bool) -> Iterator[Callable[[str], None] | None]:
+    """On a terminal, show the stage that long work has reached, and for how long it has run."""
+    if quiet or not sys.stderr.isatty():
+        yield None
+        return
+    from rich.console import Console
+    from rich.progress import Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
+
+    columns = SpinnerColumn(), TextColumn("{task.description}", markup=False), TimeElapsedColumn()
+    with Progress(
+        *columns, console=Console(stderr=True), transient=True, redirect_stdout=False
+    ) as shown:
+        task = shown.add_task("Starting")
+        yield lambda stage: shown.update(task, description=stage, refresh=True)

@@ -1,0 +1,86 @@
+"""The commands that work from a study or a table."""
+
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+import woodduck
+from woodduck.cli import options
+from woodduck.cli.console import progress, tell
+
+if TYPE_CHECKING:
+    from woodduck.api.opened import Run
+
+
+@click.command()
+@click.argument("name", required=False)
+@click.option("--out", metavar="DIR", default="reports", help="Each goes to DIR/NAME.")
+@options.flag("no-pdf", "Write only the HTML reports.")
+@options.flag("force", "Run even if nothing has changed.")
+@options.flag("quiet", "Print nothing but errors.")
+def demo(name: str | None, **given: Any) -> None:
+    """Run an example study: bike, titanic or quadratic. With no NAME, run all three."""
+    with progress(quiet=given["quiet"]) as show:
+        runs = woodduck.demo(name, progress=show, **options.given(given))
+    for finished in runs:
+        _announce(finished)
+
+
+@click.command()
+@click.argument("data", metavar="DATA|STUDY_DIR")
+@options.study
+@options.flag("force", "Run even if nothing has changed.")
+@options.flag("quiet", "Print nothing but errors.")
+def run(data: str, **given: Any) -> None:
+    """Fit models and write the report.
+
+    DATA is a file, a glob or a .sql file of one SELECT, and needs --target. For a study folder,
+    options override its study.toml.
+    """
+    with progress(quiet=given["quiet"]) as show:
+        finished = woodduck.run(data, progress=show, **options.given(given))
+    _announce(finished)
+
+
+@click.command()
+@click.argument("folder", metavar="STUDY_DIR")
+@click.option("--data", metavar="DATA", help="The table to write a study for.")
+@click.option("--example", metavar="NAME", help="Copy a demo's study instead.")
+@options.study
+def init(folder: str, **given: Any) -> None:
+    """Write study.toml and the generated SQL, to edit."""
+    with progress(quiet=False):
+        woodduck.init(folder, **options.given(given))
+    click.echo(f"Wrote the study. Edit it, then: woodduck run {folder}")
+
+
+@click.command()
+@click.argument("study", metavar="STUDY_DIR")
+@options.study
+def check(study: str, **given: Any) -> None:
+    """Read a study's data and run its SQL. Nothing is fitted."""
+    with progress(quiet=False):
+        checked = woodduck.check(study, **options.given(given))
+    for finding in checked.findings:
+        tell(finding.message)
+    click.echo(
+        f"The study is sound: {checked.rows:,} labelled rows, {len(checked.features):,} features."
+    )
+    click.echo(f"Task: {checked.task}. Metric: {checked.metric}. Split: {checked.split}.")
+    click.echo(f"Steps: {', '.join(checked.steps)}")
+    for name, reason in checked.excluded.items():
+        click.echo(f"Excluded {name}: {reason}")
+
+
+def _announce(finished: "Run") -> None:
+    for message in finished.messages:
+        tell(message)
+    here = Path.cwd()
+    report = finished.report
+    click.echo(finished.summary["headline"])
+    click.echo(f"Report: {os.path.relpath(report) if report.is_relative_to(here) else report}")
+
+
+COMMANDS = [demo, run, init, check]

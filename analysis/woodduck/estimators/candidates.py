@@ -1,0 +1,133 @@
+"""Which estimators can be fitted, and how a study's own models are checked."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from woodduck.config.study import ListedModel
+from woodduck.errors import WoodduckError, did_you_mean
+from woodduck.estimators.model import Transform
+
+Kind = Literal["baseline", "linear", "tree", "forest", "boosting"]
+BASELINE, BLEND = "baseline", "blend"
+
+
+@dataclass(frozen=True)
+class Estimator:
+    module: str
+    kind: Kind
+    description: str
+    classifies: bool = False
+
+
+def _pair(stem: str, module: str, kind: Kind, description: str) -> dict[str, Estimator]:
+    return {
+        f"{stem}Regressor": Estimator(module, kind, description),
+        f"{stem}Classifier": Estimator(module, kind, description, classifies=True),
+    }
+
+
+ESTIMATORS = {
+    **_pair("Dummy", "dummy", "baseline", "The same guess for every row"),
+    "LinearRegression": Estimator("linear_model", "linear", "Linear regression"),
+    "Ridge": Estimator("linear_model", "linear", "Ridge regression"),
+    "Lasso": Estimator("linear_model", "linear", "Lasso regression"),
+    "ElasticNet": Estimator("linear_model", "linear", "Elastic-net regression"),
+    "LogisticRegression": Estimator("linear_model", "linear", "Logistic regression", True),
+    **_pair("DecisionTree", "tree", "tree", "One decision tree"),
+    **_pair("RandomForest", "ensemble", "forest", "A random forest"),
+    **_pair("ExtraTrees", "ensemble", "forest", "A forest of extra trees"),
+    **_pair("GradientBoosting", "ensemble", "boosting", "Gradient-boosted trees"),
+    **_pair("HistGradientBoosting", "ensemble", "boosting", "Gradient-boosted trees"),
+}
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """A model to fit. Only those that woodduck picks itself use the fields after `one_hot`."""
+
+    name: str
+    estimator: str
+    params: Mapping[str, Any] = field(default_factory=dict)
+    transform: Transform = None
+    one_hot: tuple[str, ...] = ()
+    # Scale and bend a linear model's inputs; bin those of an ensemble.
+    prepared: bool = False
+    # Boosting: order a category's levels by their target, rather than regroup them at each split.
+    ordered_levels: bool = False
+    # The parameter that validation sets, and for a linear model the values to try, in order.
+    tuned: str | None = None
+    path: tuple[float, ...] = ()
+    most_rows: int | None = None
+    lowest: float | None = None
+
+    @property
+    def kind(self) -> Kind:
+        return ESTIMATORS[self.estimator].kind
+
+    @property
+    def description(self) -> str:
+        words = ESTIMATORS[self.estimator].description
+        if self.kind == "linear" and self.prepared:
+            words += " with bends"
+        elif self.kind == "tree" and self.params.get("max_depth"):
+            words += f" of depth {self.params['max_depth']}"
+        elif self.kind == "boosting" and self.params.get("max_leaf_nodes"):
+            words += f" of {self.params['max_leaf_nodes']} leaves"
+        if self.transform:
+            words += ", on log1p of the target"
+        return words + (", with one-hot columns" if self.one_hot else "")
+
+
+def baseline(*, classifies: bool, metric: str, transform: Transform) -> Candidate:
+    """The best constant guess under the metric."""
+    if classifies:
+        return Candidate(BASELINE, "DummyClassifier")
+    strategy = "median" if metric == "mae" else "mean"
+    return Candidate(BASELINE, "DummyRegressor", {"strategy": strategy}, transform)
+
+
+def listed_candidates(
+    models: Sequence[ListedModel], *, task: str, features: Sequence[str], negative: bool
+) -> list[Candidate]:
+    """Check a study's [[models]] against its task and features."""
+    spellings = {feature.lower(): feature for feature in features}
+    names = [model.name for model in models]
+    for model in models:
+        where = f"study.toml, model {model.name!r}:"
+        if names.count(model.name) > 1:
+            raise WoodduckError(f"{where} two models have this name. Rename one.")
+        _check_estimator(model, task, where)
+        if model.name == BASELINE and ESTIMATORS[model.estimator].kind != "baseline":
+            raise WoodduckError(f"{where} that is the name of the naive guess. Rename it.")
+        if model.transform and task != "regression":
+            raise WoodduckError(f"{where} only a regression model can set transform. Remove it.")
+        if model.transform and negative:
+            raise WoodduckError(f"{where} log1p needs a target with no negative values. Remove it.")
+        for name in model.one_hot:
+            if name.lower() not in spellings:
+                raise WoodduckError(
+                    f"{where} one_hot names {name!r}, which is not a column of features."
+                    + did_you_mean(name, features)
+                )
+    return [
+        Candidate(
+            model.name,
+            model.estimator,
+            model.params,
+            model.transform,
+            tuple(spellings[name.lower()] for name in model.one_hot),
+        )
+        for model in models
+    ]
+
+
+def _check_estimator(model: ListedModel, task: str, where: str) -> None:
+    classifies = task != "regression"
+    fitting = [name for name, known in ESTIMATORS.items() if known.classifies == classifies]
+    if model.estimator not in fitting:
+        fault = f"does not fit a {task} task" if model.estimator in ESTIMATORS else "is not known"
+        raise WoodduckError(
+            f"{where} the estimator {model.estimator!r} {fault}."
+            f"{did_you_mean(model.estimator, fitting)} Choose from {', '.join(fitting)}."
+        )

@@ -1,0 +1,254 @@
+"""Fit one candidate with scikit-learn. This runs in a worker, and returns only plain arrays."""
+
+import copy
+import importlib
+import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from woodduck.errors import WoodduckError, did_you_mean
+from woodduck.estimators.candidates import ESTIMATORS, Candidate
+from woodduck.estimators.inputs import Array, Floats, Input, Rows, some_of
+from woodduck.estimators.linear import LinearDesign
+from woodduck.estimators.model import Model, from_scale, to_scale
+from woodduck.estimators.tree_design import TreeDesign
+
+# The raw output of a class that a fit never saw: small odds, but a finite log loss.
+_UNSEEN_LOG_ODDS = -20.0
+_CHECKED_ROWS = 256
+
+
+class FitError(Exception):
+    """One model could not be fitted. The others go on."""
+
+
+@dataclass(frozen=True)
+class Job:
+    candidate: Candidate
+    inputs: Sequence[Input]
+    rows: Rows
+    # 0 for regression.
+    classes: int
+    seed: int
+    # Given these, the fit sets the candidate's tuned parameter on them, and predicts them.
+    validation: Rows | None = None
+
+
+@dataclass(frozen=True)
+class Fitted:
+    model: Model
+    # scikit-learn's own predictions for `checked_rows` of the job's rows.
+    reference: Floats
+    tuned: float | None = None
+
+
+@dataclass(frozen=True)
+class Validated:
+    predictions: Floats
+    tuned: float | None
+
+
+def checked_rows(rows: Rows) -> Floats:
+    return rows.matrix[some_of(len(rows), _CHECKED_ROWS)]
+
+
+def check_against(reference: Floats, model: Model, rows: Rows) -> None:
+    """Fail loudly if a model, as woodduck holds it, does not predict as scikit-learn's did."""
+    ours = model.predict(checked_rows(rows))
+    tolerance = 1e-6 * max(float(np.abs(reference).max()), 1e-12)
+    if not np.allclose(ours, reference, rtol=0, atol=tolerance):
+        gap = np.abs(ours - reference).max()
+        raise FitError(f"its stored form differs from scikit-learn's predictions by {gap:.3g}")
+
+
+def validate(job: Job) -> Validated:
+    assert job.validation is not None
+    fitted = fit(job)
+    return Validated(fitted.model.predict(job.validation.matrix), fitted.tuned)
+
+
+def fit(job: Job) -> Fitted:
+    with warnings.catch_warnings():
+        # A fit that converges badly shows in its validation score.
+        warnings.simplefilter("ignore")
+        try:
+            return _fit(job)
+        except (ValueError, TypeError, ArithmeticError, MemoryError) as error:
+            if type(error).__name__ == "InvalidParameterError":
+                raise WoodduckError(f"study.toml, model {job.candidate.name!r}: {error}") from None
+            raise FitError(str(error).strip().partition("\n")[0] or "out of memory") from None
+
+
+def _fit(job: Job) -> Fitted:
+    candidate = job.candidate
+    rows = _on_model_scale(job.rows, candidate)
+    rows = rows.at_most(candidate.most_rows or len(rows))
+    columns = _usable_columns(job, rows)
+    if candidate.kind == "baseline" or not columns or np.ptp(rows.target) == 0:
+        return _fit_constant(job, rows)
+
+    design: LinearDesign | TreeDesign
+    if candidate.kind == "linear":
+        design = LinearDesign(candidate, job.inputs, columns, rows)
+    else:
+        design = TreeDesign(candidate, job.inputs, columns, rows, classifies=job.classes > 0)
+    estimator = _estimator(candidate, job.seed, design.params())
+    designed = replace(rows, matrix=design.values(rows.matrix))
+    tuned, rounds = None, None
+    if candidate.tuned and (validation := _validation_rows(job, rows)):
+        validation = replace(validation, matrix=design.values(validation.matrix))
+        if candidate.path:
+            estimator, tuned = _follow_path(estimator, candidate, designed, validation)
+        else:
+            tuned = rounds = _stop_early(estimator, designed, validation)
+    else:
+        estimator.fit(designed.matrix, designed.target, sample_weight=designed.weight)
+
+    fitted = _checked(
+        job, estimator, design.model(estimator), design.values(checked_rows(job.rows))
+    )
+    if rounds:
+        return Fitted(
+            _finished(job, estimator, design.model(estimator, rounds)), np.empty(0), tuned
+        )
+    return replace(fitted, tuned=tuned)
+
+
+def _fit_constant(job: Job, rows: Rows) -> Fitted:
+    candidate = job.candidate
+    if candidate.kind != "baseline":
+        candidate = Candidate(
+            candidate.name, "Dummy" + ("Classifier" if job.classes else "Regressor")
+        )
+    estimator = _estimator(candidate, job.seed, {})
+    estimator.fit(np.zeros((len(rows), 1)), rows.target, sample_weight=rows.weight)
+    predict = estimator.predict_proba if job.classes else estimator.predict
+    model = Model(np.ravel(predict(np.zeros((1, 1)))).astype(float))
+    return _checked(job, estimator, model, np.zeros((len(checked_rows(job.rows)), 1)))
+
+
+def _on_model_scale(rows: Rows, candidate: Candidate) -> Rows:
+    rows = replace(rows, target=to_scale(rows.target, candidate.transform))
+    if rows.weight is None:
+        return rows
+    # The strength of woodduck's own penalties must not depend on the weights' unit.
+    unit = rows.weight.mean() if candidate.prepared else 1.0
+    return replace(rows, weight=rows.weight / unit).take(rows.weight > 0)
+
+
+def _usable_columns(job: Job, rows: Rows) -> list[int]:
+    """Return the inputs that this model reads, less those that never vary in these rows."""
+    highest, lowest = np.fmax.reduce(rows.matrix, axis=0), np.fmin.reduce(rows.matrix, axis=0)
+    varies = (highest > lowest) | (np.isnan(rows.matrix).any(axis=0) & ~np.isnan(highest))
+    one_hot = job.candidate.one_hot
+    return [
+        column
+        for column, read in enumerate(job.inputs)
+        if varies[column] and (read.is_category if read.feature in one_hot else not read.on_request)
+    ]
+
+
+def _validation_rows(job: Job, rows: Rows) -> Rows | None:
+    if job.validation is None:
+        return None
+    validation = _on_model_scale(job.validation, job.candidate)
+    if job.classes:
+        validation = validation.take(np.isin(validation.target, rows.target))
+    return validation
+
+
+def _estimator(candidate: Candidate, seed: int, from_design: dict[str, Any]) -> Any:
+    module = importlib.import_module(f"sklearn.{ESTIMATORS[candidate.estimator].module}")
+    estimator = getattr(module, candidate.estimator)()
+    known = estimator.get_params()
+    for name in candidate.params:
+        if name not in known:
+            raise WoodduckError(
+                f"study.toml, model {candidate.name!r}: {candidate.estimator} has no parameter "
+                f"{name!r}.{did_you_mean(name, known)}"
+            )
+    defaults: dict[str, Any] = {"random_state": seed} if "random_state" in known else {}
+    if candidate.estimator == "LogisticRegression":
+        defaults["max_iter"] = 1000
+    return estimator.set_params(**(defaults | dict(candidate.params) | from_design))
+
+
+def _stop_early(estimator: Any, rows: Rows, validation: Rows) -> int:
+    """Boost until validation stops improving, and return the best number of rounds."""
+    estimator.set_params(early_stopping=True, tol=0)
+    estimator.fit(
+        rows.matrix,
+        rows.target,
+        sample_weight=rows.weight,
+        X_val=validation.matrix,
+        y_val=validation.target,
+        sample_weight_val=validation.weight,
+    )
+    return max(1, int(np.argmax(estimator.validation_score_)))
+
+
+def _follow_path(
+    estimator: Any, candidate: Candidate, rows: Rows, validation: Rows
+) -> tuple[Any, float]:
+    """Loosen the penalty until validation gets worse."""
+    best, least = (estimator, candidate.path[0]), np.inf
+    for value in candidate.path:
+        estimator.set_params(**{str(candidate.tuned): value})
+        estimator.fit(rows.matrix, rows.target, sample_weight=rows.weight)
+        if hasattr(estimator, "classes_"):
+            own = np.searchsorted(estimator.classes_, validation.target)
+            chances = estimator.predict_proba(validation.matrix)[np.arange(len(own)), own]
+            losses = -np.log(np.maximum(chances, 1e-15))
+        else:
+            losses = (estimator.predict(validation.matrix) - validation.target) ** 2
+        loss = np.average(losses, weights=validation.weight)
+        if loss >= least:
+            break
+        best, least = (copy.deepcopy(estimator), value), loss
+    return best
+
+
+def _checked(job: Job, estimator: Any, model: Model, designed: Floats) -> Fitted:
+    model = _finished(job, estimator, model)
+    if job.classes:
+        reference = np.zeros((len(designed), job.classes))
+        reference[:, estimator.classes_.astype(np.intp)] = estimator.predict_proba(designed)
+    else:
+        reference = from_scale(estimator.predict(designed)[:, None], model.transform)
+        reference = reference if model.lowest is None else np.maximum(reference, model.lowest)
+    check_against(reference, model, job.rows)
+    return Fitted(model, reference)
+
+
+def _finished(job: Job, estimator: Any, model: Model) -> Model:
+    if job.classes and len(estimator.classes_) < job.classes:
+        return _with_all_classes(model, estimator.classes_.astype(np.intp), job.classes)
+    return replace(model, transform=job.candidate.transform, lowest=job.candidate.lowest)
+
+
+def _with_all_classes(model: Model, seen: Array, classes: int) -> Model:
+    """Make room for the classes that were not among a fit's rows."""
+    intercept = np.zeros(classes)
+    if model.link != "identity":
+        intercept[:] = _UNSEEN_LOG_ODDS + min(0.0, model.intercept.min())
+    if model.link == "logistic":
+        intercept[seen[0]], seen = 0.0, seen[1:]
+    intercept[seen] = model.intercept
+
+    def widened(values: Floats) -> Floats:
+        wide = np.zeros((len(values), classes))
+        wide[:, seen] = values
+        return wide
+
+    terms, trees = model.terms, model.trees
+    if terms:
+        terms = replace(terms, coefficients=widened(terms.coefficients))
+    if trees and model.link == "identity":
+        trees = replace(trees, value=widened(trees.value))
+    elif trees:
+        trees = replace(trees, outputs=seen[trees.outputs])
+    link = "identity" if model.link == "identity" else "softmax"
+    return replace(model, intercept=intercept, link=link, terms=terms, trees=trees)

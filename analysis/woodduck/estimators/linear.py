@@ -1,0 +1,89 @@
+"""Prepare the terms of a linear model, and read its coefficients back."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from woodduck.estimators.candidates import Candidate
+from woodduck.estimators.inputs import Floats, Input, Rows
+from woodduck.estimators.model import Model
+from woodduck.estimators.terms import MISSING_NUMBER, NUMBER, Terms
+
+_MOST_TERMS = 600
+_Term = tuple[int, float, float, float]
+
+
+class LinearDesign:
+    """A listed model gets one-hot categories and filled blanks; woodduck's own is also scaled."""
+
+    def __init__(
+        self, candidate: Candidate, inputs: Sequence[Input], columns: Sequence[int], rows: Rows
+    ) -> None:
+        self._prepared = candidate.prepared
+        # Wide tables get fewer bends and levels, as the cost grows with the square of the terms.
+        self._share = max(2, _MOST_TERMS // max(1, len(columns)))
+        found = [
+            (column, *term)
+            for column in columns
+            for term in self._terms_of(inputs[column], rows.matrix[:, column])
+        ]
+        column, code, fill, low, high = np.array(found).reshape(-1, 5).T
+        self._terms = Terms(column.astype(np.int64), code.astype(np.int64), fill, low, high)
+        values = self._terms.values(rows.at_most(20_000).matrix)
+        self._spread = values.std(axis=0)
+        self._centre = np.zeros(len(found))
+        self._scale = np.ones(len(found))
+        if self._prepared:
+            self._centre = values.mean(axis=0)
+            self._scale = self._scales()
+
+    def params(self) -> dict[str, Any]:
+        return {}
+
+    def values(self, matrix: Floats) -> Floats:
+        values = self._terms.values(matrix)
+        values -= self._centre
+        values /= self._scale
+        return values
+
+    def model(self, estimator: Any, rounds: int | None = None) -> Model:
+        coefficients = np.atleast_2d(estimator.coef_).T / self._scale[:, None]
+        intercept = np.atleast_1d(estimator.intercept_) - self._centre @ coefficients
+        terms = replace(self._terms, coefficients=coefficients, spread=self._spread)
+        if not hasattr(estimator, "classes_"):
+            return Model(intercept, terms=terms)
+        return Model(intercept, "logistic" if len(intercept) == 1 else "softmax", terms=terms)
+
+    def _terms_of(self, column: Input, values: Floats) -> Iterator[_Term]:
+        if column.is_category:
+            counts = np.bincount(values.astype(np.intp))
+            codes = np.flatnonzero(counts)
+            if self._prepared:
+                codes = np.sort(codes[np.argsort(-counts[codes], kind="stable")][: 3 * self._share])
+            yield from ((int(code), np.nan, -np.inf, np.inf) for code in codes)
+            return
+        present = values[~np.isnan(values)]
+        fill = float(np.median(present))
+        if not self._prepared:
+            yield NUMBER, fill, -np.inf, np.inf
+            return
+        if len(present) < len(values):
+            yield MISSING_NUMBER, np.nan, -np.inf, np.inf
+        # One wild value in new rows must not give a wild prediction.
+        low, high = np.quantile(present, [0.002, 0.998], method="nearest")
+        if low == high:
+            low, high = present.min(), present.max()
+        yield NUMBER, fill, low, np.inf if column.trend else high
+        bends = 0 if column.trend else min(5, self._share - 2, len(values) // 100)
+        knots = np.quantile(present, np.arange(1, bends + 1) / (bends + 1), method="nearest")
+        yield from ((NUMBER, fill, knot, high) for knot in np.unique(knots) if low < knot < high)
+
+    def _scales(self) -> Floats:
+        """Scale all of a number's terms by its own spread, so that bends are shrunk the most."""
+        terms, scale = self._terms, np.ones(len(self._spread))
+        numbers = np.flatnonzero(terms.code == NUMBER)
+        _, first, which = np.unique(terms.input[numbers], return_index=True, return_inverse=True)
+        scale[numbers] = self._spread[numbers[first]][which]
+        return np.where(scale > 0, scale, 1.0)

@@ -1,0 +1,142 @@
+"""Prepare the columns that scikit-learn's trees split on, and map their splits back to inputs."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from woodduck.estimators import extraction
+from woodduck.estimators.candidates import Candidate
+from woodduck.estimators.inputs import CODES, MISSING, Array, Floats, Input, Rows, some_of
+from woodduck.estimators.model import Model
+from woodduck.estimators.trees import Trees
+
+
+@dataclass(frozen=True)
+class _Column:
+    input: int
+    # A category: the number that stands for each code.
+    by_code: Floats | None = None
+    # A category that the estimator regroups itself.
+    native: bool = False
+    # A number that is replaced by its bin: the upper edge of each bin but the last.
+    edges: Floats | None = None
+    fill: float | None = None
+
+
+class TreeDesign:
+    def __init__(
+        self,
+        candidate: Candidate,
+        inputs: Sequence[Input],
+        columns: Sequence[int],
+        rows: Rows,
+        *,
+        classifies: bool,
+    ) -> None:
+        self._candidate = candidate
+        self._histograms = candidate.estimator.startswith("Hist")
+        self._columns: list[_Column] = []
+        for column in columns:
+            values = rows.matrix[:, column]
+            if not inputs[column].is_category:
+                self._columns.append(self._number(column, values, weighted=rows.weight is not None))
+            elif inputs[column].feature in candidate.one_hot:
+                marks = np.eye(CODES)[np.unique(values).astype(np.intp)]
+                self._columns += [_Column(column, mark) for mark in marks]
+            elif self._histograms and not candidate.ordered_levels:
+                self._columns.append(_Column(column, np.arange(float(CODES)), native=True))
+            else:
+                ranks = _ranks(values.astype(np.intp), inputs[column].codes, rows, classifies)
+                self._columns.append(_Column(column, ranks))
+
+    def params(self) -> dict[str, Any]:
+        native = [column.native for column in self._columns]
+        return {"categorical_features": native} if any(native) else {}
+
+    def values(self, matrix: Floats) -> Floats:
+        design = np.empty((len(matrix), len(self._columns)), order="F")
+        for place, column in enumerate(self._columns):
+            values = matrix[:, column.input]
+            if column.by_code is not None:
+                values = column.by_code[values.astype(np.intp)]
+            elif column.edges is not None:
+                values = np.where(np.isnan(values), np.nan, np.searchsorted(column.edges, values))
+            elif column.fill is not None:
+                values = np.where(np.isnan(values), column.fill, values)
+            design[:, place] = values
+        return design
+
+    def model(self, estimator: Any, rounds: int | None = None) -> Model:
+        if self._histograms:
+            model = extraction.from_histogram_boosting(estimator, rounds)
+        else:
+            model = extraction.from_cart(estimator)
+        if model.trees:
+            self._to_inputs(model.trees)
+        return model
+
+    def _number(self, column: int, values: Floats, *, weighted: bool) -> _Column:
+        present = values[~np.isnan(values)]
+        # scikit-learn's own binning takes seconds a column once rows have weights.
+        if self._candidate.prepared or (self._histograms and weighted):
+            bins = self._candidate.params.get("max_bins", 255)
+            return _Column(column, edges=_edges(present[some_of(len(present), 50_000)], bins))
+        if self._candidate.estimator.startswith("GradientBoosting"):
+            return _Column(column, fill=float(np.median(present)))
+        return _Column(column)
+
+    def _to_inputs(self, trees: Trees) -> None:
+        """Rewrite splits on design columns as splits on the inputs behind them."""
+        code_sets = [trees.code_sets]
+        order = np.argsort(trees.input, kind="stable")
+        starts = np.searchsorted(trees.input[order], np.arange(len(self._columns) + 1))
+        for place, column in enumerate(self._columns):
+            nodes = order[starts[place] : starts[place + 1]]
+            trees.input[nodes] = column.input
+            if column.by_code is not None and not column.native:
+                steps, which = np.unique(np.floor(trees.cut[nodes]), return_inverse=True)
+                trees.code_set[nodes] = sum(map(len, code_sets)) + which
+                code_sets.append(column.by_code <= steps[:, None])
+            elif column.edges is not None:
+                edges = np.append(column.edges, np.inf)
+                bins = np.minimum(trees.cut[nodes], len(edges) - 1).astype(np.intp)
+                trees.threshold[nodes] = trees.cut[nodes] = edges[bins]
+            elif column.fill is not None:
+                trees.missing_left[nodes] = column.fill <= trees.cut[nodes]
+        trees.code_sets = np.concatenate(code_sets)
+        categories = trees.code_set >= 0
+        trees.threshold[categories] = trees.cut[categories] = np.nan
+        trees.missing_left[categories] = trees.code_sets[trees.code_set[categories], MISSING]
+
+
+def _edges(values: Floats, bins: int) -> Floats:
+    """Cut between neighbouring values, into bins of about equal counts."""
+    distinct, counts = np.unique(values, return_counts=True)
+    after = np.arange(len(distinct) - 1)
+    if len(distinct) > bins:
+        # One very common value, such as 0, must not use up the bins.
+        reached = np.cumsum(np.minimum(counts, max(1, 2 * len(values) // bins)))
+        after = np.unique(np.searchsorted(reached, np.arange(1, bins) * reached[-1] / bins))
+        after = after[after < len(distinct) - 1]
+    return distinct[after] / 2 + distinct[after + 1] / 2
+
+
+def _ranks(codes: Array, count: int, rows: Rows, classifies: bool) -> Floats:
+    """Order a category's levels so that one cut can part those with high and low targets."""
+    weight = np.ones(len(codes)) if rows.weight is None else rows.weight / rows.weight.mean()
+    sizes = np.bincount(codes, weight, count)
+    if classifies:
+        classes = int(rows.target.max()) + 1
+        cells = codes * classes + rows.target.astype(np.intp)
+        sums = np.bincount(cells, weight, count * classes).reshape(count, classes)
+    else:
+        sums = np.bincount(codes, weight * rows.target, count)[:, None]
+    # Shrinking puts rare and unseen levels in the middle.
+    shifts = (sums - sizes[:, None] * sums.sum(axis=0) / sizes.sum()) / (sizes[:, None] + 3)
+    direction = np.linalg.svd(shifts * np.sqrt(sizes)[:, None], full_matrices=False)[2][0]
+    scores = shifts @ (direction if direction[-1] >= 0 else -direction)
+    ranks = np.zeros(CODES)
+    ranks[:count] = np.unique(scores, return_inverse=True)[1]
+    return ranks

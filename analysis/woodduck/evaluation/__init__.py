@@ -1,0 +1,1 @@
+"""Scores, and the tables that say where and why a model is right or wrong."""

@@ -1,0 +1,1 @@
+"""The SQL steps that make features: parsed, run, traced and generated."""

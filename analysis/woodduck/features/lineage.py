@@ -1,0 +1,135 @@
+"""Trace each feature to the input columns that it is made from, erring towards more."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+from woodduck import sqltext
+from woodduck.features.steps import FEATURES, SOURCE, Step
+from woodduck.sqltext import Node
+
+# A table's columns in order, by lower-case name, each with the input columns behind it.
+Columns = dict[str, frozenset[str]]
+# The tables of a FROM clause, each under its alias.
+Scope = list[tuple[str, Columns]]
+_NONE: frozenset[str] = frozenset()
+
+
+def trace(
+    steps: Sequence[Step], source: Sequence[str], made: Mapping[str, Sequence[str]]
+) -> dict[str, list[str]]:
+    """`made` gives the columns that each step really has."""
+    tables = {SOURCE: {name.lower(): frozenset([name]) for name in ["_row", *source]}}
+    for step in steps:
+        names = [name.lower() for name in made.get(step.name, [])]
+        if step.learns:
+            tables[step.name] = dict.fromkeys(names, _NONE)
+            continue
+        found = _query(step.tree, tables)
+        if len(found) == len(names) and found.keys() != set(names):
+            found = dict(zip(names, found.values(), strict=True))
+        unknown = _union(behind for read in step.reads for behind in tables[read].values())
+        tables[step.name] = {name: found.get(name, unknown) for name in names}
+    places = {name: place for place, name in enumerate(source)}
+    return {
+        name: sorted(tables[FEATURES][name.lower()] - {"_row"}, key=places.__getitem__)
+        for name in made[FEATURES]
+        if name.lower() != "_row"
+    }
+
+
+def _union(sets: Iterable[frozenset[str]]) -> frozenset[str]:
+    return _NONE.union(*sets)
+
+
+def _query(node: Node, tables: Mapping[str, Columns], outer: Scope | None = None) -> Columns:
+    tables = dict(tables)
+    for cte in node.get("cte_map", {}).get("map", []):
+        columns = _query(cte["value"]["query_node"], tables, outer)
+        tables[cte["key"].lower()] = _renamed(columns, cte["value"].get("aliases", []))
+    if node["type"] != "SELECT_NODE":
+        parts = node.get("children") or [node["left"], node["right"]]
+        branches = [_query(part, tables, outer) for part in parts]
+        behind = _union(behind for branch in branches for behind in branch.values())
+        return dict.fromkeys(branches[0], behind)
+
+    scope = _from(node["from_table"], tables, outer or [])
+    outputs: Columns = {}
+    visible = [*scope, ("", outputs), *(outer or [])]
+    # A filter or grouping shapes every column.
+    clauses = [node.get(key) for key in ("where_clause", "group_expressions", "having", "qualify")]
+    shared = _behind(clauses, visible, tables)
+    for place, item in enumerate(node["select_list"]):
+        if item["class"] == "STAR" or any(
+            part.get("columns") is True for part in sqltext.walk(item)
+        ):
+            outputs |= _starred(item, scope, visible, tables)
+        else:
+            name = item.get("alias") or item.get("column_names", [f"#{place}"])[-1]
+            outputs[name.lower()] = _behind(item, visible, tables)
+    return {name: behind | shared for name, behind in outputs.items()}
+
+
+def _starred(item: Node, scope: Scope, visible: Scope, tables: Mapping[str, Columns]) -> Columns:
+    only = item.get("relation_name", "").lower()
+    extra = _NONE if item["class"] == "STAR" else _behind(item, visible, tables)
+    columns: Columns = {}
+    for alias, table in reversed(scope):
+        if only in ("", alias):
+            columns = {name: behind | extra for name, behind in table.items()} | {
+                name: behind for name, behind in columns.items() if name not in table
+            }
+    for name in item.get("exclude_list", []):
+        columns.pop(name.lower(), None)
+    for replaced in item.get("replace_list", []):
+        columns[replaced["key"].lower()] = _behind(replaced["value"], visible, tables)
+    return columns
+
+
+def _from(node: Node, tables: Mapping[str, Columns], outer: Scope) -> Scope:
+    if node["type"] == "JOIN":
+        left = _from(node["left"], tables, outer)
+        scope = left + _from(node["right"], tables, left + outer)
+        names = [name.lower() for name in node.get("using_columns", [])]
+        if node["ref_type"] == "NATURAL":
+            names = [name for _, table in scope[len(left) :] for name in table]
+        keys = _behind(node.get("condition"), scope, tables) | _union(
+            table.get(name, _NONE) for _, table in scope for name in names
+        )
+        # A learned value is chosen by the join's keys.
+        return [(alias, {n: b or keys for n, b in table.items()}) for alias, table in scope]
+    if node["type"] == "BASE_TABLE":
+        columns = tables.get(node["table_name"].lower(), {})
+    elif node["type"] == "SUBQUERY":
+        columns = _query(node["subquery"]["node"], tables, outer)
+    else:
+        behind = _behind(node, outer, tables)
+        columns = dict.fromkeys(node.get("column_name_alias", []), behind)
+    alias = node.get("alias") or node.get("table_name", "")
+    return [(alias.lower(), _renamed(columns, node.get("column_name_alias", [])))]
+
+
+def _renamed(columns: Columns, names: Sequence[str]) -> Columns:
+    renamed = [*(name.lower() for name in names), *list(columns)[len(names) :]]
+    return dict(zip(renamed, columns.values(), strict=False))
+
+
+def _behind(node: Any, visible: Scope, tables: Mapping[str, Columns]) -> frozenset[str]:
+    """Return the input columns behind an expression."""
+    if isinstance(node, list):
+        return _union(_behind(item, visible, tables) for item in node)
+    if not isinstance(node, dict):
+        return _NONE
+    if node.get("type") == "SELECT_NODE":
+        return _union(_query(node, tables, visible).values())
+    if node.get("class") == "POSITIONAL_REFERENCE":
+        return _union(behind for _, table in visible for behind in table.values())
+    if node.get("class") != "COLUMN_REF":
+        return _behind(list(node.values()), visible, tables)
+    first, *rest = (name.lower() for name in node["column_names"])
+    for alias, table in visible:
+        if rest and alias == first and rest[0] in table:
+            return table[rest[0]]
+    # A later table's learned column may share a name with an earlier alias: take both.
+    named = _union(table[first] for _, table in visible if first in table)
+    whole_row = (b for alias, table in visible if alias == first for b in table.values())
+    return named or _union(whole_row)

@@ -1,0 +1,153 @@
+"""Run steps so that they see only what they may: no target, and only the rows given to them."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+import duckdb
+
+from woodduck import sqltext
+from woodduck.errors import WoodduckError
+from woodduck.features.steps import FEATURES, SOURCE, Step, needed_for
+from woodduck.sqltext import identifier, literal
+from woodduck.warehouse import Database
+
+WAREHOUSE = "warehouse.main"
+WORK = "memory.work"
+_GIVEN = "memory.given"
+_MACHINE_FAULTS = (duckdb.OutOfMemoryException, duckdb.FatalException, duckdb.InterruptException)
+
+
+@dataclass(frozen=True)
+class Learned:
+    """The schemas that hold one fit's learned tables. The first that has a table supplies it."""
+
+    schemas: tuple[str, ...]
+
+
+class StepRunner:
+    """Rows are given as a SELECT of `_row` and the source's columns, without the target."""
+
+    def __init__(self, db: Database, steps: Sequence[Step], *, target: str) -> None:
+        self.db = db
+        self.steps = list(steps)
+        self.target = target
+        for schema in (WORK, _GIVEN, "memory.train"):
+            db.run(f"create schema if not exists {schema}")
+
+    def learn(
+        self, schema: str, *, rows: str, labels: str, keeping: Learned | None = None
+    ) -> Learned:
+        """Build the learned tables from the rows that `labels` (`_row` and the target) lists.
+
+        Given `keeping`, rebuild only the tables that see the target.
+        """
+        learned = Learned((schema, *(keeping.schemas if keeping else ())))
+        building = [s.name for s in self.steps if s.learns and (s.sees_target or not keeping)]
+        self.db.run(f"create schema if not exists {schema}")
+        if not building:
+            return learned
+        with self.db.single_threaded(), self._seeing(rows, WORK, learned):
+            for step in needed_for(building, self.steps, learned=False):
+                if step.name in building:
+                    self._offer_training_rows(step, labels)
+                    self._run(step, schema)
+                elif not step.learns:
+                    self._run(step, WORK)
+        return learned
+
+    def apply(
+        self, learned: Learned, rows: str, *, into: str = WORK, everything: bool = False
+    ) -> str:
+        """Run the steps that lead to `features`, or `everything`, and return that table's name."""
+        steps = self.steps if everything else needed_for([FEATURES], self.steps, learned=True)
+        applying = [step for step in steps if not step.learns]
+        with self._seeing(rows, into, learned):
+            for step in applying:
+                self._run(step, into)
+        self._check_rows(applying, into)
+        return f"{into}.{FEATURES}"
+
+    @contextmanager
+    def _seeing(self, rows: str, tables: str, learned: Learned) -> Iterator[None]:
+        db = self.db
+        db.run(f"create or replace view {_GIVEN}.{SOURCE} as {rows}")
+        path = dict.fromkeys([_GIVEN, tables, *learned.schemas])
+        db.run(f"set search_path = {literal(','.join(path))}")
+        try:
+            yield
+        finally:
+            db.run("use warehouse")
+
+    def _offer_training_rows(self, step: Step, labels: str) -> None:
+        for name in step.trains_on:
+            table = f"{_GIVEN if name == SOURCE else WORK}.{identifier(name)}"
+            columns = {column.lower() for column in self.db.column_types(table)}
+            if "_row" not in columns:
+                raise WoodduckError(
+                    f"{step.file} reads train.{name}, but {name}.sql has lost _row. "
+                    f"Add _row to the SELECT list of {name}.sql."
+                )
+            self._refuse_target_name(columns, f"{name}.sql")
+            # A step that doesn't name the target isn't offered it, so it needs no cross-fitting.
+            join = "join" if step.sees_target else "semi join"
+            self.db.run(
+                f"create or replace view memory.train.{identifier(name)} as "
+                f"select * from {table} {join} ({labels}) using (_row) order by _row"
+            )
+
+    def _run(self, step: Step, schema: str) -> None:
+        try:
+            self.db.run(f"create or replace table {schema}.{identifier(step.name)} as\n{step.sql}")
+        except _MACHINE_FAULTS:
+            raise
+        except duckdb.Error as error:
+            located = sqltext.located_error(error, file=step.file, lines_before=1)
+            if not step.trains_on and f'"{self.target.lower()}"' in str(error).lower():
+                located = WoodduckError(
+                    f"{located}\n{self.target} is the target, which is hidden from features. To "
+                    "learn from it, read train.source in a step of its own, and join that table."
+                )
+            raise located from None
+
+    def _check_rows(self, steps: Sequence[Step], schema: str) -> None:
+        """Require exactly one row of features per given row, or name the step at fault."""
+        columns = {name.lower() for name in self.db.column_types(f"{schema}.{FEATURES}")}
+        self._refuse_target_name(columns, f"{FEATURES}.sql")
+        tally = "select count(*), bit_xor(hash(try_cast(_row as bigint))) from {}"
+        given = self.db.rows(tally.format(f"{_GIVEN}.{SOURCE}"))
+        if "_row" in columns and self.db.rows(tally.format(f"{schema}.{FEATURES}")) == given:
+            return
+        faults = {step.name: self._fault(f"{schema}.{identifier(step.name)}") for step in steps}
+        # The fault began in the earliest step from which features inherits it.
+        at_fault = next(step for step in steps if step.name == FEATURES)
+        for step in reversed(steps):
+            if step.name in at_fault.reads and faults[step.name] == faults[FEATURES]:
+                at_fault = step
+        raise WoodduckError(f"{at_fault.file} {faults[FEATURES]}")
+
+    def _fault(self, table: str) -> str | None:
+        if "_row" not in {name.lower() for name in self.db.column_types(table)}:
+            return "has lost _row. Add _row to its SELECT list: it ties features to their rows."
+        [(given, made, distinct, kept)] = self.db.rows(
+            sqltext.load("features/count_rows", given=f"{_GIVEN}.{SOURCE}", made=table)
+        )
+        if made > distinct:
+            return (
+                f"multiplies rows: it made {made:,} from {given:,}. A join matches more than one "
+                "row. Give the joined table one row per key, with GROUP BY or DISTINCT."
+            )
+        if kept < made:
+            return "changes _row. Pass it through as it is in source."
+        if kept < given:
+            return (
+                f"loses rows: it kept {kept:,} of {given:,}. Features need every row. Use LEFT JOIN "
+                "for a join; to filter rows, name a .sql file as the study's data."
+            )
+        return None
+
+    def _refuse_target_name(self, columns: set[str], file: str) -> None:
+        if self.target.lower() in columns:
+            raise WoodduckError(
+                f"{file} makes a column named {self.target!r}, like the target. Rename or omit it."
+            )

@@ -1,0 +1,198 @@
+"""A study's SQL files: what each reads, whether it learns or applies, and their order."""
+
+import graphlib
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, NoReturn
+
+from woodduck import sqltext
+from woodduck.errors import WoodduckError, did_you_mean
+from woodduck.sqltext import Node
+from woodduck.warehouse import documented_tables
+
+SOURCE, FEATURES, TRAIN = "source", "features", "train"
+# Table functions that make rows from their arguments alone.
+_PURE_FUNCTIONS = {"range", "generate_series", "unnest", "json_each", "json_tree", "repeat"}
+# These take a table's name as text, which would hide it from the rules below.
+_HIDING_FUNCTIONS = {"query", "query_table", "json_execute_serialized_sql"}
+
+
+@dataclass(frozen=True)
+class Step:
+    """Names of steps are held in lower case, as DuckDB ignores case."""
+
+    name: str
+    file: str
+    sql: str
+    tree: Node
+    reads: frozenset[str]
+    # The steps that it reads as train.<step>.
+    trains_on: frozenset[str]
+    learns: bool
+    # Whether it reads the target, or a table that does.
+    sees_target: bool
+
+    @property
+    def meaning(self) -> str:
+        """The comment that the file opens with."""
+        opening = re.match(r"(?:\s*--.*\n)+", self.sql)
+        words = re.sub(r"(?m)^\s*--", "", opening[0]).split() if opening else []
+        return " ".join(words) or f"Made by {self.file}."
+
+
+def parse_steps(texts: Mapping[str, str], *, target: str) -> list[Step]:
+    """Check one SELECT per name, and put them in an order that can run."""
+    files = _file_names(texts)
+    trees = {
+        name.lower(): sqltext.parse_select(sql, file=f"{name}.sql") for name, sql in texts.items()
+    }
+    reads = {name: _references(tree, files[name], files) for name, tree in trees.items()}
+    graph = {
+        name: sorted((plain | trained) - {SOURCE}) for name, (plain, trained, _) in reads.items()
+    }
+    try:
+        order = list(graphlib.TopologicalSorter(dict(sorted(graph.items()))).static_order())
+    except graphlib.CycleError as error:
+        cycle = " reads ".join(files[name] for name in reversed(error.args[1]))
+        raise WoodduckError(
+            f"The steps form a cycle: {cycle}. Remove one of these references."
+        ) from None
+
+    sql = {name.lower(): text for name, text in texts.items()}
+    steps: dict[str, Step] = {}
+    for name in order:
+        plain, trained, reads_files = reads[name]
+        applied = sorted(read for read in plain if read == SOURCE or not steps[read].learns)
+        step = Step(
+            name=name,
+            file=files[name],
+            sql=sql[name],
+            tree=trees[name],
+            reads=frozenset(plain),
+            trains_on=frozenset(trained),
+            learns=not applied,
+            sees_target=bool(trained and _names_target(trees[name], target))
+            or any(steps[read].sees_target for read in graph[name]),
+        )
+        _check_rules(step, applied, steps, reads_files=reads_files)
+        steps[name] = step
+    return list(steps.values())
+
+
+def needed_for(names: Sequence[str], steps: Sequence[Step], *, learned: bool) -> list[Step]:
+    """Return the named steps and those that they read, in order. `learned` tables end the search."""
+    wanted = set(names)
+    for step in reversed(steps):
+        if step.name in wanted and not (learned and step.learns):
+            wanted |= step.reads | step.trains_on
+    return [step for step in steps if step.name in wanted]
+
+
+def _file_names(texts: Mapping[str, str]) -> dict[str, str]:
+    taken = {SOURCE, TRAIN} | {table.name for table in documented_tables()}
+    files: dict[str, str] = {}
+    for name in texts:
+        if name.lower() in taken:
+            raise WoodduckError(f"{name}.sql: woodduck has a table of that name. Rename the file.")
+        if name.lower() in files:
+            raise WoodduckError(f"{name}.sql and {files[name.lower()]} make one table. Rename one.")
+        files[name.lower()] = f"{name}.sql"
+    if FEATURES not in files:
+        raise WoodduckError(
+            "The study has SQL steps but no features.sql. Add it as the last step: "
+            "one SELECT with _row and the columns that models should read."
+        )
+    return files
+
+
+def _references(tree: Node, file: str, files: Mapping[str, str]) -> tuple[set[str], set[str], bool]:
+    """Return the steps read plainly, those read through train., and whether files are read."""
+    plain: set[str] = set()
+    trained: set[str] = set()
+    reads_files = False
+    for table in _tables(tree, frozenset()):
+        if table["type"] == "TABLE_FUNCTION":
+            function = table["function"]["function_name"].lower()
+            if function in _HIDING_FUNCTIONS:
+                _refuse(file, f"{function}() can't be used in a step. Name the table in FROM.")
+            reads_files |= function not in _PURE_FUNCTIONS
+            continue
+        *schema, name = (part.lower() for part in table["qualified_name"]["path"])
+        if schema not in ([], [TRAIN]):
+            _refuse(
+                file, f"a step reads only source, other steps and train.<step>, not {schema[0]}."
+            )
+        if name == SOURCE or name in files:
+            (trained if schema else plain).add(name)
+        elif "." in name and not schema:
+            reads_files = True
+        else:
+            hint = did_you_mean(name, [SOURCE, *files]) or " The input table is called source."
+            _refuse(file, f"there is no step named {name!r}.{hint}")
+    return plain, trained, reads_files
+
+
+def _tables(node: Any, ctes: frozenset[str]) -> Iterator[Node]:
+    """Yield the tables and table functions under a node, but not references to its CTEs."""
+    if isinstance(node, list):
+        for item in node:
+            yield from _tables(item, ctes)
+    if not isinstance(node, dict):
+        return
+    if "cte_name" in node:
+        ctes |= {node["cte_name"].lower()}
+    for cte in node.get("cte_map", {}).get("map", []):
+        yield from _tables(cte["value"], ctes)
+        ctes |= {cte["key"].lower()}
+    if node.get("type") == "TABLE_FUNCTION" or (
+        node.get("type") == "BASE_TABLE"
+        and ("schema_name" in node or node["table_name"].lower() not in ctes)
+    ):
+        yield node
+    yield from _tables([value for key, value in node.items() if key != "cte_map"], ctes)
+
+
+def _names_target(tree: Node, target: str) -> bool:
+    """Whether a query could read the target: by name, by a star, or as part of a whole row."""
+    nodes = list(sqltext.walk(tree))
+    tables = [node for node in nodes if node.get("schema_name", "").lower() == TRAIN]
+    whole_rows = {node.get("alias", node["table_name"]).lower() for node in tables}
+    for node in nodes:
+        named = [name.lower() for name in node.get("column_names", node.get("using_columns", []))]
+        if (
+            target.lower() in named
+            or (named and named[-1] in whole_rows)
+            or node.get("class") in ("STAR", "POSITIONAL_REFERENCE")
+            or node.get("type") == "PIVOT"
+            or node.get("ref_type") == "NATURAL"
+        ):
+            return True
+    return any("column_name_alias" in table for table in tables)
+
+
+def _check_rules(
+    step: Step, applied: Sequence[str], steps: Mapping[str, Step], *, reads_files: bool
+) -> None:
+    if applied and step.trains_on:
+        _refuse(
+            step.file,
+            f"it reads both train.{min(step.trains_on)} and {applied[0]}. A step either learns "
+            "(from train.* only) or applies. Move the part that reads train.* to a file of its "
+            "own, and join that table here.",
+        )
+    if applied and reads_files:
+        _refuse(
+            step.file,
+            f"it reads both {applied[0]} and a file. Read the file in a step of its own, which is "
+            "stored with the model, and join that table here.",
+        )
+    for name in sorted(step.trains_on - {SOURCE}):
+        if steps[name].learns:
+            _refuse(step.file, f"{name} is a learned table. Read it as {name}, without train.")
+    if step.name == FEATURES and step.learns:
+        _refuse(step.file, "it must make a row for every input row. Read source, not train.source.")
+
+
+def _refuse(file: str, reason: str) -> NoReturn:
+    raise WoodduckError(f"{file}: {reason}")

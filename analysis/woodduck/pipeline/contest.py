@@ -1,0 +1,162 @@
+"""Compare candidates by validation, blend them, and choose one. The holdout takes no part."""
+
+from collections.abc import Mapping, Sequence
+from concurrent.futures import Future
+from dataclasses import dataclass, replace
+from typing import TypeVar
+
+import numpy as np
+
+from woodduck.errors import WoodduckError
+from woodduck.estimators import fitting
+from woodduck.estimators.candidates import BASELINE, BLEND, Candidate
+from woodduck.estimators.fitting import FitError, Fitted, Job
+from woodduck.estimators.inputs import Floats, Input, Integers, Rows
+from woodduck.estimators.model import Blend
+from woodduck.evaluation.choosing import cheapest_threshold, choose_blend
+from woodduck.evaluation.metrics import Scorer
+from woodduck.pipeline.featuring import FeatureFit, Features
+from woodduck.pipeline.problem import Problem
+from woodduck.pipeline.workers import Workers
+
+_Result = TypeVar("_Result")
+# Slow fits start first, so that the quick ones fill the gaps at the end.
+_SLOWEST_FIRST = ("boosting", "forest", "linear", "tree", "baseline")
+
+
+@dataclass(frozen=True)
+class Fold:
+    inputs: Sequence[Input]
+    training: Rows
+    validation: Rows
+
+    def job(self, candidate: Candidate, problem: Problem) -> Job:
+        seed = problem.study.seed
+        return Job(candidate, self.inputs, self.training, problem.classes, seed, self.validation)
+
+
+@dataclass(frozen=True)
+class Verdict:
+    # The candidates that could be fitted, each with what validation set.
+    candidates: list[Candidate]
+    # Each of the others, and why not.
+    failures: dict[str, str]
+    blend: Blend | None
+    chosen: str
+    threshold: float | None
+    # The validation rows, and each model's predictions for them.
+    positions: Integers
+    rows: Rows
+    predictions: dict[str, Floats]
+
+
+def make_folds(problem: Problem, features: Features) -> list[Fold]:
+    folds = []
+    for training, validation in problem.split.validations():
+        if features.maker.learns:
+            fit = features.fit("memory.fold", training)
+            folds.append(Fold(fit.inputs, fit.rows, features.rows(fit, validation)))
+        else:
+            fit = features.training
+            parts = (
+                np.searchsorted(problem.split.training, part) for part in (training, validation)
+            )
+            folds.append(Fold(fit.inputs, *map(fit.rows.take, parts)))
+    return folds
+
+
+class Contest:
+    """Starts the validation fits; `verdict` waits for them."""
+
+    def __init__(
+        self,
+        problem: Problem,
+        candidates: Sequence[Candidate],
+        folds: Sequence[Fold],
+        workers: Workers,
+    ) -> None:
+        self._problem = problem
+        self._candidates = candidates
+        self._folds = folds
+        self._running = {
+            candidate.name: [
+                workers.submit(fitting.validate, fold.job(candidate, problem)) for fold in folds
+            ]
+            for candidate in _slowest_first(candidates)
+        }
+
+    def verdict(self) -> Verdict:
+        problem, study = self._problem, self._problem.study
+        results, failures = gathered(self._running)
+        if results.keys() <= {BASELINE} and failures:
+            causes = "".join(f"\n  {name}: {cause}" for name, cause in failures.items())
+            raise WoodduckError(f"No model could be fitted.{causes}")
+        candidates = [
+            self._settled(candidate, [result.tuned for result in results[candidate.name]])
+            for candidate in self._candidates
+            if candidate.name in results
+        ]
+        predictions = {
+            c.name: np.vstack([r.predictions for r in results[c.name]]) for c in candidates
+        }
+        positions = np.concatenate([part for _, part in problem.split.validations()])
+        rows = problem.sample.rows(np.empty((len(positions), 0)), positions)
+
+        blend = None
+        if not study.models:
+            blend = choose_blend(predictions, rows, problem.target.metric)
+            blend = blend if len(blend.weights) > 1 else None
+        if blend:
+            predictions[BLEND] = blend.combine(predictions)
+        threshold = (study.threshold or 0.5) if problem.target.task == "binary" else None
+        scorer = Scorer(rows, threshold=threshold)
+        losses = {
+            name: scorer.loss(problem.target.metric, p).value for name, p in predictions.items()
+        }
+        # Of equals, the later is the richer model; an undefined score wins nothing.
+        chosen = min(reversed(losses), key=lambda name: np.nan_to_num(losses[name], nan=np.inf))
+        if study.costs:
+            threshold = cheapest_threshold(predictions[chosen], rows, study.costs)
+        return Verdict(candidates, failures, blend, chosen, threshold, positions, rows, predictions)
+
+    def _settled(self, candidate: Candidate, tuned: Sequence[float | None]) -> Candidate:
+        values = [value for value in tuned if value is not None]
+        if not candidate.tuned or not values:
+            return replace(candidate, tuned=None)
+        if candidate.path:
+            value = float(np.exp(np.mean(np.log(values))))
+        else:
+            # A refit has more rows than a fold, and can take more rounds.
+            value = round(1.15 * float(np.mean(values)))
+        return replace(candidate, params={**candidate.params, candidate.tuned: value}, tuned=None)
+
+
+def start_fits(
+    problem: Problem, candidates: Sequence[Candidate], fit: FeatureFit, workers: Workers
+) -> dict[str, list[Future[Fitted]]]:
+    return {
+        candidate.name: [
+            workers.submit(
+                fitting.fit,
+                Job(candidate, fit.inputs, fit.rows, problem.classes, problem.study.seed),
+            )
+        ]
+        for candidate in _slowest_first(candidates)
+    }
+
+
+def gathered(
+    running: Mapping[str, Sequence[Future[_Result]]],
+) -> tuple[dict[str, list[_Result]], dict[str, str]]:
+    """Wait for each model's fits. Return the results, and the cause of each model's failure."""
+    results, failures = {}, {}
+    for name, futures in running.items():
+        try:
+            results[name] = [future.result() for future in futures]
+        except FitError as error:
+            failures[name] = str(error)
+    return results, failures
+
+
+def _slowest_first(candidates: Sequence[Candidate]) -> list[Candidate]:
+    return sorted(reversed(candidates), key=lambda candidate: _SLOWEST_FIRST.index(candidate.kind))

@@ -1,0 +1,2 @@
+def discover(problem, chosen, workers):
+    return []

@@ -1,0 +1,148 @@
+"""Find or write the study's SQL, run it on the training part, and check it."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from woodduck import sqltext
+from woodduck.checks.roles import treatments
+from woodduck.config.study import Study, read_study_file
+from woodduck.errors import WoodduckError
+from woodduck.estimators.candidates import Candidate, listed_candidates
+from woodduck.estimators.inputs import Array, Input, Rows
+from woodduck.features.batch import check_batch
+from woodduck.features.generation import Generated, Outcome, generate
+from woodduck.features.runner import Learned, StepRunner
+from woodduck.features.steps import Step, parse_steps
+from woodduck.pipeline.discovery import discover
+from woodduck.pipeline.problem import Problem
+from woodduck.pipeline.roles import Roles, settle_roles
+from woodduck.pipeline.screening import Screened, screen
+from woodduck.pipeline.workers import Workers
+from woodduck.predictor.encoding import learn_levels, read_matrix
+from woodduck.predictor.sample import FeatureMaker
+from woodduck.sqltext import literal
+from woodduck.warehouse import Database
+
+_ENCODED_CLASSES = 4
+
+
+@dataclass(frozen=True)
+class FeatureFit:
+    """What was learned from some rows, and those rows as models see them."""
+
+    learned: Learned
+    inputs: list[Input]
+    rows: Rows
+
+
+@dataclass(frozen=True)
+class Features:
+    maker: FeatureMaker
+    screened: Screened
+    # None if the study brings its own SQL.
+    generated: Generated | None
+    listed: list[Candidate]
+    training: FeatureFit
+
+    def fit(self, schema: str, positions: Array) -> FeatureFit:
+        learned = self.maker.learn(schema, positions)
+        table = self.maker.training_features(learned, positions)
+        return _encoded(self.maker, learned, table, positions, self.training.inputs, self.listed)
+
+    def rows(self, fit: FeatureFit, positions: Array) -> Rows:
+        """Rows that the fit did not learn from."""
+        return self.maker.sample.rows(self.matrix(fit, self.maker.rows_sql(positions)), positions)
+
+    def matrix(self, fit: FeatureFit, rows: str) -> Array:
+        return read_matrix(self.maker.runner.db, self.maker.features(fit.learned, rows), fit.inputs)
+
+
+def study_sql(study: Study) -> dict[str, str]:
+    """Each of the study's own steps, by name. A file that supplies rows is no step."""
+    supplying = [path.resolve() for path in study.data_paths]
+    files = sorted(study.folder.iterdir()) if study.folder else []
+    return {
+        file.stem: read_study_file(file)
+        for file in files
+        if file.suffix.lower() == ".sql"
+        and file.resolve() not in supplying
+        and not file.name.startswith(".")
+    }
+
+
+def make_features(
+    db: Database, problem: Problem, *, lacking: Collection[str], workers: Workers | None
+) -> Features:
+    """Without workers nothing is fitted, so generated SQL has no discovered features."""
+    study, training = problem.study, problem.split.training
+    roles = settle_roles(db, problem, lacking=lacking)
+    own = study_sql(study)
+    generated = None if own else _generate(problem, roles, workers)
+    steps = parse_steps(generated.steps if generated else own, target=study.target)
+    if study.folder:
+        _refuse_reading_the_data(steps, study)
+        db.run(f"set file_search_path = {literal(str(study.folder))}")
+    runner = StepRunner(db, steps, target=study.target)
+    maker = FeatureMaker(
+        runner, problem.sample, problem.split.structure, whole_batch=study.whole_batch
+    )
+
+    learned = maker.learn("memory.training", training)
+    if own and not study.whole_batch:
+        check_batch(runner, learned, maker.rows_sql(training))
+    table = maker.training_features(learned, training)
+    screened = screen(problem, roles, maker, learned, table)
+    listed = listed_candidates(
+        study.models,
+        task=problem.target.task,
+        features=[feature.name for feature in screened.features],
+        negative=problem.target.negative,
+    )
+    one_hot = {name for candidate in listed for name in candidate.one_hot}
+    inputs = screened.inputs(one_hot, problem.split.time_column)
+    fit = _encoded(maker, learned, table, training, inputs, listed)
+    return Features(maker, screened, generated, listed, fit)
+
+
+def _encoded(
+    maker: FeatureMaker,
+    learned: Learned,
+    table: str,
+    positions: Array,
+    inputs: list[Input],
+    listed: list[Candidate],
+) -> FeatureFit:
+    db = maker.runner.db
+    # woodduck's own models pool rare levels; a study's get every level.
+    inputs = learn_levels(db, table, inputs, fewest_rows=1 if listed or len(positions) < 100 else 3)
+    return FeatureFit(learned, inputs, maker.sample.rows(read_matrix(db, table, inputs), positions))
+
+
+def _generate(problem: Problem, roles: Roles, workers: Workers | None) -> Generated:
+    labels = list(problem.target.classes)
+    if len(labels) > 2:
+        counts = np.bincount(problem.sample.target[problem.split.training].astype(np.intp))
+        labels = [labels[k] for k in np.argsort(-counts, kind="stable")[:_ENCODED_CLASSES]]
+    else:
+        labels = labels[1:]
+    study = problem.study
+    outcome = Outcome(study.target, study.weight, problem.scale is not None, tuple(labels))
+    chosen = treatments(roles.automatic())
+    discoveries = discover(problem, chosen, workers) if workers and not study.models else []
+    return generate(chosen, discoveries, outcome, columns=list(problem.reading.types))
+
+
+def _refuse_reading_the_data(steps: list[Step], study: Study) -> None:
+    """Read as a file, the data would bring the target and the holdout into a step."""
+    names = {path.name for key in ("data", "test") if isinstance(path := getattr(study, key), Path)}
+    for step in steps:
+        for node in sqltext.walk(step.tree):
+            text = node.get("table_name") or (node.get("kind") == "STRING" and node.get("text"))
+            if text and Path(text).name in names:
+                raise WoodduckError(
+                    f"{step.file} reads {text}, with its target and held-out rows. "
+                    "Read source, or train.source to learn from the training rows."
+                )

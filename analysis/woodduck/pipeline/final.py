@@ -1,0 +1,175 @@
+"""Store the final fit: its steps as tables, its features, and its models."""
+
+import json
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from woodduck.estimators import storage
+from woodduck.estimators.candidates import BLEND, Candidate
+from woodduck.estimators.fitting import Fitted, check_against
+from woodduck.features.runner import WAREHOUSE
+from woodduck.features.steps import FEATURES
+from woodduck.features.values import LARGEST_NUMBER
+from woodduck.findings import Finding
+from woodduck.pipeline.contest import Verdict
+from woodduck.pipeline.featuring import FeatureFit, Features
+from woodduck.predictor.answers import Interval
+from woodduck.predictor.sample import CROSS_FITTED
+from woodduck.sqltext import identifier
+from woodduck.warehouse import Database, comment
+
+_SORTED_ROWS = 2_000_000
+
+
+def store_steps(db: Database, features: Features, final: FeatureFit) -> list[Finding]:
+    """Run every step on all rows. Call this straight after the final features were made."""
+    maker, runner = features.maker, features.maker.runner
+    runner.apply(final.learned, maker.every_row, into=WAREHOUSE, everything=True)
+    types = db.column_types(FEATURES)
+    if maker.cross_fits:
+        # These are the values that the models were fitted on.
+        db.run(f"delete from {FEATURES} where _row in (select _row from {CROSS_FITTED})")
+        db.run(f"insert into {FEATURES} select * from {CROSS_FITTED}")
+    if maker.learns and db.value(f"select count(*) from {FEATURES}") <= _SORTED_ROWS:
+        db.run(f"create or replace table {FEATURES} as select * from {FEATURES} order by _row")
+    findings = _blank_non_finite(
+        db, [name for name, kind in types.items() if kind in ("DOUBLE", "FLOAT")]
+    )
+
+    for step in runner.steps:
+        columns = db.column_types(identifier(step.name))
+        meanings = {name: f"Made by {step.file}." for name in columns}
+        comment(
+            db,
+            step.name,
+            step.meaning,
+            meanings | ({"_row": "The row in source."} if "_row" in columns else {}),
+        )
+    db.insert(
+        "sql_steps",
+        (
+            {
+                "position": position,
+                "name": step.name,
+                "kind": "learns" if step.learns else "applies",
+                "cross_fitted": step.learns and step.sees_target,
+                "generated": features.generated is not None,
+                "reads": sorted(step.reads) + sorted(f"train.{name}" for name in step.trains_on),
+                "sql": step.sql,
+            }
+            for position, step in enumerate(runner.steps)
+        ),
+    )
+    _store_feature_columns(db, features, final)
+    return findings
+
+
+def _blank_non_finite(db: Database, names: list[str]) -> list[Finding]:
+    if not names:
+        return []
+    tests = {name: f"abs({identifier(name)}) >= {LARGEST_NUMBER}" for name in names}
+    [counts] = db.rows(
+        f"select {', '.join(f'count_if({test})' for test in tests.values())} from {FEATURES}"
+    )
+    found = {name: count for name, count in zip(names, counts, strict=True) if count}
+    for name in found:
+        db.run(f"update {FEATURES} set {identifier(name)} = null where {tests[name]}")
+    listed = ", ".join(f"{count:,} in {name}" for name, count in found.items())
+    message = f"Infinite, undefined or huge numbers count as missing: {listed}."
+    return [Finding("non_finite", message, tuple(found))] if found else []
+
+
+def _store_feature_columns(db: Database, features: Features, final: FeatureFit) -> None:
+    records: dict[str, dict[str, Any]] = {
+        feature.name: {
+            "position": position,
+            "feature": feature.name,
+            "type": feature.type,
+            "sources": list(feature.sources),
+            "reason": feature.excluded.reason if feature.excluded else None,
+        }
+        for position, feature in enumerate(features.screened.features)
+    }
+    for read, values in zip(final.inputs, final.rows.matrix.T, strict=True):
+        record = records[read.feature]
+        if read.levels is not None:
+            record["levels"] = list(read.levels)
+            if not read.on_request:
+                record |= {"kind": "category", "missing": int((values == 0).sum())}
+            continue
+        present = values[~np.isnan(values)]
+        record |= {"kind": "number", "missing": len(values) - len(present)}
+        if len(present):
+            record["whole"] = bool((present == np.round(present)).all())
+            record |= {"minimum": float(present.min()), "maximum": float(present.max())}
+    db.insert("feature_columns", records.values())
+    discovered = features.generated.discovered if features.generated else {}
+    db.insert(
+        "discovered_features",
+        (
+            {
+                "position": position,
+                "feature": name,
+                "expression": found.description,
+                "gain": found.gain,
+            }
+            for position, (name, found) in enumerate(discovered.items())
+        ),
+    )
+
+
+def store_models(
+    db: Database,
+    entered: list[Candidate],
+    verdict: Verdict,
+    fitted: Mapping[str, Fitted],
+    final: FeatureFit,
+    *,
+    close: set[str],
+    intervals: Mapping[str, Interval],
+) -> None:
+    settled = {candidate.name: candidate for candidate in entered + verdict.candidates}
+    weights = verdict.blend.weights if verdict.blend else {}
+    records: list[dict[str, Any]] = [
+        {
+            "model": name,
+            "kind": candidate.kind,
+            "estimator": candidate.estimator,
+            "params": json.dumps(dict(candidate.params), default=str),
+            "description": candidate.description,
+            "blend_weight": weights.get(name),
+            "failure": verdict.failures.get(name),
+            **(
+                storage.store_model(db, name, fitted[name].model, final.inputs)
+                if name in fitted
+                else {}
+            ),
+        }
+        for name, candidate in settled.items()
+    ]
+    if verdict.blend:
+        description = f"A weighted mean of {len(weights)} of the others"
+        records.append(
+            {
+                "model": BLEND,
+                "kind": "blend",
+                "description": description,
+                "transform": verdict.blend.transform,
+            }
+        )
+    for position, record in enumerate(records):
+        record |= {"position": position, "close_to_best": record["model"] in close}
+        if interval := intervals.get(record["model"]):
+            record |= {
+                "interval_low": interval.low,
+                "interval_high": interval.high,
+                "interval_transform": interval.transform,
+                "interval_lowest": interval.lowest,
+            }
+    db.insert("models", records)
+
+    inputs = storage.load_inputs(db)
+    for name, result in fitted.items():
+        check_against(result.reference, storage.load_model(db, name, inputs), final.rows)

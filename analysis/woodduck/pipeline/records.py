@@ -1,0 +1,216 @@
+"""Store what describes a run: its set-up, its columns and its findings."""
+
+import json
+import platform
+from collections.abc import Sequence
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from woodduck import sources
+from woodduck.config.study import DATA_KEYS, Study, read_study_file
+from woodduck.findings import Finding
+from woodduck.operations.folder import NewRun
+from woodduck.pipeline.contest import Verdict
+from woodduck.pipeline.problem import Problem
+from woodduck.pipeline.screening import Screened
+from woodduck.sqltext import identifier
+from woodduck.version import FORMAT, VERSION
+from woodduck.warehouse import Database, comment
+
+# These say how a run is carried out, not what it is, and some name places on the machine.
+_NOT_RECORDED = {
+    "out",
+    "threads",
+    "memory",
+    "cluster",
+    "force",
+    "quiet",
+    "stylesheet",
+    "sections",
+    "labels",
+    "introduction",
+}
+
+
+def store_setup(db: Database, run: NewRun, problem: Problem, fingerprint: str | None) -> None:
+    study, target, split = problem.study, problem.target, problem.split
+    record = {
+        "format": FORMAT,
+        "run": run.id,
+        "started": run.started,
+        "study": study.name,
+        "title": study.title,
+        "introduction": study.introduction,
+        "data": sources.describe(study.data),
+        "fingerprint": fingerprint,
+        "target": target.name,
+        "task": target.task,
+        "task_reason": target.task_reason,
+        "metric": target.metric,
+        "metric_reason": target.metric_reason,
+        "split": split.name,
+        "split_reason": split.reason,
+        "validation": split.structure.kind,
+        "folds": len(split.scored),
+        "time_column": split.time_column,
+        "group_column": split.group_column,
+        "weight_column": study.weight,
+        "interval_level": None if target.classes else study.interval,
+        "effort": study.effort,
+        "seed": study.seed,
+        "whole_batch": study.whole_batch,
+        "rows_read": db.value("select count(*) from source"),
+        "rows_labelled": target.rows,
+        "rows_holdout": db.value("select count(*) from splits where part = 'holdout'"),
+        "rows_sampled": len(problem.sample.row_ids),
+        "show_rows": study.show_rows,
+        "stylesheet": read_study_file(study.stylesheet) if study.stylesheet else None,
+        "reading": problem.reading.to_json(),
+        "settings": json.dumps(_settings(study), ensure_ascii=False),
+        "versions": json.dumps(_versions()),
+    }
+    if split.name == "time":
+        time = f"source.{identifier(str(split.time_column))}"
+        [(record["train_until"], record["holdout_from"])] = db.rows(
+            f"select (max({time}) filter (where splits.part = 'train'))::varchar, "
+            f"(min({time}) filter (where splits.part = 'holdout'))::varchar "
+            "from source join splits using (_row)"
+        )
+    db.insert("run_info", [record])
+    _store_labels(db, problem)
+    sections = [section.model_dump() | {"position": n} for n, section in enumerate(study.sections)]
+    db.insert("report_sections", sections)
+
+
+def _settings(study: Study) -> dict[str, Any]:
+    given = study.model_dump(
+        mode="json", exclude_defaults=True, exclude={*_NOT_RECORDED, *DATA_KEYS}
+    )
+    data = {key: getattr(study, key) for key in DATA_KEYS}
+    return {
+        key: sources.describe(value) for key, value in data.items() if value is not None
+    } | given
+
+
+def _versions() -> dict[str, str]:
+    libraries = {name: version(name) for name in ("duckdb", "scikit-learn", "numpy")}
+    return {"woodduck": VERSION, "python": platform.python_version(), **libraries}
+
+
+def _store_labels(db: Database, problem: Problem) -> None:
+    labels = problem.study.labels
+    spellings = {name.lower(): name for name in problem.reading.types}
+    db.insert(
+        "value_labels",
+        (
+            {"name": spellings.get(name.lower(), name), "value": value, "label": label}
+            for name, named in labels.items()
+            for value, label in named.items()
+        ),
+    )
+    names = next(
+        (named for name, named in labels.items() if name.lower() == problem.target.name.lower()), {}
+    )
+    db.insert(
+        "target_classes",
+        (
+            {
+                "class": k,
+                "label": label,
+                "name": names.get(label, names.get(label.removesuffix(".0"), label)),
+                "rows": rows,
+            }
+            for k, (label, rows) in enumerate(problem.target.classes.items())
+        ),
+    )
+
+
+def store_columns(db: Database, problem: Problem, screened: Screened) -> None:
+    used, records = screened.used_columns, []
+    types = db.column_types("source")
+    for position, name in enumerate(problem.reading.types):
+        role = screened.roles.get(name)
+        records.append(
+            {
+                "position": position,
+                "name": name,
+                "type": types[name],
+                "role": role.role if role else "target",
+                "reason": role.reason if role else problem.target.task_reason,
+                "used": name in used,
+                "required": name in used,
+            }
+        )
+    db.insert("columns", records)
+    meanings = {str(record["name"]): f"Input column. Role: {record['role']}." for record in records}
+    comment(
+        db,
+        "source",
+        "One row per input row, typed.",
+        {"_row": "Its place in the input, from 0."} | meanings,
+    )
+
+
+def store_choice(db: Database, study: Study, verdict: Verdict) -> None:
+    reason = "The study sets it." if study.threshold else "The likelier class is predicted."
+    if costs := study.costs:
+        reason = (
+            f"It costs least on validation rows, where a false positive costs "
+            f"{costs.false_positive:g} and a false negative {costs.false_negative:g}."
+        )
+    db.run(
+        "update run_info set model = $model, threshold = $threshold, threshold_reason = $reason",
+        model=verdict.chosen,
+        threshold=verdict.threshold,
+        reason=None if verdict.threshold is None else reason,
+    )
+
+
+def store_findings(db: Database, findings: Sequence[Finding]) -> None:
+    ranked = sorted(findings, key=lambda finding: not finding.warning)
+    db.insert(
+        "findings",
+        (
+            {
+                "position": n,
+                "kind": f.kind,
+                "columns": list(f.columns),
+                "message": f.message,
+                "warning": f.warning,
+            }
+            for n, f in enumerate(ranked)
+        ),
+    )
+
+
+def write_summary(db: Database, file: Path, excluded: dict[str, str], headline: str) -> None:
+    [run] = db.records("from run_info")
+    scores = {
+        model: (value, low, high)
+        for model, value, low, high in db.rows(
+            "select model, value, low, high from metrics where part = 'holdout' and metric = $metric",
+            metric=run["metric"],
+        )
+    }
+    score, *interval = scores[run["model"]]
+    classes = db.values("select label from target_classes order by class")
+    summary = {
+        **{
+            key: run[key] for key in ("format", "run", "task", "target", "split", "metric", "model")
+        },
+        "headline": headline,
+        "score": score,
+        "interval": interval,
+        "baseline": scores["baseline"][0],
+        "rows": {key: run[f"rows_{key}"] for key in ("read", "labelled", "holdout", "sampled")},
+        "reasons": {key: run[f"{key}_reason"] for key in ("task", "metric", "split")},
+        "classes": classes,
+        "positive": classes[1] if run["task"] == "binary" else None,
+        "threshold": run["threshold"],
+        "excluded": excluded,
+        "findings": db.records(
+            "select kind, columns, message, warning from findings order by position"
+        ),
+    }
+    file.write_text(json.dumps(summary, indent=2, ensure_ascii=False) + "\n", encoding="utf-8")

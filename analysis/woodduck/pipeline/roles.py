@@ -1,0 +1,64 @@
+"""Settle each input column's role, on the training part alone."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+
+from woodduck.checks.columns import Column
+from woodduck.checks.leaks import Leak, find_leaks
+from woodduck.checks.roles import Role, RoleFinder
+from woodduck.pipeline.problem import Problem
+from woodduck.predictor.sample import SAMPLE
+from woodduck.warehouse import Database
+
+
+@dataclass(frozen=True)
+class Roles:
+    # What each column is, leaks aside.
+    found: dict[str, Role]
+    # The columns that no feature may be made from, whatever the SQL says.
+    barred: dict[str, Role]
+    leaks: list[Leak]
+    kept: Collection[str]
+
+    def leaking(self, available: Collection[str]) -> dict[str, Role]:
+        """The columns to exclude. With one of its parts out of reach, an identity is no leak."""
+        return {
+            name: Role("leak", f"It gives the answer away: {leak.identity}.")
+            for leak in self.leaks
+            if set(leak.columns) <= set(available)
+            for name in leak.columns
+            if name not in self.kept
+        }
+
+    def automatic(self) -> dict[str, Role]:
+        return self.found | self.leaking(self.found.keys() - self.barred.keys()) | self.barred
+
+
+def target_column(problem: Problem) -> Column:
+    """The training part's target, as the leak checks take it."""
+    values = problem.sample.target[problem.split.training]
+    return Column(problem.target.name, "VARCHAR" if problem.classes else "DOUBLE", values)
+
+
+def settle_roles(db: Database, problem: Problem, *, lacking: Collection[str]) -> Roles:
+    """`lacking` names the columns that the rows to predict don't have."""
+    study, split, training = problem.study, problem.split, problem.split.training
+    subset = problem.sample.subset(db, "training_part", training)
+    relation = f"(select * from {SAMPLE} semi join {subset} using (_row))"
+    finder = RoleFinder(db, relation, problem.sample.row_ids[training], problem.outcome(training))
+    columns = [column.take(training) for column in problem.columns]
+    found = {
+        column.name: finder.role_of(
+            column, kept=column.name in study.keep, orders_split=column.name == split.time_column
+        )
+        for column in columns
+    }
+    barred = dict.fromkeys(lacking, Role("unused", "The rows to predict don't have it."))
+    barred |= dict.fromkeys(study.drop, Role("unused", "The study drops it."))
+    if study.weight and study.weight not in study.keep:
+        barred[study.weight] = Role("weight", "It weights the rows.")
+    if split.group_column and split.group_column not in study.keep:
+        barred[split.group_column] = Role(
+            "group", "It names the groups that the split keeps whole."
+        )
+    return Roles(found, barred, find_leaks(columns, target_column(problem)), study.keep)

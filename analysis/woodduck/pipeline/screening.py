@@ -1,0 +1,199 @@
+"""Decide which features models may read. Generated and hand-written SQL pass the same checks."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from woodduck.checks.columns import Column, read_columns
+from woodduck.checks.identifiers import numbers_rows
+from woodduck.checks.leaks import find_leaks, why_suspicious
+from woodduck.checks.roles import Role
+from woodduck.errors import WoodduckError
+from woodduck.estimators.inputs import Input
+from woodduck.features.lineage import trace
+from woodduck.features.runner import WORK, Learned
+from woodduck.features.steps import FEATURES, needed_for
+from woodduck.findings import Finding
+from woodduck.pipeline.problem import Problem
+from woodduck.pipeline.roles import Roles, target_column
+from woodduck.predictor.sample import FeatureMaker
+from woodduck.sqltext import identifier
+
+_NOT_READ = Role("unused", "No feature is made from it.")
+
+
+@dataclass(frozen=True)
+class Feature:
+    name: str
+    type: str
+    sources: tuple[str, ...]
+    is_category: bool
+    # Why models don't read it.
+    excluded: Role | None
+
+
+@dataclass(frozen=True)
+class Screened:
+    features: list[Feature]
+    roles: dict[str, Role]
+    # Each group of input columns that all but settles the target, and how.
+    suspicious: dict[tuple[str, ...], str]
+    findings: list[Finding]
+
+    @property
+    def used(self) -> list[Feature]:
+        return [feature for feature in self.features if not feature.excluded]
+
+    @property
+    def used_columns(self) -> set[str]:
+        return {name for feature in self.used for name in feature.sources}
+
+    @property
+    def excluded(self) -> dict[str, str]:
+        """Each column or feature that was kept from the models, and why."""
+        unused = self.roles.keys() - self.used_columns
+        reasons = {n: r.reason for n, r in self.roles.items() if n in unused and r != _NOT_READ}
+        return reasons | {
+            feature.name: feature.excluded.reason
+            for feature in self.features
+            if feature.excluded and feature.name not in self.roles
+        }
+
+    def inputs(self, one_hot: set[str], time_column: str | None) -> list[Input]:
+        """The columns of the matrix, before any category's levels are learned."""
+        inputs = []
+        for feature in self.used:
+            if not feature.is_category:
+                inputs.append(Input(feature.name, trend=feature.name == time_column))
+            if feature.is_category or feature.name in one_hot:
+                inputs.append(Input(feature.name, (), on_request=not feature.is_category))
+        return inputs
+
+
+def screen(
+    problem: Problem, roles: Roles, maker: FeatureMaker, learned: Learned, table: str
+) -> Screened:
+    """`table` holds the training part's features."""
+    columns = read_columns(maker.runner.db, table)
+    sources = _sources(problem, maker, learned)
+    usable = {name for names in sources.values() for name in names} - roles.barred.keys()
+    # Where features look at other rows, yesterday's part of a sum is an honest predictor.
+    leaking = {} if maker.whole_batch else roles.leaking(usable)
+    barred = leaking | roles.barred
+    excluded = {
+        column.name: role
+        for column in columns
+        if (role := _exclusion(column, sources[column.name], barred, roles))
+    }
+    left_out = {
+        n for n, role in roles.automatic().items() if role.role == "leak"
+    } - usable | leaking.keys()
+    leaks = [leak for leak in roles.leaks if left_out & set(leak.columns)]
+    kept = {
+        c.name for c in columns if c.name in roles.kept or set(sources[c.name]) & set(roles.kept)
+    }
+    remaining = [column for column in columns if column.name not in excluded]
+    for leak in find_leaks([c for c in remaining if c.name not in kept], target_column(problem)):
+        excluded |= dict.fromkeys(
+            leak.columns, Role("leak", f"It gives the answer away: {leak.identity}.")
+        )
+        leaks.append(leak)
+
+    features = [
+        Feature(c.name, c.type, tuple(sources[c.name]), c.family == "text", excluded.get(c.name))
+        for c in columns
+    ]
+    final_roles = _final_roles(roles, features)
+    if all(feature.excluded for feature in features):
+        _refuse_no_features(final_roles, excluded)
+    findings = [
+        Finding(
+            "leak", f"Left out, as it gives the answer away: {leak.identity}.", leak.columns, True
+        )
+        for leak in leaks
+    ]
+    remaining = [column for column in columns if column.name not in excluded]
+    return Screened(
+        features, final_roles, _suspicious(problem, roles, remaining, sources), findings
+    )
+
+
+def _sources(problem: Problem, maker: FeatureMaker, learned: Learned) -> dict[str, list[str]]:
+    steps = needed_for([FEATURES], maker.runner.steps, learned=True)
+    made = {
+        step.name: list(
+            maker.runner.db.column_types(
+                f"{learned.schemas[0] if step.learns else WORK}.{identifier(step.name)}"
+            )
+        )
+        for step in steps
+    }
+    return trace(steps, [column.name for column in problem.columns], made)
+
+
+def _exclusion(
+    column: Column, sources: Sequence[str], barred: Mapping[str, Role], roles: Roles
+) -> Role | None:
+    for name in sources:
+        if name in barred:
+            reason = barred[name].reason
+            return (
+                barred[name]
+                if name == column.name
+                else Role(barred[name].role, f"It is made from {name}. {reason}")
+            )
+    if column.family == "nested":
+        return Role("unused", f"Models can't read {column.type} values; feature SQL can.")
+    if len(sources) == 1 and (role := roles.found[sources[0]]).role == "identifier":
+        still_unique = len(column.distinct) > 0.9 * len(column.present)
+        return role if still_unique and (column.family != "date" or numbers_rows(column)) else None
+    return None
+
+
+def _final_roles(roles: Roles, features: Sequence[Feature]) -> dict[str, Role]:
+    used = {name for feature in features if not feature.excluded for name in feature.sources}
+    stopped = {
+        name: f.excluded
+        for f in features
+        if f.excluded
+        for name in f.sources
+        if len(f.sources) == 1
+    }
+    final = {}
+    for name, automatic in roles.automatic().items():
+        found = roles.found[name]
+        if name in used:
+            final[name] = (
+                found
+                if found.treatment
+                else Role("category", "The study's SQL makes a feature from it.")
+            )
+        else:
+            final[name] = (stopped.get(name) or _NOT_READ) if automatic.treatment else automatic
+    return final
+
+
+def _suspicious(
+    problem: Problem, roles: Roles, columns: Sequence[Column], sources: Mapping[str, list[str]]
+) -> dict[tuple[str, ...], str]:
+    used = {name for column in columns for name in sources[column.name]}
+    found: dict[tuple[str, ...], str] = {}
+    if not problem.study.whole_batch:
+        for leak in roles.leaks:
+            if staying := tuple(name for name in leak.columns if name in used):
+                found[staying] = leak.identity
+    outcome = problem.outcome(problem.split.training)
+    for column in sorted(columns, key=lambda column: len(sources[column.name])):
+        names = tuple(sources[column.name])
+        if not names or any(set(flagged) & set(names) for flagged in found):
+            continue
+        if why := why_suspicious(column, outcome, classifies=problem.classes > 0):
+            found[names] = why if len(names) == 1 else f"{column.name} is made from them, and {why}"
+    return found
+
+
+def _refuse_no_features(roles: Mapping[str, Role], excluded: Mapping[str, Role]) -> None:
+    reasons = [f"\n  {name}: {role.reason}" for name, role in {**excluded, **roles}.items()]
+    raise WoodduckError(
+        "No column is left to predict from." + "".join(reasons[:30]) + "\n"
+        "Add other columns, or override an exclusion with --keep COL."
+    )

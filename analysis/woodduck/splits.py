@@ -1,0 +1,136 @@
+"""Divide labelled rows into a holdout and folds, keeping together the rows that belong together."""
+
+import math
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+Kind = Literal["random", "time", "group"]
+Positions = NDArray[np.int64]
+Mask = NDArray[np.bool_]
+
+
+@dataclass(frozen=True)
+class Structure:
+    """How rows hang together. Rows of one unit never part.
+
+    A unit is a moment (numbered in order), a group, or a set of duplicate rows.
+    """
+
+    kind: Kind
+    units: Positions
+    # Each row's class, to keep the classes' shares; all 0 for regression.
+    strata: Positions
+    seed: int
+
+    def take(self, rows: NDArray[Any]) -> "Structure":
+        return Structure(self.kind, self.units[rows], self.strata[rows], self.seed)
+
+    @property
+    def unit_count(self) -> int:
+        return len(np.unique(self.units))
+
+    def holdout(self, share: float) -> Mask:
+        """For plain regression rows, these are the rows of scikit-learn's train_test_split."""
+        which, sizes, strata, order = self._ordered_units()
+        chosen = np.zeros(len(sizes), dtype=bool)
+        if self.kind == "time":
+            order = order[::-1]
+        stratified = strata.any()
+        for units in np.split(order, np.flatnonzero(np.diff(strata[order])) + 1):
+            total = sizes[units].sum()
+            wanted = round(share * total) if stratified else math.ceil(share * total)
+            # Take a unit if most of it fits, and leave at least one to train on.
+            middles = np.cumsum(sizes[units]) - sizes[units] / 2
+            chosen[units[:-1][middles[:-1] <= wanted]] = True
+        if not chosen.any():
+            chosen[order[np.bincount(strata)[strata[order]].argmax()]] = True
+        mask: Mask = chosen[which]
+        return mask
+
+    def folds(self, count: int) -> Positions:
+        """Number each row's fold from 0. Under time, later folds hold later rows."""
+        which, sizes, _, order = self._ordered_units()
+        fold = np.empty(len(sizes), dtype=np.int64)
+        if self.kind == "time":
+            middles = np.cumsum(sizes) - sizes / 2
+            fold = np.unique((middles * count // sizes.sum()), return_inverse=True)[1]
+        else:
+            fold[order] = np.arange(len(order)) % count
+        folds: Positions = fold[which]
+        return folds
+
+    def trains_for(self, folds: Positions, fold: int) -> Mask:
+        """Return the rows that may be learned from, to predict one fold."""
+        mask: Mask = folds < fold if self.kind == "time" else folds != fold
+        return mask
+
+    def bootstrap_blocks(self, most: int = 1000) -> Positions:
+        """Number the blocks that a bootstrap draws whole: stretches of time, or sets of units."""
+        if self.kind == "time":
+            return self.folds(max(10, round(len(self.units) ** (1 / 3))))
+        return self.folds(most)
+
+    def _ordered_units(self) -> tuple[Positions, Positions, Positions, Positions]:
+        """Each row's unit; each unit's size and class; and the units by time, or class and chance."""
+        _, first, which, sizes = np.unique(
+            self.units, return_index=True, return_inverse=True, return_counts=True
+        )
+        if self.kind == "time":
+            return which, sizes, np.zeros(len(sizes), dtype=np.int64), np.arange(len(sizes))
+        strata = self.strata[first]
+        # A group that holds several classes belongs to none.
+        if (strata[which] != self.strata).mean() > 0.1:
+            strata = np.zeros_like(strata)
+        order = np.argsort(first)[np.random.RandomState(self.seed).permutation(len(sizes))]
+        return which, sizes, strata, order[np.argsort(strata[order], kind="stable")]
+
+
+@dataclass(frozen=True)
+class Split:
+    """A division of the sampled rows, which are known by their positions."""
+
+    # As the summary names it: the structure's kind, or "file".
+    name: str
+    reason: str
+    structure: Structure
+    holdout: Mask
+    # Each training row's fold; -1 in the holdout.
+    folds: Positions
+    # The folds that validation scores.
+    scored: tuple[int, ...]
+    time_column: str | None = None
+    group_column: str | None = None
+
+    @property
+    def training(self) -> Positions:
+        return np.flatnonzero(~self.holdout)
+
+    def validations(self) -> list[tuple[Positions, Positions]]:
+        """Return the rows to fit on and the rows to score, for each scored fold."""
+        return [
+            (
+                np.flatnonzero(self.structure.trains_for(self.folds, fold) & ~self.holdout),
+                np.flatnonzero(self.folds == fold),
+            )
+            for fold in self.scored
+        ]
+
+
+def validation_folds(
+    structure: Structure, holdout: Mask, effort: str
+) -> tuple[Positions, tuple[int, ...]]:
+    """Cut the training part into folds, and score enough of them for a steady comparison."""
+    training = structure.take(~holdout)
+    rows = len(training.units)
+    folds = np.full(len(holdout), -1)
+    folds[~holdout] = training.folds(5 if rows < 40_000 else 8)
+    count = int(folds.max()) + 1
+    enough = {"quick": 600, "standard": 2400, "best": 12_000}[effort]
+    wanted = min(count, math.ceil(enough * count / rows))
+    if structure.kind == "time":
+        # Folds with little before them say little about a model that has it all.
+        return folds, tuple(range(max(1, count - min(wanted, 3)), count))
+    return folds, tuple(range(wanted))

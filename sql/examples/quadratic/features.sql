@@ -1,0 +1,5 @@
+-- One row per point.
+select
+    _row,
+    x
+from source

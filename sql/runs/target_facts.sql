@@ -1,0 +1,10 @@
+-- One row: how many targets can be used, why the others can't, and the shape of their numbers.
+select
+    count(*) filter (where {usable}) as rows,
+    count(*) filter (where {column} is null) as blank,
+    count(*) filter (where isnan({number})) as not_a_number,
+    count(*) filter (where not ({usable}) and not isnan({number})) as infinite,
+    approx_count_distinct({column}) as about_distinct,
+    min({number}) filter (where {usable}) as least,
+    skewness({number}) filter (where {usable}) as skew
+from source
