@@ -7,13 +7,15 @@ from woodduck.errors import BusyError, GateError, WoodduckError
 from woodduck.version import VERSION as __version__
 
 if TYPE_CHECKING:
-    from woodduck.api.opened import Run, open, query, render
+    from woodduck.api.opened import Run, explain, export, open, predict, query, render
     from woodduck.api.running import demo, run
+    from woodduck.api.scheduling import schedule
     from woodduck.api.studies import check, init
 
 # Each verb is imported when it is first used, so that the command starts at once.
 _HOMES = {
-    **dict.fromkeys(("Run", "open", "query", "render"), "opened"),
+    **dict.fromkeys(("Run", "explain", "export", "open", "predict", "query", "render"), "opened"),
+    "schedule": "scheduling",
     **dict.fromkeys(("demo", "run"), "running"),
     **dict.fromkeys(("check", "init"), "studies"),
 }
@@ -26,11 +28,15 @@ __all__ = [
     "__version__",
     "check",
     "demo",
+    "explain",
+    "export",
     "init",
     "open",
+    "predict",
     "query",
     "render",
     "run",
+    "schedule",
 ]
 
 

@@ -9,6 +9,8 @@ from typing import Any, Literal, get_args
 from pydantic import BaseModel, ByteSize, Field, ValidationError, field_validator
 
 from woodduck.config.base import Settings
+from woodduck.config.operations import OperationSettings
+from woodduck.config.prediction import PredictionSettings
 from woodduck.config.reading import ReadingSettings
 from woodduck.config.report import ReportSettings
 from woodduck.errors import WoodduckError, did_you_mean
@@ -32,14 +34,7 @@ class ListedModel(Settings):
     one_hot: list[str] = []
 
 
-class Costs(Settings):
-    """What each of a binary model's two mistakes costs, in any one unit."""
-
-    false_positive: float = Field(gt=0)
-    false_negative: float = Field(gt=0)
-
-
-class Study(ReadingSettings, ReportSettings):
+class Study(ReadingSettings, PredictionSettings, ReportSettings, OperationSettings):
     """Everything that a run is told. Each of the data keys is a path or a frame."""
 
     data: Any
@@ -65,15 +60,10 @@ class Study(ReadingSettings, ReportSettings):
     effort: Effort = "standard"
     time_limit: float | None = Field(None, gt=0)
     models: list[ListedModel] = []
-    threshold: float | None = Field(None, gt=0, lt=1)
-    costs: Costs | None = None
-    interval: float = Field(0.9, gt=0, lt=1)
 
     threads: int | None = Field(None, ge=1)
     memory: ByteSize | None = None
     cluster: str | None = None
-    force: bool = False
-    quiet: bool = False
 
     # Set by `load_study`, not by the user.
     folder: Path | None = Field(None, exclude=True)

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from woodduck.config.study import Costs
+from woodduck.config.prediction import Costs
 from woodduck.estimators.inputs import Floats, Rows
 from woodduck.estimators.model import Blend, Transform, to_scale
 

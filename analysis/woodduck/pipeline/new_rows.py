@@ -3,10 +3,12 @@
 from pathlib import Path
 
 from woodduck import sources
+from woodduck.config.study import Study
 from woodduck.errors import WoodduckError, first_few
 from woodduck.findings import Finding
 from woodduck.operations.folder import WAREHOUSE_FILE
 from woodduck.pipeline.problem import Problem
+from woodduck.predictor.output import write_predictions
 from woodduck.warehouse import Database
 
 
@@ -34,3 +36,9 @@ def lacking_columns(
             )
     message = f"Left out of the models, as {name} doesn't have them: {', '.join(lacking)}."
     return rows, lacking, [Finding("not_in_predict", message, tuple(lacking))]
+
+
+def use_final_models(
+    db: Database, study: Study, rows: sources.NewRows | None, folder: Path
+) -> list[Finding]:
+    return write_predictions(db, rows, folder / "predictions.csv") if rows else []

@@ -18,12 +18,12 @@ from woodduck.operations.folder import SUMMARY_FILE, WAREHOUSE_FILE, NewRun
 from woodduck.pipeline import doubts, final, insight, modelling, records, scores
 from woodduck.pipeline.contest import Contest, make_folds, start_fits
 from woodduck.pipeline.featuring import Features, make_features
-from woodduck.pipeline.new_rows import lacking_columns
+from woodduck.pipeline.history import store_history
+from woodduck.pipeline.new_rows import lacking_columns, use_final_models
 from woodduck.pipeline.problem import Problem, pose_problem
 from woodduck.pipeline.resources import resources_for
 from woodduck.pipeline.uncertainty import Calibration
 from woodduck.pipeline.workers import Workers
-from woodduck.predictor.output import write_predictions
 from woodduck.warehouse import Database, create_schema
 
 Progress = Callable[[str], None]
@@ -46,9 +46,9 @@ def build_run(study: Study, run: NewRun, workers: Workers, progress: Progress) -
         features = make_features(db, problem, lacking=lacking, workers=workers)
         records.store_columns(db, problem, features.screened)
         findings += _fit_and_test(db, problem, features, workers, progress)
-        if new_rows:
-            progress("Predicting")
-            findings += write_predictions(db, new_rows, folder / "predictions.csv")
+        progress("Predicting and comparing")
+        findings += use_final_models(db, study, new_rows, folder)
+        findings += store_history(db, study, run)
         records.store_findings(db, [*features.screened.findings, *findings, *problem.findings])
         records.write_summary(
             db, folder / SUMMARY_FILE, features.screened.excluded, reporting.headline(db)
