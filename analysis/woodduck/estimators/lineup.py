@@ -15,8 +15,8 @@ class Shape:
     inputs: int
     classes: int
     metric: str
-    non_negative: bool
-    skewed: bool
+    non_negative: bool = False
+    skewed: bool = False
 
 
 def lineup(effort: str, shape: Shape) -> list[Candidate]:
@@ -35,6 +35,15 @@ def lineup(effort: str, shape: Shape) -> list[Candidate]:
         ]
     lowest = 0.0 if shape.non_negative and not shape.classes else None
     return [replace(candidate, lowest=lowest) for candidate in candidates]
+
+
+def scout(shape: Shape, transform: Transform) -> Candidate:
+    """A rough model, for the feature search to learn from."""
+    leaves = 6 if shape.rows < 1500 else 16
+    rough = boosting("scout", shape, transform, leaves, rate=0.25, rounds=40)
+    params = {**rough.params, "max_bins": 63, "max_features": 1.0}
+    params.pop("loss", None)
+    return replace(rough, params=params, ordered_levels=True, tuned=None)
 
 
 def readable_tree(shape: Shape, transform: Transform) -> Candidate:

@@ -1,0 +1,117 @@
+"""Search for pairs of columns whose combination explains what a quick model gets wrong."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from functools import cache
+from itertools import combinations
+
+import numpy as np
+
+from woodduck.estimators.inputs import Array, Floats, Integers, some_of
+from woodduck.features.generation import Discovery
+from woodduck.features.values import LARGEST_NUMBER
+
+_BINS = 16
+_SHORTLIST = 30
+_LEAST_GAIN = 0.004
+
+
+def combined(
+    found: Discovery, numbers: Mapping[str, Floats], groups: Mapping[str, Integers]
+) -> Floats:
+    """The values that the feature's SQL will have."""
+    left = numbers[found.left]
+    with np.errstate(all="ignore"):
+        if found.operation in ("group_gap", "group_mean"):
+            codes, known = groups[found.right], ~np.isnan(left)
+            means = (np.bincount(codes, np.where(known, left, 0)) / np.bincount(codes, known))[
+                codes
+            ]
+            values = left - means if found.operation == "group_gap" else means
+        else:
+            operate = {"minus": np.subtract, "plus": np.add, "times": np.multiply, "per": np.divide}
+            values = operate[found.operation](left, numbers[found.right])
+    return np.where(np.abs(values) < LARGEST_NUMBER, values, np.nan)
+
+
+def search(
+    numbers: Mapping[str, Floats], groups: Mapping[str, Integers], errors: Floats, *, most: int
+) -> list[Discovery]:
+    """Pick features one at a time, each by how much of the remaining error its bins explain."""
+    # A few huge errors would make a winner of any feature that happens to isolate them.
+    limit = np.quantile(np.abs(errors), 0.99)
+    errors = np.clip(errors, -limit, limit)
+    errors = errors - errors.mean(axis=0)
+    # A combination must say more than its parts say by themselves.
+    for values in numbers.values():
+        errors = _without(_binned(values), errors)
+    total = float((errors**2).sum())
+    if not total:
+        return []
+    bins = {
+        found: _binned(combined(found, numbers, groups)) for found in _candidates(numbers, groups)
+    }
+    # What the best of this many useless features would gain by chance, with a margin.
+    chance = (_BINS + 2 * np.log(len(bins) + 1) + 2 * np.sqrt(_BINS * np.log(len(bins) + 1))) / len(
+        errors
+    )
+    picked: list[Discovery] = []
+    while bins and len(picked) < most:
+        gains = {found: _gain(codes, errors) / total for found, codes in bins.items()}
+        best, *others = sorted(gains, key=lambda found: -gains[found])[:_SHORTLIST]
+        if gains[best] < max(chance, _LEAST_GAIN):
+            break
+        picked.append(replace(best, gain=gains[best]))
+        errors = _without(bins[best], errors)
+        bins = {found: bins[found] for found in others}
+    return picked
+
+
+def _candidates(
+    numbers: Mapping[str, Floats], groups: Mapping[str, Integers]
+) -> Iterator[Discovery]:
+    spreads = {name: np.nanstd(values) for name, values in numbers.items()}
+    sizes = {name: np.nanmean(np.abs(values)) for name, values in numbers.items()}
+    zeros = {name: (values == 0).mean() for name, values in numbers.items()}
+    for pair in combinations(numbers, 2):
+        larger, smaller = sorted(pair, key=lambda name: -sizes[name])
+        # With unlike spreads, a sum is little more than one of its parts.
+        if 0.1 < spreads[larger] / spreads[smaller] < 10:
+            yield from (Discovery("minus", larger, smaller), Discovery("plus", larger, smaller))
+        yield Discovery("times", larger, smaller)
+        above, below = (smaller, larger) if zeros[smaller] > zeros[larger] else (larger, smaller)
+        yield Discovery("per", above, below)
+    for key, codes in groups.items():
+        for name in numbers:
+            yield Discovery("group_gap", name, key)
+            # A tree can tell a few groups apart without help.
+            if codes.max() > 2 * _BINS:
+                yield Discovery("group_mean", name, key)
+
+
+def _binned(values: Floats) -> Array:
+    probe = np.sort(values[_probe(len(values))])
+    probe = probe[~np.isnan(probe)]
+    edges = probe[np.arange(1, _BINS) * len(probe) // _BINS] if len(probe) else probe
+    codes = (values > edges[:, None]).sum(axis=0, dtype=np.uint8)
+    return np.where(np.isnan(values), _BINS, codes).astype(np.uint8)
+
+
+@cache
+def _probe(rows: int) -> Integers:
+    return some_of(rows, 512)
+
+
+def _sums(codes: Array, errors: Floats) -> tuple[Floats, Floats]:
+    sizes = np.maximum(np.bincount(codes), 1)[:, None]
+    return sizes, np.column_stack([np.bincount(codes, column) for column in errors.T])
+
+
+def _gain(codes: Array, errors: Floats) -> float:
+    sizes, sums = _sums(codes, errors)
+    return float((sums**2 / sizes).sum())
+
+
+def _without(codes: Array, errors: Floats) -> Floats:
+    sizes, sums = _sums(codes, errors)
+    return np.asarray(errors - (sums / sizes)[codes])
