@@ -2,9 +2,19 @@
 
 from typing import Literal
 
-from pydantic import Field
+from pydantic import Field, field_validator
 
 from woodduck.config.base import Settings
+
+_SEPARATORS = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "pipe": "|", "space": " "}
+_TYPES = {
+    "VARCHAR": ("text", "string", "category"),
+    "DOUBLE": ("number", "float"),
+    "BIGINT": ("integer", "int"),
+    "DATE": ("date",),
+    "TIMESTAMP": ("timestamp", "datetime"),
+    "TIME": ("time",),
+}
 
 
 class ReadingSettings(Settings):
@@ -16,3 +26,21 @@ class ReadingSettings(Settings):
     date_order: Literal["day-first", "month-first", "year-first"] | None = None
     decimal: Literal["point", "comma"] | None = None
     types: dict[str, str] = {}
+
+    @field_validator("separator")
+    @classmethod
+    def _one_character(cls, given: str | None) -> str | None:
+        separator = given and _SEPARATORS.get(given.lower(), given)
+        if separator is not None and (len(separator) != 1 or separator in '"\r\n'):
+            raise ValueError("give one character, or tab, comma, semicolon, pipe or space")
+        return separator
+
+    @field_validator("types")
+    @classmethod
+    def _duckdb_types(cls, given: dict[str, str]) -> dict[str, str]:
+        known = {word: type for type, words in _TYPES.items() for word in (type.lower(), *words)}
+        for column, word in given.items():
+            if word.lower() not in known:
+                choices = ", ".join(words[0] for words in _TYPES.values())
+                raise ValueError(f"{word!r} is no type for {column!r}; give one of {choices}")
+        return {column: known[word.lower()] for column, word in given.items()}

@@ -1,0 +1,161 @@
+"""Read CSV and its relatives. Nothing is left to DuckDB's sniffer, which can lose rows."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import islice
+from pathlib import Path
+
+import duckdb
+
+from woodduck import sqltext
+from woodduck.errors import WoodduckError
+from woodduck.sources import grid, patterns
+from woodduck.sources.decoding import TextFile, as_utf8, blocks, undecodable
+from woodduck.sources.layout import HEAD_ROWS, Layout, Row, footer_reason
+from woodduck.sources.raw import Job, RawTable, slots
+
+_SEPARATORS = "\t;,|"
+_SAMPLE = 1 << 18
+
+
+@dataclass(frozen=True)
+class Dialect:
+    separator: str
+    padded: bool  # Spaces stand between separators and quotes.
+    quoting: str = "doubled"  # Or "backslash", or "none" where a quote is an ordinary letter.
+
+
+def load_delimited(job: Job, path: Path) -> RawTable:
+    text = as_utf8(job, path)
+    csv.field_size_limit(max(csv.field_size_limit(), grid.MOST_ROW_BYTES))
+    try:
+        with text.path.open(encoding="utf-8", newline="") as file:
+            sample = file.read(_SAMPLE)
+        if sample.count("\0") * 4 > len(sample) or re.search("[\1-\6]", sample[:2000]):
+            raise WoodduckError(
+                f"{path.name} is not a table in a format that woodduck reads. Save it as CSV, "
+                "xlsx or Parquet; if it is UTF-16 text, give --encoding utf-16le."
+            )
+        separator = job.settings.separator or _find_separator(sample)
+        padded = separator != " " and f'{separator} "' in sample
+        dialect = Dialect(separator, padded or separator == " ")
+        raw = _load_directly(job, text, dialect) or _load_line_by_line(job, text, dialect)
+    except UnicodeError:
+        raise undecodable(path.name, text.encoding) from None
+    return replace(raw, findings=text.findings, encoding=text.encoding, semicolons=separator == ";")
+
+
+def _find_separator(sample: str) -> str:
+    """Take the one that gives the most rows of one width."""
+    if declared := re.match(r'"?sep=(.)"?\s', sample):
+        return declared[1]
+    first, *others = sample.strip().splitlines()[:HEAD_ROWS] or [""]
+    number = re.compile(f"{patterns.NUMBER['comma']}|")
+    if "," not in first and all(number.fullmatch(line) for line in others):
+        return next((mark for mark in _SEPARATORS if mark in first), ";")
+
+    def regularity(separator: str) -> tuple[int, bool, int]:
+        reader = csv.reader(io.StringIO(sample, newline=""), delimiter=separator)
+        rows = [row for row in islice(reader, HEAD_ROWS) if row]
+        widths = Counter(len(row) for row in rows)
+        width = max(widths, key=lambda n: (widths[n] * min(n, 3), n), default=1)
+        cuts_quotes = any(cell.count('"') % 2 for row in rows[:5] for cell in row)
+        # Commas also stand in numbers and names, so they win no tie by giving more columns.
+        return (widths[width] * (width > 1), not cuts_quotes, width * (separator != ","))
+
+    best = max(_SEPARATORS, key=regularity)
+    return best if regularity(best)[0] else ","
+
+
+def _load_directly(job: Job, text: TextFile, dialect: Dialect) -> RawTable | None:
+    """The quick way, which gives up unless each line below the header is one row of data."""
+    if dialect.padded:
+        return None
+    try:
+        _, layout = grid.read_head(job, _rows(text, dialect), text.name)
+        lines, line_end, last_line = _measure(text.path)
+        last = Row(lines, lines, next(csv.reader([last_line], delimiter=dialect.separator), []))
+        if not last.filled or footer_reason(last, layout, after_blank=False):
+            return None
+        skip = layout.last_header_line
+        raw = grid.load_regular(
+            job, text.path, layout.names, separator=dialect.separator, skip=skip, line_end=line_end
+        )
+        counts = job.db.rows(_count_rows_sql(raw, layout))[0]
+    except (WoodduckError, csv.Error, duckdb.InvalidInputException, duckdb.ConversionException):
+        return None
+    raw.skipped, raw.count = grid.Ledger(text.name, layout).entries, counts[0]
+    return raw if counts == (lines - skip, 0) else None
+
+
+def _count_rows_sql(raw: RawTable, layout: Layout) -> str:
+    columns = slots(len(raw.headers))
+    # A row that these few columns make suspect only costs the slower way.
+    header = zip(columns[:3], layout.header.cells, strict=False)
+    return sqltext.load(
+        "sources/count_rows",
+        relation=raw.relation,
+        columns=", ".join(columns),
+        is_header=" and ".join(f"coalesce({c}, '') = {sqltext.literal(n)}" for c, n in header),
+    )
+
+
+def _measure(path: Path) -> tuple[int, str, str]:
+    """Return the number of lines, the line end as DuckDB spells it, and the last line."""
+    lines, tail, previous = 0, b"", b""
+    for block in blocks(path):
+        lines += block.count(b"\n")
+        previous, tail = tail, block
+    tail = previous + tail
+    last = tail.removesuffix(b"\n").rpartition(b"\n")[2].decode(errors="replace")
+    return lines + (not tail.endswith(b"\n")), r"\r\n" if b"\r\n" in tail else r"\n", last
+
+
+def _load_line_by_line(job: Job, text: TextFile, dialect: Dialect) -> RawTable:
+    try:
+        return grid.load_grid(job, _rows(text, dialect), text.name)
+    except WoodduckError as fault:
+        # Databases write quotes that standard CSV forbids. Every row must then fit their way.
+        others = ["backslash"] * any(b'\\"' in block for block in blocks(text.path))
+        others += ["none"] * (dialect.separator in "\t|" and isinstance(fault, _QuoteError))
+        for quoting in others:
+            try:
+                rows = _rows(text, replace(dialect, quoting=quoting))
+                return grid.load_grid(job, rows, text.name)
+            except WoodduckError:
+                continue
+        raise
+
+
+class _QuoteError(WoodduckError):
+    pass
+
+
+def _rows(text: TextFile, dialect: Dialect) -> Iterator[Row]:
+    after_quote = re.compile(rf'" +(?={re.escape(dialect.separator)}|\r|$)')
+    with text.path.open(encoding="utf-8", newline="") as file:
+        reader = csv.reader(
+            (after_quote.sub('"', line) if '" ' in line else line for line in file),
+            delimiter=dialect.separator,
+            skipinitialspace=dialect.padded,
+            escapechar="\\" if dialect.quoting == "backslash" else None,
+            quoting=csv.QUOTE_NONE if dialect.quoting == "none" else csv.QUOTE_MINIMAL,
+            strict=True,
+        )
+        line = 1
+        try:
+            for cells in reader:
+                declares_separator = line == 1 and cells and cells[0].startswith("sep=")
+                yield Row(line, reader.line_num, [] if declares_separator else cells)
+                line = reader.line_num + 1
+        except csv.Error as error:
+            if "field limit" in str(error):
+                raise grid.too_long(text.name, line) from None
+            raise _QuoteError(
+                f"{text.name}, line {line}: a quote is left open, or text follows a closing "
+                'quote. Put the whole value in quotes, and double each quote inside it ("").'
+            ) from None

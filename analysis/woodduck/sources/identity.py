@@ -1,0 +1,84 @@
+"""What an input is called, and whether it has changed."""
+
+import hashlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TypeAlias
+
+from woodduck.errors import WoodduckError
+from woodduck.sources.paths import existing_files, is_sql
+from woodduck.sources.script import files_read, read_script
+
+# A file, a glob or a .sql file; or a pandas, Polars or Arrow table.
+Data: TypeAlias = Path | object
+
+
+def describe(data: Data) -> str:
+    return data.name if isinstance(data, Path) else "the data frame"
+
+
+def fingerprint(data: Data) -> str | None:
+    """Return a SHA-256 of all that the input reads; of a lone file, the one sha256sum gives.
+
+    It is None for a data frame, and for SQL that reads another database or the clock.
+    """
+    if not isinstance(data, Path):
+        return None
+    digests = []
+    with file_errors(data):
+        for file in existing_files(data):
+            read = _read_through(file)
+            if read is None:
+                return None
+            digests += [_digest(path) for path in (file, *read)]
+            if is_sql(file):
+                # Its variables, and the names of its files, can change the rows too.
+                text = "\n".join([read_script(file).sql, *(path.name for path in read)])
+                digests.append(hashlib.sha256(text.encode(errors="replace")).hexdigest())
+    if len(digests) == 1:
+        return digests[0]
+    return hashlib.sha256("".join(digests).encode()).hexdigest()
+
+
+@contextmanager
+def unchanged(data: Data) -> Iterator[None]:
+    """Refuse an input that is written to meanwhile. That also explains any other failure."""
+    before = _stamps(data)
+    try:
+        yield
+    finally:
+        if _stamps(data) != before:
+            raise WoodduckError(
+                f"{describe(data)} changed while it was being read. Run again when it is whole."
+            )
+
+
+@contextmanager
+def file_errors(data: Data) -> Iterator[None]:
+    try:
+        yield
+    except (PermissionError, FileNotFoundError) as error:
+        name = error.filename or describe(data)
+        raise WoodduckError(f"{name} can't be read: {error.strerror}.") from None
+
+
+def _read_through(file: Path) -> list[Path] | None:
+    if is_sql(file):
+        return files_read(read_script(file).sql, file.parent)
+    # A DuckDB file's latest changes may still be in its log.
+    log = Path(f"{file}.wal")
+    return [log] if log.exists() else []
+
+
+def _digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _stamps(data: Data) -> list[tuple[Path, int, int, int]]:
+    if not isinstance(data, Path):
+        return []
+    files = [path for file in existing_files(data) for path in (file, *(_read_through(file) or []))]
+    stats = [(path, path.stat()) for path in files]
+    return [(path, stat.st_ino, stat.st_size, stat.st_mtime_ns) for path, stat in stats]

@@ -1,0 +1,177 @@
+"""Open any input as one raw table."""
+
+from __future__ import annotations
+
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import duckdb
+
+from woodduck.errors import WoodduckError, first_few
+from woodduck.findings import Finding
+from woodduck.sources import names, remarks, typed_formats
+from woodduck.sources.delimited import load_delimited
+from woodduck.sources.identity import Data, describe, file_errors, unchanged
+from woodduck.sources.paths import existing_files, is_sql
+from woodduck.sources.raw import STREAMED_ROW, Job, RawTable, slots
+from woodduck.sources.sql_input import load_sql
+from woodduck.warehouse import Database
+
+if TYPE_CHECKING:
+    from woodduck.config.reading import ReadingSettings
+
+_JSON_SUFFIXES = {".json", ".jsonl", ".ndjson"}
+_INPUT_FAULTS = (
+    duckdb.InvalidInputException,
+    duckdb.ConversionException,
+    duckdb.BinderException,
+    duckdb.CatalogException,
+    duckdb.NotImplementedException,
+    duckdb.SerializationException,
+    duckdb.TypeMismatchException,
+)
+
+
+@dataclass(frozen=True)
+class Column:
+    name: str
+    slot: str
+    type: str
+
+    @property
+    def text(self) -> str:
+        """SQL for its values as text."""
+        return self.slot if self.type == "VARCHAR" else f"cast({self.slot} as varchar)"
+
+
+@dataclass(frozen=True)
+class Input:
+    job: Job
+    name: str
+    raw: RawTable
+    columns: list[Column]
+    count: int
+    findings: list[Finding]
+
+
+@contextmanager
+def opened(
+    db: Database,
+    data: Data,
+    settings: ReadingSettings,
+    *,
+    expected_names: list[str],
+    usual_encoding: str | None = None,
+) -> Iterator[Input]:
+    """The raw table may be a view of the file, so it lasts only as long as the block."""
+    spill = db.value("select current_setting('temp_directory')")
+    with tempfile.TemporaryDirectory(dir=spill) as folder, file_errors(data), unchanged(data):
+        job = Job(db, settings, Path(folder).absolute(), expected_names, usual_encoding)
+        try:
+            with _blaming(describe(data)):
+                yield _named(job, _load(job, data), describe(data))
+        finally:
+            for statement in reversed(job.cleanup):
+                # After a fault of the machine these fail too, and would hide it.
+                with suppress(duckdb.Error):
+                    db.run(statement)
+
+
+@contextmanager
+def _blaming(name: str) -> Iterator[None]:
+    try:
+        yield
+    except duckdb.Error as error:
+        reason = str(error).splitlines()[0].split(" Error: ", 1)[-1].rstrip(". ")
+        if "lock" in reason and isinstance(error, duckdb.IOException):
+            raise WoodduckError(f"{name} is open in another program. Close it there.") from None
+        # Damaged Parquet raises the base class.
+        damaged = type(error) is duckdb.Error or "database file" in reason or "read" in reason
+        if not damaged and not isinstance(error, _INPUT_FAULTS):
+            raise
+        raise WoodduckError(f"{name} can't be read: {reason}. Mend it or save it again.") from None
+
+
+def _load(job: Job, data: Data) -> RawTable:
+    if not isinstance(data, Path):
+        return typed_formats.load_frame(job, data)
+    files = existing_files(data)
+    tables = []
+    for file in files:
+        with _blaming(file.name):
+            tables.append(_load_file(job, file.absolute()))
+    return tables[0] if len(tables) == 1 else _stacked(job, tables, files)
+
+
+def _load_file(job: Job, path: Path) -> RawTable:
+    """Go by content where it tells, as exports are often misnamed."""
+    with path.open("rb") as file:
+        start = file.read(16)
+    if is_sql(path):
+        return load_sql(job, path)
+    if start.startswith(b"PAR1\x15") or (start and path.suffix.lower() in (".parquet", ".pq")):
+        return typed_formats.load_parquet(job, path)
+    if start[8:12] == b"DUCK" and b"\0" in start:
+        return typed_formats.load_database(job, path)
+    if start.startswith((b"PK\3\4", b"\xd0\xcf\x11\xe0")):
+        from woodduck.sources.workbook import load_workbook
+
+        return load_workbook(job, path)
+    if _JSON_SUFFIXES & {suffix.lower() for suffix in path.suffixes[-2:]}:
+        return typed_formats.load_json(job, path)
+    return load_delimited(job, path)
+
+
+def _stacked(job: Job, tables: list[RawTable], files: list[Path]) -> RawTable:
+    """Put files one below another, matching their columns by name."""
+    selects, fractions = [], set()
+    first = {names.key(column.name): column for column in _columns(job, tables[0])}
+    for table, file in zip(tables, files, strict=True):
+        own = {names.key(column.name): column for column in _columns(job, table)}
+        if odd := [(first | own)[name].name for name in sorted(first.keys() ^ own.keys())]:
+            raise WoodduckError(
+                f"{files[0].name} and {file.name} have different columns: only one of them has "
+                f"{first_few(odd)}. Narrow the pattern, or join the files in a .sql file."
+            )
+        moves = list(zip((own[name].slot for name in first), slots(len(first)), strict=True))
+        columns = ", ".join(f"{old} as {new}" for old, new in moves)
+        selects.append(f"select {columns} from {table.relation}")
+        fractions |= {new for old, new in moves if old in table.stored_fractions}
+    return replace(
+        tables[0],
+        relation=job.keep(" union all ".join(selects), kind="view"),
+        headers=[tables[0].headers[int(column.slot[1:])] for column in first.values()],
+        row_sql=STREAMED_ROW,
+        count=None,
+        skipped=[entry for table in tables for entry in table.skipped],
+        findings=[finding for table in tables for finding in table.findings][:5],
+        stored_fractions=fractions,
+    )
+
+
+def _columns(job: Job, raw: RawTable) -> list[Column]:
+    """Leave out columns with neither a name nor a value, as a trailing separator makes."""
+    types = job.db.column_types(raw.relation)
+    named = zip(names.distinct_names(raw.headers), slots(len(raw.headers)), strict=True)
+    columns = [Column(name, slot, types[slot]) for name, slot in named]
+    unnamed = [c for c, header in zip(columns, raw.headers, strict=True) if not header.strip()]
+    if not unnamed:
+        return columns
+    checks = ", ".join(f"bool_or(trim({column.text}) != '')" for column in unnamed)
+    used = job.db.rows(f"select {checks} from {raw.relation}")[0]
+    empty = {column for column, has_values in zip(unnamed, used, strict=True) if not has_values}
+    return [column for column in columns if column not in empty]
+
+
+def _named(job: Job, raw: RawTable, name: str) -> Input:
+    names.check_width(len(raw.headers), name)
+    columns = _columns(job, raw)
+    headers = dict(zip(slots(len(raw.headers)), map(names.tidy, raw.headers), strict=True))
+    renamed = {c.name: headers[c.slot] for c in columns if c.name != headers[c.slot]}
+    findings = [*raw.findings, *remarks.skipped_lines(raw.skipped, name), *remarks.renamed(renamed)]
+    count = raw.count or job.db.value(f"select count(*) from {raw.relation}")
+    return Input(job, name, raw, columns, count, findings)

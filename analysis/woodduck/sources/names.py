@@ -1,0 +1,68 @@
+"""Give columns distinct names, by one rule for every format, and find them again."""
+
+import unicodedata
+from collections.abc import Iterable, Sequence
+
+from woodduck.errors import WoodduckError, did_you_mean, first_few
+
+MOST_COLUMNS = 5_000
+
+
+def tidy(name: str) -> str:
+    """Remove the differences that a reader of the name can't see."""
+    visible = name.replace("\ufeff", "").replace("\u200b", "").replace("\0", "")
+    return " ".join(unicodedata.normalize("NFC", visible).split())
+
+
+def key(name: str) -> str:
+    return tidy(name).lower()
+
+
+def check_width(width: int, source: str) -> None:
+    if width > MOST_COLUMNS:
+        raise WoodduckError(
+            f"{source} has {width:,} columns, and the limit is {MOST_COLUMNS:,}. "
+            "Save the columns that matter, with one row per case."
+        )
+
+
+def distinct_names(headers: Sequence[str]) -> list[str]:
+    """A blank name becomes column_<place>; a repeated one gets _2, _3, ..."""
+    written = {key(header) for header in headers}
+    taken = {"_row"}
+    names = []
+    for place, header in enumerate(headers, 1):
+        name = stem = tidy(header) or f"column_{place}"
+        copy = 1
+        while name.lower() in taken or (name != tidy(header) and name.lower() in written):
+            copy += 1
+            name = f"{stem}_{copy}"
+        taken.add(name.lower())
+        names.append(name)
+    return names
+
+
+def find_column(name: str, names: Iterable[str], *, role: str, source: str) -> str:
+    """Return a column's name as the table spells it."""
+    spellings = {key(known): known for known in names}
+    if key(name) in spellings:
+        return spellings[key(name)]
+    known = list(spellings.values())
+    hint = did_you_mean(name, known) or (
+        f" Its columns are {first_few(known)}. "
+        "If those are not its column names, give --header-row or --separator."
+    )
+    raise WoodduckError(f"{role} {name!r} is not a column of {source}.{hint}")
+
+
+def find_target(name: str, headers: Sequence[str], *, source: str) -> str:
+    names = distinct_names(headers)
+    places = [place for place, header in enumerate(headers, 1) if key(header) == key(name)]
+    if len(places) > 1:
+        raise WoodduckError(
+            f"Target {name!r} is ambiguous: columns {places[0]} and {places[1]} of {source} "
+            "both have that name. Rename one of them."
+        )
+    if places:
+        return names[places[0] - 1]
+    return find_column(name, names, role="Target", source=source)

@@ -1,0 +1,172 @@
+"""Read rows to predict or to test on, giving each column the type that training gave it."""
+
+from __future__ import annotations
+
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
+from woodduck.errors import WoodduckError, first_few
+from woodduck.findings import Finding
+from woodduck.sources import accounts, remarks
+from woodduck.sources.conversion import convert, trimmed
+from woodduck.sources.identity import Data
+from woodduck.sources.loading import Column, Input, opened
+from woodduck.sources.names import key
+from woodduck.sources.notation import Wanted, settle
+from woodduck.sources.raw import scratch_name
+from woodduck.sources.rules import Reading, Rule, is_exact, kind_of
+from woodduck.sources.survey import plain_types, survey
+from woodduck.sqltext import identifier
+from woodduck.warehouse import Database
+
+if TYPE_CHECKING:
+    from woodduck.config.reading import ReadingSettings
+
+
+@dataclass(frozen=True)
+class NewRows:
+    relation: str  # A scratch table: _row, then the input's columns as it gives them.
+    columns: list[str]
+    typed: dict[str, str]  # For each training column that it has: SQL over the relation.
+    count: int
+    findings: list[Finding]
+
+
+@dataclass(frozen=True)
+class _Conversion:
+    """Made once, and written out over the raw table or over the user's names."""
+
+    column: Column
+    rule: Rule  # How these rows are written.
+    type: str  # What they are handed over as.
+
+    def sql(self, value: str) -> str:
+        given = self.column.type
+        if given == self.type != "VARCHAR":
+            return value
+        if given != "VARCHAR" and (self.rule.formatted or self.type == "VARCHAR"):
+            value = f"cast({value} as varchar)"
+            if given in ("FLOAT", "DOUBLE"):
+                # pandas turns whole codes into floats once one is missing.
+                value = rf"regexp_replace({value}, '\.0$', '')"
+        elif given == "VARCHAR" and self.type == "BOOLEAN":
+            value = trimmed(value)
+        converted = convert(self.rule, value)
+        return converted if self.rule.type == self.type else f"try_cast({converted} as {self.type})"
+
+
+def read_new_rows(db: Database, data: Data, reading: Reading, settings: ReadingSettings) -> NewRows:
+    """Load rows to predict into scratch space. The warehouse may be read-only."""
+    with _opened(db, data, reading, settings) as source:
+        conversions = _conversions(source, reading)
+        unconverted = _count_unconverted(source, conversions)
+        relation = f"memory.main.{scratch_name()}"
+        columns = ", ".join(f"{c.slot} as {identifier(c.name)}" for c in source.columns)
+        rows = f"select {source.raw.row_sql} as _row, {columns} from {source.raw.relation}"
+        db.run(f"create table {relation} as {rows}")
+    return NewRows(
+        relation,
+        [column.name for column in source.columns],
+        {name: each.sql(identifier(each.column.name)) for name, each in conversions.items()},
+        source.count,
+        source.findings + [remarks.unconverted(u, source.name, warning=True) for u in unconverted],
+    )
+
+
+def append_rows(db: Database, data: Data, reading: Reading, settings: ReadingSettings) -> int:
+    """Add labelled rows to `source`. `reading` gains their findings, and any widened type."""
+    with _opened(db, data, reading, settings) as source:
+        conversions = _conversions(source, reading)
+        if lacking := [name for name in reading.rules if name not in conversions]:
+            raise WoodduckError(
+                f"{source.name} lacks {first_few(lacking)}. Test rows need every column of the "
+                "training rows, the target included; rows without labels go to --predict."
+            )
+        unconverted = _count_unconverted(source, conversions)
+        for name, each in conversions.items():
+            if each.type != reading.rules[name].type:
+                db.run(f"alter table source alter {identifier(name)} type {each.type}")
+                reading.rules[name] = replace(reading.rules[name], type=each.type)
+        start = db.value("select count(*) from source")
+        values = ", ".join(each.sql(each.column.slot) for each in conversions.values())
+        row = f"{start} + {source.raw.row_sql}"
+        db.run(f"insert into source select {row}, {values} from {source.raw.relation}")
+        accounts.record(source, unconverted)
+    reading.findings.extend(source.findings)
+    reading.findings.extend(remarks.unconverted(u, source.name, warning=True) for u in unconverted)
+    return source.count
+
+
+def _opened(
+    db: Database, data: Data, reading: Reading, settings: ReadingSettings
+) -> AbstractContextManager[Input]:
+    names = list(reading.rules)
+    return opened(db, data, settings, expected_names=names, usual_encoding=reading.encoding)
+
+
+def _conversions(source: Input, reading: Reading) -> dict[str, _Conversion]:
+    given = {key(column.name): column for column in source.columns}
+    columns = {name: given[key(name)] for name in reading.rules if key(name) in given}
+    trained = {column: reading.rules[name] for name, column in columns.items()}
+    rules = _as_written(source, trained, reading)
+    types = _widened(source, trained, rules)
+    return {name: _Conversion(c, rules[c], types[c]) for name, c in columns.items()}
+
+
+def _as_written(source: Input, trained: dict[Column, Rule], reading: Reading) -> dict[Column, Rule]:
+    """These rows may be in another dialect. Where they leave a doubt, training settles it."""
+    rules, written = {}, []
+    for column, rule in trained.items():
+        kind = kind_of(rule.type)
+        if kind in ("text", "other"):
+            rules[column] = rule
+        elif kind == kind_of(column.type) or (kind, column.type) == ("number", "BOOLEAN"):
+            rules[column] = Rule(column.type)
+        else:
+            written.append(column)
+    plain = plain_types(source, written)
+    for column in written:
+        if kind_of(plain.get(column.name, "VARCHAR")) == kind_of(trained[column].type):
+            rules[column] = Rule(plain[column.name])
+    has_commas = any(rule.decimal == "comma" for rule in reading.rules.values())
+    wanted = []
+    for found in survey(source, [column for column in written if column not in rules]):
+        rule = trained[found.column]
+        if has_commas and rule.type == "BIGINT" and not rule.decimal:
+            rule = replace(rule, decimal="comma")
+        wanted.append(Wanted(found, kind_of(rule.type), rule))
+    settled = settle(source, wanted, plain)
+    return rules | {each.found.column: settled[each.found.column.name] for each in wanted}
+
+
+def _widened(
+    source: Input, trained: dict[Column, Rule], rules: dict[Column, Rule]
+) -> dict[Column, str]:
+    """Keep each training type, unless it would round a number or cut off a time of day."""
+    types = {column: rule.type for column, rule in trained.items()}
+    checks = {}
+    for column, type in types.items():
+        rule = rules[column]
+        if rule.type not in (type, "BOOLEAN") and (is_exact(type) or type == "DATE"):
+            value = _Conversion(column, rule, rule.type).sql(column.slot)
+            kept = f"try_cast({value} as {type}) is not distinct from {value}"
+            checks[column] = f"bool_and({kept} or not isfinite({value}))"
+    if checks:
+        query = f"select {', '.join(checks.values())} from {source.raw.relation}"
+        for column, fits in zip(checks, source.job.db.rows(query)[0], strict=True):
+            if fits is False:
+                types[column] = "TIMESTAMP" if types[column] == "DATE" else "DOUBLE"
+    return types
+
+
+def _count_unconverted(
+    source: Input, conversions: dict[str, _Conversion]
+) -> list[remarks.Unconverted]:
+    doubtful = {
+        each.column: (each.type, each.sql(each.column.slot))
+        for each in conversions.values()
+        if each.type not in ("VARCHAR", each.column.type)
+        and (each.rule.formatted or each.rule.type != each.type or kind_of(each.type) == "other")
+    }
+    return accounts.count_unconverted(source, doubtful)

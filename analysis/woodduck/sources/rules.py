@@ -1,0 +1,74 @@
+"""How each column was typed. This is stored with a run, and new rows are read by it."""
+
+import json
+import re
+from dataclasses import dataclass, field, fields
+from typing import Literal, Self
+
+from woodduck.findings import Finding
+
+Kind = Literal["text", "number", "date", "time", "other"]
+_FORMAT = 1
+
+
+@dataclass(frozen=True)
+class Rule:
+    type: str
+    # Numbers and dates: whether a plain cast is not enough to read them.
+    formatted: bool = False
+    decimal: str | None = None
+    unit: str = ""
+    date_order: str | None = None
+    day_numbers: bool = False
+    # Text: a category's spellings, the width of zero-padded codes, and whether NA is a value.
+    levels: tuple[str, ...] = ()
+    digits: int = 0
+    keeps_na: bool = False
+
+
+@dataclass(frozen=True)
+class Reading:
+    """`target` is empty if none was asked for. Findings are not stored."""
+
+    target: str
+    rules: dict[str, Rule]
+    encoding: str | None = None
+    findings: list[Finding] = field(default_factory=list, compare=False)
+
+    @property
+    def types(self) -> dict[str, str]:
+        return {name: rule.type for name, rule in self.rules.items()}
+
+    def to_json(self) -> str:
+        columns = [
+            {"name": name} | {f.name: v for f in fields(rule) if (v := getattr(rule, f.name))}
+            for name, rule in self.rules.items()
+        ]
+        stored = {"format": _FORMAT, "target": self.target, "encoding": self.encoding}
+        return json.dumps(stored | {"time_zone": "UTC", "columns": columns}, ensure_ascii=False)
+
+    @classmethod
+    def from_json(cls, text: str) -> Self:
+        stored = json.loads(text)
+        rules = {}
+        for column in stored["columns"]:
+            name, levels = column.pop("name"), tuple(column.pop("levels", ()))
+            rules[name] = Rule(**column, levels=levels)
+        return cls(stored["target"], rules, stored["encoding"])
+
+
+def kind_of(type: str) -> Kind:
+    if type.endswith("]"):
+        return "other"
+    if type in ("VARCHAR", '"NULL"', "NULL") or type.startswith("ENUM("):
+        return "text"
+    if type.startswith(("DATE", "TIMESTAMP")):
+        return "date"
+    if type.startswith("TIME"):
+        return "time"
+    return "number" if is_exact(type) or type in ("FLOAT", "DOUBLE") else "other"
+
+
+def is_exact(type: str) -> bool:
+    """Whether a cast to this numeric type can round a value that a person wrote."""
+    return bool(re.fullmatch(r"U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|DECIMAL\(\d+,\d+\)", type))

@@ -1,0 +1,180 @@
+"""Count, in SQL and over all rows, the ways in which each text column's values are written."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from woodduck import sqltext
+from woodduck.sources import conversion, patterns
+from woodduck.sources.loading import Column, Input
+from woodduck.sqltext import literal
+from woodduck.warehouse import Database
+
+MOST_SPELLINGS = 300
+_GUESS_ROWS = 60
+_PROOF_ROWS = 20_000
+_PLAIN = {
+    "BIGINT": patterns.PLAIN_WHOLE,
+    "DOUBLE": patterns.PLAIN_NUMBER,
+    "DATE": patterns.PLAIN_DATE,
+    "TIMESTAMP": patterns.PLAIN_TIMESTAMP,
+}
+_TWO_WAY_NUMBER = re.compile(r"[+-]?[1-9]\d{0,2}\.\d{3}|[+-]?\d+")
+WORD_SHAPES = ("word", "label")
+
+
+@dataclass(frozen=True)
+class Tally:
+    """The values of one column that have one shape (see sql/sources/shapes.sql) and unit."""
+
+    shape: str
+    unit: str
+    rows: int
+    spellings: int
+    plain: int
+    day_numbers: int
+    untidy: int
+    shortest: int
+    longest: int
+    example: str
+
+
+@dataclass(frozen=True)
+class DateSurvey:
+    fitting: dict[str | None, int]  # Rows that each order reads; None: rows that need no order.
+    two_way: int
+    example: str | None
+    with_time: int
+    dotted: int
+    year_may_lead: bool
+
+
+@dataclass
+class Survey:
+    db: Database
+    column: Column
+    table: str  # Holds every spelling, for further questions.
+    tallies: list[Tally] = field(default_factory=list)
+    values: Counter[str] = field(default_factory=Counter)  # Filled only if there are few.
+
+    def of(self, *shapes: str) -> list[Tally]:
+        return [tally for tally in self.tallies if tally.shape in shapes]
+
+    def rows(self, *shapes: str) -> int:
+        return sum(tally.rows for tally in self.of(*shapes))
+
+    @property
+    def filled(self) -> int:
+        return sum(tally.rows for tally in self.tallies) - self.rows("blank", "non_finite")
+
+    @cached_property
+    def dates(self) -> DateSurvey:
+        query = sqltext.load(
+            "sources/date_orders",
+            spellings=self.table,
+            slot=literal(self.column.slot),
+            no_order=conversion.day("value", None),
+            day_first=conversion.day("value", "day-first"),
+            month_first=conversion.day("value", "month-first"),
+            year_first=conversion.day("value", "year-first"),
+        )
+        *fitting, two_way, example, with_time, dotted, year_may_lead = self.db.rows(query)[0]
+        orders = (None, "day-first", "month-first", "year-first")
+        by_order = dict(zip(orders, fitting, strict=True))
+        return DateSurvey(by_order, two_way, example, with_time, dotted, year_may_lead)
+
+
+def plain_types(source: Input, columns: Sequence[Column]) -> dict[str, str]:
+    """Find the columns that a cast alone reads: guess from the first rows, then check all."""
+    if not columns:
+        return {}
+    db, relation = source.job.db, source.raw.relation
+    texts = ", ".join(column.text for column in columns)
+    head = db.rows(f"select {texts} from {relation} limit {_GUESS_ROWS}")
+    guesses = {
+        column: type
+        for column, values in zip(columns, zip(*head, strict=True), strict=False)
+        if (type := _guess(values))
+    }
+    if not guesses:
+        return {}
+    checks = ", ".join(_holds_sql(column.text, type) for column, type in guesses.items())
+    holds = db.rows(f"select {checks} from {relation}")[0]
+    return {c.name: type for (c, type), held in zip(guesses.items(), holds, strict=True) if held}
+
+
+def free_text(source: Input, columns: Sequence[Column]) -> list[Column]:
+    """Find columns whose first rows hold so many words that the rest can't change their type."""
+    if source.count < 10 * _PROOF_ROWS:
+        return []
+    return [
+        found.column
+        for found in survey(source, columns, limit=f"limit {_PROOF_ROWS}")
+        if sum(tally.spellings for tally in found.of(*WORD_SHAPES)) > MOST_SPELLINGS
+    ]
+
+
+def survey(source: Input, columns: Sequence[Column], *, limit: str = "") -> list[Survey]:
+    if not columns:
+        return []
+    job = source.job
+    table = job.keep(
+        sqltext.load(
+            "sources/spellings",
+            columns=", ".join(f"{column.text} as {column.slot}" for column in columns),
+            relation=source.raw.relation,
+            limit=limit,
+            trimmed=conversion.trimmed("written"),
+        )
+    )
+    surveys = {column.slot: Survey(job.db, column, table) for column in columns}
+    for slot, *tally in job.db.rows(_shapes_sql(table)):
+        surveys[slot].tallies.append(Tally(*tally))
+    few = sqltext.load("sources/few_values", spellings=table, most=MOST_SPELLINGS)
+    for slot, value, rows in job.db.rows(few):
+        surveys[slot].values[value] += rows
+    return list(surveys.values())
+
+
+def _guess(values: Sequence[str | None]) -> str | None:
+    written = {value.strip(" ") for value in values if value}
+    written -= {value for value in written if re.fullmatch(patterns.PLAIN_BLANK, value)}
+    for type, pattern in _PLAIN.items():
+        if written and all(re.fullmatch(pattern, value) for value in written):
+            # 1.234 may be a thousand and more, which takes the whole survey to settle.
+            unproven = type == "DOUBLE" and all(map(_TWO_WAY_NUMBER.fullmatch, written))
+            return None if unproven else type
+    return None
+
+
+def _holds_sql(text: str, type: str) -> str:
+    pattern = literal(f" *(?:{_PLAIN[type]}|{patterns.PLAIN_BLANK}) *")
+    holds = f"regexp_full_match({text}, {pattern})"
+    if type in ("DATE", "TIMESTAMP"):
+        holds += f" and (try_cast({text} as {type}) is not null or length(trim({text})) < 5)"
+    return f"bool_and({holds})"
+
+
+def _shapes_sql(table: str) -> str:
+    shapes = {
+        "no_value": patterns.NO_VALUE,
+        "non_finite": patterns.NON_FINITE,
+        "plain_number": patterns.PLAIN_NUMBER,
+        "point_number": patterns.NUMBER["point"],
+        "comma_number": patterns.NUMBER["comma"],
+        "point_whole": patterns.WHOLE["point"],
+        "comma_whole": patterns.WHOLE["comma"],
+        "unit_before": rf"^[-+−(]? ?({patterns.CURRENCY})",
+        "unit_after": rf"\d\)? ?({patterns.UNIT})\)?$",
+        "moment": patterns.MOMENT,
+        "day_number": patterns.DAY_NUMBER,
+    }
+    return sqltext.load(
+        "sources/shapes",
+        spellings=table,
+        bare=conversion.bare_number("value", "unit"),
+        clock=conversion.clock("value"),
+        **{name: literal(pattern) for name, pattern in shapes.items()},
+    )
