@@ -25,7 +25,7 @@ class ReadingSettings(Settings):
     header_row: int | None = Field(None, ge=1)
     date_order: Literal["day-first", "month-first", "year-first"] | None = None
     decimal: Literal["point", "comma"] | None = None
-    types: dict[str, str] = {}
+    types: dict[str, str] = Field(default_factory=dict)
 
     @field_validator("separator")
     @classmethod

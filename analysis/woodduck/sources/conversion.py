@@ -18,6 +18,8 @@ _DAY_FORMATS = {
     "year-first": ["%y %m %d"],
 }
 _NAMED_MONTH_FORMATS = ["%d %b %y", "%d %b %Y", "%b %d %Y", "%b %Y"]
+# A word processor replaces apostrophes and hyphens.
+_TYPESET, _TYPED = "’–", "'-"
 _BOOLEAN_WORDS = {"true": ("yes", "y", "t"), "false": ("no", "n", "f")}
 
 
@@ -61,7 +63,8 @@ def trimmed(text: str) -> str:
 
 def fold(level: str) -> str:
     """Values with the same fold are one level. As in DuckDB, each letter is lowered alone."""
-    return "".join(letter.lower()[0] for letter in unicodedata.normalize("NFC", level))
+    typed = unicodedata.normalize("NFC", level).translate(str.maketrans(_TYPESET, _TYPED))
+    return "".join(letter.lower()[0] for letter in typed)
 
 
 def missing_pattern(rule: Rule) -> str:
@@ -121,6 +124,8 @@ def _text(rule: Rule, text: str) -> str:
         f"when {literal(spelling)} then {literal(level)}"
         for spelling, level in _spellings(rule.levels).items()
     )
+    if any(mark in level for level in rule.levels for mark in _TYPESET + _TYPED):
+        text = f"translate({text}, {literal(_TYPESET)}, {literal(_TYPED)})"
     return f"case lower({text}) {cases} else {clean} end"
 
 

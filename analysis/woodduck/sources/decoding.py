@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-import chardetng_py
+import chardetng_py  # type: ignore[import-untyped,unused-ignore]
 import webencodings
 
 from woodduck.errors import WoodduckError

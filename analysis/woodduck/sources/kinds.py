@@ -16,7 +16,9 @@ _NUMBER_SHAPES = (
     *("whole", "code", "long", "point", "comma"),
     *("point_whole", "comma_whole", "two_way_point", "two_way_comma"),
 )
-_DATE_NAME = re.compile(r"(?<![A-Za-z])(?i:date|datum|fecha)(?![a-z])|[a-z]Date(?![a-z])")
+_DATE_NAME = re.compile(
+    r"(?<![A-Za-z])(?i:date(time)?|datum|fecha|timestamp|^day$|at$)(?![a-z])|[a-z]Date(?![a-z])"
+)
 _REGIONS = {"EU", "EMEA", "APAC", "LATAM"}
 
 

@@ -16,7 +16,7 @@ _TOTAL = re.compile(
     r"(?i)(grand |sub)?totals?( g[eé]n[eé]ral)?:?|(sum|summe|gesamt|totale|totaal|suma|итого"
     r"|합계|총계|合計|合计|总计):?"
 )
-_NOTE = re.compile(r"(?i)[*#©†].*|(notes?|sources?)\b.*|.*:(\s.*)?|(\S+\s+){5}.*", re.DOTALL)
+_NOTE = re.compile(r"(?i)[*#©†].*|(notes?|sources?)\b.*|.*:(\s.*)?|(\S+\s+){8}.*", re.DOTALL)
 
 
 class Row(NamedTuple):
@@ -57,7 +57,7 @@ def find_layout(head: Sequence[Row], header_line: int | None, source: str) -> La
     if _is_second_header(rows[place + 1 :]):
         if not header_line and _names_groups(rows[place], rows[place + 1]):
             place += 1
-        else:
+        elif _has_only_units(rows[place + 1], rows[place + 2 :]):
             units = rows[place + 1]
     header = rows[place]
     names = [cell.strip() for cell in header.cells]
@@ -86,7 +86,8 @@ def footer_reason(row: Row, layout: Layout, *, after_blank: bool) -> str | None:
     short = len(row.cells) < width
     if not _is_word(label) or len(others) > 1 or width < 2:
         return "note" if label.startswith("```") else None
-    reads_as_note = bool(_NOTE.fullmatch(label))
+    # A column of sentences may well end with one more.
+    reads_as_note = earlier and _NOTE.fullmatch(label) and not any(map(_NOTE.fullmatch, earlier))
     if others:
         is_note = (short or width > 3) and (label.endswith(":") or (short and after_blank))
     else:
@@ -117,18 +118,32 @@ def _is_second_header(rows: Sequence[Row]) -> bool:
     """Whether the first of these rows has words where all the others have numbers."""
     if len(rows) < 3:
         return False
-    first, body = rows[0], rows[1:30]
+    first, body = rows[0], rows[1:]
     if any(_NUMERIC.fullmatch(cell) for cell in first.filled):
         return False
     over_numbers = [
         cell
         for position in range(len(first.cells))
-        if _is_word(cell := first.cell(position))
-        and _mostly_numeric([row.cell(position) for row in body])
+        if _is_word(cell := first.cell(position)) and _is_numeric_column(body, position)
     ]
-    return len(over_numbers) > 1 or (
-        len(over_numbers) == 1 and all(cell[0] in "([" for cell in first.filled)
+    if len(over_numbers) != 1:
+        return bool(over_numbers)
+    # One word may just be a bad value in a row of data.
+    is_alone = sum(map(_is_word, first.filled)) == 1 and len(body[0].filled) > 2
+    return is_alone or all(cell[0] in "([" for cell in first.filled)
+
+
+def _has_only_units(row: Row, body: Sequence[Row]) -> bool:
+    """A plain word above other words makes it a row of data."""
+    return all(
+        cell[0] in "([" or cell.lower() in ("unit", "units") or _is_numeric_column(body, position)
+        for position in range(len(row.cells))
+        if _is_word(cell := row.cell(position))
     )
+
+
+def _is_numeric_column(body: Sequence[Row], position: int) -> bool:
+    return _mostly_numeric([row.cell(position) for row in body[:30]])
 
 
 def _names_groups(upper: Row, lower: Row) -> bool:

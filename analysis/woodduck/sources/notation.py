@@ -59,7 +59,7 @@ def _number_rule(source: Input, wanted: Wanted, file_mark: str | None) -> Rule:
     stored = found.column.slot in source.raw.stored_fractions or found.column.type != "VARCHAR"
     proven = "point" if stored else _proven_mark(found)
     mark = (proven or asked) if trained or stored else (asked or proven)
-    mark = mark or file_mark or (trained and trained.decimal)
+    mark = mark or file_mark or (trained.decimal if trained else None)
     if not mark and two_way:
         mark = _usual_mark(source, wanted, two_way[0])
     fractions = {"point", "comma", "long", f"two_way_{mark}"}

@@ -71,7 +71,7 @@ def notations(rules: Mapping[str, Rule], merged: Sequence[str]) -> list[Finding]
             rule.decimal == "comma" and "Numbers were read with a decimal comma",
             rule.unit == "%" and "Percentages were read as shares, 12% as 0.12,",
             rule.unit not in ("", "%") and f"The unit {rule.unit!r} was dropped from numbers",
-            name in merged and "Values that differ only in letter case were joined",
+            name in merged and "Values that differ only in letter case or typography were joined",
         ]
         for choice in made:
             if choice:

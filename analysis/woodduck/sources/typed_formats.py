@@ -1,7 +1,9 @@
 """Read what carries its own types: Parquet, JSON, DuckDB files and data frames."""
 
 import glob
+import json
 import sys
+from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -37,16 +39,29 @@ def load_json(job: Job, path: Path) -> RawTable:
     file = literal(glob.escape(str(text.path)))
     if not text.path.stat().st_size:
         raise WoodduckError(f"{path.name} is empty. It needs one JSON object a line.")
-    found = job.db.column_types(f"({sqltext.load('sources/read_json', path=file, columns='')})")
-    # DuckDB guesses dates as carelessly here as in CSV, so all strings are read as text.
-    kept = ("BIGINT", "DOUBLE", "BOOLEAN")
-    columns = ", ".join(
-        f"{literal(name)}: {literal(type if type in kept or type[-1] in ')]' else 'VARCHAR')}"
-        for name, type in found.items()
-    )
-    select = sqltext.load("sources/read_json", path=file, columns=f", columns = {{{columns}}}")
-    table = job.keep(by_position(f"({select})", len(found)))
-    return RawTable(table, list(found), findings=text.findings, encoding=text.encoding)
+    types = job.db.column_types(f"({sqltext.load('sources/json_types', path=file)})")
+    objects = sqltext.load("sources/json_objects", path=file)
+    # Those types' names won't do: keys that differ only in case are renamed there.
+    keys = job.db.value(f"select json_keys(json_group_structure(json)) from {objects}")
+    check_width(len(keys), path.name)
+    spellings = Counter(name.lower() for name in keys)
+    pointers = [literal("/" + name.replace("~", "~0").replace("/", "~1")) for name in keys]
+    cells = f"select json_extract_string(json, [{', '.join(pointers)}]) as cells from {objects}"
+    columns = [
+        _json_value(f"cells[{place}]", types.get(name) if spellings[name.lower()] == 1 else None)
+        for place, name in enumerate(keys, 1)
+    ]
+    table = job.keep(by_position(f"(select {', '.join(columns)} from ({cells}))", len(keys)))
+    return RawTable(table, keys, findings=text.findings, encoding=text.encoding)
+
+
+def _json_value(text: str, type: str | None) -> str:
+    """DuckDB guesses dates as carelessly here as in CSV, so strings stay text for now."""
+    if type in ("BIGINT", "DOUBLE", "BOOLEAN"):
+        return f"cast({text} as {type})"
+    if type and type.endswith((")", "]")):
+        return f"json_transform({text}, {literal(json.dumps(type))})"
+    return text
 
 
 def load_database(job: Job, path: Path) -> RawTable:

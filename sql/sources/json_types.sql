@@ -1,4 +1,4 @@
--- One row per JSON object. Every key of every object is a column.
+-- One row per JSON object, for the types that DuckDB finds in all of them.
 select *
 from read_json(
     {path},
@@ -8,5 +8,4 @@ from read_json(
     field_appearance_threshold = 0,
     compression = 'uncompressed',
     hive_partitioning = false
-    {columns}
 )
