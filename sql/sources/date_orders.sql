@@ -1,15 +1,25 @@
 -- One row: how many of a column's values each order of day, month and year can read.
-with parsed as (
+with days as (
     select
-        value,
+        regexp_replace(value, '[T ,]+\d\d?:\d\d.*', '') as day,
+        bool_or(value != day) as has_time,
+        sum(n) as n
+    from {spellings}
+    where slot = {slot}
+    group by day
+),
+
+parsed as (
+    select
+        day as value,
+        has_time,
         n,
         {no_order} as no_order,
         {day_first} as day_first,
         {month_first} as month_first,
         {year_first} as year_first,
         regexp_extract(value, '^(\d\d)\D\d\d?\D(\d\d)\b', ['first', 'last']) as short_parts
-    from {spellings}
-    where slot = {slot}
+    from days
 )
 
 select
@@ -19,7 +29,7 @@ select
     coalesce(sum(n) filter (year_first is not null), 0) as fit_year_first,
     count(*) filter (day_first != month_first) as two_way,
     coalesce(min(value) filter (day_first != month_first), min(value)) as example,
-    count(*) filter (regexp_matches(value, '\d:\d\d')) as with_time,
+    count(*) filter (has_time) as with_time,
     coalesce(sum(n) filter (regexp_matches(value, '^\d\d?\.')), 0) as dotted,
     -- In 24/01/31, the part that takes fewer values may well be the year.
     fit_year_first >= greatest(fit_day_first, fit_month_first)

@@ -87,7 +87,8 @@ def footer_reason(row: Row, layout: Layout, *, after_blank: bool) -> str | None:
     if not _is_word(label) or len(others) > 1 or width < 2:
         return "note" if label.startswith("```") else None
     # A column of sentences may well end with one more.
-    reads_as_note = earlier and _NOTE.fullmatch(label) and not any(map(_NOTE.fullmatch, earlier))
+    values = [old.cell(position) for old in layout.body if len(old.filled) > 1]
+    reads_as_note = values and _NOTE.fullmatch(label) and not any(map(_NOTE.fullmatch, values))
     if others:
         is_note = (short or width > 3) and (label.endswith(":") or (short and after_blank))
     else:

@@ -47,9 +47,9 @@ def read_source(
         unconverted = accounts.count_unconverted(
             source,
             {
-                column: (rule.type, typing.sql[column.name])
+                column: (rules[column.name].type, typing.sql[column.name])
                 for column in source.columns
-                if (rule := rules[column.name]).formatted and column.name in typing.doubtful
+                if column.name in typing.doubtful
             },
         )
         columns = ", ".join(f"{typing.sql[name]} as {identifier(name)}" for name in rules)
@@ -130,7 +130,9 @@ def _type_surveyed(
                 f"woodduck rounds nothing. Give --type {column.name}=number."
             )
         typing.add(column, replace(rule, type=forced.get(column.name, rule.type)))
-        typing.doubtful.add(column.name)
+        fitting = kinds.numbers(each.found, rule.unit) if each.kind == "number" else []
+        if sum(tally.rows for tally in fitting) < each.found.filled:
+            typing.doubtful.add(column.name)
 
 
 def _add_text(found: Survey, typing: Typing, *, merges_case: bool) -> None:
