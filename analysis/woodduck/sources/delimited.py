@@ -16,6 +16,7 @@ from woodduck.errors import WoodduckError
 from woodduck.sources import grid, patterns
 from woodduck.sources.decoding import TextFile, as_utf8, blocks, undecodable
 from woodduck.sources.layout import HEAD_ROWS, Layout, Row, footer_reason
+from woodduck.sources.plain import check_plain
 from woodduck.sources.raw import Job, RawTable, slots
 
 _SEPARATORS = "\t;,|"
@@ -85,20 +86,22 @@ def _load_directly(job: Job, text: TextFile, dialect: Dialect) -> RawTable | Non
         raw = grid.load_regular(
             job, text.path, layout.names, separator=dialect.separator, skip=skip, line_end=line_end
         )
-        counts = job.db.rows(_count_rows_sql(raw, layout))[0]
+        texts = {slot: slot for slot in slots(len(raw.headers))}
+        also = ["count(*)", _suspect_rows_sql(raw, layout)]
+        raw.plain, counts = check_plain(job.db, raw.relation, texts, also)
     except (WoodduckError, csv.Error, duckdb.InvalidInputException, duckdb.ConversionException):
         return None
     raw.skipped, raw.count = grid.Ledger(text.name, layout).entries, counts[0]
     return raw if counts == (lines - skip, 0) else None
 
 
-def _count_rows_sql(raw: RawTable, layout: Layout) -> str:
+def _suspect_rows_sql(raw: RawTable, layout: Layout) -> str:
+    """Count the rows that may be blank, or the header again."""
     columns = slots(len(raw.headers))
     # A row that these few columns make suspect only costs the slower way.
     header = zip(columns[:3], layout.header.cells, strict=False)
     return sqltext.load(
-        "sources/count_rows",
-        relation=raw.relation,
+        "sources/suspect_rows",
         columns=", ".join(columns),
         is_header=" and ".join(f"coalesce({c}, '') = {sqltext.literal(n)}" for c, n in header),
     )

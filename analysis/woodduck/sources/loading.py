@@ -148,6 +148,7 @@ def _stacked(job: Job, tables: list[RawTable], files: list[Path]) -> RawTable:
         headers=[tables[0].headers[int(column.slot[1:])] for column in first.values()],
         row_sql=STREAMED_ROW,
         count=None,
+        plain=None,
         skipped=[entry for table in tables for entry in table.skipped],
         findings=[finding for table in tables for finding in table.findings][:5],
         stored_fractions=fractions,

@@ -37,7 +37,9 @@ class RawTable:
     relation: str
     headers: list[str]
     row_sql: str = "rowid"
+    # Its rows, and the types of the columns that a cast reads, if loading found them out.
     count: int | None = None
+    plain: dict[str, str] | None = None
     skipped: list[Skipped] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)
     encoding: str | None = None

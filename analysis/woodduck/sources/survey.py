@@ -1,6 +1,5 @@
 """Count, in SQL and over all rows, the ways in which each text column's values are written."""
 
-import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -9,20 +8,13 @@ from functools import cached_property
 from woodduck import sqltext
 from woodduck.sources import conversion, patterns
 from woodduck.sources.loading import Column, Input
+from woodduck.sources.plain import check_plain
 from woodduck.sqltext import literal
 from woodduck.warehouse import Database
 
 MOST_SPELLINGS = 300
-_GUESS_ROWS = 60
 _PROOF_ROWS = 20_000
-_PLAIN = {
-    "BIGINT": patterns.PLAIN_WHOLE,
-    "DOUBLE": patterns.PLAIN_NUMBER,
-    "DATE": patterns.PLAIN_DATE,
-    "TIMESTAMP": patterns.PLAIN_TIMESTAMP,
-}
-_TWO_WAY_NUMBER = re.compile(r"[+-]?[1-9]\d{0,2}\.\d{3}|[+-]?\d+")
-WORD_SHAPES = ("word", "label")
+_WORD_SHAPES = ("word", "label")
 
 
 @dataclass(frozen=True)
@@ -87,22 +79,12 @@ class Survey:
 
 
 def plain_types(source: Input, columns: Sequence[Column]) -> dict[str, str]:
-    """Find the columns that a cast alone reads: guess from the first rows, then check all."""
-    if not columns:
-        return {}
-    db, relation = source.job.db, source.raw.relation
-    texts = ", ".join(column.text for column in columns)
-    head = db.rows(f"select {texts} from {relation} limit {_GUESS_ROWS}")
-    guesses = {
-        column: type
-        for column, values in zip(columns, zip(*head, strict=True), strict=False)
-        if (type := _guess(values))
-    }
-    if not guesses:
-        return {}
-    checks = ", ".join(_holds_sql(column.text, type) for column, type in guesses.items())
-    holds = db.rows(f"select {checks} from {relation}")[0]
-    return {c.name: type for (c, type), held in zip(guesses.items(), holds, strict=True) if held}
+    """Return the type of each of these columns that a cast alone reads."""
+    types = source.raw.plain
+    if types is None and columns:
+        texts = {column.slot: column.text for column in columns}
+        types, _ = check_plain(source.job.db, source.raw.relation, texts)
+    return {column.name: types[column.slot] for column in columns if types and column.slot in types}
 
 
 def free_text(source: Input, columns: Sequence[Column]) -> list[Column]:
@@ -112,7 +94,7 @@ def free_text(source: Input, columns: Sequence[Column]) -> list[Column]:
     return [
         found.column
         for found in survey(source, columns, limit=f"limit {_PROOF_ROWS}")
-        if sum(tally.spellings for tally in found.of(*WORD_SHAPES)) > MOST_SPELLINGS
+        if sum(tally.spellings for tally in found.of(*_WORD_SHAPES)) > MOST_SPELLINGS
     ]
 
 
@@ -136,25 +118,6 @@ def survey(source: Input, columns: Sequence[Column], *, limit: str = "") -> list
     for slot, value, rows in job.db.rows(few):
         surveys[slot].values[value] += rows
     return list(surveys.values())
-
-
-def _guess(values: Sequence[str | None]) -> str | None:
-    written = {value.strip(" ") for value in values if value}
-    written -= {value for value in written if re.fullmatch(patterns.PLAIN_BLANK, value)}
-    for type, pattern in _PLAIN.items():
-        if written and all(re.fullmatch(pattern, value) for value in written):
-            # 1.234 may be a thousand and more, which takes the whole survey to settle.
-            unproven = type == "DOUBLE" and all(map(_TWO_WAY_NUMBER.fullmatch, written))
-            return None if unproven else type
-    return None
-
-
-def _holds_sql(text: str, type: str) -> str:
-    pattern = literal(f" *(?:{_PLAIN[type]}|{patterns.PLAIN_BLANK}) *")
-    holds = f"regexp_full_match({text}, {pattern})"
-    if type in ("DATE", "TIMESTAMP"):
-        holds += f" and (try_cast({text} as {type}) is not null or length(trim({text})) < 5)"
-    return f"bool_and({holds})"
 
 
 def _shapes_sql(table: str) -> str:
