@@ -2,31 +2,116 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from woodduck.api.examples import EXAMPLES, example_folder
 from woodduck.api.opened import PathLike, Run
-from woodduck.config.study import load_study
-from woodduck.operations.folder import new_run
-from woodduck.pipeline.workers import Workers
+from woodduck.config.study import Study, load_study
+from woodduck.errors import GateError
+from woodduck.operations import gates
+from woodduck.operations.attempt import Attempt, attempt_at
+from woodduck.operations.choices import Choices
+from woodduck.operations.earlier import Past
+from woodduck.operations.folder import NewRun
+
+if TYPE_CHECKING:
+    from woodduck.operations.signature import Signature
+
+Progress = Callable[[str], None]
 
 
-def run(data: Any, *, progress: Callable[[str], None] | None = None, **options: Any) -> Run:
+class FailedGates(GateError):
+    """`run` is the run that failed them, which is kept for inspection."""
+
+    def __init__(self, run: Run, failures: list[str]) -> None:
+        super().__init__(run, failures)
+        self.run = run
+        self.failures = failures
+
+    def __str__(self) -> str:
+        return "\n".join(self.failures)
+
+
+def run(data: Any, *, progress: Progress | None = None, **options: Any) -> Run:
     """Fit models to a study folder, a file or a frame, and write the report.
 
     The options are the keys of study.toml, and override it. `progress` is told each stage.
+    If nothing has changed, the latest run is returned. A failed gate raises GateError, whose
+    `run` is the run that failed it.
 
     >>> woodduck.run("homes.csv", target="price").summary["score"]  # doctest: +SKIP
     """
     study = load_study(data, options)
-    with new_run(study.out_folder) as new, Workers(study.threads) as workers:
-        from woodduck.pipeline.run import build_run
-
-        messages = build_run(study, new, workers, progress or (lambda stage: None))
-        return Run(new.publish(), messages)
+    gates.refuse_unsound(study.gates)
+    with attempt_at(study) as attempt:
+        past = Past(attempt.out, attempt.scratch)
+        signature = _sign(study) if past.newest and not study.force else None
+        outcome = _unchanged(study, past, signature) if signature else None
+        finished, failures = outcome or _build(study, attempt, past, signature, progress)
+        attempt.out.prune(study.keep_runs)
+    if failures:
+        error = FailedGates(finished, failures)
+        error.add_note(f"Its report: {finished.report}")
+        if past.latest and past.latest.folder != finished.folder:
+            error.add_note(f"{attempt.out.latest} is still the last good run.")
+        raise error
+    return finished
 
 
 def demo(name: str | None = None, *, out: PathLike = "reports", **options: Any) -> list[Run]:
     """Run one example study, or all, each into a folder of its name under `out`."""
     names = [name] if name else EXAMPLES
     return [run(example_folder(one), out=Path(out, one), **options) for one in names]
+
+
+def _sign(study: Study) -> "Signature":
+    # Imported late, so that a first run starts its workers before it loads the readers.
+    from woodduck.operations.signature import sign
+
+    return sign(study)
+
+
+def _unchanged(study: Study, past: Past, signature: "Signature") -> tuple[Run, list[str]] | None:
+    """Return the earlier run that a new one would repeat, and the gates that it fails today."""
+    for earlier in filter(None, (past.latest, past.newest)):
+        if earlier.repeats(signature.whole, study):
+            with earlier.open() as db:
+                failures = gates.failures(gates.check_gates(db, study))
+            if earlier is past.latest and not failures:
+                note = (
+                    f"Nothing has changed since run {earlier.record['run']}. --force runs anyway."
+                )
+                return Run(earlier.folder, [note]), []
+            # A run whose gates have since cleared is made again, as its report says they failed.
+            if failures:
+                return Run(earlier.folder), failures
+    return None
+
+
+def _build(
+    study: Study,
+    attempt: Attempt,
+    past: Past,
+    signature: "Signature | None",
+    progress: Progress | None,
+) -> tuple[Run, list[str]]:
+    from woodduck.pipeline.workers import Workers
+
+    def reached(stage: str) -> None:
+        attempt.log(stage)
+        if progress:
+            progress(stage)
+
+    with Workers(study.threads, study.memory, study.cluster) as workers:
+        signature = signature or _sign(study)
+        from woodduck.pipeline.run import build_run
+
+        choices = Choices.kept_from(past.last_good, signature.study)
+        new = NewRun(attempt.id, attempt.started, attempt.building, signature, past, choices)
+        with choices.applied_to(study) as settled:
+            messages = build_run(settled, new, workers, reached)
+    for message in messages:
+        attempt.log(message)
+    found = Run(attempt.building).summary["findings"]
+    failures = [finding["message"] for finding in found if finding["kind"] == "gate"]
+    return Run(attempt.publish(as_latest=not failures), messages), failures

@@ -31,7 +31,7 @@ class Commands(click.Group):
         except BrokenPipeError:
             raise
         except (WoodduckError, OSError) as error:
-            tell(f"Error: {error}")
+            tell("\n".join([f"Error: {error}", *getattr(error, "__notes__", [])]))
             ctx.exit(getattr(error, "exit_status", MachineError.exit_status))
 
 

@@ -24,13 +24,14 @@ def demo(name: str | None, **given: Any) -> None:
     """Run an example study: bike, titanic or quadratic. With no NAME, run all three."""
     with progress(quiet=given["quiet"]) as show:
         runs = woodduck.demo(name, progress=show, **options.given(given))
-    for finished in runs:
+    for finished in [] if given["quiet"] else runs:
         _announce(finished)
 
 
 @click.command()
 @click.argument("data", metavar="DATA|STUDY_DIR")
 @options.study
+@click.option("--keep-runs", metavar="N", help="Remove all but this many runs, and the latest.")
 @options.flag("force", "Run even if nothing has changed.")
 @options.flag("quiet", "Print nothing but errors.")
 def run(data: str, **given: Any) -> None:
@@ -39,9 +40,13 @@ def run(data: str, **given: Any) -> None:
     DATA is a file, a glob or a .sql file of one SELECT, and needs --target. For a study folder,
     options override its study.toml.
     """
-    with progress(quiet=given["quiet"]) as show:
+    from woodduck.config.study import load_study
+
+    quiet = load_study(data, options.given(given)).quiet
+    with progress(quiet=quiet) as show:
         finished = woodduck.run(data, progress=show, **options.given(given))
-    _announce(finished)
+    if not quiet:
+        _announce(finished)
 
 
 @click.command()
@@ -74,6 +79,20 @@ def check(study: str, **given: Any) -> None:
         click.echo(f"Excluded {name}: {reason}")
 
 
+@click.command()
+@click.argument("study", metavar="STUDY_DIR")
+@click.option("--at", metavar="CRON", required=True, help='When to run, such as "0 6 * * *".')
+@click.option("--out", metavar="DIR", help="Where runs go. Default: as for run, from here.")
+@options.flag("no-pdf", "Write only the HTML report.")
+def schedule(study: str, **given: Any) -> None:
+    """Check a study, and print the crontab line that runs it. No crontab is changed."""
+    with progress(quiet=False):
+        line = woodduck.schedule(study, **options.given(given))
+    click.echo(line)
+    for note in line.notes:
+        tell(note)
+
+
 def _announce(finished: "Run") -> None:
     for message in finished.messages:
         tell(message)
@@ -83,4 +102,4 @@ def _announce(finished: "Run") -> None:
     click.echo(f"Report: {os.path.relpath(report) if report.is_relative_to(here) else report}")
 
 
-COMMANDS = [demo, run, init, check]
+COMMANDS = [demo, run, init, check, schedule]

@@ -1,17 +1,28 @@
 """The output folder. A run is built aside and published whole, so a crash changes nothing."""
 
-import shutil
-from collections.abc import Iterator
-from contextlib import contextmanager
+import os
+import re
+from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import datetime, timedelta
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from woodduck.errors import BusyError, WoodduckError
+from woodduck.errors import WoodduckError
+
+if TYPE_CHECKING:
+    from woodduck.operations.choices import Choices
+    from woodduck.operations.earlier import Past
+    from woodduck.operations.signature import Signature
 
 WAREHOUSE_FILE = "warehouse.duckdb"
 SUMMARY_FILE = "summary.json"
-_BUILDING = ".building"
+REPORT_FILE, PDF_FILE, PREDICTIONS_FILE = "report.html", "report.pdf", "predictions.csv"
+LOG_FILE = "run.log"
+RUN_ID = re.compile(r"\d{8}-\d{6}-\d{6}")
+_ID_FORMAT = "%Y%m%d-%H%M%S-%f"
+_RUN_FILES = (WAREHOUSE_FILE, SUMMARY_FILE, REPORT_FILE, PDF_FILE, PREDICTIONS_FILE, LOG_FILE)
 
 
 def find_run(out: Path) -> Path:
@@ -19,6 +30,11 @@ def find_run(out: Path) -> Path:
     for folder in (out, out / "latest"):
         if (folder / WAREHOUSE_FILE).is_file():
             return folder.resolve()
+    if runs := OutputFolder(out).runs():
+        raise WoodduckError(
+            f"{out} has no latest run: none has passed its gates, or that run was removed. "
+            f"Name one run's folder, such as {runs[0]}."
+        )
     raise WoodduckError(
         f"{out} holds no finished run. Give the folder that `woodduck run` wrote, or a run in it."
     )
@@ -26,45 +42,101 @@ def find_run(out: Path) -> Path:
 
 @dataclass(frozen=True)
 class NewRun:
-    out: Path
+    """What the pipeline is told about the run that it builds."""
+
     id: str
     started: datetime
-
-    @property
-    def building(self) -> Path:
-        return self.out / _BUILDING
+    building: Path
+    signature: "Signature"
+    past: "Past"
+    choices: "Choices"
 
     @property
     def previous(self) -> Path | None:
-        latest = self.out / "latest"
-        return latest.resolve() if (latest / WAREHOUSE_FILE).is_file() else None
+        """A folder in which the last good run's warehouse can be opened."""
+        return self.past.last_good.readable_file().parent if self.past.last_good else None
 
-    def publish(self) -> Path:
-        folder = self.out / "runs" / self.id
+
+@dataclass(frozen=True)
+class OutputFolder:
+    """It may hold the user's own things too. Only names of woodduck's making are touched."""
+
+    path: Path
+
+    @property
+    def latest(self) -> Path:
+        return self.path / "latest"
+
+    def runs(self) -> list[Path]:
+        """Return the runs' folders, newest first."""
+        folder = self.path / "runs"
+        names = os.listdir(folder) if folder.is_dir() else []  # noqa: PTH208
+        return [folder / name for name in sorted(filter(RUN_ID.fullmatch, names), reverse=True)]
+
+    def next_id(self, now: datetime) -> str:
+        """Ids keep their order even if the clock is set back."""
+        for newest in self.runs()[:1]:
+            now = max(now, datetime.strptime(newest.name, _ID_FORMAT) + timedelta(microseconds=1))
+        return now.strftime(_ID_FORMAT)
+
+    def refuse_others_things(self) -> None:
+        advice = "Move it away, or name another folder with --out."
+        runs = self.path / "runs"
+        if os.path.lexists(self.path) and not self.path.is_dir():
+            raise WoodduckError(f"{self.path} is not a folder. {advice}")
+        if (self.path / WAREHOUSE_FILE).exists() and (self.path / SUMMARY_FILE).exists():
+            raise WoodduckError(
+                f"{self.path} is one run, which never changes. Name its output folder with --out."
+            )
+        if os.path.lexists(runs) and not runs.is_dir():
+            raise WoodduckError(f"{runs} is not a folder, and runs go there. {advice}")
+        is_link = self.latest.is_symlink() and RUN_ID.fullmatch(self.latest.readlink().name)
+        if os.path.lexists(self.latest) and not (is_link or self._latest_is_a_copy):
+            raise WoodduckError(f"{self.latest} is not woodduck's link to a run. {advice}")
+
+    def publish(self, built: Path, run_id: str, *, as_latest: bool) -> Path:
+        """Each step is on the disk before the next begins, so a power cut loses no more than a kill."""
+        folder = self.path / "runs" / run_id
         folder.parent.mkdir(exist_ok=True)
-        link = self.building / "latest"
-        self.building.rename(folder)
-        self.building.mkdir()
-        link.symlink_to(Path("runs", self.id))
-        link.replace(self.out / "latest")
-        return folder
+        # Made first, as the one step after this that a full disk could refuse.
+        link = built.with_name("latest")
+        link.symlink_to(Path("runs", run_id))
+        _sync([*built.iterdir(), built])
+        built.rename(folder)
+        _sync([folder.parent, self.path])
+        if as_latest:
+            if self._latest_is_a_copy:
+                self.latest.rename(folder.with_name(f"latest-before-{run_id}"))
+            link.replace(self.latest)
+            _sync([self.path])
+        return folder.resolve()
+
+    def prune(self, keep: int | None) -> None:
+        """Remove all but the newest runs and the latest. Files that people put in a run stay."""
+        if keep is None:
+            return
+        runs = self.runs()
+        kept = [run for run in runs if (run / WAREHOUSE_FILE).is_file()][:keep]
+        for run in runs:
+            if run in kept or run.is_symlink() or run.resolve() == self.latest.resolve():
+                continue
+            # What can't be removed today is tried again by the next run.
+            with suppress(OSError):
+                for name in _RUN_FILES:
+                    (run / name).unlink(missing_ok=True)
+                run.rmdir()
+
+    @property
+    def _latest_is_a_copy(self) -> bool:
+        """A zip file, or a copy that follows links, turns the link into a folder."""
+        files = (WAREHOUSE_FILE, SUMMARY_FILE, REPORT_FILE)
+        return not self.latest.is_symlink() and all((self.latest / f).is_file() for f in files)
 
 
-@contextmanager
-def new_run(out: Path) -> Iterator[NewRun]:
-    from filelock import FileLock, Timeout
-
-    out.mkdir(parents=True, exist_ok=True)
-    try:
-        lock = FileLock(out / ".lock").acquire(blocking=False)
-    except Timeout:
-        raise BusyError(f"Another run is writing to {out}. Wait for it to end.") from None
-    with lock:
-        started = datetime.now(UTC).replace(tzinfo=None)
-        run = NewRun(out, started.strftime("%Y%m%d-%H%M%S-%f"), started)
-        shutil.rmtree(run.building, ignore_errors=True)
-        run.building.mkdir()
+def _sync(paths: Iterable[Path]) -> None:
+    for path in paths:
+        descriptor = os.open(path, os.O_RDONLY)
         try:
-            yield run
+            os.fsync(descriptor)
         finally:
-            shutil.rmtree(run.building, ignore_errors=True)
+            os.close(descriptor)

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from woodduck import sources
+from woodduck.config.operations import CONDUCT_KEYS
 from woodduck.config.study import DATA_KEYS, Study, read_study_file
 from woodduck.findings import Finding
 from woodduck.operations.folder import NewRun
@@ -18,19 +19,8 @@ from woodduck.sqltext import identifier
 from woodduck.version import FORMAT, VERSION
 from woodduck.warehouse import Database, comment
 
-# These say how a run is carried out, not what it is, and some name places on the machine.
-_NOT_RECORDED = {
-    "out",
-    "threads",
-    "memory",
-    "cluster",
-    "force",
-    "quiet",
-    "stylesheet",
-    "sections",
-    "labels",
-    "introduction",
-}
+# These are stored elsewhere, or are no part of what a run is and may name places on the machine.
+_NOT_RECORDED = {*CONDUCT_KEYS, "stylesheet", "sections", "labels", "introduction", "gates"}
 
 
 def store_setup(db: Database, run: NewRun, problem: Problem, fingerprint: str | None) -> None:
@@ -67,7 +57,7 @@ def store_setup(db: Database, run: NewRun, problem: Problem, fingerprint: str | 
         "show_rows": study.show_rows,
         "stylesheet": read_study_file(study.stylesheet) if study.stylesheet else None,
         "reading": problem.reading.to_json(),
-        "settings": json.dumps(_settings(study), ensure_ascii=False),
+        "settings": json.dumps(_settings(study, run), ensure_ascii=False),
         "versions": json.dumps(_versions()),
     }
     if split.name == "time":
@@ -77,15 +67,17 @@ def store_setup(db: Database, run: NewRun, problem: Problem, fingerprint: str | 
             f"(min({time}) filter (where splits.part = 'holdout'))::varchar "
             "from source join splits using (_row)"
         )
-    db.insert("run_info", [record])
+    db.insert("run_info", [record | run.choices.true_reasons(record)])
     _store_labels(db, problem)
     sections = [section.model_dump() | {"position": n} for n, section in enumerate(study.sections)]
     db.insert("report_sections", sections)
 
 
-def _settings(study: Study) -> dict[str, Any]:
+def _settings(study: Study, run: NewRun) -> dict[str, Any]:
     given = study.model_dump(
-        mode="json", exclude_defaults=True, exclude={*_NOT_RECORDED, *DATA_KEYS}
+        mode="json",
+        exclude_defaults=True,
+        exclude={*_NOT_RECORDED, *DATA_KEYS, *run.choices.settings},
     )
     data = {key: getattr(study, key) for key in DATA_KEYS}
     return {
@@ -129,6 +121,7 @@ def _store_labels(db: Database, problem: Problem) -> None:
 def store_columns(db: Database, problem: Problem, screened: Screened) -> None:
     used, records = screened.used_columns, []
     types = db.column_types("source")
+    task_reason = db.value("select task_reason from run_info")
     for position, name in enumerate(problem.reading.types):
         role = screened.roles.get(name)
         records.append(
@@ -137,7 +130,7 @@ def store_columns(db: Database, problem: Problem, screened: Screened) -> None:
                 "name": name,
                 "type": types[name],
                 "role": role.role if role else "target",
-                "reason": role.reason if role else problem.target.task_reason,
+                "reason": role.reason if role else task_reason,
                 "used": name in used,
                 "required": name in used,
             }
@@ -168,7 +161,11 @@ def store_choice(db: Database, study: Study, verdict: Verdict) -> None:
 
 
 def store_findings(db: Database, findings: Sequence[Finding]) -> None:
-    ranked = sorted(findings, key=lambda finding: not finding.warning)
+    """Add to those that are stored. Failed gates come first, then the other warnings."""
+    stored = db.rows("select kind, message, columns, warning from findings order by position")
+    ranked = [*(Finding(*row) for row in stored), *findings]
+    ranked.sort(key=lambda finding: (finding.kind != "gate", not finding.warning))
+    db.run("delete from findings")
     db.insert(
         "findings",
         (
@@ -209,6 +206,8 @@ def write_summary(db: Database, file: Path, excluded: dict[str, str], headline: 
         "positive": classes[1] if run["task"] == "binary" else None,
         "threshold": run["threshold"],
         "excluded": excluded,
+        **db.records("select previous, passed from history semi join run_info using (run)")[0],
+        "gates": db.records("select gate, passed, message from gate_results order by position"),
         "findings": db.records(
             "select kind, columns, message, warning from findings order by position"
         ),

@@ -1,0 +1,85 @@
+"""The verb that prepares a study to run unattended."""
+
+import sys
+from datetime import datetime
+from pathlib import Path
+
+from woodduck.api.opened import PathLike
+from woodduck.config.study import STUDY_FILE, Study, load_study
+from woodduck.errors import WoodduckError
+from woodduck.operations import crontab
+from woodduck.operations.folder import OutputFolder
+from woodduck.operations.gates import refuse_unsound
+from woodduck.operations.signature import files_of
+from woodduck.sources.paths import is_sql
+from woodduck.sources.script import read_script
+
+# About what a small table's run takes: the warehouse's own tables, the models and the report.
+_BYTES_BESIDES_DATA = 10e6
+
+
+class CrontabLine(str):
+    """A line for a crontab, with `notes` for the person who installs it."""
+
+    notes: list[str]
+
+
+def schedule(
+    study: PathLike, at: str, *, out: PathLike | None = None, no_pdf: bool = False
+) -> CrontabLine:
+    """Check a study, and return the crontab line that runs it. No crontab is changed.
+
+    >>> print(woodduck.schedule("churn", at="0 6 * * *"))  # doctest: +SKIP
+    """
+    fields = crontab.five_fields(at)
+    path = Path(study).expanduser()
+    if not (path.is_dir() or path.name == STUDY_FILE):
+        raise WoodduckError(
+            f"{study} is not a study folder. Make one with `woodduck init`, and schedule that."
+        )
+    loaded = load_study(study, {"out": out})
+    refuse_unsound(loaded.gates)
+    OutputFolder(loaded.out_folder).refuse_others_things()
+    # -P keeps files in cron's working directory from being imported.
+    command = [sys.executable, "-P", "-m", "woodduck", "run", str(loaded.folder)]
+    if out or not loaded.out:
+        command += ["--out", str(loaded.out_folder)]
+    line = CrontabLine(crontab.crontab_line(fields, [*command, *["--no-pdf"] * no_pdf, "--quiet"]))
+
+    from woodduck.api.studies import check
+
+    check(study)
+    line.notes = _notes(loaded, crontab.times_in_a_year(fields, datetime.now()))
+    return line
+
+
+def _notes(study: Study, times: list[datetime]) -> list[str]:
+    first = f"It would first run on {times[0]:%A %Y-%m-%d at %H:%M}, by this machine's clock."
+    notes = [
+        "The study is sound. Add the line with `crontab -e`, under MAILTO=your address.",
+        first if times else "It would not run in the next year.",
+        _disk_note(study, len(times)),
+    ]
+    scripts = [read_script(path) for path in study.data_paths if is_sql(path) and path.is_file()]
+    if names := sorted({name for script in scripts for name in script.variables}):
+        notes.append(f"Cron does not see your environment. Set in the crontab: {', '.join(names)}.")
+    return notes
+
+
+def _disk_note(study: Study, runs: int) -> str:
+    latest = OutputFolder(study.out_folder).latest
+    measured = latest.is_dir()
+    files = latest.iterdir() if measured else files_of(study.data)
+    size = sum(file.stat().st_size for file in files) + (0 if measured else _BYTES_BESIDES_DATA)
+    each = f"{_size(size)} each, {'like the latest' if measured else 'a guess until one has run'}"
+    if study.keep_runs and study.keep_runs < runs:
+        kept = f"keep_runs keeps {study.keep_runs:,}: about {_size(size * study.keep_runs)} of disk"
+        return f"A year has up to {runs:,} runs, and {kept} ({each})."
+    return (
+        f"A year of up to {runs:,} runs would take about {_size(size * runs)} of disk ({each}). "
+        "keep_runs in study.toml removes old ones."
+    )
+
+
+def _size(size: float) -> str:
+    return f"{size / 1e9:,.1f} GB" if size >= 1e9 else f"{size / 1e6:,.0f} MB"

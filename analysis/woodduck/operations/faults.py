@@ -1,0 +1,43 @@
+"""Tell the machine's faults from bad input and from bugs, and put them into words."""
+
+import errno
+import os
+from concurrent.futures import BrokenExecutor
+from pathlib import Path
+
+import duckdb
+
+from woodduck.errors import GateError, MachineError, WoodduckError
+
+_NO_ROOM = [os.strerror(code) for code in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)]
+_LESS_MEMORY = "Free some memory, or lower --threads or --effort."
+
+
+def machine_fault(error: BaseException, out: Path) -> MachineError | None:
+    """Return what to tell the user, if the machine is at fault."""
+    if isinstance(error, MachineError | GateError):
+        return None
+    detail = str(error).strip().partition("\n")[0]
+    # A full disk fails whichever statement is running, so it can look like an error in a step.
+    if cause := next((cause for cause in _NO_ROOM if cause in str(error)), None):
+        return MachineError(
+            f"The disk is full, or a limit on it was reached ({cause}). Make room for {out}; "
+            "keep_runs in study.toml removes old runs."
+        )
+    if isinstance(error, BrokenExecutor):
+        return MachineError(
+            f"A process that fits models was killed, most often for lack of memory. {_LESS_MEMORY}"
+        )
+    if isinstance(error, duckdb.OutOfMemoryException):
+        return MachineError(
+            f"DuckDB ran out of memory. Raise --memory or lower --threads. {detail}"
+        )
+    if isinstance(error, MemoryError):
+        return MachineError(f"The machine ran out of memory. {_LESS_MEMORY}")
+    if isinstance(error, OSError | duckdb.IOException | duckdb.FatalException):
+        return MachineError(f"A file could not be read or written. Check the disk. {detail}")
+    return None
+
+
+def is_bad_input(error: BaseException) -> bool:
+    return isinstance(error, WoodduckError) and error.exit_status == WoodduckError.exit_status

@@ -1,0 +1,93 @@
+"""All that decides a run's result, as a digest: if it is the same, there is nothing to do."""
+
+import hashlib
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from woodduck import sources
+from woodduck.config.operations import CONDUCT_KEYS
+from woodduck.config.report import ReportSettings
+from woodduck.config.study import DATA_KEYS, Study, read_study_file
+from woodduck.sources.paths import is_sql, matching_files
+from woodduck.sources.script import read_script
+from woodduck.version import VERSION
+
+# Whether there is a PDF is seen in the run's folder; a stylesheet counts by its text.
+_NOT_SIGNED = {*CONDUCT_KEYS, *DATA_KEYS, "pdf", "stylesheet"}
+# Changing these is no reason to choose the task, the metric or the split again.
+_NOT_MODELLING = {*ReportSettings.model_fields, "gates"} - {"labels"}
+
+Stamp = tuple[int, int, int] | None
+
+
+@dataclass(frozen=True)
+class Signature:
+    # None where it can't be known, as for a frame or another database.
+    whole: str | None
+    # Of the study's settings and SQL alone.
+    study: str
+    # Of the data alone.
+    fingerprint: str | None
+    stamps: dict[Path, Stamp]
+
+    @property
+    def still_holds(self) -> bool:
+        """A file that was written since it was signed may have been read in either state."""
+        return all(_stamp(path) == stamp for path, stamp in self.stamps.items())
+
+
+def sign(study: Study) -> Signature:
+    inputs = {key: data for key in DATA_KEYS if (data := getattr(study, key)) is not None}
+    supplying = [path.resolve() for path in study.data_paths]
+    listed = sorted(study.folder.iterdir()) if study.folder else []
+    steps = [f for f in listed if is_sql(f) and f.name[0] != "." and f.resolve() not in supplying]
+    styles = [study.stylesheet] if study.stylesheet else []
+    files = [*steps, *styles, *(file for data in inputs.values() for file in files_of(data))]
+    stamps = {file: _stamp(file) for file in files}
+
+    fingerprints = {key: sources.fingerprint(data) for key, data in inputs.items()}
+    sql = {file.name: read_study_file(file) for file in steps}
+    read = [sources.files_read(sql[file.name], file.parent) for file in steps]
+    lookups = sorted({file for found in read for file in found or []})
+    stamps |= {file: _stamp(file) for file in lookups}
+    settings = study.model_dump(mode="json", exclude=_NOT_SIGNED, exclude_defaults=True)
+    whole = [
+        VERSION,
+        study.name,
+        settings,
+        sql,
+        fingerprints,
+        [sources.describe(data) for data in inputs.values()],
+        [(file.name, sources.fingerprint(file)) for file in lookups],
+        [read_study_file(file) for file in styles],
+    ]
+    modelling = [
+        {key: value for key, value in settings.items() if key not in _NOT_MODELLING},
+        sql,
+        study.test is None,
+        [read_study_file(path) for path in study.data_paths if is_sql(path) and path.is_file()],
+    ]
+    known = None not in [*fingerprints.values(), *read]
+    return Signature(
+        _digest(whole) if known else None, _digest(modelling), fingerprints["data"], stamps
+    )
+
+
+def files_of(data: sources.Data) -> list[Path]:
+    """Return an input's files, with those that its SQL is known to read."""
+    files = matching_files(data) if isinstance(data, Path) else []
+    scripts = [(read_script(file).sql, file.parent) for file in files if is_sql(file)]
+    return files + [file for script in scripts for file in sources.files_read(*script) or []]
+
+
+def _stamp(path: Path) -> Stamp:
+    if not path.exists():
+        return None
+    stat = path.stat()
+    return stat.st_ino, stat.st_size, stat.st_mtime_ns
+
+
+def _digest(parts: list[Any]) -> str:
+    return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()

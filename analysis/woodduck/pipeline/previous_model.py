@@ -1,0 +1,104 @@
+"""Score the last good run's model on the labelled rows that have come since: its real test."""
+
+from typing import Any
+
+import numpy as np
+
+from woodduck import sqltext
+from woodduck.estimators.inputs import Rows
+from woodduck.evaluation.metrics import Scorer
+from woodduck.features.values import family_of, number_sql
+from woodduck.findings import Finding
+from woodduck.operations.earlier import EarlierRun
+from woodduck.predictor.stored import Predictor
+from woodduck.splits import Structure
+from woodduck.sqltext import identifier, literal
+from woodduck.warehouse import Database
+
+_MOST_ROWS, _MOST_CELLS = 50_000, 5_000_000
+_FEWEST_TO_JUDGE = 30
+# How much worse than its holdout score a model must do, besides beyond chance, to be called out.
+_MUCH_WORSE = 0.1
+_SCORED = "memory.main.scored_since_previous"
+
+
+def score_previous_model(
+    db: Database, earlier: EarlierRun, rows: str, new_rows: str
+) -> tuple[dict[str, Any], list[Finding]]:
+    """`rows` selects this run's source as the earlier run typed it; `new_rows` lists `_row`."""
+    [info] = db.records("from earlier.run_info")
+    labelled = _labelled(db, info, rows, new_rows)
+    if not (count := len(labelled["_row"])):
+        return {}, []
+    # Steps run only against their own warehouse, so the rows go over in a file.
+    file = literal(str(earlier.scratch / "new_rows.parquet"))
+    wanted = "" if info["whole_batch"] else f"semi join {_SCORED} using (_row)"
+    without_target = f"select * exclude ({identifier(info['target'])}) from ({rows})"
+    db.run(f"copy ({without_target} {wanted} order by _row) to {file} (format parquet)")
+    with earlier.open() as old:
+        model, baseline = Predictor.load(old), Predictor.load(old, "baseline")
+        with old.registered("listed", {"_row": labelled["_row"]}) as listed:
+            old.run(f"create table {_SCORED} as from {listed}")
+        matrix = model.matrix(f"from read_parquet({file}, hive_partitioning=false)", only=_SCORED)
+
+    structure = Structure(info["validation"], labelled["unit"], np.zeros(count, np.int64), seed=0)
+    scorer = Scorer(
+        Rows(matrix, labelled["target"], labelled["weight"]),
+        structure.bootstrap_blocks(),
+        threshold=info["threshold"],
+    )
+    score = scorer.score(info["metric"], model.predict(matrix))
+    if not np.isfinite(score.value):
+        return {}, []
+    # One moment or group gives a bootstrap nothing to draw from.
+    judged = count >= _FEWEST_TO_JUDGE and structure.unit_count >= 5
+    low, high = score.interval if judged else (None, None)
+    facts = {
+        "new_rows_scored": count,
+        "new_rows_score": score.value,
+        "new_rows_low": low,
+        "new_rows_high": high,
+        "new_rows_baseline": scorer.score(info["metric"], baseline.predict(matrix)).value,
+    }
+    return facts, _worse_than_claimed(earlier.record | facts) if judged else []
+
+
+def _labelled(db: Database, info: dict[str, Any], rows: str, new_rows: str) -> dict[str, Any]:
+    """Rows of a class that the model never met are left out: it has no probability for them."""
+    types = db.column_types(f"({rows})")
+
+    def number(name: str) -> str:
+        return number_sql(f"given.{identifier(name)}", types[name])
+
+    target, value = info["target"], f"given.{identifier(info['target'])}"
+    if labels := db.values("select label from earlier.target_classes order by class"):
+        is_number = family_of(types[target]) == "number"
+        known = [literal(float(label) if is_number else label) for label in labels]
+        value = f"list_position([{', '.join(known)}], {value}::{'double' if is_number else 'varchar'}) - 1"
+    unit = {"time": info["time_column"], "group": info["group_column"]}.get(info["validation"])
+    query = sqltext.load(
+        "history/labelled_new_rows",
+        rows=rows,
+        new_rows=new_rows,
+        target=value if labels else number(target),
+        weight=number(info["weight_column"]) if info["weight_column"] else 1,
+        unit=identifier(unit or "_row"),
+        most=max(1000, min(_MOST_ROWS, _MOST_CELLS // max(len(types), len(labels)))),
+    )
+    db.run(f"create or replace table {_SCORED} as {query}")
+    return db.arrays(f"from {_SCORED} order by _row")
+
+
+def _worse_than_claimed(run: dict[str, Any]) -> list[Finding]:
+    claimed, got = run["score"], run["new_rows_score"]
+    if claimed is None or abs(got - claimed) <= _MUCH_WORSE * abs(claimed):
+        return []
+    if run["higher_is_better"]:
+        worse = run["new_rows_high"] < run["low"]
+    else:
+        worse = run["new_rows_low"] > run["high"]
+    message = (
+        f"The last good run's model did worse on the {run['new_rows_scored']:,} labelled rows that "
+        f"are new than on its own holdout: {run['metric']} {got:.3g}, against {claimed:.3g}."
+    )
+    return [Finding("previous_model", message, warning=True)] if worse else []
