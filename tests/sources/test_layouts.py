@@ -69,6 +69,8 @@ def test_rows_that_only_look_like_notes_or_totals_are_kept(read):
 def test_large_file_is_read_without_holding_its_text(read, monkeypatch):
     monkeypatch.setattr(grid, "_MOST_HELD_BYTES", 0)
     assert read(CLEAN) == read(CLEAN + "\n") == VALUES
+    assert read("rowid,a\n7,1\n")["rowid"] == [7]
+    read(CLEAN)
     assert read.new("units\n2.0\nNA\n") == {"units": [2, None]}
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -19,11 +19,13 @@ from woodduck.sources.identity import Data, describe, file_errors, unchanged
 from woodduck.sources.paths import existing_files, is_sql
 from woodduck.sources.raw import KEEP_TRY_CAST, STREAMED_ROW, Job, RawTable, slots
 from woodduck.sources.sql_input import load_sql
+from woodduck.sqltext import identifier
 from woodduck.warehouse import Database
 
 if TYPE_CHECKING:
     from woodduck.config.reading import ReadingSettings
 
+_MOST_RENUMBERED_ROWS = 20_000_000
 _JSON_SUFFIXES = {".json", ".jsonl", ".ndjson"}
 _INPUT_FAULTS = (
     duckdb.InvalidInputException,
@@ -56,6 +58,21 @@ class Input:
     columns: list[Column]
     count: int
     findings: list[Finding]
+
+    def copy_to(self, table: str, columns: Mapping[str, str]) -> None:
+        """Create a table of `_row` and these columns, each given as SQL over the raw table."""
+        # Numbering rows as they stream takes one core; numbering them afterwards takes memory.
+        afterwards = (
+            self.raw.row_sql == STREAMED_ROW
+            and self.count <= _MOST_RENUMBERED_ROWS
+            and "rowid" not in map(names.key, columns)
+        )
+        row = "cast(0 as bigint)" if afterwards else self.raw.row_sql
+        values = ", ".join(f"{sql} as {identifier(name)}" for name, sql in columns.items())
+        db = self.job.db
+        db.run(f"create table {table} as select {row} as _row, {values} from {self.raw.relation}")
+        if afterwards:
+            db.run(f"update {table} set _row = rowid")
 
 
 @contextmanager

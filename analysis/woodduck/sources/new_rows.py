@@ -62,9 +62,7 @@ def read_new_rows(db: Database, data: Data, reading: Reading, settings: ReadingS
         conversions = _conversions(source, reading)
         unconverted = _count_unconverted(source, conversions)
         relation = f"memory.main.{scratch_name()}"
-        columns = ", ".join(f"{c.slot} as {identifier(c.name)}" for c in source.columns)
-        rows = f"select {source.raw.row_sql} as _row, {columns} from {source.raw.relation}"
-        db.run(f"create table {relation} as {rows}")
+        source.copy_to(relation, {column.name: column.slot for column in source.columns})
     return NewRows(
         relation,
         [column.name for column in source.columns],

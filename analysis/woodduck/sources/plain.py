@@ -15,6 +15,13 @@ _PLAIN = {
     "DATE": patterns.PLAIN_DATE,
     "TIMESTAMP": patterns.PLAIN_TIMESTAMP,
 }
+# Each type's commonest spelling, which is twice as quick to tell without a regular expression.
+_USUAL = {
+    "BIGINT": "cast({cast} as varchar) = {text} and strlen({text}) < 19",
+    "DOUBLE": "{text} >= '1' and {text} < ':' and not contains({text}, '_') and isfinite({cast})",
+    "DATE": "cast({cast} as varchar) = {text} and strlen({text}) = 10",
+    "TIMESTAMP": "cast({cast} as varchar) = {text} and strlen({text}) = 19",
+}
 _TWO_WAY_NUMBER = re.compile(r"[+-]?[1-9]\d{0,2}\.\d{3}|[+-]?\d+")
 
 
@@ -51,4 +58,5 @@ def _holds_sql(text: str, type: str) -> str:
     if type in ("DATE", "TIMESTAMP"):
         # The pattern allows 30 February; only a short word for missing may fail the cast.
         holds += f" and if(try_cast({text} as {type}) is null, length(trim({text})) < 5, true)"
-    return f"bool_and({holds})"
+    usual = _USUAL[type].format(text=text, cast=f"try_cast({text} as {type})")
+    return f"bool_and(if({usual}, true, {holds}))"

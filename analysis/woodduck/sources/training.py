@@ -13,7 +13,6 @@ from woodduck.sources.loading import Column, Input, opened
 from woodduck.sources.notation import Wanted, settle
 from woodduck.sources.rules import Reading, Rule, kind_of
 from woodduck.sources.survey import Survey, free_text, plain_types, survey
-from woodduck.sqltext import identifier
 from woodduck.warehouse import Database, comment
 
 if TYPE_CHECKING:
@@ -52,9 +51,7 @@ def read_source(
                 if column.name in typing.doubtful
             },
         )
-        columns = ", ".join(f"{typing.sql[name]} as {identifier(name)}" for name in rules)
-        rows = f"select {source.raw.row_sql} as _row, {columns} from {source.raw.relation}"
-        db.run(f"create table source as {rows}")
+        source.copy_to("source", {name: typing.sql[name] for name in rules})
         comment(db, "source", "One row per input row.", {"_row": "Place in the input, from 0."})
         accounts.record(source, unconverted)
     findings = [
