@@ -84,7 +84,10 @@ def _generated_files(study: Study, folder: Path) -> dict[str, str]:
         raise WoodduckError(
             "A study reads its data from a file. Save the table, and name that file."
         )
-    with Workers(study.threads) as workers, rehearse(study, workers) as (problem, features):
+    with (
+        Workers(study.threads, study.memory, study.cluster) as workers,
+        rehearse(study, workers) as (problem, features),
+    ):
         assert features.generated is not None
         settings = problem.study.model_dump(mode="json", exclude_defaults=True, exclude=set(paths))
         relative = {

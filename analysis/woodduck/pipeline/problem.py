@@ -15,15 +15,12 @@ from woodduck.estimators.inputs import Floats, Integers
 from woodduck.estimators.model import Transform, to_scale
 from woodduck.features.values import family_of
 from woodduck.findings import Finding
+from woodduck.pipeline.resources import most_rows
 from woodduck.pipeline.splitting import choose_split, store_split
 from woodduck.predictor.sample import SAMPLE, Sample
 from woodduck.splits import Split
 from woodduck.sqltext import identifier, literal
 from woodduck.warehouse import Database
-
-# Models are fitted on a sample past these sizes: rows, and rows times columns or classes.
-_MOST_ROWS = {"quick": 100_000, "standard": 400_000, "best": 1_000_000}
-_CELLS_PER_ROW = 30
 
 
 @dataclass(frozen=True)
@@ -123,8 +120,7 @@ def _check_binary_settings(study: Study, target: Target) -> None:
 def _draw_sample(
     db: Database, study: Study, target: Target, first_test_row: int, width: int
 ) -> Sample:
-    most = _MOST_ROWS[study.effort]
-    most = max(10_000, min(most, most * _CELLS_PER_ROW // max(width, 3 * len(target.classes))))
+    most = most_rows(study, columns=width, classes=len(target.classes))
     test_rows = db.value(
         f"select count(*) from source where _row >= {first_test_row} and {target.usable}"
     )

@@ -1,8 +1,53 @@
-"""How much of the machine a run takes."""
+"""How much of the machine a run takes. Without settings, a container's limits are the machine's."""
+
+from functools import cache
+
+import duckdb
+import loky
 
 from woodduck.config.study import Study
+from woodduck.errors import WoodduckError
 from woodduck.warehouse import Resources
+
+_GB = 10**9
+_LEAST_MEMORY = _GB // 2
+_MOST_WORKERS = 8
+# The rows that models are fitted on, given this much memory, and at most this many cells a row.
+_AMPLE_MEMORY = 4 * _GB
+_MOST_ROWS = {"quick": 100_000, "standard": 300_000, "best": 600_000}
+_CELLS_PER_ROW = 30
+_ROWS_A_SECOND = 4_000
+
+
+def memory_for(memory: int | None) -> int:
+    if memory is not None and memory < _LEAST_MEMORY:
+        raise WoodduckError("--memory must be at least 500MB. Give it with a unit, such as 4GB.")
+    return memory or _machine_memory()
+
+
+def worker_count(threads: int | None, memory: int | None) -> int:
+    """Each worker holds scikit-learn and a copy of the rows. One means this process itself."""
+    return max(1, min(threads or loky.cpu_count(), memory_for(memory) // _GB, _MOST_WORKERS))
 
 
 def resources_for(study: Study) -> Resources:
-    return Resources(study.threads, study.memory)
+    """DuckDB spills what passes its share, so it needs no more than keeps its threads busy."""
+    memory = memory_for(study.memory)
+    threads = min(study.threads or loky.cpu_count(), max(1, 2 * memory // _GB))
+    return Resources(threads, int(min(0.35 * memory, max(1.5, 0.5 * threads) * _GB)))
+
+
+def most_rows(study: Study, *, columns: int, classes: int) -> int:
+    """Past this many labelled rows, models are fitted and scored on a sample."""
+    rows = _MOST_ROWS[study.effort] * min(1.0, memory_for(study.memory) / _AMPLE_MEMORY)
+    if study.time_limit:
+        rows = min(rows, study.time_limit * _ROWS_A_SECOND)
+    return max(5_000, int(rows * min(1.0, _CELLS_PER_ROW / max(columns, 3 * classes))))
+
+
+@cache
+def _machine_memory() -> int:
+    # DuckDB knows how to read a container's limit, and takes 80% of it by default.
+    query = "select parse_formatted_bytes(current_setting('memory_limit'))"
+    with duckdb.connect(config={"threads": 1}) as connection:
+        return int(connection.execute(query).fetchall()[0][0] / 0.8)

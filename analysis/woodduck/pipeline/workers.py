@@ -1,42 +1,102 @@
-"""The processes that fit models. Each fit uses one thread, so no result depends on their number."""
+"""Where models are fitted. Each fit uses one thread, so no result depends on where, or how many."""
 
 import importlib
 import os
 import threading
 import time
+import warnings
 from collections.abc import Callable
 from concurrent.futures import Future
 from typing import Any, Self, TypeVar
 
 import loky
+from threadpoolctl import threadpool_limits
+
+from woodduck.errors import MachineError, WoodduckError
+from woodduck.pipeline.resources import worker_count
+from woodduck.version import VERSION
 
 _Result = TypeVar("_Result")
-_MOST_WORKERS = 8
-_ONE_THREAD = dict.fromkeys(
-    ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"), "1"
-)
+_THREAD_COUNTS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
 
 
 class Workers:
-    """They start at once, and import scikit-learn while this process reads the data."""
+    """Local workers start at once, and import scikit-learn while this process reads the data."""
 
-    def __init__(self, threads: int | None) -> None:
-        self.count = min(threads or loky.cpu_count(), _MOST_WORKERS)
-        self._executor = loky.get_reusable_executor(
-            self.count, timeout=120, env=_ONE_THREAD, initializer=_start, initargs=(os.getpid(),)
-        )
-        self.submit(int)
+    def __init__(
+        self, threads: int | None, memory: int | None = None, cluster: str | None = None
+    ) -> None:
+        self.started = time.monotonic()
+        self.count = worker_count(threads, memory)
+        self._client = connect(cluster) if cluster else None
+        self._pool = None
+        if self._client:
+            self.count = sum(self._client.nthreads().values())
+        elif self.count > 1:
+            self._pool = loky.get_reusable_executor(
+                self.count,
+                timeout=120,
+                env=dict.fromkeys(_THREAD_COUNTS, "1"),
+                initializer=_start,
+                initargs=(os.getpid(),),
+            )
+            self._pool.submit(int)
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, failure: type[BaseException] | None, *_: object) -> None:
-        if failure:
-            self._executor.shutdown(kill_workers=True)
+        if self._client:
+            self._client.close()
+        elif self._pool and failure:
+            self._pool.shutdown(kill_workers=True)
 
     def submit(self, work: Callable[..., _Result], /, *arguments: Any) -> "Future[_Result]":
-        future: Future[_Result] = self._executor.submit(work, *arguments)
+        future: Future[_Result]
+        if self._pool:
+            future = self._pool.submit(work, *arguments)
+        elif self._client:
+            with warnings.catch_warnings():
+                # Rows travel inside the task, so that the scheduler can rerun it if a worker dies.
+                warnings.filterwarnings("ignore", "Sending large graph")
+                future = self._client.submit(_on_one_thread, work, *arguments, pure=False)
+        else:
+            future = Future()
+            try:
+                future.set_result(_on_one_thread(work, *arguments))
+            except Exception as error:
+                future.set_exception(error)
         return future
+
+
+def connect(address: str) -> Any:
+    """Return a client of a Dask scheduler whose workers run this release of woodduck."""
+    try:
+        from distributed import Client
+    except ImportError:
+        raise WoodduckError('--cluster needs Dask. Install it: pip install ".[cluster]"') from None
+    try:
+        client: Any = Client(address, timeout=10, set_as_default=False)  # type: ignore[no-untyped-call]
+    except (OSError, ValueError) as error:
+        raise WoodduckError(f"No Dask scheduler answers at {address}: {error}") from None
+    try:
+        client.wait_for_workers(1, timeout=30)
+        # Sent as a lambda, since the worker may have no woodduck to look a function up in.
+        releases = client.run(lambda: __import__("woodduck").__version__, on_error="return")
+    except TimeoutError:
+        client.close()
+        raise MachineError(f"The Dask scheduler at {address} has no workers. Start some.") from None
+    if others := [worker for worker, release in releases.items() if release != VERSION]:
+        client.close()
+        raise WoodduckError(f"Install woodduck {VERSION} on the Dask worker {others[0]}.")
+    return client
+
+
+def _on_one_thread(work: Callable[..., _Result], *arguments: Any) -> _Result:
+    # The limit reaches only the libraries that are loaded.
+    importlib.import_module("sklearn.ensemble")
+    with threadpool_limits(1):
+        return work(*arguments)
 
 
 def _start(parent: int) -> None:
