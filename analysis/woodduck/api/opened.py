@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, overload
 
 import duckdb
 
@@ -20,6 +20,8 @@ from woodduck.warehouse import Database
 
 if TYPE_CHECKING:
     import pandas as pd
+
+    from woodduck.api.explaining import Explanation
 
 PathLike = str | os.PathLike[str]
 
@@ -55,6 +57,63 @@ class Run:
                 yield db.connection.execute(sql or sqltext.load("runs/tables"))
             except duckdb.Error as error:
                 raise sqltext.located_error(error, file="The query") from None
+
+    @overload
+    def predict(
+        self, data: Any, model: str | None = None, *, output: None = None, **reading: Any
+    ) -> "pd.DataFrame": ...
+
+    @overload
+    def predict(
+        self, data: Any, model: str | None = None, *, output: PathLike, **reading: Any
+    ) -> list[str]: ...
+
+    def predict(
+        self, data: Any, model: str | None = None, *, output: PathLike | None = None, **reading: Any
+    ) -> "pd.DataFrame | list[str]":
+        """Return a file's or a frame's rows with their predictions, and `attrs["messages"]`.
+
+        With `output`, write CSV or Parquet in bounded memory instead, and return the messages.
+        `reading` takes the options of `run` that say how a file is read, such as `sheet`.
+        """
+        from woodduck.api.predicting import predict_file, predict_frame
+
+        with self.warehouse() as db:
+            if output is None:
+                return predict_frame(db, data, model, reading)
+            return predict_file(db, data, model, reading, Path(output).expanduser())
+
+    def explain(
+        self, data: Any, where: str = "true", model: str | None = None, **reading: Any
+    ) -> "pd.DataFrame":
+        """Return, for each row that the SQL `where` picks, a base and each column's contribution.
+
+        A row's contributions add up to its `total`, which is its prediction on `scale`.
+        """
+        import pandas as pd
+
+        from woodduck.api.explaining import FIELDS
+
+        explanation = self.explanation(data, where, model, **reading)
+        frame = pd.DataFrame(explanation.lines(), columns=list(FIELDS))
+        frame.attrs["messages"] = explanation.messages
+        return frame
+
+    def explanation(
+        self, data: Any, where: str = "true", model: str | None = None, **reading: Any
+    ) -> "Explanation":
+        """Like `explain`, but as plain objects, one for each row."""
+        from woodduck.api.explaining import explain_rows
+
+        with self.warehouse() as db:
+            return explain_rows(db, data, where, model, reading)
+
+    def export(self, table: str, dialect: str = "duckdb", model: str | None = None) -> str:
+        """Return one SELECT that predicts the rows of a table, in duckdb or postgres."""
+        from woodduck.exporting import export_sql
+
+        with self.warehouse() as db:
+            return export_sql(db, table, dialect, model)
 
     def render(self, to: PathLike, *, pdf: bool = True) -> list[str]:
         """Draw the report again into a folder, and return any messages about it."""
@@ -97,6 +156,38 @@ def open(out: PathLike) -> Run:
 def query(out: PathLike, sql: str | None = None) -> "pd.DataFrame":
     """Run a SELECT on a run's warehouse. Without one, list its tables."""
     return open(out).query(sql)
+
+
+@overload
+def predict(
+    out: PathLike, data: Any, model: str | None = None, *, output: None = None, **reading: Any
+) -> "pd.DataFrame": ...
+
+
+@overload
+def predict(
+    out: PathLike, data: Any, model: str | None = None, *, output: PathLike, **reading: Any
+) -> list[str]: ...
+
+
+def predict(
+    out: PathLike, data: Any, model: str | None = None, **options: Any
+) -> "pd.DataFrame | list[str]":
+    """Predict new rows with a run. See `Run.predict`."""
+    predicted: pd.DataFrame | list[str] = open(out).predict(data, model, **options)
+    return predicted
+
+
+def explain(
+    out: PathLike, data: Any, where: str = "true", model: str | None = None, **reading: Any
+) -> "pd.DataFrame":
+    """Say what each column adds to some rows' predictions. See `Run.explain`."""
+    return open(out).explain(data, where, model, **reading)
+
+
+def export(out: PathLike, table: str, dialect: str = "duckdb", model: str | None = None) -> str:
+    """Return a run's features and model as one SELECT over a table."""
+    return open(out).export(table, dialect, model)
 
 
 def render(out: PathLike, to: PathLike, *, pdf: bool = True) -> list[str]:

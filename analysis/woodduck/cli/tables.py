@@ -11,6 +11,7 @@ from decimal import Decimal
 from typing import Any
 
 from woodduck.cli.console import tell
+from woodduck.predictor.formulas import as_text
 
 Rows = Iterator[Sequence[Any]]
 _MOST_TABLE_ROWS = 1000
@@ -21,7 +22,7 @@ def print_table(names: Sequence[str], rows: Rows) -> None:
     numeric = [
         any(isinstance(row[k], int | float | Decimal) for row in shown) for k in range(len(names))
     ]
-    lines = [[_cell(value) for value in row] for row in [names, *shown]]
+    lines = [[cell_text(value) for value in row] for row in [names, *shown]]
     widths = [max(map(_width, column)) for column in zip(*lines, strict=True)]
     lines.insert(1, ["-" * width for width in widths])
     for line in lines:
@@ -37,7 +38,7 @@ def print_table(names: Sequence[str], rows: Rows) -> None:
 
 def print_csv(names: Sequence[str], rows: Rows) -> None:
     writer = csv.writer(sys.stdout, lineterminator="\n")
-    writer.writerows(map(_as_text, row) for row in itertools.chain([names], rows))
+    writer.writerows(map(_csv_cell, row) for row in itertools.chain([names], rows))
 
 
 def print_json(names: Sequence[str], rows: Rows) -> None:
@@ -54,7 +55,7 @@ def print_json(names: Sequence[str], rows: Rows) -> None:
     print("\n]")
 
 
-def _cell(value: Any) -> str:
+def cell_text(value: Any) -> str:
     if isinstance(value, float):
         return f"{value:.7g}" if abs(value) < 1e7 or abs(value) > 1e15 else f"{value:.0f}"
     text = "" if value is None else str(value)
@@ -66,15 +67,10 @@ def _width(text: str) -> int:
     return len(text) + sum(unicodedata.east_asian_width(c) in "WF" for c in text)
 
 
-def _as_text(value: Any) -> Any:
-    """Keep a spreadsheet from running text as a formula."""
+def _csv_cell(value: Any) -> Any:
     if isinstance(value, bool):
         return str(value).lower()
-    return (
-        f"'{value}"
-        if isinstance(value, str) and value.startswith(tuple("=+-@\t\r")) and len(value) > 1
-        else value
-    )
+    return as_text(value) if isinstance(value, str) else value
 
 
 def _plain(value: Any) -> Any:

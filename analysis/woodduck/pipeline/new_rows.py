@@ -9,6 +9,8 @@ from woodduck.findings import Finding
 from woodduck.operations.folder import WAREHOUSE_FILE
 from woodduck.pipeline.problem import Problem
 from woodduck.predictor.output import write_predictions
+from woodduck.predictor.scoring import predict_rows
+from woodduck.predictor.stored import Predictor
 from woodduck.warehouse import Database
 
 
@@ -41,4 +43,8 @@ def lacking_columns(
 def use_final_models(
     db: Database, study: Study, rows: sources.NewRows | None, folder: Path
 ) -> list[Finding]:
-    return write_predictions(db, rows, folder / "predictions.csv") if rows else []
+    if not rows:
+        return []
+    predicted = predict_rows(Predictor.load(db), rows)
+    write_predictions(db, predicted, folder / "predictions.csv")
+    return predicted.findings

@@ -1,46 +1,72 @@
-"""Predict new rows, and write them out with their answers."""
+"""Hand predicted rows back: as a SELECT, or as a CSV or Parquet file."""
 
+import tempfile
 from pathlib import Path
 
-import numpy as np
-
-from woodduck.estimators import storage
-from woodduck.findings import Finding
-from woodduck.predictor.answers import Interval, classes_of
-from woodduck.predictor.stored import Predictor
-from woodduck.sources import NewRows
-from woodduck.sqltext import identifier, identifiers, literal
+from woodduck import sqltext
+from woodduck.errors import WoodduckError
+from woodduck.features.values import family_of
+from woodduck.predictor import formulas
+from woodduck.predictor.given import typed_columns
+from woodduck.predictor.scoring import Predicted
+from woodduck.sqltext import identifier, literal
 from woodduck.warehouse import Database
 
+_FORMATS = {
+    ".csv": "format csv",
+    ".csv.gz": "format csv, compression gzip",
+    ".tsv": "format csv, delimiter '\t'",
+    ".txt": "format csv",
+    ".parquet": "format parquet",
+    ".pq": "format parquet",
+}
 
-def write_predictions(db: Database, rows: NewRows, file: Path) -> list[Finding]:
-    predictor = Predictor.load(db)
-    items = [
-        f"{rows.typed[name] if name in rows.typed else f'null::{kind}'} as {identifier(name)}"
-        for name, kind in db.rows(
-            "select name, type from columns where role != 'target' order by position"
-        )
-    ]
-    matrix = predictor.matrix(f"select _row, {', '.join(items)} from {rows.relation}")
-    predicted = predictor.predict(matrix)
-    labels = db.values("select label from target_classes order by class")
-    if labels:
-        chosen = classes_of(predicted, db.value("select threshold from run_info"))
-        answers = {"prediction": np.array(labels, dtype=object)[chosen]}
-        answers |= {
-            f"probability_{label}": predicted[:, k].copy() for k, label in enumerate(labels)
-        }
-    else:
-        [ends] = db.rows(
-            "select interval_low, interval_high, interval_transform, interval_lowest from models where model = $name",
-            name=predictor.name,
-        )
-        size = storage.load_error_size(db, predictor.inputs).predict(matrix)[:, 0]
-        low, high = Interval(*ends).ends(predicted[:, 0], size)
-        answers = {"prediction": predicted[:, 0], "prediction_low": low, "prediction_high": high}
-    with db.registered("answers", {"_row": np.arange(len(matrix)), **answers}):
-        columns = identifiers([*rows.columns, *answers])
-        db.run(
-            f"copy (select {columns} from {rows.relation} join answers using (_row) order by _row) to {literal(str(file))}"
-        )
-    return rows.findings
+
+def format_of(file: Path) -> str:
+    """Return the options of COPY that a file's name asks for."""
+    name = file.name.lower() if file.suffix else ".csv"
+    for suffix, options in _FORMATS.items():
+        if name.endswith(suffix):
+            return options
+    raise WoodduckError(
+        f"Predictions can't be written as {file.suffix}. End the name with one of "
+        f"{', '.join(_FORMATS)}."
+    )
+
+
+def write_predictions(db: Database, predicted: Predicted, file: Path) -> None:
+    """The file appears whole or not at all."""
+    options = format_of(file)
+    rows = exact_sql(db, predicted) if "parquet" in options else _spreadsheet_sql(db, predicted)
+    file = file.resolve()
+    with tempfile.TemporaryDirectory(prefix=".woodduck-", dir=file.parent) as aside:
+        part = Path(aside, "part")
+        db.run(f"copy ({rows}) to {literal(str(part))} ({options})")
+        part.replace(file)
+
+
+def exact_sql(db: Database, predicted: Predicted) -> str:
+    return select_sql(_with_answers(typed_columns(db, predicted.rows), predicted), predicted)
+
+
+def select_sql(values: dict[str, str], predicted: Predicted) -> str:
+    items = ", ".join(f"{sql} as {identifier(name)}" for name, sql in values.items())
+    return f"select {items} from {predicted.relation}"
+
+
+def _spreadsheet_sql(db: Database, predicted: Predicted) -> str:
+    """Values stay as they were written, but for text that would run as a formula."""
+    values = _with_answers({name: identifier(name) for name in predicted.rows.columns}, predicted)
+    types = db.column_types(f"({select_sql(values, predicted)})").values()
+    patterns = {"formula": literal(formulas.FORMULA), "harmless": literal(formulas.HARMLESS)}
+    guarded = {}
+    for (name, sql), kind in zip(values.items(), types, strict=True):
+        if family_of(kind) in ("text", "nested"):
+            sql = sqltext.load("predict/as_text", text=f"{sql}::varchar", **patterns)
+        guarded[formulas.as_text(name)] = sql
+    return select_sql(guarded, predicted)
+
+
+def _with_answers(columns: dict[str, str], predicted: Predicted) -> dict[str, str]:
+    kept = {predicted.renamed.get(name, name): sql for name, sql in columns.items()}
+    return kept | predicted.answers

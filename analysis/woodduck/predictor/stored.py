@@ -1,7 +1,7 @@
 """A finished run's features and model, loaded from its warehouse. It learns nothing."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 from woodduck.errors import WoodduckError, did_you_mean
@@ -9,8 +9,10 @@ from woodduck.estimators import storage
 from woodduck.estimators.inputs import Floats, Input
 from woodduck.estimators.model import Blend, Model, predict_all
 from woodduck.features.runner import WAREHOUSE, Learned, StepRunner
-from woodduck.features.steps import parse_steps
+from woodduck.features.steps import FEATURES, parse_steps
+from woodduck.predictor.answers import Classes, Interval, Quantity
 from woodduck.predictor.encoding import read_matrix
+from woodduck.sqltext import identifier
 from woodduck.warehouse import Database
 
 
@@ -21,10 +23,15 @@ class Predictor:
     inputs: Sequence[Input]
     # The named model, with its members if it is a blend.
     models: Mapping[str, Model | Blend]
+    outcome: Classes | Quantity
+    # The columns that steps see, with their types in training, and those that new rows must have.
+    types: Mapping[str, str]
+    required: Sequence[str]
+    whole_batch: bool
 
     @classmethod
     def load(cls, db: Database, model: str | None = None) -> Self:
-        [(target, chosen)] = db.rows("select target, model from run_info")
+        [(target, chosen, whole_batch)] = db.rows("select target, model, whole_batch from run_info")
         name = model or chosen
         known = db.values("select model from models where failure is null order by position")
         if name not in known:
@@ -34,13 +41,58 @@ class Predictor:
             )
         steps = parse_steps(dict(db.rows("select name, sql from sql_steps")), target=target)
         inputs = storage.load_inputs(db)
-        runner = StepRunner(db, steps, target=target)
-        return cls(name, runner, inputs, storage.load_models(db, name, inputs))
+        types = dict(db.rows("select name, type from columns order by position"))
+        return cls(
+            name=name,
+            runner=StepRunner(db, steps, target=target),
+            inputs=inputs,
+            models=storage.load_models(db, name, inputs),
+            outcome=_load_outcome(db, name, inputs, target_type=types.pop(target)),
+            types=types,
+            required=db.values("select name from columns where required order by position"),
+            whole_batch=whole_batch,
+        )
 
-    def matrix(self, rows: str) -> Floats:
-        """`rows` is a SELECT of `_row` and the source's columns, without the target."""
+    @property
+    def db(self) -> Database:
+        return self.runner.db
+
+    def matrix(self, rows: str, *, only: str | None = None) -> Floats:
+        """`rows` is a SELECT of `_row` and the source's columns, without the target.
+
+        `only` names a table of `_row`, which lists the rows that are wanted.
+        """
+        if only and not self.whole_batch:
+            rows = f"select * from ({rows}) semi join {only} using (_row)"
         features = self.runner.apply(Learned((WAREHOUSE,)), rows)
-        return read_matrix(self.runner.db, features, self.inputs)
+        if only:
+            features = f"(select * from {features} semi join {only} using (_row))"
+        return read_matrix(self.db, *self._with_whole_levels(features))
+
+    def _with_whole_levels(self, features: str) -> tuple[str, list[Input]]:
+        """Whole numbers can arrive as DOUBLE; read as a category, 3.0 must still be the level 3."""
+        trained, made = self.db.column_types(FEATURES), self.db.column_types(features)
+        inputs, items = list(self.inputs), ["*"]
+        for place, read in enumerate(inputs):
+            if read.is_category and made[read.feature] == "DOUBLE" != trained[read.feature]:
+                inputs[place] = replace(read, feature=f"woodduck level {place}")
+                text = rf"regexp_replace({identifier(read.feature)}::varchar, '\.0$', '')"
+                items.append(f"{text} as {identifier(inputs[place].feature)}")
+        return f"(select {', '.join(items)} from {features})", inputs
 
     def predict(self, matrix: Floats) -> Floats:
         return predict_all(self.models, matrix, [self.name])[self.name]
+
+    def answer(self, matrix: Floats) -> Floats:
+        """One column for each of `outcome.names`. A class is given by its number."""
+        return self.outcome.answer(self.predict(matrix), matrix)
+
+
+def _load_outcome(
+    db: Database, model: str, inputs: Sequence[Input], *, target_type: str
+) -> Classes | Quantity:
+    if labels := db.values("select label from target_classes order by class"):
+        return Classes(labels, target_type, db.value("select threshold from run_info"))
+    ends = "interval_low, interval_high, interval_transform, interval_lowest"
+    [interval] = db.rows(f"select {ends} from models where model = $model", model=model)
+    return Quantity(Interval(*interval), storage.load_error_size(db, inputs))

@@ -1,0 +1,67 @@
+"""Explain chosen rows' predictions with a finished run."""
+
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from woodduck.api.predicting import read_rows
+from woodduck.predictor.explaining import Explained, explain_new_rows
+from woodduck.predictor.stored import Predictor
+from woodduck.sqltext import literal
+from woodduck.warehouse import Database
+
+_MOST_ROWS = 10_000
+BASE = "(base)"
+FIELDS = ("row", "prediction", "scale", "total", "column", "value", "contribution", "path")
+
+
+@dataclass(frozen=True)
+class Explanation:
+    model: str
+    rows: list[Explained]
+    # For each row, its way down a single tree: a line per question, and one for the leaf.
+    paths: list[list[str]]
+    messages: list[str]
+
+    def lines(self) -> list[tuple[Any, ...]]:
+        """One line of FIELDS per row and column. Each row's contributions add up to its total."""
+        lines = []
+        for one, path in zip(self.rows, self.paths, strict=True):
+            start = one.row, one.answers["prediction"], one.scale, one.total
+            parts = [(BASE, None, one.base)]
+            parts += [(share.column, share.value, share.contribution) for share in one.shares]
+            lines += [(*start, *part, " ".join(path) or None) for part in parts]
+        return lines
+
+
+def explain_rows(
+    db: Database, data: Any, where: str, model: str | None, options: Mapping[str, Any]
+) -> Explanation:
+    predictor = Predictor.load(db, model)
+    rows = read_rows(db, data, options)
+    explained, findings = explain_new_rows(
+        predictor, rows, where, most=_MOST_ROWS, setting="--where"
+    )
+    messages = [finding.message for finding in findings]
+    if not explained:
+        messages.append(f"No row of the input's {rows.count:,} meets the condition.")
+    return Explanation(
+        predictor.name, explained, _in_words(db, predictor.name, explained), messages
+    )
+
+
+def _in_words(db: Database, model: str, explained: list[Explained]) -> list[list[str]]:
+    if not any(one.path for one in explained):
+        return [[] for _ in explained]
+    from woodduck.reporting.paths import tree_path
+    from woodduck.reporting.prose import plain
+    from woodduck.reporting.run import Row, Run
+
+    run = Run(db)
+    nodes = run.table(f"tree_nodes where model = {literal(model)} order by node")
+    paths = []
+    for one in explained:
+        path = tree_path(run, nodes, [Row(**asdict(visit)) for visit in one.path])
+        lines = [f"{q.condition}? {'Yes' if q.yes else 'No'}: {q.value}." for q in path.questions]
+        paths.append([plain(line) for line in (*lines, path.leaf)])
+    return paths

@@ -1,0 +1,91 @@
+"""PostgreSQL as an engine. SQL is translated by an allow-list, and the rest refused by name."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+
+from woodduck import sqltext
+from woodduck.errors import WoodduckError
+from woodduck.estimators.inputs import Floats
+from woodduck.exporting.dialect import DuckDB
+from woodduck.exporting.postgres import reading as typed
+from woodduck.exporting.postgres import values
+from woodduck.exporting.postgres.expressions import translate
+from woodduck.exporting.postgres.queries import MOST_COLUMNS, Columns, Scope, translate_query
+from woodduck.exporting.postgres.values import FOREIGN, NUMBERS, Untranslatable, Value, type_of
+from woodduck.exporting.text import indented
+from woodduck.features.steps import Step
+from woodduck.predictor.given import without_rounding
+from woodduck.sources import Reading, conversion_sql
+from woodduck.sqltext import Node
+
+
+class Postgres(DuckDB):
+    title = "PostgreSQL"
+    most_columns = MOST_COLUMNS
+    most_cases = 200
+    materializes = True
+
+    def __init__(self) -> None:
+        self._tables: dict[str, Columns] = {}
+
+    def name(self, name: str) -> str:
+        return values.name_of(name)
+
+    def type(self, kind: str) -> str:
+        # A column of another type can be carried along as text, but no step may read it.
+        return "text" if type_of(kind) == FOREIGN else type_of(kind)
+
+    def vector(self, values: Floats) -> str:
+        return f"array{super().vector(values)}::float8[]"
+
+    def declare(self, table: str, types: Mapping[str, str]) -> None:
+        self._tables[table] = {name.lower(): type_of(kind) for name, kind in types.items()}
+
+    def step(self, step: Step, types: Mapping[str, str]) -> str:
+        with _refusing(f"{step.name}.sql"):
+            sql, columns = translate_query(step.tree, self._tables, list(types))
+        self._tables[step.name] = columns
+        return indented(sql)
+
+    def expression(self, sql: str, table: str) -> str:
+        scope = Scope.of(table, self._tables[table], qualified=False)
+        with _refusing(f"{table}.sql"):
+            return translate(_parsed(sql), scope.resolve).sql
+
+    def column(self, reading: Reading, name: str, value: str, *, as_double: bool) -> str:
+        rule = reading.rules[name]
+        kind = "float8" if as_double else type_of(rule.type)
+        if kind == "text":
+            converted = _parsed(conversion_sql(reading, name, "given"))
+            with _refusing(f"Reading {name}"):
+                return translate(converted, lambda _: Value(f"{value}::text", "text")).sql
+        if kind == "boolean":
+            return sqltext.load("export/try_boolean", value=value)
+        if kind == "bigint":
+            exact = f"({typed.number_text(rule, value)})::numeric"
+            return f"(select {without_rounding('trunc(n)', 'n')} from {_named(exact)} where abs(n) < 9e18)::bigint"
+        if kind in NUMBERS:
+            return f"({typed.number_text(rule, value)})::{rule.type if kind == 'numeric' else kind}"
+        if kind == FOREIGN:
+            return f"{value}::text"
+        return typed.moment(rule, value, kind)
+
+
+def _named(number: str) -> str:
+    return f"(select {number} as n offset 0) as given"
+
+
+def _parsed(expression: str) -> Node:
+    node: Node = sqltext.parse_select(f"select {expression}", file="export")["select_list"][0]
+    return node
+
+
+@contextmanager
+def _refusing(subject: str) -> Iterator[None]:
+    try:
+        yield
+    except Untranslatable as construct:
+        raise WoodduckError(
+            f"{subject} uses {construct}, which can't be translated faithfully to PostgreSQL. "
+            "Rewrite that part, move it to a step that learns, or export with --dialect duckdb."
+        ) from None

@@ -1,0 +1,109 @@
+"""Translated expressions with their types, and casts that act as DuckDB's do."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NoReturn
+
+from woodduck import sqltext
+from woodduck.sources.rules import is_exact
+from woodduck.sqltext import identifier
+
+# Types go by PostgreSQL's names. Numbers meet in the later of these.
+NUMBERS = ("boolean", "bigint", "numeric", "real", "float8")
+MOMENTS = ("date", "timestamp")
+# Literals that take the type of what they meet, and columns that PostgreSQL can't be given.
+STRING, NULL, FOREIGN = "string", "null", "foreign"
+_TYPES = {
+    "boolean": ("BOOLEAN", "BOOL"),
+    "bigint": ("INT", "INT2", "INT4", "INT8"),
+    "real": ("FLOAT", "REAL", "FLOAT4"),
+    "float8": ("DOUBLE", "FLOAT8"),
+    "text": ("VARCHAR", "TEXT", "STRING"),
+    "date": ("DATE",),
+    "timestamp": ("TIMESTAMP", "DATETIME", "TIMESTAMP_S", "TIMESTAMP_MS"),
+    "time": ("TIME",),
+}
+LONGEST_NAME = 63
+
+
+class Untranslatable(Exception):
+    """Its argument names the construct."""
+
+
+def refuse(construct: str) -> NoReturn:
+    raise Untranslatable(construct)
+
+
+@dataclass(frozen=True)
+class Value:
+    """`sql` is bracketed where need be, so that it can stand anywhere."""
+
+    sql: str
+    type: str
+    # What it holds, if it is a literal.
+    constant: str | None = None
+
+
+def type_of(duckdb_type: str) -> str:
+    kind = duckdb_type.upper()
+    if is_exact(kind):
+        return "numeric" if kind.startswith("DECIMAL") else "bigint"
+    return next((name for name, kinds in _TYPES.items() if kind in kinds), FOREIGN)
+
+
+def name_of(name: str) -> str:
+    """Quote a name. As in DuckDB, case is ignored; PostgreSQL would cut a long one short."""
+    text = name.lower().encode()
+    if len(text) > LONGEST_NAME:
+        text = text[: LONGEST_NAME - 9] + b"_" + hashlib.sha256(text).hexdigest()[:8].encode()
+    return identifier(text.decode(errors="ignore"))
+
+
+def cast(value: Value, kind: str) -> Value:
+    sql, given = value.sql, value.type
+    if given == kind:
+        return value
+    if given == STRING and kind == "text":
+        return Value(sql, kind, value.constant)
+    if kind == "text" and given in ("float8", "date", "timestamp"):
+        return Value(sqltext.load(f"export/{given}_as_text", value=sql), kind)
+    if given == "boolean" and kind in NUMBERS:
+        return Value(f"{sql}::integer::{kind}", kind)
+    if kind == "boolean" and given in NUMBERS:
+        return Value(f"({sql} <> 0)", kind)
+    alike = (
+        given in (STRING, NULL)
+        or {given, kind} <= set(MOMENTS)
+        or (given in NUMBERS and kind in NUMBERS and (kind != "numeric" or given == "bigint"))
+        or (kind == "text" and given in ("boolean", "bigint", "numeric", "time"))
+        or (given == "text" and kind in ("float8", *MOMENTS))
+        or (given, kind) == ("timestamp", "time")
+    )
+    if given == "text" and kind == "bigint":
+        return Value(f"{sql}::numeric::bigint", kind)
+    if not alike:
+        refuse(f"a cast from {given} to {kind}")
+    return Value(f"{sql}::{kind}", kind, value.constant)
+
+
+def try_cast(value: Value, kind: str) -> Value:
+    if value.type in ("text", STRING) and kind in ("float8", "bigint"):
+        number = sqltext.load("export/try_number", text=value.sql)
+        exact = "numeric" if kind == "bigint" else kind
+        return Value(f"({number})::{exact}" + "::bigint" * (kind == "bigint"), kind)
+    if kind not in (value.type, "text") and (kind != "float8" or value.type not in NUMBERS):
+        refuse(f"TRY_CAST from {value.type} to {kind}")
+    return cast(value, kind)
+
+
+def unified(values: Sequence[Value]) -> list[Value]:
+    """Cast values to the one type in which DuckDB would compare or combine them."""
+    kinds = {value.type for value in values} - {STRING, NULL} or {"text"}
+    for family in (NUMBERS, MOMENTS):
+        if kinds <= set(family):
+            kinds = {max(kinds, key=family.index)}
+    if len(kinds) > 1:
+        refuse(f"a mix of {' and '.join(sorted(kinds))} values")
+    [kind] = kinds
+    return [cast(value, kind) for value in values]

@@ -1,0 +1,62 @@
+"""Count the values in new rows that training never saw."""
+
+from collections.abc import Iterator, Sequence
+
+from woodduck import sqltext
+from woodduck.findings import Finding
+from woodduck.sqltext import identifier, literal
+from woodduck.warehouse import Database
+
+
+def novel_values(db: Database, rows: str, count: int) -> list[Finding]:
+    """`rows` is a SELECT of `count` rows, typed like source."""
+
+    def having(*roles: str) -> list[str]:
+        query = "select name from columns where used and role in $roles order by position"
+        return db.values(query, roles=list(roles))
+
+    return [
+        *_unseen(db, rows, count, having("category")),
+        *_out_of_range(db, rows, count, having("number", "date")),
+    ]
+
+
+def _unseen(db: Database, rows: str, count: int, names: Sequence[str]) -> Iterator[Finding]:
+    if not names:
+        return
+    # One scan clears the columns that hold only common levels, which is most of them.
+    common = dict(db.rows("select feature, levels from feature_columns where [feature] = sources"))
+    tests = []
+    for name in names:
+        levels = ", ".join(map(literal, common.get(name) or [""]))
+        tests.append(f"bool_or({identifier(name)}::varchar not in ({levels}))")
+    [doubtful] = db.rows(f"select {', '.join(tests)} from ({rows})")
+    for name in (name for name, doubt in zip(names, doubtful, strict=True) if doubt):
+        query = sqltext.load("predict/unseen", column=identifier(name), rows=rows)
+        for unseen, levels, examples in db.rows(query):
+            more = f" and {levels - len(examples):,} more" if levels > len(examples) else ""
+            message = (
+                f"{name}: {unseen:,} of {count:,} rows had a value unseen in training "
+                f"({', '.join(map(repr, examples))}{more})."
+            )
+            yield Finding("unseen_category", message, (name,))
+
+
+def _out_of_range(db: Database, rows: str, count: int, names: Sequence[str]) -> Iterator[Finding]:
+    if not names:
+        return
+    columns = list(map(identifier, names))
+    ranges = ", ".join(f"[min({column}), max({column})]::varchar[]" for column in columns)
+    [extents] = db.rows(f"select {ranges} from warehouse.source")
+    tallies = ", ".join(
+        f"count_if({column} not between {literal(low)} and {literal(high)})"
+        for column, (low, high) in zip(columns, extents, strict=True)
+    )
+    [counts] = db.rows(f"select {tallies} from ({rows})")
+    for name, outside, (low, high) in zip(names, counts, extents, strict=True):
+        if outside:
+            message = (
+                f"{name}: {outside:,} of {count:,} rows had a value outside the training range "
+                f"({low} to {high})."
+            )
+            yield Finding("out_of_range", message, (name,))

@@ -1,0 +1,1 @@
+to_char({value}, 'YYYY-MM-DD')
