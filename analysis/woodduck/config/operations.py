@@ -31,13 +31,13 @@ class Gates(Settings):
 
     worst_score: float | None = None
     max_worsening: Margin | None = None
-    min_rows: int | None = Field(None, ge=0)
+    min_rows: int | None = Field(default=None, ge=0)
     max_row_loss: Margin | None = None
-    max_drift: float | None = Field(None, ge=0, le=1)
+    max_drift: float | None = Field(default=None, ge=0, le=1)
     max_age: timedelta | None = None
     age_column: str | None = None
     # SELECTs over the warehouse, by name.
-    no_rows: dict[str, str] = {}
+    no_rows: dict[str, str] = Field(default_factory=dict)
 
     @field_validator("max_age", mode="before")
     @classmethod

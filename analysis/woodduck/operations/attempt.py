@@ -117,7 +117,7 @@ def _holding(out: OutputFolder) -> Iterator[list[Path]]:
         lock = FileLock(private / "lock").acquire(blocking=False)
     except Timeout:
         raise BusyError(
-            f"Another run is writing to {out.path}. Wait for it to end, or schedule runs further apart."
+            f"Another run is writing to {out.path}. Wait for it to end, or schedule fewer runs."
         ) from None
     except OSError as error:
         if error.errno not in _NOT_WRITABLE:

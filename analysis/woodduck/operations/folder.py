@@ -95,7 +95,7 @@ class OutputFolder:
             raise WoodduckError(f"{self.latest} is not woodduck's link to a run. {advice}")
 
     def publish(self, built: Path, run_id: str, *, as_latest: bool) -> Path:
-        """Each step is on the disk before the next begins, so a power cut loses no more than a kill."""
+        """Each step is on the disk before the next begins, so a power cut is as safe as a kill."""
         folder = self.path / "runs" / run_id
         folder.parent.mkdir(exist_ok=True)
         # Made first, as the one step after this that a full disk could refuse.

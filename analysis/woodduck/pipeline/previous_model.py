@@ -74,7 +74,8 @@ def _labelled(db: Database, info: dict[str, Any], rows: str, new_rows: str) -> d
     if labels := db.values("select label from earlier.target_classes order by class"):
         is_number = family_of(types[target]) == "number"
         known = [literal(float(label) if is_number else label) for label in labels]
-        value = f"list_position([{', '.join(known)}], {value}::{'double' if is_number else 'varchar'}) - 1"
+        value += "::double" if is_number else "::varchar"
+        value = f"list_position([{', '.join(known)}], {value}) - 1"
     unit = {"time": info["time_column"], "group": info["group_column"]}.get(info["validation"])
     query = sqltext.load(
         "history/labelled_new_rows",

@@ -186,7 +186,8 @@ def write_summary(db: Database, file: Path, excluded: dict[str, str], headline: 
     scores = {
         model: (value, low, high)
         for model, value, low, high in db.rows(
-            "select model, value, low, high from metrics where part = 'holdout' and metric = $metric",
+            "select model, value, low, high from metrics "
+            "where part = 'holdout' and metric = $metric",
             metric=run["metric"],
         )
     }

@@ -9,8 +9,12 @@ from woodduck.estimators.inputs import Array, Floats, Integers
 
 MISSING_BIN, UNFAMILIAR_BIN, FIRST_COMMON_BIN = 0, 1, 2
 _RANGES = 10
-# A value gets a bin of its own from this share of the rows, and this many rows.
-_COMMON_SHARE, _COMMON_ROWS = 0.02, 8
+# The G-test is too eager in small bins, and real rows come in clusters.
+_CAUTION = 1.6
+# A value gets a bin of its own from this share of all rows, if the smaller sample should then
+# hold a few; or if it abounds in either sample, as a new code or a stuck sensor does.
+_COMMON_SHARE, _FEW_ROWS = 0.02, 4
+_ABUNDANT_SHARE, _ABUNDANT_ROWS = 0.1, 12
 
 
 @dataclass(frozen=True)
@@ -37,7 +41,7 @@ class Comparison:
         if (freedom := seen.shape[1] - 1) == 0:
             return 1.0
         expected = np.outer(seen.sum(axis=1), seen.sum(axis=0)) / seen.sum()
-        g = 2 * float((seen * np.log(np.maximum(seen, 1) / expected)).sum())
+        g = 2 * float((seen * np.log(np.maximum(seen, 1) / expected)).sum()) / _CAUTION
         # Wilson and Hilferty's chi-squared tail, which spares `predict` the import of scipy.
         spread = 2 / (9 * freedom)
         z = (math.cbrt(g / freedom) - 1 + spread) / math.sqrt(spread)
@@ -48,21 +52,26 @@ def compare(before: Floats, after: Floats, *, ordered: bool) -> Comparison:
     """Missing values are NaN. Values that are not `ordered` are only equal or different."""
     pooled = np.concatenate([before, after])
     is_after = np.arange(len(pooled)) >= len(before)
-    # The two samples have an equal say in the bins, however unequal their sizes.
-    weights = np.where(is_after, 0.5 / len(after), 0.5 / len(before))
     values, which, counts = np.unique(pooled, return_inverse=True, return_counts=True)
-    shares = np.bincount(which, weights)
-    common = (shares >= _COMMON_SHARE) & (counts >= _COMMON_ROWS) & ~np.isnan(values)
+    later = np.bincount(which, is_after)
+    earlier = counts - later
+    # Bins that were picked by a small sample's accidents would make those look like changes.
+    common = counts / len(pooled) >= max(_COMMON_SHARE, _FEW_ROWS / min(len(before), len(after)))
+    for rows in (earlier, later):
+        common |= rows >= max(_ABUNDANT_ROWS, _ABUNDANT_SHARE * rows.sum())
+    common &= ~np.isnan(values)
     rare = ~common & ~np.isnan(values)
 
     bin_of = np.where(common, FIRST_COMMON_BIN + np.cumsum(common) - 1, MISSING_BIN)
     bin_of[rare] = FIRST_COMMON_BIN + common.sum()
     if ordered:
+        # The two samples have an equal say in the ranges, however unequal their sizes.
+        shares = (earlier / len(before) + later / len(after)) / 2
         bin_of[rare] += ((np.cumsum(shares) - shares / 2)[rare] * _RANGES).astype(np.int64)
     bins = bin_of[which]
     if not ordered:
         # An earlier row is as unfamiliar as a new one if no other earlier row has its value.
-        others = np.bincount(which, ~is_after)[which] - ~is_after
+        others = earlier[which] - ~is_after
         bins[rare[which] & (others == 0)] = UNFAMILIAR_BIN
     size = FIRST_COMMON_BIN + int(common.sum()) + _RANGES
 

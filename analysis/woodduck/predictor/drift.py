@@ -148,7 +148,8 @@ def _change(
             f"where {_number(name, kind)} = $number",
             number=float(compared.common[place - distance.FIRST_COMMON_BIN]),
         )
-        what = repr(value[:60]) if family_of(kind) == "text" else value.removesuffix(".0")
+        number = "0" if value == "-0.0" else value.removesuffix(".0")
+        what = repr(value[:60]) if family_of(kind) == "text" else number
     else:
         what = "blank" if place == distance.MISSING_BIN else "a value not seen before"
     was, now = (counts[place] / counts.sum() for counts in (compared.before, compared.after))
