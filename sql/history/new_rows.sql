@@ -18,7 +18,8 @@ keyed as (
 select keyed._row
 from keyed
 left join counted on keyed.row_key = counted.row_key
-qualify row_number() over (partition by keyed.row_key order by keyed._row) > coalesce(counted.had, 0);
+qualify
+    row_number() over (partition by keyed.row_key order by keyed._row) > coalesce(counted.had, 0);
 
 -- The rows that came, those that went, and the share of the earlier rows that were distinct.
 select

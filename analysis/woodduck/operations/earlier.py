@@ -12,6 +12,7 @@ import duckdb
 from woodduck.config.study import Study
 from woodduck.errors import WoodduckError
 from woodduck.findings import Finding
+from woodduck.operations.faults import ends_any_run, first_line
 from woodduck.operations.folder import (
     PDF_FILE,
     PREDICTIONS_FILE,
@@ -81,10 +82,10 @@ class Past:
         """What is wrong with an earlier run is reported, and never stops a new one."""
         try:
             yield
-        except (duckdb.OutOfMemoryException, duckdb.FatalException, duckdb.InterruptException):
-            raise
         except (duckdb.Error, WoodduckError, FileNotFoundError, PermissionError) as error:
-            cause = str(error).strip().partition("\n")[0].replace(f"{folder.parent}/", "")
+            if ends_any_run(error):
+                raise
+            cause = first_line(error).replace(f"{folder.parent}/", "")
             message = f"This run could not be compared with the earlier run {folder.name}. {cause}"
             # One says enough, where every earlier run has the same fault.
             self.findings = self.findings or [Finding("earlier_run", message, warning=True)]
@@ -106,6 +107,8 @@ class Past:
         with run.open() as db:
             if (db.value("select format from run_info") or 0) > FORMAT:
                 raise WoodduckError("A newer woodduck made it. Upgrade woodduck to read it.")
+            # The pipeline reads this one before it compares anything, and expects it to be sound.
+            db.run("from columns")
             own = db.records("from history semi join run_info using (run)")
             run.passed = db.values("select run from history where passed order by run desc")
         if not own:

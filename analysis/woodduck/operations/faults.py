@@ -17,9 +17,9 @@ def machine_fault(error: BaseException, out: Path) -> MachineError | None:
     """Return what to tell the user, if the machine is at fault."""
     if isinstance(error, MachineError | GateError):
         return None
-    detail = str(error).strip().partition("\n")[0]
+    detail = first_line(error)
     # A full disk fails whichever statement is running, so it can look like an error in a step.
-    if cause := next((cause for cause in _NO_ROOM if cause in str(error)), None):
+    if cause := _lack_of_room(error):
         return MachineError(
             f"The disk is full, or a limit on it was reached ({cause}). Make room for {out}; "
             "keep_runs in study.toml removes old runs."
@@ -37,6 +37,20 @@ def machine_fault(error: BaseException, out: Path) -> MachineError | None:
     if isinstance(error, OSError | duckdb.IOException | duckdb.FatalException):
         return MachineError(f"A file could not be read or written. Check the disk. {detail}")
     return None
+
+
+def ends_any_run(error: BaseException) -> bool:
+    """Whether a statement failed for a reason that is neither its SQL nor the file it reads."""
+    fatal = duckdb.OutOfMemoryException | duckdb.FatalException | duckdb.InterruptException
+    return isinstance(error, fatal) or bool(_lack_of_room(error))
+
+
+def first_line(error: BaseException) -> str:
+    return str(error).strip().partition("\n")[0]
+
+
+def _lack_of_room(error: BaseException) -> str | None:
+    return next((cause for cause in _NO_ROOM if cause in str(error)), None)
 
 
 def is_bad_input(error: BaseException) -> bool:

@@ -12,6 +12,7 @@ from woodduck.config.operations import Gates, margin_of
 from woodduck.config.study import Study
 from woodduck.errors import WoodduckError, did_you_mean, first_few
 from woodduck.operations.attempt import utc_now
+from woodduck.operations.faults import ends_any_run, first_line
 from woodduck.sqltext import identifier, literal
 from woodduck.warehouse import Database
 
@@ -163,10 +164,9 @@ def _select_gate(db: Database, name: str, sql: str) -> GateResult:
     """One that can't run has failed: the column that it guards may be the one that is gone."""
     try:
         rows = db.value(f"select count(*) from (\n{sqltext.without_semicolon(sql)}\n)")
-    except (duckdb.OutOfMemoryException, duckdb.FatalException, duckdb.InterruptException):
-        raise
     except duckdb.Error as error:
-        cause = str(error).strip().partition("\n")[0]
-        return GateResult(name, False, f"Its SELECT can't run. {cause}")
+        if ends_any_run(error):
+            raise
+        return GateResult(name, False, f"Its SELECT can't run. {first_line(error)}")
     found = f"{rows:,} row{'s' * (rows > 1)}, and must return none" if rows else "no rows"
     return GateResult(name, not rows, f"Its SELECT returns {found}.")
