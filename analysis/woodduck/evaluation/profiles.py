@@ -1,7 +1,178 @@
-"""Store the report's profiles."""
+"""Summarise every row of each input column, so that drawing the report needn't read them."""
 
+import json
+import math
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import groupby
+from typing import Any
+
+from woodduck.sqltext import identifier, literal, load
 from woodduck.warehouse import Database
+
+TARGET_BARS = 60
+COLUMN_BARS = 30
+COMMONEST_LEVELS = 12
+# Counting each value of a column more varied than this would cost much and show nothing.
+MOST_LEVELS = 3_000_000
+# Small tables are profiled many columns to a query, and large ones column by column.
+CELLS_PER_QUERY = 4_000_000
+COLUMNS_PER_QUERY = 100
+
+_NUMERIC = re.compile(r"U?(TINY|SMALL|BIG|HUGE)?INT(EGER)?|FLOAT|DOUBLE|DECIMAL\([\d, ]+\)")
+_DATE = re.compile(r"DATE|TIMESTAMP[\w ]*")
+_NESTED = re.compile(r".*\]|(STRUCT|MAP|UNION)\(.*|BLOB|VARIANT", re.DOTALL)
+
+Record = dict[str, Any]
+
+
+@dataclass
+class _Profile:
+    """A column's summary, filled in as queries return."""
+
+    name: str
+    kind: str
+    value: str
+    transform: str | None = None
+    present: int = 0
+    summary: Record = field(default_factory=dict)
+    bars: list[Record] = field(default_factory=list)
 
 
 def store_profiles(db: Database) -> None:
-    """Fill the report's profiles tables."""
+    """Fill `profiles` and `histograms`."""
+    target, task, weight = db.rows("select target, task, weight_column from run_info")[0]
+    profiler = _Profiler(db, weight)
+    profiles = [
+        _plan(name, type_, role, is_class=name == target and task != "regression")
+        for name, type_, role in db.rows("select name, type, role from columns order by position")
+    ]
+    amounts = [p for p in profiles if p.name == target and p.kind == "number"]
+    profiler.measure(amounts, bars=TARGET_BARS)
+    logs = [
+        _Profile(p.name, "number", f"ln(1 + {p.value})", transform="log1p")
+        for p in amounts
+        if p.present and p.summary["minimum"] >= 0
+    ]
+    profiler.measure(logs, bars=TARGET_BARS)
+    ranged = [p for p in profiles if p.kind in ("number", "date") and p not in amounts]
+    profiler.measure(ranged, bars=COLUMN_BARS)
+    profiler.count([p for p in profiles if p.kind in ("level", "other")])
+
+    summaries, bars = [], []
+    for p in profiles + logs:
+        key = {"name": p.name, "transform": p.transform}
+        counts = {"kind": p.kind, "rows": profiler.rows, "missing": profiler.rows - p.present}
+        summaries.append(key | counts | p.summary)
+        bars += [key | bar for bar in p.bars]
+    _insert(db, "profiles", summaries)
+    _insert(db, "histograms", bars)
+
+
+def _plan(name: str, type_: str, role: str, *, is_class: bool) -> _Profile:
+    column = identifier(name)
+    if _NESTED.fullmatch(type_) or role in ("identifier", "text"):
+        return _Profile(name, "other", f"if({column} is null, null, '')")
+    if not is_class and role not in ("category", "group"):
+        if _NUMERIC.fullmatch(type_):
+            return _Profile(name, "number", f"{column}::double")
+        if _DATE.fullmatch(type_):
+            return _Profile(name, "date", f"if(isfinite({column}), epoch({column}), null)")
+    if type_ in ("FLOAT", "DOUBLE"):
+        column = f"if(isfinite({column}), {column}, null)"
+    return _Profile(name, "level", f"{column}::varchar")
+
+
+class _Profiler:
+    def __init__(self, db: Database, weight_column: str | None) -> None:
+        self.db = db
+        self.rows: int = db.value("select count(*) from source")
+        self.weight = "1e0"
+        if weight_column:
+            weight = f"{identifier(weight_column)}::double"
+            self.weight = f"if(isfinite({weight}) and {weight} > 0, {weight}, 0)"
+
+    def measure(self, profiles: Sequence[_Profile], *, bars: int) -> None:
+        """Find the range of each number or date, then its histogram, mean and skew."""
+        for batch in self._batches(profiles):
+            cells = " union all ".join(self._cells(slot, p) for slot, p in enumerate(batch))
+            found = self.db.records(load("profile/ranges", cells=cells, bars=bars))
+            grids = {extent["slot"]: _grid(extent) for extent in found}
+            if not grids:
+                continue
+            cells = " union all ".join(self._cells(s, batch[s], **g) for s, g in grids.items())
+            counted = self.db.records(load("profile/bars", cells=cells))
+            by_slot = {slot: list(group) for slot, group in groupby(counted, lambda b: b["slot"])}
+            for extent in found:
+                slot = extent["slot"]
+                _describe(batch[slot], extent, grids[slot], by_slot[slot])
+
+    def count(self, profiles: Sequence[_Profile]) -> None:
+        """Count each column's values, and find the commonest."""
+        for batch in self._batches(profiles):
+            cells = [self._cells(slot, profile) for slot, profile in enumerate(batch)]
+            counts = self.db.rows(load("profile/counts", cells=" union all ".join(cells)))
+            for slot, present, variety in counts:
+                batch[slot].present = present
+                if variety > MOST_LEVELS:
+                    batch[slot].kind = "other"
+            listed = " union all ".join(
+                select for select, p in zip(cells, batch, strict=True) if p.kind == "level"
+            )
+            if not listed:
+                continue
+            query = load("profile/levels", cells=listed, most=COMMONEST_LEVELS)
+            for slot, levels, commonest in self.db.rows(query):
+                batch[slot].summary = {"levels": levels}
+                batch[slot].bars = [{"bar": bar} | level for bar, level in enumerate(commonest)]
+
+    def _batches(self, profiles: Sequence[_Profile]) -> Iterator[Sequence[_Profile]]:
+        size = min(COLUMNS_PER_QUERY, max(1, CELLS_PER_QUERY // max(1, self.rows)))
+        return (profiles[start : start + size] for start in range(0, len(profiles), size))
+
+    def _cells(self, slot: int, profile: _Profile, **constants: float) -> str:
+        columns = {"slot": str(slot), "value": profile.value, "weight": self.weight}
+        columns |= {name: literal(value) for name, value in constants.items()}
+        listed = ", ".join(f"{sql} as {name}" for name, sql in columns.items())
+        return f"select {listed} from source"
+
+
+def _grid(extent: Record) -> dict[str, float]:
+    """Return the constants that put a column's values into bars."""
+    minimum, width = extent["minimum"], extent["width"]
+    return {
+        "width": width,
+        "first_bar": float(math.floor(minimum / width + 1e-9)),
+        "minimum": minimum,
+        "half_range": extent["maximum"] / 2 - minimum / 2 or 1.0,
+    }
+
+
+def _describe(
+    profile: _Profile, extent: Record, grid: dict[str, float], bars: Sequence[Record]
+) -> None:
+    total = sum(bar["weight"] for bar in bars) or 1.0
+    first, second, third = (
+        sum(bar[f"{order}_power"] for bar in bars) / total for order in ("first", "second", "third")
+    )
+    variance = second - first**2
+    lopsidedness = third - 3 * first * variance - first**3
+    profile.present = extent["present"]
+    profile.summary = {name: extent[name] for name in ("whole", "minimum", "maximum")} | {
+        "mean": extent["minimum"] * (1 - first) + extent["maximum"] * first,
+        "skew": lopsidedness / variance**1.5 if variance > 1e-15 else None,
+    }
+    for bar in bars:
+        low = (grid["first_bar"] + bar["bar"]) * grid["width"]
+        counts = {name: bar[name] for name in ("bar", "rows", "weight")}
+        profile.bars.append(counts | {"low": low, "high": low + grid["width"]})
+
+
+def _insert(db: Database, table: str, records: Sequence[Record]) -> None:
+    """Send rows as one JSON text: binding thousands of parameters takes longer than profiling."""
+    db.run(
+        f"insert into {table} select unnest(from_json($records, $shape), recursive := true)",
+        records=json.dumps(records),
+        shape=json.dumps([db.column_types(table)]),
+    )

@@ -1,21 +1,24 @@
 """Draw the report from the warehouse alone."""
 
-from html import escape
 from pathlib import Path
 
+from woodduck.reporting.page import compose, render
+from woodduck.reporting.pdf import write_pdf
+from woodduck.reporting.prose import plain
+from woodduck.reporting.run import Run
+from woodduck.reporting.sections.answer import score_sentence
 from woodduck.warehouse import Database
+
+__all__ = ["headline", "write_report"]
 
 
 def headline(db: Database) -> str:
-    """Say in one sentence how well the chosen model did."""
-    model, metric, value = db.rows(
-        "select model, metric, value from metrics join run_info using (model, metric) "
-        "where part = 'holdout'"
-    )[0]
-    return f"{model} scores {metric} {value:.4g} on held-out rows."
+    """Say in one plain sentence how well the chosen model did, against the baseline."""
+    return plain(score_sentence(Run(db)))
 
 
 def write_report(db: Database, folder: Path, *, pdf: bool) -> list[str]:
     """Write report.html, and report.pdf if asked. Return messages for the user."""
-    (folder / "report.html").write_text(f"<p>{escape(headline(db))}</p>", encoding="utf-8")
-    return []
+    report = compose(Run(db))
+    (folder / "report.html").write_text(render(report, paper=False), encoding="utf-8")
+    return write_pdf(render(report, paper=True), folder / "report.pdf") if pdf else []

@@ -1,0 +1,158 @@
+"""The parts that sections are made of. Each names the template that lays it out."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import ClassVar
+
+from woodduck.reporting.charts.drawing import BLUE, PAGE_WIDTH, Drawing, tint
+from woodduck.reporting.charts.text import text_width
+from woodduck.reporting.prose import plain
+
+_CELL_TEXT = 11.5
+_CELL_PADDING = 12
+# A text column can wrap down to this width, and a longer word may break anywhere.
+_WRAPPED_WIDTH = 130
+
+
+@dataclass(frozen=True, kw_only=True)
+class Block:
+    template: ClassVar[str]
+    on_paper: bool = True
+
+
+@dataclass(frozen=True)
+class Section:
+    title: str
+    blocks: Sequence[Block]
+
+
+@dataclass(frozen=True)
+class Paragraph(Block):
+    template = "blocks/paragraph.html"
+    text: str
+    style: str = ""
+
+
+@dataclass(frozen=True)
+class Points(Block):
+    """A short list under a heading."""
+
+    template = "blocks/points.html"
+    title: str
+    items: Sequence[str]
+    style: str = ""
+
+
+@dataclass(frozen=True)
+class Cell:
+    """`aside` is a quieter remark after the text; `shade` runs from 0 to 1."""
+
+    text: str = ""
+    aside: str = ""
+    drawing: Drawing | None = None
+    strong: bool = False
+    shade: float | None = None
+
+    @property
+    def background(self) -> str:
+        return tint(BLUE, 0.4 * (self.shade or 0))
+
+    @property
+    def longest_word(self) -> float:
+        words = plain(f"{self.text} {self.aside}").split()
+        return max((text_width(word, _CELL_TEXT) for word in words), default=0)
+
+    @property
+    def breaks_anywhere(self) -> bool:
+        return self.longest_word > _WRAPPED_WIDTH * 1.3
+
+
+@dataclass(frozen=True)
+class Column:
+    """A column of a table. Numbers are set flush right, and never wrap."""
+
+    title: str
+    cells: Sequence[Cell]
+    numeric: bool = False
+
+    @property
+    def heading(self) -> Cell:
+        return Cell(self.title)
+
+    @property
+    def least_width(self) -> float:
+        widths = [min(self.heading.longest_word, _WRAPPED_WIDTH * 1.3)]
+        for cell in self.cells:
+            text = text_width(plain(max(cell.text, cell.aside, key=len)), _CELL_TEXT)
+            if not self.numeric:
+                text = min(text / 2 + cell.longest_word / 2, _WRAPPED_WIDTH)
+            widths.append(text + (cell.drawing.width if cell.drawing else 0))
+        return max(widths) + _CELL_PADDING
+
+
+def words(title: str, cells: Sequence[str | Cell]) -> Column:
+    return Column(title, [Cell(cell) if isinstance(cell, str) else cell for cell in cells])
+
+
+def figures(title: str, cells: Sequence[str | Cell]) -> Column:
+    return Column(title, words(title, cells).cells, numeric=True)
+
+
+@dataclass(frozen=True)
+class Exhibit(Block):
+    """Something to look at, with what to take from it and the queries behind it."""
+
+    title: str
+    takeaway: str
+    queries: Sequence[str] = field(kw_only=True)
+    note: str = field(default="", kw_only=True)
+
+
+@dataclass(frozen=True)
+class Chart(Exhibit):
+    template = "blocks/chart.html"
+    drawing: Drawing
+
+    @property
+    def tall(self) -> bool:
+        """Whether on paper it should move to where it fits, and let the text flow past it."""
+        return self.drawing.height > 380
+
+
+@dataclass(frozen=True)
+class Table(Exhibit):
+    template = "blocks/table.html"
+    columns: Sequence[Column]
+    # Whether each aside has a line of its own.
+    stacked: bool = False
+
+    @property
+    def length(self) -> int:
+        return len(self.columns[0].cells)
+
+    @property
+    def parts(self) -> list[list[Column]]:
+        """Split a table that is wider than the page into parts that repeat its first column."""
+        first, *others = self.columns
+        room = PAGE_WIDTH - first.least_width
+        parts, used = [[first]], 0.0
+        for column in others:
+            width = column.least_width
+            if used and used + width > room:
+                parts.append([first])
+                used = 0
+            parts[-1].append(column)
+            used += width
+        return parts
+
+
+@dataclass(frozen=True)
+class Pair(Block):
+    """Up to two exhibits side by side, or one above the other on a narrow screen."""
+
+    template = "blocks/pair.html"
+    items: Sequence[Block]
+
+
+def in_pairs(items: Sequence[Block]) -> list[Block]:
+    return [Pair(items[start : start + 2]) for start in range(0, len(items), 2)]

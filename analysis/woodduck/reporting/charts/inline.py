@@ -1,0 +1,56 @@
+"""Charts small enough for a table's cell. The table supplies their labels, which wrap as text."""
+
+from collections.abc import Sequence
+
+from woodduck.reporting.charts.drawing import (
+    BLUE,
+    GUIDE,
+    INK,
+    Drawing,
+    Shape,
+    box,
+    polyline,
+    tint,
+)
+
+HEIGHT = 12
+
+
+def bar(
+    value: float,
+    among: Sequence[float],
+    *,
+    interval: tuple[float, float] | None = None,
+    width: float = 120,
+    colour: str = BLUE,
+) -> Drawing:
+    """Draw a bar from zero, on a scale that holds all of `among`, with whiskers for an interval."""
+    low, high = min([0, *among]), max([0, *among])
+
+    def at(amount: float) -> float:
+        return 1 + (width - 2) * (min(max(amount, low), high) - low) / (high - low or 1)
+
+    left, right = sorted([at(0), at(value)])
+    shapes = [Shape(box(left, 1, max(right - left, 0.6), HEIGHT - 2), fill=tint(colour, 0.7))]
+    if low < 0:
+        shapes.append(Shape(polyline([(at(0), 0), (at(0), HEIGHT)]), stroke=GUIDE))
+    if interval:
+        start, end = map(at, interval)
+        whiskers = "".join(polyline([(x, 3.5), (x, HEIGHT - 3.5)]) for x in (start, end))
+        middle = polyline([(start, HEIGHT / 2), (end, HEIGHT / 2)])
+        shapes.append(Shape(whiskers + middle, stroke=INK))
+    return Drawing(width, HEIGHT, shapes)
+
+
+def spark_bars(heights: Sequence[float], *, apart: bool, width: float = 72) -> Drawing:
+    """Draw a tiny histogram. Bars that stand `apart` are categories."""
+    tall, tallest = 14, max(heights) or 1
+    pitch = min(width / len(heights), 12)
+    gap = 1.5 if apart or pitch >= 6 else 0
+    sizes = [max(tall * height / tallest, 0.7) if height else 0 for height in heights]
+    path = "".join(
+        box(place * pitch, tall - size, pitch - gap + 0.05, size)
+        for place, size in enumerate(sizes)
+        if size
+    )
+    return Drawing(width, tall, [Shape(path, fill=GUIDE if apart else tint(BLUE, 0.8))])

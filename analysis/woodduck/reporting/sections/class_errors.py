@@ -1,0 +1,140 @@
+"""A classifier's errors: which classes it confuses, and how good its probabilities are."""
+
+from woodduck.reporting.blocks import Block, Cell, Chart, Pair, Table, figures, in_pairs, words
+from woodduck.reporting.charts.axes import share_axis
+from woodduck.reporting.charts.plot import MOST_SERIES, Plot
+from woodduck.reporting.formats import count, fixed, percent, trimmed
+from woodduck.reporting.prose import counted, named, together
+from woodduck.reporting.run import Run
+
+MOST_IN_MATRIX, MOST_LISTED = 10, 12
+
+
+def class_errors(run: Run) -> list[Block]:
+    tables: list[Block] = [_confusion(run), _per_class(run)]
+    if len(run.classes) <= 3 and all(len(row.name) <= 12 for row in run.classes):
+        tables = [Pair(tables)]
+    detail = [*_curves(run), _calibration(run), *([_thresholds(run)] if run.binary else [])]
+    return [*tables, *in_pairs(detail)]
+
+
+def _confusion(run: Run) -> Table:
+    confusion, name = run.query("confusion"), run.class_name
+    mistakes = [row for row in confusion.rows if row.actual != row.predicted]
+    takeaway = "No holdout row got the wrong class."
+    if mistakes:
+        top = mistakes[0]
+        takeaway = (
+            f"The commonest mistake is to call {named(name(top.actual))} "
+            f"{named(name(top.predicted))}: {counted(round(top.weight), 'time')}."
+        )
+    if len(run.classes) > MOST_IN_MATRIX:
+        shown = mistakes[:MOST_LISTED]
+        columns = [
+            words("Actual", [name(row.actual) for row in shown]),
+            words("Predicted", [name(row.predicted) for row in shown]),
+            figures("Rows", [count(row.weight) for row in shown]),
+        ]
+        return Table("The commonest confusions", takeaway, columns, queries=[confusion.sql])
+    weights = {(row.actual, row.predicted): row.weight for row in confusion.rows}
+    classes = range(len(run.classes))
+
+    def cell(actual: int, predicted: int) -> Cell:
+        weight, total = (
+            weights.get((actual, predicted), 0),
+            sum(weights.get((actual, k), 0) for k in classes),
+        )
+        return Cell(count(weight), strong=actual == predicted, shade=weight / (total or 1))
+
+    columns = [words("Actual", [name(k) for k in classes])]
+    columns += [
+        figures(f"Called {name(k)}", [cell(actual, k) for actual in classes]) for k in classes
+    ]
+    return Table("Confusion matrix", takeaway, columns, queries=[confusion.sql])
+
+
+def _per_class(run: Run) -> Table:
+    rows = run.class_scores.rows
+    ranked = sorted(rows, key=lambda row: row.recall)
+    shown = rows if len(rows) <= MOST_LISTED else ranked[:MOST_LISTED]
+    takeaway = together(
+        f"{named(run.class_name(ranked[0].class_index))} is the hardest to find."
+        if ranked[0].recall < ranked[-1].recall
+        else "All classes are found equally often.",
+        len(shown) < len(rows) and f"These are the weakest of {len(rows)} classes.",
+    )
+    columns = [
+        words("Class", [run.class_name(row.class_index) for row in shown]),
+        figures("Rows", [count(row.rows) for row in shown]),
+        figures("Precision", [percent(row.precision) for row in shown]),
+        figures("Recall", [percent(row.recall) for row in shown]),
+        figures("F1", [fixed(row.f1, 2) for row in shown]),
+    ]
+    note = "Precision: the share of calls that are right. Recall: the share of the class found."
+    return Table("Each class", takeaway, columns, queries=[run.class_scores.sql], note=note)
+
+
+def _curves(run: Run) -> list[Block]:
+    commonest = sorted(run.class_scores.rows, key=lambda row: -row.rows)[:MOST_SERIES]
+    classes = [1] if run.binary else sorted(row.class_index for row in commonest)
+    curves = run.query("curves", classes=", ".join(map(str, classes)))
+    if not curves.rows:
+        return []
+    legend = [] if run.binary else [run.class_name(k) for k in classes]
+    roc = Plot(share_axis("false alarms"), share_axis("recall"), height=125, legend=legend)
+    trade = Plot(share_axis("recall"), share_axis("precision"), height=125, legend=legend)
+    roc.guide((0, 0), (1, 1))
+    for series, index in enumerate(classes):
+        points = [row for row in curves.rows if row.class_index == index]
+        roc.line([(0, 0), *((row.false_alarms, row.recall) for row in points)], series)
+        trade.line([(row.recall, row.precision) for row in points], series)
+    area = run.score("roc_auc").value
+    ranking = together(
+        area is not None and f"The area under the curve is {fixed(area, 3)}.",
+        "Guessing would follow the dashed line; the top left corner is perfect.",
+    )
+    most = next(row for row in curves.rows if row.recall >= 0.8)
+    cost = (
+        f"At a threshold that finds {percent(most.recall)} of the "
+        f"{named(run.class_name(most.class_index))} rows, {percent(most.precision)} of the calls are right."
+    )
+    return [
+        Chart("ROC curve", ranking, roc.drawing, queries=[curves.sql]),
+        Chart("Precision and recall", cost, trade.drawing, queries=[curves.sql]),
+    ]
+
+
+def _calibration(run: Run) -> Chart:
+    bands = run.query(
+        "calibration",
+        claimed="class = 1" if run.binary else "predicted::varchar = label",
+        bands=10 if run.scored_rows >= 500 else 5,
+    )
+    about = run.class_name(1) if run.binary else "the predicted class"
+    plot = Plot(share_axis(f"probability given to {about}"), share_axis("came true"), height=125)
+    points = [(row.claimed, row.observed) for row in bands.rows]
+    plot.guide((0, 0), (1, 1))
+    plot.line(points)
+    plot.marks(points)
+    gaps = sum(abs(row.claimed - row.observed) * row.weight for row in bands.rows)
+    gap = fixed(100 * gaps / sum(row.weight for row in bands.rows), 1)
+    takeaway = (
+        f"Honest probabilities lie on the dashed line. These are {gap} points off on average."
+    )
+    return Chart("Calibration", takeaway, plot.drawing, queries=[bands.sql])
+
+
+def _thresholds(run: Run) -> Table:
+    options, used = run.query("thresholds"), run.info.threshold
+    rows = [row for row in options.rows if row.cutoff is not None]
+    columns = [
+        words("From", [Cell(trimmed(row.cutoff, 3), strong=row.cutoff == used) for row in rows])
+    ]
+    for measure in ("called", "precision", "recall", "accuracy"):
+        cells = [Cell(percent(getattr(row, measure)), strong=row.cutoff == used) for row in rows]
+        columns.append(figures(measure.capitalize(), cells))
+    takeaway = together(
+        f"A row is called {named(run.class_name(1))} from a probability of {trimmed(used, 3)}.",
+        run.info.threshold_reason,
+    )
+    return Table("What each threshold would give", takeaway, columns, queries=[options.sql])

@@ -1,0 +1,144 @@
+"""The target's distribution, and what became of each column."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from woodduck.reporting.blocks import (
+    Block,
+    Cell,
+    Chart,
+    Pair,
+    Points,
+    Section,
+    Table,
+    figures,
+    words,
+)
+from woodduck.reporting.charts.axes import number_axis
+from woodduck.reporting.charts.inline import bar, spark_bars
+from woodduck.reporting.charts.plot import Plot
+from woodduck.reporting.formats import count, day, fixed, number, percent, trimmed
+from woodduck.reporting.prose import clipped, counted, named, plain, together
+from woodduck.reporting.run import Row, Run
+
+SKEWED = 0.75
+MOST_CLASSES, MOST_ON_PAPER, MOST_ON_SCREEN = 10, 32, 300
+
+
+def the_data(run: Run) -> Section:
+    histograms = run.query("histograms")
+    bars = defaultdict(list)
+    for row in histograms.rows:
+        bars[row.name, row.transform].append(row)
+    blocks: list[Block] = []
+    if run.regression:
+        profiles = [
+            p
+            for p in run.table("profiles order by transform desc nulls first")
+            if p.name == run.info.target
+        ]
+        charts = [_histogram(run, p, bars[p.name, p.transform], histograms.sql) for p in profiles]
+        blocks.append(Pair(charts if (profiles[0].skew or 0) >= SKEWED else charts[:1]))
+    else:
+        blocks.append(_classes(run))
+    blocks += _columns(run, {name: bars[name, None] for name in run.columns}, histograms.sql)
+    notes = [row.message for row in run.findings if not row.warning and row.kind != "leak"]
+    if notes:
+        blocks.append(Points("Also noticed", notes))
+    return Section("The data", blocks)
+
+
+def _histogram(run: Run, profile: Row, bars: Sequence[Row], sql: str) -> Chart:
+    skew = profile.skew or 0
+    shape = "roughly symmetric"
+    if abs(skew) >= 0.5:
+        shape = f"a {'long ' * (abs(skew) >= 1)}tail of {'large' if skew > 0 else 'small'} values"
+    name = f"log1p({profile.name})" if profile.transform else profile.name
+    edges = [edge for row in bars for edge in (row.low, row.high)]
+    height = number_axis(
+        [0, *(row.weight for row in bars)], "weight" if run.info.weight_column else "rows"
+    )
+    plot = Plot(number_axis(edges, name), height, height=105)
+    plot.bars((row.low, row.high, row.weight) for row in bars)
+    if profile.transform:
+        title, about = "The same after log1p", "The logarithm turns ratios into equal steps."
+    else:
+        title = f"The target, {run.target}"
+        ends = f"{trimmed(profile.minimum)} to {trimmed(profile.maximum)}"
+        about = f"It runs from {ends}, with a mean of {number(profile.mean)}."
+    return Chart(title, f"{about} Skew {fixed(skew, 2)}: {shape}.", plot.drawing, queries=[sql])
+
+
+def _classes(run: Run) -> Table:
+    ranked = sorted(run.classes, key=lambda row: -row.rows)
+    shown, total = ranked[:MOST_CLASSES], sum(row.rows for row in ranked)
+    takeaway = together(
+        f"The commonest class is {named(ranked[0].name)}, with {percent(ranked[0].rows / total)}",
+        "of the rows.",
+        run.binary and f"The positive class is {named(run.class_name(1))}.",
+        len(ranked) > len(shown) and f"These are the largest of {len(ranked)} classes.",
+    )
+    columns = [
+        words("Class", [clipped(row.name) for row in shown]),
+        figures("Rows", [count(row.rows) for row in shown]),
+        figures("Share", [percent(row.rows / total, 1) for row in shown]),
+        words("", [Cell(drawing=bar(row.rows, [ranked[0].rows], width=200)) for row in shown]),
+    ]
+    return Table(f"The target, {run.target}", takeaway, columns, queries=["from target_classes"])
+
+
+def _columns(run: Run, bars: dict[str, list[Row]], sql: str) -> Iterator[Table]:
+    """A wide table shows its leaks and drivers first, and the other columns on screen only."""
+    columns = list(run.columns.values())
+    used = sum(bool(column.used) for column in columns)
+    takeaway = f"The models use {count(used)} of {counted(len(columns), 'column')}."
+    if len(columns) > MOST_ON_PAPER:
+        rank = {row.name: place for place, row in enumerate(run.importance.rows)}
+        first = ("target", "leak", "identifier")
+        columns.sort(key=lambda c: (c.role not in first, rank.get(c.name, len(rank))))
+        takeaway += " Those that matter most come first; the warehouse table columns has them all."
+
+    def table(title: str, text: str, shown: Sequence[Row]) -> Table:
+        profiles = [run.profiles[column.name] for column in shown]
+        cells = [
+            words("Column", [plain(named(column.name)) for column in shown]),
+            words("Shape", [_spark(p, bars[p.name]) for p in profiles]),
+            words("Values", [_values(run, p, bars[p.name]) for p in profiles]),
+            figures(
+                "Missing", [percent(p.missing / p.rows) if p.missing else "" for p in profiles]
+            ),
+            words(
+                "Role", [Cell(c.role, aside=c.reason or "", strong=c.role == "leak") for c in shown]
+            ),
+        ]
+        queries = ["from columns inner join profiles using (name) order by position", sql]
+        return Table(title, text, cells, queries=queries)
+
+    yield table("The columns", takeaway, columns[:MOST_ON_PAPER])
+    if rest := columns[MOST_ON_PAPER:MOST_ON_SCREEN]:
+        more = table("More columns", f"{counted(len(rest), 'column')} that matter less.", rest)
+        yield replace(more, on_paper=False)
+
+
+def _spark(profile: Row, bars: Sequence[Row]) -> Cell:
+    if not bars:
+        return Cell()
+    heights = [0.0] * (bars[-1].bar + 1)
+    for row in bars:
+        heights[row.bar] = row.weight
+    return Cell(drawing=spark_bars(heights, apart=profile.kind == "level"))
+
+
+def _values(run: Run, profile: Row, bars: Sequence[Row]) -> str:
+    if profile.levels == 1:
+        return (
+            f"always {run.label(profile.name, bars[0].level)}" if run.info.show_rows else "1 value"
+        )
+    if profile.levels:
+        return counted(profile.levels, "value")
+    if profile.minimum is None:
+        return ""
+    show = day if profile.kind == "date" else trimmed
+    low, high = show(profile.minimum), show(profile.maximum)
+    return f"always {low}" if profile.minimum == profile.maximum else f"{low} to {high}"

@@ -1,0 +1,90 @@
+"""How the run was made: its SQL steps, settings and versions."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import PurePath
+from typing import Any
+
+from woodduck.reporting.blocks import Block, Paragraph, Section, Table, words
+from woodduck.reporting.prose import clipped, counted, listed, names, together
+from woodduck.reporting.run import Row, Run
+
+LINES_ON_PAPER, LEAST_LINES, STEPS_ON_PAPER = 72, 10, 10
+# Settings that the report shows in their own places.
+_SHOWN_ELSEWHERE = ("title", "introduction", "labels", "sections", "models", "out")
+
+
+@dataclass(frozen=True)
+class Step(Block):
+    template = "blocks/step.html"
+    name: str
+    lineage: str
+    sql: str
+    excerpt: str
+
+
+def how_it_was_made(run: Run) -> Section:
+    steps = run.table("sql_steps order by position")
+    opening = Paragraph(
+        f"The features come from {counted(len(steps), 'SQL step')}, run in this order. A step that "
+        "learns reads only training rows, and is rebuilt for each validation fold. Every figure "
+        "in this report can be queried from the run's warehouse.duckdb."
+    )
+    return Section("How it was made", [opening, *_steps(steps), _record(run)])
+
+
+def _steps(steps: list[Row]) -> Iterator[Step]:
+    lengths = [len(step.sql.strip().splitlines()) for step in steps[-STEPS_ON_PAPER:]]
+    most = max(
+        (
+            n
+            for n in range(LINES_ON_PAPER + 1)
+            if sum(min(n, size) for size in lengths) <= LINES_ON_PAPER
+        ),
+    )
+    most = max(most, LEAST_LINES)
+    for place, step in enumerate(steps):
+        readers = [s.name for s in steps if {step.name, f"train.{step.name}"} & set(s.reads or ())]
+        lineage = together(
+            step.reads
+            and f"{'Learns from' if step.kind == 'learns' else 'Reads'} {names(step.reads)}.",
+            step.cross_fitted and "It reads the target, so it is cross-fitted.",
+            readers and f"Feeds {names(readers)}.",
+            step.generated and "Written by woodduck.",
+        )
+        lines = [clipped(line, 300) for line in step.sql.strip().splitlines()]
+        if len(lines) > most + 1:
+            lines[most:] = [f"-- {counted(len(lines) - most, 'more line')} in the HTML report"]
+        last_few = place >= len(steps) - STEPS_ON_PAPER
+        yield Step(step.name, lineage, step.sql.strip(), "\n".join(lines), on_paper=last_few)
+
+
+def _record(run: Run) -> Table:
+    info = run.info
+    settings = json.loads(info.settings or "{}") | {"effort": info.effort, "seed": info.seed}
+    versions = json.loads(info.versions or "{}")
+    facts = {
+        "Run": info.run,
+        "Input": info.data,
+        "SHA-256": info.fingerprint or "not known for this kind of input",
+        "Validation": f"{counted(info.folds, 'fold')}, split by {info.validation}".replace(
+            "by random", "at random"
+        ),
+        "Settings": _setting({k: v for k, v in settings.items() if k not in _SHOWN_ELSEWHERE}),
+        "Versions": listed([f"{name} {version}" for name, version in versions.items()], most=20),
+    }
+    columns = [words("Item", list(facts)), words("Value", [fact or "" for fact in facts.values()])]
+    takeaway = "The same input, settings and versions give the same result."
+    return Table("For the record", takeaway, columns, queries=["from run_info"])
+
+
+def _setting(value: Any) -> str:
+    """Write a setting briefly. A path loses its folders, which say who and where the author is."""
+    if isinstance(value, dict):
+        return "; ".join(f"{key} = {_setting(item)}" for key, item in value.items())
+    if isinstance(value, list):
+        return f"[{listed([_setting(item) for item in value], most=12)}]"
+    if isinstance(value, str):
+        return clipped(PurePath(value).name if PurePath(value).is_absolute() else value)
+    return json.dumps(value)

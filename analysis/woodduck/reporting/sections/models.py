@@ -1,0 +1,135 @@
+"""The models' scores, and what else is known about the chosen one."""
+
+from collections.abc import Iterator
+
+from woodduck.reporting.blocks import (
+    Block,
+    Cell,
+    Chart,
+    Pair,
+    Points,
+    Section,
+    Table,
+    figures,
+    words,
+)
+from woodduck.reporting.charts.axes import log_axis, number_axis
+from woodduck.reporting.charts.drawing import BLUE, GUIDE
+from woodduck.reporting.charts.inline import bar
+from woodduck.reporting.charts.plot import Plot
+from woodduck.reporting.formats import count, percent
+from woodduck.reporting.prose import capitalised, counted, listed, named, names, sentence, together
+from woodduck.reporting.run import Row, Run
+from woodduck.reporting.scores import METRICS
+
+
+def the_models(run: Run) -> Section:
+    blocks = [_scores(run), Points("Worth knowing", list(_notes(run)))]
+    return Section("The models", [*blocks, *_discovered(run), *_learning_curve(run)])
+
+
+def _scores(run: Run) -> Table:
+    models, show = sorted(run.fitted(), key=lambda model: run.loss(model, "cv")), run.format()
+    tied = [m.model for m in models if m.close_to_best and m is not run.chosen]
+    takeaway = together(
+        f"{named(run.chosen.model)} was chosen on validation, by {run.metric.name}",
+        f"({run.metric.direction}).",
+        f"A paired comparison on the holdout can't tell it from {names(tied)} (marked ≈)."
+        if tied
+        else "A paired comparison on the holdout tells every other model apart from it.",
+    )
+
+    def cell(model: Row, part: str) -> Cell:
+        score = run.score(model=model, part=part)
+        return Cell(show(score.value), aside=score.span(show), strong=model is run.chosen)
+
+    holdout = [run.score(model=model) for model in models]
+    among = [value for score in holdout for value in (score.value, score.high) if value]
+    bars = [
+        bar(
+            s.value or 0,
+            among,
+            interval=s.interval,
+            width=90,
+            colour=BLUE if m.close_to_best else GUIDE,
+        )
+        for m, s in zip(models, holdout, strict=True)
+    ]
+    titles = [
+        Cell(m.model + " ≈" * (m.model in tied), aside=m.description, strong=m is run.chosen)
+        for m in models
+    ]
+    columns = [
+        words("Model", titles),
+        figures("Validation", [cell(model, "cv") for model in models]),
+        figures("Holdout", [cell(model, "holdout") for model in models]),
+        words("", [Cell(drawing=drawing) for drawing in bars]),
+    ]
+    others = ("rmse", "mae", "r2") if run.regression else ("accuracy", "roc_auc", "log_loss", "f1")
+    for metric in [m for m in others if m != run.info.metric and run.score(m).value is not None][
+        :2
+    ]:
+        values = [run.format(metric)(run.score(metric, model).value) for model in models]
+        columns.append(figures(capitalised(METRICS[metric].name), values))
+    note = "Ranges and whiskers are 95% bootstrap intervals. The last columns are on the holdout."
+    title = f"{capitalised(run.metric.name)} of each model"
+    return Table(title, takeaway, columns, queries=[run.scores.sql], note=note, stacked=True)
+
+
+def _notes(run: Run) -> Iterator[str]:
+    info = run.info
+    yield together(info.task_reason, info.metric_reason, info.split_reason)
+    if parts := [m for m in run.fitted() if m.blend_weight]:
+        shares = [f"{percent(m.blend_weight)} {named(m.model)}" for m in parts]
+        yield f"The blend is {listed(shares)}."
+    if (coverage := run.score("coverage").value) is not None and info.interval_level:
+        yield (
+            f"Each prediction comes with a {percent(info.interval_level)} interval. On the holdout, "
+            f"which did not set their width, these held {percent(coverage, 1)} of the true values."
+        )
+    if info.metric == "rmsle":
+        if (bias := run.score("total_bias").value) is not None:
+            yield (
+                "RMSLE rewards typical values, not sums: the predicted total is "
+                f"{percent(abs(bias), 1)} {'above' if bias > 0 else 'below'} the actual one."
+            )
+        counts = {model.model: run.score(model=model).floored for model in run.fitted()}
+        if floored := [f"{count(n)} of {named(model)}" for model, n in counts.items() if n]:
+            yield f"For RMSLE, negative predictions were raised to 0: {listed(floored)}."
+    for metric, about in METRICS.items():
+        if note := run.score(metric).note:
+            yield f"No {about.name}: {sentence(note)}"
+    for model in run.models.values():
+        if model.failure:
+            yield f"{named(model.model)} could not be fitted: {sentence(model.failure)}"
+
+
+def _discovered(run: Run) -> Iterator[Block]:
+    found = run.query("discovered")
+    if found.rows:
+        columns = [
+            words("Feature", [row.feature for row in found.rows]),
+            words("What it is", [row.expression for row in found.rows]),
+            figures("Error removed", [percent(row.gain, 1) for row in found.rows]),
+        ]
+        takeaway = (
+            f"A search of the training rows kept {counted(len(found.rows), 'new feature')}. "
+            "Each gain is a share of the error that a quick model still had."
+        )
+        yield Table("Discovered features", takeaway, columns, queries=[found.sql])
+
+
+def _learning_curve(run: Run) -> Iterator[Block]:
+    curve = run.query("learning_curve")
+    if len(curve.rows) > 1:
+        points, show = [(row.rows, row.score) for row in curve.rows], run.format()
+        sizes = log_axis([rows for rows, _ in points], "training rows")
+        plot = Plot(sizes, number_axis([score for _, score in points], run.metric.name), height=110)
+        plot.line(points)
+        plot.marks(points)
+        before, last = curve.rows[-2:]
+        takeaway = (
+            f"Going from {count(before.rows)} rows to {count(last.rows)} took the score from "
+            f"{show(before.score)} to {show(last.score)}. Each such step tends to buy less."
+        )
+        yield Pair([Chart("What more rows would buy", takeaway, plot.drawing, queries=[curve.sql])])

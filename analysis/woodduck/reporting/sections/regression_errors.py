@@ -1,0 +1,115 @@
+"""A regression's errors: by the size of the target, in the round, and over time."""
+
+import math
+from collections.abc import Iterator, Sequence
+
+from woodduck.reporting.blocks import Block, Cell, Chart, Column, Pair, Table, figures, words
+from woodduck.reporting.charts.axes import number_axis, time_axis
+from woodduck.reporting.charts.inline import bar
+from woodduck.reporting.charts.plot import Plot
+from woodduck.reporting.formats import day, percent, signed, trimmed
+from woodduck.reporting.prose import together
+from woodduck.reporting.run import Run
+from woodduck.sqltext import identifier, load
+
+
+def regression_errors(run: Run) -> list[Block]:
+    return [_by_size(run), Pair([_against_actual(run), _spread(run)]), *_over_time(run)]
+
+
+def _shares(title: str, shares: Sequence[float]) -> Column:
+    shares = [share if math.isfinite(share) else 0 for share in shares]
+    return figures(title, [Cell(percent(s), drawing=bar(s, [1], width=56)) for s in shares])
+
+
+def _by_size(run: Run) -> Table:
+    bands, show = run.query("error_by_size"), run.format("mae")
+    rows, has_log = bands.rows, run.score("rmsle").value is not None
+    ranges = [" to ".join(dict.fromkeys(map(trimmed, (row.low, row.high)))) for row in rows]
+    columns = [
+        words(f"Actual {run.target}", ranges),
+        figures("Rows", [percent(row.share) for row in rows]),
+        figures("Mean error", [signed(row.bias, show) for row in rows]),
+        figures("Average miss", [show(row.mae) for row in rows]),
+        _shares("Part of MAE", [row.absolute for row in rows]),
+        _shares("Part of RMSE²", [row.squared for row in rows]),
+    ]
+    if has_log:
+        columns.append(_shares("Part of RMSLE²", [row.logarithmic for row in rows]))
+    top, bottom = rows[-1], rows[0]
+    takeaway = together(
+        f"The largest {percent(top.share)} of targets carry {percent(top.squared)} of the squared",
+        f"error behind RMSE, and {percent(top.absolute)} of the plain error behind MAE.",
+        has_log
+        and f"RMSLE counts ratios instead: they carry {percent(top.logarithmic)} of it, and the "
+        f"smallest targets {percent(bottom.logarithmic)}.",
+        "That is why the metrics can rank models differently.",
+    )
+    note = "An error is the prediction minus the actual value."
+    return Table("Error by size of target", takeaway, columns, queries=[bands.sql], note=note)
+
+
+def _against_actual(run: Run) -> Chart:
+    cloud = run.query("cloud", points=load("report/predicted_points"))
+    values = [value for row in cloud.rows for value in (row.x, row.y)]
+    plot = Plot(number_axis(values, "actual"), number_axis(values, "predicted"))
+    plot.cloud([(row.x, row.y, row.weight) for row in cloud.rows])
+    plot.guide((plot.x.low, plot.x.low), (plot.x.high, plot.x.high))
+    explained = run.score("r2").value
+    takeaway = together(
+        explained
+        and explained > 0
+        and f"The model explains {percent(explained)} of the variation.",
+        "Perfect predictions lie on the dashed line; darker dots hold more rows.",
+    )
+    return Chart("Predicted against actual", takeaway, plot.drawing, queries=[cloud.sql])
+
+
+def _spread(run: Run) -> Chart:
+    spread = run.query("error_spread")
+    total = sum(row.weight for row in spread.rows)
+    bars = [(row.low, row.high, row.weight / total) for row in spread.rows]
+    plot = Plot(
+        number_axis([0, bars[0][0], bars[-1][1]], "predicted minus actual"),
+        number_axis([0, *(share for *_, share in bars)], "share of rows", as_percent=True),
+    )
+    plot.bars(bars)
+    plot.guide((0, 0), (0, plot.y.high))
+    takeaway = (
+        f"{percent(sum(row.too_high for row in spread.rows) / total)} of predictions are too high. "
+        "The outermost bars also hold the 1% of errors that lie beyond them."
+    )
+    return Chart("The errors", takeaway, plot.drawing, queries=[spread.sql])
+
+
+def _over_time(run: Run) -> Iterator[Block]:
+    dates = (name for name, profile in run.profiles.items() if profile.kind == "date")
+    name = run.info.time_column or next(dates, None)
+    if name not in run.profiles or run.profiles[name].kind not in ("date", "number"):
+        return
+    dated, column = run.profiles[name].kind == "date", f"source.{identifier(name)}"
+    spans = run.query(
+        "error_over_time",
+        time=f"epoch({column})" if dated else f"{column}::double",
+        spans=min(24, max(4, run.scored_rows // 20)),
+    )
+    if len(rows := spans.rows) < 3:
+        return
+    time = (time_axis if dated else number_axis)([row.moment for row in rows], name)
+    when, show = day if dated else trimmed, run.format("mae")
+    means = number_axis([v for row in rows for v in (row.actual, row.predicted)])
+    levels = Plot(time, means, height=105, legend=["actual", "predicted"])
+    levels.line([(row.moment, row.actual) for row in rows])
+    levels.line([(row.moment, row.predicted) for row in rows], 1)
+    misses = Plot(time, number_axis([0, *(row.mae for row in rows)], "average miss"), height=108)
+    misses.line([(row.moment, row.mae) for row in rows])
+    apart = max(rows, key=lambda row: abs(row.predicted - row.actual))
+    worst = max(rows, key=lambda row: row.mae)
+    gap = f"The means are furthest apart around {when(apart.moment)}, by {show(abs(apart.predicted - apart.actual))}."
+    peak = f"The average miss peaks around {when(worst.moment)}, at {show(worst.mae)}."
+    yield Pair(
+        [
+            Chart("Actual and predicted over time", gap, levels.drawing, queries=[spans.sql]),
+            Chart("Error over time", peak, misses.drawing, queries=[spans.sql]),
+        ]
+    )

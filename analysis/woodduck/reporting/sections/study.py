@@ -1,0 +1,100 @@
+"""The study's own sections: each a SELECT, shown as a table or a chart."""
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+import duckdb
+
+from woodduck.errors import WoodduckError
+from woodduck.reporting.blocks import Block, Cell, Chart, Column, Section, Table, figures, words
+from woodduck.reporting.charts.axes import number_axis, time_axis
+from woodduck.reporting.charts.drawing import PAGE_WIDTH
+from woodduck.reporting.charts.inline import bar
+from woodduck.reporting.charts.plot import MOST_SERIES, Plot
+from woodduck.reporting.formats import BLANK, alike, short_time, trimmed
+from woodduck.reporting.prose import clipped
+from woodduck.reporting.run import Row, Run
+from woodduck.sqltext import identifier, load, located_error, parse_select, without_semicolon
+
+MOST_ROWS, MOST_POINTS = 50, 1000
+_NUMERIC = re.compile(r"U?(TINY|SMALL|BIG|HUGE)?INT(EGER)?|FLOAT|DOUBLE|DECIMAL\([\d, ]+\)")
+
+
+def from_the_study(run: Run) -> Section | None:
+    blocks = []
+    for section in run.table("report_sections order by position"):
+        where = f"The section {section.title!r}"
+        parse_select(section.sql, file=where)
+        try:
+            blocks.append(_exhibit(run, section, f"(\n{without_semicolon(section.sql)}\n)"))
+        except duckdb.Error as error:
+            raise located_error(error, file=where, lines_before=1) from error
+    return Section("A closer look", blocks) if blocks else None
+
+
+def _exhibit(run: Run, section: Row, relation: str) -> Block:
+    types = run.db.column_types(relation)
+    numeric = [name for name, type_ in types.items() if _NUMERIC.fullmatch(type_)]
+    first = next(iter(types))
+    series = [name for name in numeric if name != first][:MOST_SERIES]
+    if section.show != "table" and not series:
+        raise _unsuited(section, "a column of numbers after its first column")
+    if section.show in ("line", "scatter"):
+        return _chart(run, section, relation, types, series)
+    cells = [f"{identifier(n)}::{'double' if n in numeric else 'varchar'}" for n in types]
+    rows = run.db.rows(f"select {', '.join(cells)} from {relation} limit {MOST_ROWS + 1}")
+    columns = []
+    for place, (name, type_) in enumerate(types.items()):
+        values = [row[place] for row in rows[:MOST_ROWS]]
+        columns.append(_column(name, values, type_, numeric=name in numeric))
+        if section.show == "bar" and name in series:
+            sizes = [value if value and abs(value) < 1e300 else 0 for value in values]
+            bars = [bar(size, sizes, width=max(50, 260 / len(series))) for size in sizes]
+            columns.append(words("", [Cell(drawing=drawing) for drawing in bars]))
+    note = f"The first {MOST_ROWS} rows." if len(rows) > MOST_ROWS else "" if rows else "No rows."
+    return Table(section.title, section.text or "", columns, queries=[section.sql], note=note)
+
+
+def _column(name: str, values: Sequence[Any], type_: str, *, numeric: bool) -> Column:
+    if numeric:
+        exact = all(value is None or value.is_integer() for value in values)
+        return figures(name, list(map(trimmed if exact else alike(values), values)))
+    show = short_time if type_.startswith("TIMESTAMP") else clipped
+    return words(name, [BLANK if value is None else show(value) for value in values])
+
+
+def _chart(
+    run: Run, section: Row, relation: str, types: dict[str, str], series: list[str]
+) -> Chart:
+    first, type_ = next(iter(types.items()))
+    dated = type_.startswith(("DATE", "TIMESTAMP"))
+    if not dated and not _NUMERIC.fullmatch(type_):
+        raise _unsuited(section, "numbers or dates in its first column")
+    x = f"epoch({identifier(first)})" if dated else f"{identifier(first)}::double"
+    scatter, clouds = section.show == "scatter", []
+    for name in series[:1] if scatter else series:
+        points = f"select {x} as x, {identifier(name)}::double as y, 1 as weight from {relation}"
+        sql = load("report/cloud" if scatter else "report/line", points=points, most=MOST_POINTS)
+        clouds.append(run.db.rows(sql))
+    across, up = ([point[place] for cloud in clouds for point in cloud] for place in (0, 1))
+    plot = Plot(
+        (time_axis if dated else number_axis)(across, first),
+        number_axis(up, series[0] if len(clouds) == 1 else ""),
+        width=PAGE_WIDTH,
+        height=190,
+        legend=series if len(clouds) > 1 else [],
+    )
+    for place, cloud in enumerate(clouds):
+        if scatter:
+            plot.cloud(cloud)
+        else:
+            plot.line(cloud, place)
+    return Chart(section.title, section.text or "", plot.drawing, queries=[section.sql])
+
+
+def _unsuited(section: Row, needed: str) -> WoodduckError:
+    return WoodduckError(
+        f"The section {section.title!r} is shown as a {section.show} chart, so its SELECT needs "
+        f'{needed}. Change the SELECT, or set show = "table".'
+    )

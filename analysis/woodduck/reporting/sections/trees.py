@@ -1,0 +1,158 @@
+"""Single trees: drawn, explained, listed as rules, and scored by depth."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from woodduck.reporting.blocks import Block, Chart, Points, Section, Table, figures, in_pairs, words
+from woodduck.reporting.charts.axes import number_axis
+from woodduck.reporting.charts.plot import Plot
+from woodduck.reporting.formats import count, fixed, percent
+from woodduck.reporting.prose import counted, listed, named, together
+from woodduck.reporting.run import Run
+from woodduck.reporting.scores import METRICS
+from woodduck.reporting.trees.diagram import Diagram
+from woodduck.reporting.trees.nodes import MOST_NODES, Node, Tree
+from woodduck.sqltext import identifier, load
+
+DEPTH, CUT_DEPTH, MOST_TREES, MOST_ON_PAPER, MOST_POINTS = 4, 2, 8, 2, 50_000
+
+
+@dataclass(frozen=True)
+class Unfolding(Block):
+    """A tree as nested lists that open on screen."""
+
+    template = "blocks/unfolding.html"
+    title: str
+    root: Node
+
+
+def a_readable_tree(run: Run) -> Section | None:
+    trees = [Tree(run, model) for model in run.fitted("tree")[:MOST_TREES]]
+    if not trees:
+        return None
+    blocks: list[Block] = [Points("How to read it", list(_key(run, trees[0])))]
+    for place, tree in enumerate(trees):
+        depth = DEPTH if not place or tree.depth <= DEPTH else CUT_DEPTH
+        blocks.append(replace(_diagram(run, tree, depth), on_paper=place < MOST_ON_PAPER))
+        if tree.depth > depth:
+            part = "" if 2 * tree.leaves - 1 <= MOST_NODES else f", to its first {MOST_NODES} nodes"
+            title = f"Unfold {named(tree.model.model)}{part}"
+            blocks.append(Unfolding(title, tree.root, on_paper=False))
+        if not place:
+            blocks.append(_rules(run, tree))
+    charts = [*_staircases(run, trees), *_by_depth(run)]
+    return Section("A tree that you can read", [*blocks, *in_pairs(charts)])
+
+
+def _key(run: Run, tree: Tree) -> Iterator[str]:
+    root, show = tree.root.stored, tree.impurity
+    classes = " / ".join(named(row.name) for row in run.classes)
+    yield together(
+        "Start at the left, answer each question, and follow yes or no to a shaded leaf, which is",
+        "the prediction. A wider line carries more rows.",
+        tree.root.mix and f"Counts are {classes}.",
+        "Trees are drawn as refitted on all labelled rows."
+        if run.info.rows_sampled == run.info.rows_labelled
+        else "Trees are drawn as refitted on the whole sample.",
+    )
+    working = ""
+    if not run.regression and len(root.value) <= 4:
+        shares = [fixed(share, 3) for share in root.value if share]
+        working = {
+            "gini": "1 − " + " − ".join(f"{share}²" for share in shares) + " = ",
+            "entropy": " ".join(f"− {share} × log₂ {share}" for share in shares) + " = ",
+        }.get(tree.criterion, "")
+    meaning = "how mixed a node's classes are"
+    if run.regression:
+        meaning = f"how far a node's targets lie from its value{', after log1p' * bool(tree.model.transform)}"
+    yield (
+        f"The impurity ({tree.criterion}) says {meaning}; 0 means all alike. In the first node it "
+        f"is {working}{show(root.impurity)}."
+    )
+    if sides := [child.stored for child in tree.root.children]:
+        terms = [f"{count(s.weight)}/{count(root.weight)} × {show(s.impurity)}" for s in sides]
+        cost = sum(side.weight * side.impurity for side in sides) / root.weight
+        yield (
+            "The CART method picks the question with the lowest cost: its two sides' impurities, "
+            f"weighted by their rows. The first one costs {' + '.join(terms)} = {show(cost)}."
+        )
+
+
+def _diagram(run: Run, tree: Tree, depth: int) -> Chart:
+    score = run.format()(run.score(model=tree.model).value)
+    takeaway = together(
+        f"It has {counted(tree.leaves, 'leaf', 'leaves')} and depth {tree.depth}, and its holdout",
+        f"{run.metric.name} is {score}",
+        "(it is the chosen model)."
+        if tree.model is run.chosen
+        else f"(the chosen model's is {run.format()(run.score().value)}).",
+        tree.depth > depth and "Dashed boxes marked ››› go on; the HTML report unfolds them.",
+    )
+    drawing = Diagram(tree.root, depth, classifies=not run.regression).drawing
+    return Chart(f"The tree {named(tree.model.model)}", takeaway, drawing, queries=[tree.sql])
+
+
+def _rules(run: Run, tree: Tree) -> Table:
+    ends = sorted(tree.root.ends(DEPTH), key=lambda node: -node.stored.samples)
+    rules = ["; ".join(part.words() for part in node.rule.values()) or "always" for node in ends]
+    columns = [
+        words("If all of these hold", rules),
+        figures("Rows", [count(node.stored.samples) for node in ends]),
+        words(f"Then {run.target} is", [n.outcome + " ›››" * bool(n.question) for n in ends]),
+    ]
+    share = percent(ends[0].stored.samples / tree.root.stored.samples)
+    takeaway = f"Each row meets exactly one rule. The first covers {share} of them."
+    return Table(f"{named(tree.model.model)} as rules", takeaway, columns, queries=[tree.sql])
+
+
+def _staircases(run: Run, trees: Sequence[Tree]) -> Iterator[Block]:
+    if not run.regression or len(run.features) != 1:
+        return
+    (feature,) = run.features.values()
+    if feature.kind != "number" or feature.type.startswith(("DATE", "TIME", "INTERVAL")):
+        return
+    points = load(
+        "report/feature_points",
+        feature=identifier(feature.feature),
+        target=identifier(run.info.target),
+        stride=1 + run.info.rows_read // MOST_POINTS,
+    )
+    cloud = run.query("cloud", points=points)
+    across = number_axis([row.x for row in cloud.rows], feature.feature)
+    for tree in [tree for tree in trees if 2 * tree.leaves - 1 <= MOST_NODES][:4]:
+        steps = []
+        for leaf in tree.root.ends(tree.depth):
+            rule = leaf.rule.get(feature.feature)
+            low, high = (rule.above, rule.at_most) if rule else (-math.inf, math.inf)
+            if low < high:
+                steps.append((low, high, leaf.prediction))
+        plot = Plot(across, number_axis([row.y for row in cloud.rows], run.info.target))
+        plot.cloud([(row.x, row.y, row.weight) for row in cloud.rows])
+        plot.steps([(x, y) for low, high, y in sorted(steps) for x in (low, high)])
+        takeaway = f"Each of its {counted(len(steps), 'step')} is one leaf, flat across its range."
+        title = f"{named(tree.model.model)} over the points"
+        yield Chart(title, takeaway, plot.drawing, queries=[cloud.sql, tree.sql])
+
+
+def _by_depth(run: Run) -> Iterator[Block]:
+    scores = run.query("depth_scores")
+    if len(rows := scores.rows) < 2:
+        return
+    metric, show = METRICS[rows[0].metric], run.format(rows[0].metric)
+    values = [value for row in rows for value in (row.training, row.validation)]
+    plot = Plot(
+        number_axis([row.depth for row in rows], "depth", whole=True),
+        number_axis(values, f"{metric.name}, {metric.direction}", as_percent=metric.is_share),
+        height=115,
+        legend=["training rows", "validation rows"],
+    )
+    plot.line([(row.depth, row.training) for row in rows])
+    plot.line([(row.depth, row.validation) for row in rows], 1)
+    best, last = min(rows, key=lambda row: metric.loss(row.validation)), rows[-1]
+    both = [f"{show(last.training)} on its training rows", f"{show(last.validation)} on others"]
+    takeaway = together(
+        f"On validation a single tree is best at depth {best.depth} ({show(best.validation)}).",
+        f"At depth {last.depth} it scores {listed(both)}; such a gap is overfitting.",
+    )
+    yield Chart("Deeper is not always better", takeaway, plot.drawing, queries=[scores.sql])

@@ -1,0 +1,99 @@
+"""A stored tree, with each node's question and outcome in words."""
+
+import json
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Self
+
+from woodduck.reporting.conditions import Condition, branches
+from woodduck.reporting.formats import compact, count, fixed, percent
+from woodduck.reporting.prose import counted
+from woodduck.reporting.run import Row, Run
+from woodduck.sqltext import literal
+
+MOST_NODES = 301
+_CRITERIA = {"gini": "gini", "entropy": "entropy", "log_loss": "entropy", "squared_error": "MSE"}
+
+
+@dataclass
+class Node:
+    """`rule` is what holds for its rows, by feature. `children` are the yes, then the no."""
+
+    stored: Row
+    rule: dict[str, Condition]
+    outcome: str
+    # The predicted class, or the mean in the target's own units.
+    prediction: float
+    size: str
+    mix: str
+    question: str = ""
+    children: list[Self] = field(default_factory=list)
+
+    def ends(self, depth: int) -> Iterator[Self]:
+        """Yield the leaves, and the nodes at which a cut at that depth ends a branch."""
+        if self.stored.depth >= depth or not self.children:
+            yield self
+        else:
+            for child in self.children:
+                yield from child.ends(depth)
+
+
+class Tree:
+    """The top `MOST_NODES` nodes of a model that is a single tree."""
+
+    def __init__(self, run: Run, model: Row) -> None:
+        self._run, self.model = run, model
+        result = run.query("tree", model=literal(model.model), most=MOST_NODES)
+        self.sql, self._stored = result.sql, {row.node: row for row in result.rows}
+        self.leaves: int = result.rows[0].leaves
+        self.depth: int = result.rows[0].deepest
+        criterion = json.loads(model.params or "{}").get("criterion")
+        default = "squared_error" if run.regression else "gini"
+        self.criterion = _CRITERIA.get(criterion or default, "impurity")
+        self.root = self._node(result.rows[0], {})
+
+    def impurity(self, value: float) -> str:
+        return compact(max(value, 0)) if self._run.regression and value >= 10 else fixed(value, 3)
+
+    def _node(self, stored: Row, rule: dict[str, Condition]) -> Node:
+        run, value = self._run, stored.value
+        size = (
+            f"{counted(stored.samples, 'row')} · {self.criterion} {self.impurity(stored.impurity)}"
+        )
+        if run.regression:
+            mean = math.expm1(value[0]) if self.model.transform else value[0]
+            node = Node(stored, rule, run.format("mae")(mean), mean, size, "")
+        else:
+            best = value.index(max(value))
+            if run.binary and run.info.threshold not in (None, 0.5):
+                best = int(value[1] >= run.info.threshold)
+            counts = " / ".join(count(share * stored.weight) for share in value[:4])
+            outcome = f"{run.class_name(best)} ({percent(value[best])})"
+            node = Node(stored, rule, outcome, best, size, counts if len(value) <= 4 else "")
+        if stored.feature is not None:
+            self._branch(node)
+        return node
+
+    def _branch(self, node: Node) -> None:
+        stored, feature = node.stored, node.stored.feature
+        known = node.rule.get(feature)
+        asked = branches(self._run, stored)
+        sides = [
+            (side, known & side if known else side, child)
+            for side, child in zip(asked, (stored.left_node, stored.right_node), strict=True)
+        ]
+        # Names read best narrowed to those still possible here; a bound reads best alone.
+        questions = [
+            (both if side.levels is not None or side.subject.codes else side).words(3)
+            for side, both, _ in sides
+        ]
+        if questions[0].count(" is not ") > questions[1].count(" is not "):
+            sides.reverse()
+            questions.reverse()
+        node.question = f"{questions[0]}?"
+        if all(child in self._stored for *_, child in sides):
+            node.children = [
+                self._node(self._stored[child], node.rule | {feature: both})
+                for _, both, child in sides
+            ]

@@ -1,0 +1,10 @@
+-- The columns that segments may be described by, most important first.
+select
+    c.name,
+    c.type,
+    c.role
+from columns as c
+left join importance as i on c.name = i.name
+where c.role in ('number', 'category', 'date')
+order by i.share desc nulls last, c.position
+limit {most}

@@ -1,0 +1,24 @@
+-- The holdout in fifths by the size of the target, and each fifth's part of the total error.
+{chosen},
+
+ranked as (
+    select
+        *,
+        sum(weight) over (order by actual) / sum(weight) over () as rank,
+        predicted - actual as error,
+        ln(1 + greatest(predicted, 0)) - ln(1 + greatest(actual, 0)) as log_error
+    from chosen
+)
+
+select
+    min(actual) as low,
+    max(actual) as high,
+    sum(weight) / sum(sum(weight)) over () as share,
+    weighted_avg(error, weight) as bias,
+    weighted_avg(abs(error), weight) as mae,
+    sum(weight * abs(error)) / sum(sum(weight * abs(error))) over () as absolute,
+    sum(weight * error ^ 2) / sum(sum(weight * error ^ 2)) over () as squared,
+    sum(weight * log_error ^ 2) / sum(sum(weight * log_error ^ 2)) over () as logarithmic
+from ranked
+group by greatest(ceil(5 * rank - 1e-9), 1)
+order by low

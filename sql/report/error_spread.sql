@@ -1,0 +1,17 @@
+-- The histogram of errors. Its outermost bars also hold the few errors beyond them.
+{chosen},
+
+errors as (select predicted - actual as error, weight from chosen),
+
+reach as (
+    select coalesce(nullif(quantile_cont(abs(error), 0.99), 0), 1) / 15 as width from errors
+)
+
+select
+    (least(greatest(round(error / width), -15), 15) - 0.5) * width as low,
+    low + width as high,
+    sum(weight) as weight,
+    sum(if(error > 0, weight, 0)) as too_high
+from errors, reach
+group by low, width
+order by low

@@ -1,0 +1,3 @@
+select actual as x, predicted as y, weight
+        from predictions
+        where model = (select model from run_info)
