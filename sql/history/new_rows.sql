@@ -1,14 +1,27 @@
--- One row per row that the earlier run lacked. Of equal rows, those beyond its count are new.
-create or replace table {table} as
-with counted as (
+-- One row per distinct row of either run: how often each has it.
+create or replace table {tally} as
+with keyed as (
     select
         {key} as row_key,
-        count(*) as had
+        true as earlier
     from ({before})
-    group by all
-),
+    union all
+    select
+        {key} as row_key,
+        false as earlier
+    from ({after})
+)
 
-keyed as (
+select
+    row_key,
+    count_if(earlier)::integer as had,
+    count_if(not earlier)::integer as has
+from keyed
+group by row_key;
+
+-- One row per row that the earlier run lacked. Of equal rows, those beyond its count are new.
+create or replace table {table} as
+with keyed as (
     select
         _row,
         {key} as row_key
@@ -17,13 +30,13 @@ keyed as (
 
 select keyed._row
 from keyed
-left join counted on keyed.row_key = counted.row_key
-qualify
-    row_number() over (partition by keyed.row_key order by keyed._row) > coalesce(counted.had, 0);
+inner join {tally} as tally on keyed.row_key = tally.row_key
+where tally.has > tally.had
+qualify row_number() over (partition by keyed.row_key order by keyed._row) > tally.had;
 
 -- The rows that came, those that went, and the share of the earlier rows that were distinct.
 select
-    (select count(*) from {table}) as came,
-    count(*) + (select count(*) from {table}) - (select count(*) from ({after})) as went,
-    count(distinct {key}) / count(*) as distinct_share
-from ({before})
+    sum(greatest(has - had, 0)) as came,
+    sum(greatest(had - has, 0)) as went,
+    count_if(had > 0) / sum(had) as distinct_share
+from {tally}

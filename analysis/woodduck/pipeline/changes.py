@@ -18,6 +18,7 @@ from woodduck.warehouse import Database
 Learned = tuple[dict[str, Any], list[Finding]]
 
 _NEW_ROWS = "memory.main.rows_since_previous"
+_TALLY = "memory.main.row_tally"
 _BEFORE = "from earlier.main.source"
 # Below this share of distinct rows, one that came can't be told from one that stayed.
 _TELLING = 0.8
@@ -75,11 +76,13 @@ def _find_new_rows(
     query = sqltext.load(
         "history/new_rows",
         table=_NEW_ROWS,
+        tally=_TALLY,
         key=f"hash({', '.join(values or ['0'])})",
         before=_BEFORE,
         after=rows,
     )
     [(new, gone, distinct_share)] = db.rows(query)
+    db.run(f"drop table {_TALLY}")
     return new, gone, distinct_share >= _TELLING
 
 
