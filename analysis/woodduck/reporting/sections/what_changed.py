@@ -1,0 +1,262 @@
+"""What has changed since the last good run, and whether this one passed its gates."""
+
+from collections.abc import Iterator, Sequence
+
+from woodduck.reporting.blocks import Block, Cell, Chart, Paragraph, Section, Table, figures, words
+from woodduck.reporting.charts.axes import number_axis, time_axis
+from woodduck.reporting.charts.drawing import BLUE, ORANGE, PAGE_WIDTH
+from woodduck.reporting.charts.inline import bar
+from woodduck.reporting.charts.plot import Plot
+from woodduck.reporting.formats import BLANK, DAY, EPOCH, count, day, fixed, percent
+from woodduck.reporting.prose import capitalised, clipped, counted, listed, names, together
+from woodduck.reporting.run import Result, Row, Run
+from woodduck.reporting.scores import METRICS, Score
+
+_MOST_CHARTED, _MOST_LISTED, _MOST_COLUMNS = 400, 8, 12
+
+
+def what_changed(run: Run) -> Section | None:
+    """A first run has only its gates to show, if it has any."""
+    history, gates = run.query("history_runs"), list(_gates(run))
+    now, *earlier = history.rows
+    if not earlier:
+        return Section("Gates", gates) if gates else None
+    previous = next((row for row in earlier if row.run == now.previous), None)
+    blocks = [
+        Paragraph(_summary(run, now, previous)),
+        *gates,
+        *_score_over_time(run, history),
+        _recent_runs(run, history),
+    ]
+    if previous:
+        blocks += [*_on_new_rows(run, history, previous), *_columns(run), *_drift(run, now)]
+    return Section("What changed", blocks)
+
+
+def _seconds(row: Row) -> float:
+    return float((row.started - EPOCH).total_seconds())
+
+
+def _when(row: Row) -> str:
+    return f"{day(_seconds(row))}, {row.started:%H:%M}"
+
+
+def _score(row: Row) -> Score:
+    return Score(row.score, row.low, row.high)
+
+
+def _against(run: Run, score: Score, other: Score) -> str:
+    """Scores on different rows differ only if their intervals don't meet."""
+    if not (score.interval and other.interval):
+        return ""
+    low, high = sorted(map(run.metric.loss, score.interval))
+    other_low, other_high = sorted(map(run.metric.loss, other.interval))
+    return "worse" if low > other_high else "better" if high < other_low else "within chance"
+
+
+def _summary(run: Run, now: Row, previous: Row | None) -> str:
+    if not previous:
+        return "There is no earlier good run to compare this one with."
+    show, verdict = run.format(), _against(run, _score(now), _score(previous))
+    score = f"The {run.metric.name} is {show(now.score)}, against {show(previous.score)} then"
+    rows = f"There are {counted(now.rows_read, 'row')}, against {count(previous.rows_read)}"
+    if now.rows_new is not None:
+        rows += f": {count(now.rows_new)} came and {count(now.rows_gone)} went"
+    return together(
+        f"The last good run was on {_when(previous)} UTC.",
+        f"{score}{verdict and f', which is {verdict}'}."
+        if previous.comparable
+        else "Its target, metric or split was another, so the two scores are not compared.",
+        f"{rows}.",
+        now.rows_new is None and "Which of them are new can't be told.",
+        not run.table("column_changes") and "The columns and their types are the same.",
+        now.drifted and f"{names(now.drifted)} drifted.",
+    )
+
+
+def _gates(run: Run) -> Iterator[Block]:
+    result = run.query("history_gates")
+    if not (gates := result.rows):
+        return
+    failed = [gate.gate for gate in gates if not gate.passed]
+    yield Table(
+        "Gates",
+        f"This run failed {names(failed)}, so it did not become the latest."
+        if failed
+        else "This run passed every gate that the study sets.",
+        [
+            words("Gate", [clipped(gate.gate) for gate in gates]),
+            words("Result", ["passed" if g.passed else Cell("failed", strong=True) for g in gates]),
+            words("Found", [gate.message for gate in gates]),
+        ],
+        queries=[result.sql],
+    )
+
+
+def _score_over_time(run: Run, history: Result) -> Iterator[Block]:
+    rows = [row for row in history.rows if row.comparable and row.score is not None]
+    rows = rows[:_MOST_CHARTED][::-1]
+    if len(rows) < 3:
+        return
+    dated = _seconds(rows[-1]) - _seconds(rows[0]) >= 2 * DAY
+    at = [_seconds(row) if dated else row.place for row in rows]
+
+    def points(values: Sequence[float | None]) -> list[tuple[float, float]]:
+        return [(x, y) for x, y in zip(at, values, strict=True) if y is not None]
+
+    series = {
+        "On its holdout": points([row.score for row in rows]),
+        "The previous model, on the new rows": points([row.new_rows_score for row in rows]),
+        "Failed a gate": points([None if row.passed else row.score for row in rows]),
+    }
+    series = {name: drawn for name, drawn in series.items() if drawn}
+    scores = [y for drawn in series.values() for _, y in drawn]
+    plot = Plot(
+        time_axis(at) if dated else number_axis(at, "Run", whole=True),
+        number_axis(scores, capitalised(run.metric.name), as_percent=run.metric.is_share),
+        width=PAGE_WIDTH,
+        legend=list(series),
+        markers=True,
+    )
+    for place, (name, drawn) in enumerate(series.items()):
+        if name != "Failed a gate":
+            plot.line(drawn, place)
+        if name == "Failed a gate" or len(drawn) <= 60:
+            plot.marks(drawn, place)
+    best, *_, worst = sorted((row.score for row in rows), key=run.metric.loss)
+    show = run.format()
+    yield Chart(
+        "The score over time",
+        f"Over {counted(len(rows), 'run')} the {run.metric.name} has been from {show(best)} at "
+        f"best to {show(worst)} at worst, and is now {show(history.rows[0].score)}.",
+        plot.drawing,
+        queries=[history.sql],
+        note=f"{capitalised(run.metric.direction)}. Each run has its own holdout, so the score "
+        "moves with the rows as well as with the model.",
+    )
+
+
+def _recent_runs(run: Run, history: Result) -> Block:
+    rows = history.rows[:_MOST_LISTED]
+    failed = sum(not row.passed for row in history.rows)
+
+    def score(row: Row, value: float | None) -> Cell:
+        metric = METRICS[row.metric]
+        show = run.format() if row.comparable else metric.format(value)
+        return Cell(show(value), "" if row.comparable or value is None else metric.name)
+
+    def remark(row: Row) -> str:
+        return "; ".join(
+            f"{what} {listed([clipped(name, 40) for name in which], most=2)}"
+            for what, which in (("failed", row.failed_gates), ("drift in", row.drifted))
+            if which
+        )
+
+    return Table(
+        "Recent runs",
+        f"This is run {count(len(history.rows))}"
+        + (f", and {count(failed)} of them failed a gate." if failed else "."),
+        [
+            words("Started (UTC)", [Cell(_when(row), strong=row is rows[0]) for row in rows]),
+            figures("Rows", [count(row.rows_read) for row in rows]),
+            figures("New", [count(row.rows_new) for row in rows]),
+            figures(capitalised(run.metric.name), [score(row, row.score) for row in rows]),
+            figures("Previous model", [score(row, row.new_rows_score) for row in rows]),
+            words("Remarks", [remark(row) for row in rows]),
+        ],
+        queries=[history.sql],
+        note="Previous model: the score of the last good run's model on the new rows.",
+    )
+
+
+def _on_new_rows(run: Run, history: Result, previous: Row) -> Iterator[Block]:
+    now, show = history.rows[0], run.format()
+    if now.new_rows_score is None:
+        return
+    scores = [Score(now.new_rows_score, now.new_rows_low, now.new_rows_high), _score(previous)]
+    verdict = {
+        "": "These are too few to judge it by.",
+        "within chance": "That is in line with its holdout score.",
+        "better": "That is better than its holdout score.",
+        "worse": "That is worse than its holdout score, beyond chance.",
+    }[_against(run, *scores)]
+    yield Table(
+        "The previous model on the new rows",
+        f"On {counted(now.new_rows_scored, 'labelled row')} that it had never seen, the last good "
+        f"run's model scored {show(now.new_rows_score)}. {verdict}",
+        [
+            words("Rows", ["New since then", "Its own holdout"]),
+            figures(capitalised(run.metric.name), [show(score.value) for score in scores]),
+            figures("95% interval", [score.span(show) or BLANK for score in scores]),
+            figures("Baseline", [show(now.new_rows_baseline), show(previous.baseline)]),
+        ],
+        queries=[history.sql],
+    )
+
+
+def _columns(run: Run) -> Iterator[Block]:
+    result = run.query("history_columns")
+    if not (changes := result.rows):
+        return
+    kinds = dict.fromkeys(row.change for row in changes)
+    rows = changes[:_MOST_COLUMNS]
+    yield Table(
+        "Columns and types",
+        " ".join(
+            f"{capitalised(kind)}: {names([r.name for r in changes if r.change == kind], most=3)}."
+            for kind in kinds
+        ),
+        [
+            words("Column", [clipped(row.name) for row in rows]),
+            words("Change", [row.change for row in rows]),
+            words("Type then", [row.type_before or BLANK for row in rows]),
+            words("Type now", [row.type_now or BLANK for row in rows]),
+        ],
+        queries=[result.sql],
+        note=_left_out(changes),
+    )
+
+
+def _drift(run: Run, now: Row) -> Iterator[Block]:
+    result = run.query("history_drift")
+    if not (rows := result.rows[:_MOST_COLUMNS]):
+        return
+    drifted = [row.name for row in result.rows if row.called_out]
+    compared = "the new rows" if now.drift_rows == "new" else "this run's rows"
+
+    def size(row: Row) -> Cell:
+        drawing = bar(row.distance, [1], width=60, colour=ORANGE if row.called_out else BLUE)
+        return Cell(fixed(row.distance, 2), drawing=drawing, strong=row.called_out)
+
+    def verdict(row: Row) -> str:
+        if row.called_out:
+            return capitalised(row.change)
+        return "Small" if row.beyond_chance else "Within its usual variation"
+
+    yield Table(
+        "Drift",
+        f"In {compared}, {names(drifted)} changed by much, and beyond chance."
+        if drifted
+        else f"In {compared}, no column changed by much and beyond chance.",
+        [
+            words("Column", [clipped(row.name) for row in rows]),
+            figures(
+                "Reliance", ["target" if r.reliance is None else percent(r.reliance) for r in rows]
+            ),
+            figures("Drift", [size(row) for row in rows]),
+            words("What changed", [verdict(row) for row in rows]),
+        ],
+        queries=[result.sql],
+        note=together(
+            "Drift is the share of rows that would have to change for a column to look as it did. "
+            "Reliance is its share of the model's importance.",
+            run.info.time_column
+            and "A change no larger than earlier stretches of time showed is usual variation.",
+            _left_out(result.rows),
+        ),
+    )
+
+
+def _left_out(rows: Sequence[Row]) -> str:
+    more = len(rows) - _MOST_COLUMNS
+    return f"The warehouse lists {count(more)} more." if more > 0 else ""

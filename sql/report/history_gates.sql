@@ -1,0 +1,4 @@
+-- One row per gate, failed ones first.
+select *
+from gate_results
+order by passed, position

@@ -1,0 +1,7 @@
+-- One row per run, newest first. Only runs of this one's series have scores of the same kind.
+select
+    history.*,
+    row_number() over (order by run) as place,
+    series = last(series order by run) over () as comparable
+from history
+order by run desc
