@@ -17,8 +17,8 @@ calls as (
 select
     cutoff,
     weighted_avg(called::double, weight) as called,
-    weighted_avg(positive::double, weight) filter (where calls.called) as "precision",
-    weighted_avg(calls.called::double, weight) filter (where positive) as recall,
+    weighted_avg(positive::double, if(calls.called, weight, null)) as "precision",
+    weighted_avg(calls.called::double, if(positive, weight, null)) as recall,
     weighted_avg((calls.called = positive)::double, weight) as accuracy
 from calls
 group by cutoff

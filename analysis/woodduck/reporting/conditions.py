@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Self
 
-from woodduck.reporting.formats import day, decimals_for, trimmed
+from woodduck.reporting.formats import day, decimals_for, moment, trimmed
 from woodduck.reporting.prose import listed, named
 from woodduck.reporting.run import Row, Run
 
@@ -144,7 +144,7 @@ def branches(run: Run, node: Row) -> tuple[Condition, Condition]:
 
 def segment_words(run: Run, segment: Row) -> str:
     conditions = [_segment_condition(run, Row(**stored)) for stored in segment.conditions]
-    return " and ".join(condition.words() for condition in conditions)
+    return ", and ".join(condition.words() for condition in conditions)
 
 
 def _segment_condition(run: Run, stored: Row) -> Condition:
@@ -155,7 +155,8 @@ def _segment_condition(run: Run, stored: Row) -> Condition:
         subject = replace(subject, levels={stored.level: run.label(stored.name, stored.level)})
         return Condition(subject, levels=frozenset([stored.level]))
     if stored.part:
-        first, last, labels = _DATE_PARTS.get(stored.part, (-math.inf, math.inf, ()))
+        years = moment(subject.minimum).year, moment(subject.maximum).year, ()
+        first, last, labels = _DATE_PARTS.get(stored.part, years)
         codes = {float(code): label for code, label in enumerate(labels, start=1)}
         subject = Subject(f"the {stored.part} of {subject.name}", first, last, True, codes)
     above = -math.inf if stored.above is None else stored.above

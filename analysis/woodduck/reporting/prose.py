@@ -22,7 +22,7 @@ def plain(sentence: str) -> str:
 
 
 def as_html(sentence: str) -> Markup:
-    return Markup(_NAMED.sub(r"<var>\1</var>", escape(sentence)))
+    return Markup(_NAMED.sub(r"<var>\1</var>", str(escape(sentence))))
 
 
 def clipped(text: str, most: int = 200) -> str:

@@ -109,7 +109,7 @@ def _key_figure(run: Run, metric: str) -> KeyFigure:
 
 
 def _testing(run: Run) -> str:
-    info = run.info
+    info, description = run.info, run.chosen.description.rstrip(".")
     how = {
         "random": "at random",
         "time": f"as the latest by {named(info.time_column or '')}, from "
@@ -122,7 +122,7 @@ def _testing(run: Run) -> str:
         f"{count(info.rows_holdout)} rows were set aside {how}, and took no part in fitting or",
         f"choosing. On the others, {counted(len(run.fitted()), 'model')} were compared by",
         f"{run.metric.name}, and {named(run.chosen.model)} was chosen",
-        f"({run.chosen.description.rstrip('.')}).",
+        f"({description[:1].lower()}{description[1:]}).",
         info.weight_column and f"Scores and charts are weighted by {named(info.weight_column)}.",
     )
 

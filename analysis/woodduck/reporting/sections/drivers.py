@@ -3,12 +3,13 @@
 import math
 from collections.abc import Iterator
 from itertools import groupby, islice
+from typing import NamedTuple
 
 from woodduck.reporting.blocks import Block, Cell, Chart, Section, Table, figures, in_pairs, words
 from woodduck.reporting.charts.axes import level_axis, number_axis, time_axis
 from woodduck.reporting.charts.inline import bar
 from woodduck.reporting.charts.plot import MOST_SERIES, Plot
-from woodduck.reporting.formats import alike, day, number, percent, signed, trimmed
+from woodduck.reporting.formats import day, number, percent, signed, trimmed
 from woodduck.reporting.prose import clipped, counted, named, together
 from woodduck.reporting.run import Row, Run
 from woodduck.reporting.scores import Score
@@ -18,8 +19,20 @@ from woodduck.sqltext import literal
 MOST_COLUMNS, MOST_EFFECTS, MOST_TERMS, MOST_LEVELS = 10, 4, 10, 8
 
 
+class _Effect(NamedTuple):
+    """A column's effect: one series of points, or one for each class."""
+
+    name: str
+    kind: str
+    series: list[list[Row]]
+    sql: str
+
+
 def what_drives_it(run: Run) -> Section | None:
-    effects = list(islice(_effects(run), MOST_EFFECTS))
+    found = list(islice(_effects(run), MOST_EFFECTS))
+    # One scale for all, so that a weak effect looks weak.
+    values = [point.prediction for effect in found for points in effect.series for point in points]
+    effects = [_effect_chart(run, effect, values) for effect in found]
     blocks = [*_importance(run), *in_pairs(effects), *_coefficients(run)]
     return Section("What drives it", blocks) if blocks else None
 
@@ -47,20 +60,21 @@ def _importance(run: Run) -> Iterator[Block]:
     )
 
 
-def _effects(run: Run) -> Iterator[Block]:
+def _effects(run: Run) -> Iterator[_Effect]:
     for column in run.importance.rows[:MOST_COLUMNS]:
         effects = run.query("effects", name=literal(column.name))
         for kind, rows in groupby(effects.rows, lambda row: row.kind):
             series = [list(points) for _, points in groupby(rows, lambda row: row.class_index)]
             if any(_swing(points) > 0 for points in series):
-                yield _effect(run, column.name, kind, series, effects.sql)
+                yield _Effect(column.name, kind, series, effects.sql)
 
 
 def _swing(points: list[Row]) -> float:
     return float(max(p.prediction for p in points) - min(p.prediction for p in points))
 
 
-def _effect(run: Run, name: str, kind: str, series: list[list[Row]], sql: str) -> Chart:
+def _effect_chart(run: Run, effect: _Effect, values: list[float]) -> Chart:
+    name, kind, series, sql = effect
     coded = kind == "number" and name.lower() in run.labels and len(series[0]) <= MOST_LEVELS
     by_level = coded or kind == "category"
     if by_level:
@@ -72,13 +86,12 @@ def _effect(run: Run, name: str, kind: str, series: list[list[Row]], sql: str) -
     def where(point: Row) -> str:
         if by_level:
             return run.label(name, "missing" if point.value is None else point.value)
-        return day(point.number) if kind == "date" else trimmed(point.number)
+        return day(point.number) if kind == "date" else trimmed(point.number) + ":00" * (kind == "hour")
 
     legend = [run.class_name(points[0].class_index) for points in series] if len(series) > 1 else []
     about = f"predicted {run.info.target}"
     if not run.regression:
         about = "probability" + f" of {run.class_name(liveliest[0].class_index)}" * (not legend)
-    values = [point.prediction for points in series for point in points]
     outcome = number_axis(values, about, as_percent=not run.regression)
     if by_level:
         levels = level_axis([where(point) for point in liveliest])
@@ -97,8 +110,9 @@ def _effect(run: Run, name: str, kind: str, series: list[list[Row]], sql: str) -
         plot = Plot(axis, outcome, height=105, legend=legend)
         for place, points in enumerate(series):
             plot.line([(point.number, point.prediction) for point in points], place)
-    low, *_, high = sorted(liveliest, key=lambda point: point.prediction)
-    show = alike(values) if run.regression else percent
+    ranked = sorted(liveliest, key=lambda point: point.prediction)
+    low, high = ranked[0], ranked[-1]
+    show = run.format("mae") if run.regression else percent
     subject = "The prediction"
     if not run.regression:
         subject = f"The probability of {named(run.class_name(low.class_index))}"
