@@ -136,7 +136,7 @@ def _combination(columns: Sequence[Column], target: Column, logged: bool) -> Lea
     if len(kept) < 2 or np.quantile(errors, 0.8) > 0.1 * goal.std():
         return None
     unit = abs(coefficients[np.argmax(np.abs(coefficients) * table[:, kept].std(axis=0))])
-    powers = np.round(coefficients / (1.0 if logged else unit))
+    powers = np.round(coefficients / (1.0 if logged else unit or 1.0))
     allowed = np.isin(np.abs(powers), [1, 2] if logged else [1])
     # A column that hardly varies can get any coefficient by chance.
     sizes = np.abs(coefficients) * table[:, kept].std(axis=0)

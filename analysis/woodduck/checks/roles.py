@@ -107,7 +107,12 @@ class RoleFinder:
             [counts] = self._db.rows(f"select {tests} from {self._relation}")
             parts = [part for part, count in zip(parts, counts, strict=True) if count > 1]
         # A cycle must have come round for its position to say more than the date does.
-        needs = {"year": 3 * 365, "month": 365, "day": 60, "weekday": 14}
+        needs = {
+            "year": 3 * 365,
+            "month": (2 if orders_split else 1) * 365,
+            "day": 60,
+            "weekday": 14,
+        }
         parts = [part for part in parts if days >= needs.get(part, 0)]
         # Days with many rows each have their own level, unless the model is for later days.
         encode = not orders_split and _MANY_LEVELS < len(column.distinct) <= len(column.present) / 5

@@ -60,6 +60,8 @@ class Candidate:
     path: tuple[float, ...] = ()
     most_rows: int | None = None
     lowest: float | None = None
+    # Boosting: the time that one validation fit may take.
+    seconds: float | None = None
 
     @property
     def kind(self) -> Kind:

@@ -2,6 +2,7 @@
 
 import copy
 import importlib
+import time
 import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -103,7 +104,7 @@ def _fit(job: Job) -> Fitted:
         if candidate.path:
             estimator, tuned = _follow_path(estimator, candidate, designed, validation)
         else:
-            tuned = rounds = _stop_early(estimator, designed, validation)
+            tuned = rounds = _stop_early(estimator, designed, validation, candidate.seconds)
     else:
         estimator.fit(designed.matrix, designed.target, sample_weight=designed.weight)
 
@@ -176,17 +177,24 @@ def _estimator(candidate: Candidate, seed: int, from_design: dict[str, Any]) -> 
     return estimator.set_params(**(defaults | dict(candidate.params) | from_design))
 
 
-def _stop_early(estimator: Any, rows: Rows, validation: Rows) -> int:
-    """Boost until validation stops improving, and return the best number of rounds."""
-    estimator.set_params(early_stopping=True, tol=0)
-    estimator.fit(
-        rows.matrix,
-        rows.target,
-        sample_weight=rows.weight,
-        X_val=validation.matrix,
-        y_val=validation.target,
-        sample_weight_val=validation.weight,
-    )
+def _stop_early(estimator: Any, rows: Rows, validation: Rows, seconds: float | None) -> int:
+    """Boost until validation stops improving or time is up. Return the best number of rounds."""
+    most, started = estimator.max_iter, time.monotonic()
+    estimator.set_params(early_stopping=True, tol=0, warm_start=True)
+    rounds = min(most, 10) if seconds else most
+    while True:
+        estimator.set_params(max_iter=rounds).fit(
+            rows.matrix,
+            rows.target,
+            sample_weight=rows.weight,
+            X_val=validation.matrix,
+            y_val=validation.target,
+            sample_weight_val=validation.weight,
+        )
+        affordable = min(most, int(rounds * (seconds or 0) / (time.monotonic() - started)))
+        if estimator.n_iter_ < rounds or affordable < 1.2 * rounds:
+            break
+        rounds = affordable
     return max(1, int(np.argmax(estimator.validation_score_)))
 
 

@@ -6,6 +6,9 @@ from typing import Any
 from woodduck.estimators.candidates import Candidate
 from woodduck.estimators.model import Transform
 
+_SMALL_ROWS = 5000
+_MANY_CLASSES = 8
+
 
 @dataclass(frozen=True)
 class Shape:
@@ -18,89 +21,154 @@ class Shape:
     non_negative: bool = False
     skewed: bool = False
 
+    @property
+    def scale(self) -> Transform:
+        return "log1p" if self.metric == "rmsle" else None
+
+    @property
+    def logged(self) -> Transform:
+        """A skewed target is often a product of its causes, whatever the metric."""
+        return "log1p" if self.skewed else self.scale
+
+    def estimator(self, stem: str) -> str:
+        return stem + ("Classifier" if self.classes else "Regressor")
+
+
+@dataclass(frozen=True)
+class Boosting:
+    name: str
+    # For small tables, and for the others.
+    leaves: tuple[int, int]
+    rate: float
+    rounds: int
+    leaf_rows: int
+    feature_share: float = 0.5
+    ordered_levels: bool = True
+    # Whether it models a skewed target's ratios, rather than its differences.
+    ratios: bool = False
+    bins: int = 255
+
+    def candidate(self, shape: Shape) -> Candidate:
+        leaves, rounds, rate = self.leaves[shape.rows > _SMALL_ROWS], self.rounds, self.rate
+        if shape.classes > 2:
+            # Each round grows one tree per class.
+            rounds = max(25, min(rounds, 3 * rounds // shape.classes))
+        if shape.classes > _MANY_CLASSES:
+            leaves, rate = max(4, leaves // 3), min(2 * rate, max(rate, 0.15))
+        params: dict[str, Any] = {
+            "max_leaf_nodes": leaves,
+            "learning_rate": rate,
+            "max_iter": rounds,
+            "max_features": self.feature_share,
+            "max_bins": self.bins,
+            "min_samples_leaf": max(2, min(self.leaf_rows, shape.rows // 100)),
+            "l2_regularization": 1.0,
+            "n_iter_no_change": round(2 / rate),
+            "early_stopping": False,
+        }
+        transform = shape.logged if self.ratios else shape.scale
+        if shape.metric == "mae":
+            params["loss"] = "absolute_error"
+        return Candidate(
+            self.name,
+            shape.estimator("HistGradientBoosting"),
+            params,
+            transform,
+            prepared=True,
+            ordered_levels=self.ordered_levels or self.bins < 255,
+            tuned="max_iter",
+        )
+
+
+# A rough model, for the feature search to learn from and for the learning curve.
+ROUGH = Boosting("rough", (12, 24), 0.25, 40, leaf_rows=20, feature_share=1.0, bins=63)
+_BOOSTING = {
+    "quick": [Boosting("boosting", (8, 24), 0.1, 300, leaf_rows=5, ratios=True)],
+    "standard": [
+        Boosting("boosting", (6, 16), 0.1, 600, leaf_rows=20, ordered_levels=False, ratios=True),
+        Boosting("boosting_deep", (20, 40), 0.07, 550, leaf_rows=4, feature_share=0.6),
+    ],
+    "best": [
+        Boosting("boosting", (6, 16), 0.04, 2000, leaf_rows=20, ordered_levels=False, ratios=True),
+        Boosting("boosting_deep", (20, 40), 0.03, 1800, leaf_rows=3, feature_share=0.6),
+        Boosting("boosting_shallow", (3, 8), 0.08, 2000, leaf_rows=3, feature_share=0.8),
+        Boosting(
+            "boosting_wide", (31, 63), 0.03, 1200, leaf_rows=8, feature_share=0.25, ratios=True
+        ),
+        Boosting("boosting_coarse", (10, 24), 0.04, 1500, leaf_rows=2, feature_share=0.35, bins=48),
+    ],
+}
+# For small tables, and for the others.
+_FOREST_TREES = {"quick": (20, 0), "standard": (48, 24), "best": (150, 80)}
+
 
 def lineup(effort: str, shape: Shape) -> list[Candidate]:
-    scale: Transform = "log1p" if shape.metric == "rmsle" else None
-    # A skewed target is often a product of its causes, whatever the metric.
-    logged: Transform = "log1p" if shape.skewed else scale
-    small = shape.rows <= 5000
-    candidates = [_linear(shape, logged), readable_tree(shape, scale)]
-    if effort == "quick":
-        candidates.append(boosting("boosting", shape, scale, 8 if small else 31, 0.12, 250))
-    else:
-        candidates += [
-            _forest(shape, scale),
-            boosting("boosting", shape, logged, 6 if small else 16, 0.1, 600),
-            boosting("boosting_deep", shape, scale, 15 if small else 63, 0.07, 400),
-        ]
-    lowest = 0.0 if shape.non_negative and not shape.classes else None
+    candidates = [_linear(shape), readable_tree(shape)]
+    if trees := _FOREST_TREES[effort][shape.rows > _SMALL_ROWS]:
+        candidates.append(_forest(shape, trees))
+    candidates += [recipe.candidate(shape) for recipe in _BOOSTING[effort]]
+    lowest = 0.0 if shape.non_negative else None
     return [replace(candidate, lowest=lowest) for candidate in candidates]
 
 
-def scout(shape: Shape, transform: Transform) -> Candidate:
-    """A rough model, for the feature search to learn from."""
-    leaves = 6 if shape.rows < 1500 else 16
-    rough = boosting("scout", shape, transform, leaves, rate=0.25, rounds=40)
-    params = {**rough.params, "max_bins": 63, "max_features": 1.0}
-    params.pop("loss", None)
-    return replace(rough, params=params, ordered_levels=True, tuned=None)
+def lineup_within(effort: str, shape: Shape, *, seconds: float, fits: float) -> list[Candidate]:
+    """The fullest line-up, up to `effort`, whose `fits` fits of each model take about `seconds`."""
+    efforts = list(_BOOSTING)
+    for level in reversed(efforts[: efforts.index(effort) + 1]):
+        candidates = lineup(level, shape)
+        ensembles = sum(candidate.kind in ("forest", "boosting") for candidate in candidates)
+        allowance = seconds / fits / (ensembles + 0.5)
+        # Roughly what a model needs to get anywhere. The allowance, not this guess, is the bound.
+        a_round = 30 * (20 + shape.inputs) / 1e6 + shape.rows * shape.inputs / 1e9
+        if allowance > a_round * max(1, shape.classes - 1) * 12 / _BOOSTING[level][-1].rate:
+            break
+    return [replace(candidate, seconds=allowance) for candidate in candidates]
 
 
-def readable_tree(shape: Shape, transform: Transform) -> Candidate:
-    params = {
-        "max_depth": 4,
-        "min_samples_leaf": max(2, min(shape.rows // 20, 5), shape.rows // 200),
-    }
-    return Candidate("tree", _named("DecisionTree", shape), params, transform)
+def readable_tree(shape: Shape) -> Candidate:
+    leaf_rows = max(2, min(shape.rows // 20, 5), shape.rows // 200)
+    params = {"max_depth": 4, "min_samples_leaf": leaf_rows}
+    return Candidate("tree", shape.estimator("DecisionTree"), params, shape.scale)
 
 
-def _named(stem: str, shape: Shape) -> str:
-    return stem + ("Classifier" if shape.classes else "Regressor")
-
-
-def _linear(shape: Shape, transform: Transform) -> Candidate:
+def _linear(shape: Shape) -> Candidate:
     most_rows = max(2000, min(30_000, 2_000_000 // (shape.inputs * max(1, shape.classes // 4))))
+    ridge = Candidate(
+        "linear",
+        "Ridge",
+        transform=shape.logged,
+        prepared=True,
+        tuned="alpha",
+        path=(300.0, 30.0, 3.0, 0.3, 0.01),
+        most_rows=most_rows,
+    )
     if not shape.classes:
-        path = (300.0, 30.0, 3.0, 0.3, 0.01)
-        return Candidate(
-            "linear", "Ridge", {"alpha": 3.0}, transform,
-            prepared=True, tuned="alpha", path=path, most_rows=most_rows,
-        )  # fmt: skip
+        return ridge
     solver = "newton-cholesky" if shape.classes * shape.inputs <= 200 else "lbfgs"
-    params = {"solver": solver, "warm_start": True, "max_iter": 100, "tol": 1e-3}
-    return Candidate(
-        "linear", "LogisticRegression", params,
-        prepared=True, tuned="C", path=(0.01, 0.05, 0.25, 1.5, 10.0), most_rows=most_rows,
-    )  # fmt: skip
+    return replace(
+        ridge,
+        estimator="LogisticRegression",
+        params={"solver": solver, "warm_start": True, "max_iter": 100, "tol": 3e-4},
+        tuned="C",
+        path=(0.01, 0.05, 0.25, 1.5, 10.0, 50.0),
+    )
 
 
-def _forest(shape: Shape, transform: Transform) -> Candidate:
-    rows = min(shape.rows, 20_000)
+def _forest(shape: Shape, trees: int) -> Candidate:
+    """Its size is bounded, as all its nodes are stored and exported."""
+    rows = min(shape.rows, 30_000)
+    leaf_rows = rows * max(1, shape.classes // 4) // 3000
     params = {
-        "n_estimators": 50,
-        "max_features": 0.4,
-        "min_samples_leaf": max(
-            3 if shape.classes else 1, rows * max(1, shape.classes // 4) // 3000
-        ),
+        "n_estimators": trees,
+        "max_features": min(0.4, 4 / shape.inputs**0.6),
+        "min_samples_leaf": max(3 if shape.classes == 2 else 1, leaf_rows),
     }
-    estimator = _named("ExtraTrees", shape)
-    return Candidate("forest", estimator, params, transform, prepared=True, most_rows=20_000)
-
-
-def boosting(
-    name: str, shape: Shape, transform: Transform, leaves: int, rate: float, rounds: int
-) -> Candidate:
-    params: dict[str, Any] = {
-        "max_leaf_nodes": leaves,
-        "learning_rate": rate,
-        "max_iter": rounds if shape.classes <= 2 else max(15, 2 * rounds // shape.classes),
-        "max_features": 0.5,
-        "min_samples_leaf": max(2, min(20, shape.rows // 100)),
-        "l2_regularization": 1.0,
-        "n_iter_no_change": round(2 / rate),
-        "early_stopping": False,
-    }
-    if shape.metric == "mae":
-        params["loss"] = "absolute_error"
-    estimator = _named("HistGradientBoosting", shape)
-    return Candidate(name, estimator, params, transform, prepared=True, tuned="max_iter")
+    estimator = shape.estimator("ExtraTrees")
+    return Candidate(
+        "forest",
+        estimator,
+        params,
+        shape.scale,
+        prepared=True,
+        most_rows=rows if rows < shape.rows else None,
+    )

@@ -8,7 +8,7 @@ import numpy as np
 
 from woodduck.estimators import extraction
 from woodduck.estimators.candidates import Candidate
-from woodduck.estimators.inputs import CODES, MISSING, Array, Floats, Input, Rows, some_of
+from woodduck.estimators.inputs import CODES, MISSING, Array, Floats, Input, Rows
 from woodduck.estimators.model import Model
 from woodduck.estimators.trees import Trees
 
@@ -82,7 +82,7 @@ class TreeDesign:
         # scikit-learn's own binning takes seconds a column once rows have weights.
         if self._candidate.prepared or (self._histograms and weighted):
             bins = self._candidate.params.get("max_bins", 255)
-            return _Column(column, edges=_edges(present[some_of(len(present), 50_000)], bins))
+            return _Column(column, edges=_edges(present, bins))
         if self._candidate.estimator.startswith("GradientBoosting"):
             return _Column(column, fill=float(np.median(present)))
         return _Column(column)
@@ -112,12 +112,16 @@ class TreeDesign:
 
 
 def _edges(values: Floats, bins: int) -> Floats:
-    """Cut between neighbouring values, into bins of about equal counts."""
+    """Cut between neighbouring values, into bins of about equal counts that narrow in the tails."""
     distinct, counts = np.unique(values, return_counts=True)
     after = np.arange(len(distinct) - 1)
     if len(distinct) > bins:
         # One very common value, such as 0, must not use up the bins.
-        reached = np.cumsum(np.minimum(counts, max(1, 2 * len(values) // bins)))
+        sizes = np.minimum(counts, max(1, 2 * len(values) // bins))
+        # A share of the bins goes by width, lest a long tail end up in a single one.
+        widths = np.sqrt(np.diff(distinct, append=distinct[-1]) * sizes)
+        widths = np.minimum(widths / widths.sum(), 1 / bins)
+        reached = np.cumsum(0.5 * sizes / sizes.sum() + widths)
         after = np.unique(np.searchsorted(reached, np.arange(1, bins) * reached[-1] / bins))
         after = after[after < len(distinct) - 1]
     return distinct[after] / 2 + distinct[after + 1] / 2

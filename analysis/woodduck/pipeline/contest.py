@@ -108,6 +108,7 @@ class Contest:
             blend = blend if len(blend.weights) > 1 else None
         if blend:
             predictions[BLEND] = blend.combine(predictions)
+            candidates = [_grown(c, blend.weights.get(c.name, 0.0)) for c in candidates]
         threshold = (study.threshold or 0.5) if problem.target.task == "binary" else None
         scorer = Scorer(rows, threshold=threshold)
         losses = {
@@ -129,6 +130,16 @@ class Contest:
             # A refit has more rows than a fold, and can take more rounds.
             value = round(1.15 * float(np.mean(values)))
         return replace(candidate, params={**candidate.params, candidate.tuned: value}, tuned=None)
+
+
+def _grown(candidate: Candidate, weight: float) -> Candidate:
+    """A forest is tried small, and grown if the blend relies on it."""
+    if candidate.kind != "forest" or weight < 0.25:
+        return candidate
+    return replace(
+        candidate,
+        params={**candidate.params, "n_estimators": 3 * candidate.params["n_estimators"] // 2},
+    )
 
 
 def start_fits(

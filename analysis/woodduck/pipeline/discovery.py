@@ -9,7 +9,7 @@ from woodduck.checks import combinations
 from woodduck.checks.columns import Column
 from woodduck.estimators import fitting
 from woodduck.estimators.inputs import MOST_LEVELS, OTHER, Floats, Input, Integers, some_of
-from woodduck.estimators.lineup import Shape, scout
+from woodduck.estimators.lineup import ROUGH, Shape
 from woodduck.estimators.model import to_scale
 from woodduck.features.generation import Discovery, Treatment
 from woodduck.pipeline.problem import Problem
@@ -90,8 +90,8 @@ class _Trial:
         rows = problem.sample.rows(
             np.column_stack([values for _, values in inputs]), self._positions
         )
-        shape = Shape(len(rows) // 2, len(reads), problem.classes, problem.target.metric)
-        candidate, sides = scout(shape, problem.scale), (self._half, ~self._half)
+        shape = Shape(len(rows), len(reads), problem.classes, "rmsle" if problem.scale else "rmse")
+        candidate, sides = ROUGH.candidate(shape), (self._half, ~self._half)
         running = [
             self._workers.submit(
                 fitting.fit,

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from woodduck.estimators.candidates import BASELINE
+from woodduck.estimators.candidates import BASELINE, Candidate
 from woodduck.estimators.inputs import Rows
 from woodduck.estimators.model import predict_all
 from woodduck.evaluation.drivers import Holdout
@@ -15,7 +15,7 @@ from woodduck.features.values import family_of
 from woodduck.findings import Finding
 from woodduck.pipeline.contest import Contest, Fold, Verdict, start_fits
 from woodduck.pipeline.featuring import Features
-from woodduck.pipeline.modelling import Tested, candidates_for, refitted, with_blend
+from woodduck.pipeline.modelling import Tested, refitted, with_blend
 from woodduck.pipeline.problem import Problem
 from woodduck.pipeline.workers import Workers
 from woodduck.reporting.formats import number
@@ -36,6 +36,7 @@ def _figure(problem: Problem, value: float) -> str:
 def without_suspects(
     problem: Problem,
     features: Features,
+    candidates: Sequence[Candidate],
     folds: Sequence[Fold],
     tested: Tested,
     verdict: Verdict,
@@ -57,7 +58,7 @@ def without_suspects(
         return replace(rows, matrix=np.where(hidden, 0.0, rows.matrix))
 
     folds = [Fold(f.inputs, blanked(f.training), blanked(f.validation)) for f in folds]
-    second = Contest(problem, candidates_for(problem, features), folds, workers).verdict()
+    second = Contest(problem, candidates, folds, workers).verdict()
     needed = (
         second.blend.weights
         if second.blend and second.chosen not in [c.name for c in second.candidates]

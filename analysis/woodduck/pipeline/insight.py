@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from woodduck.estimators import fitting
-from woodduck.estimators.lineup import boosting, readable_tree
+from woodduck.estimators.lineup import ROUGH, readable_tree
 from woodduck.estimators.model import members
 from woodduck.evaluation import depth, drivers
 from woodduck.evaluation.metrics import Scorer
@@ -33,7 +33,7 @@ class Curves:
         self._metric = problem.target.metric
         # A deep tree's leaves are pure, so its log loss says nothing.
         self._depth_metric = "accuracy" if problem.classes else self._metric
-        tree = readable_tree(shape, problem.scale)
+        tree = readable_tree(shape)
         self._by_depth = [
             workers.submit(
                 depth.scores_by_depth,
@@ -48,7 +48,7 @@ class Curves:
         sizes = (
             [len(fold.training) // share for share in (27, 9, 3, 1)] if problem.is_sampled else []
         )
-        model = boosting("curve", shape, problem.scale, leaves=31, rate=0.25, rounds=100)
+        model = replace(ROUGH, rounds=100).candidate(shape)
         self._by_rows = {
             size: workers.submit(
                 fitting.validate,

@@ -1,5 +1,6 @@
 """Validate, score on the holdout, and refit. This process works while the workers fit."""
 
+import time
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass
@@ -11,11 +12,16 @@ from woodduck.errors import WoodduckError
 from woodduck.estimators.candidates import BASELINE, BLEND, Candidate, baseline
 from woodduck.estimators.fitting import Fitted
 from woodduck.estimators.inputs import Floats, Rows
-from woodduck.estimators.lineup import Shape, lineup
+from woodduck.estimators.lineup import Shape, lineup, lineup_within
 from woodduck.estimators.model import Blend, Model, predict_all
 from woodduck.pipeline.contest import Verdict, gathered
 from woodduck.pipeline.featuring import FeatureFit, Features
 from woodduck.pipeline.problem import Problem
+from woodduck.pipeline.workers import Workers
+
+# Under a time limit: the share of what is left that goes to fits, the time kept for the report,
+# and what the two refits, with more rows and rounds, cost in validation fits.
+_FITTING_SHARE, _REPORT_SECONDS, _REFITS = 0.7, 2.0, 3.5
 
 
 def shape_of(problem: Problem, fit: FeatureFit) -> Shape:
@@ -28,8 +34,17 @@ def shape_of(problem: Problem, fit: FeatureFit) -> Shape:
     )
 
 
-def candidates_for(problem: Problem, features: Features) -> list[Candidate]:
-    chosen = features.listed or lineup(problem.study.effort, shape_of(problem, features.training))
+def candidates_for(problem: Problem, features: Features, workers: Workers) -> list[Candidate]:
+    study, shape = problem.study, shape_of(problem, features.training)
+    chosen = features.listed or lineup(study.effort, shape)
+    if study.time_limit and not features.listed:
+        left = study.time_limit - (time.monotonic() - workers.started)
+        contests = 2 if features.screened.suspicious else 1
+        seconds = (
+            max(0.1, _FITTING_SHARE * left - _REPORT_SECONDS) * min(workers.count, 2) / contests
+        )
+        fits = len(problem.split.scored) + _REFITS
+        chosen = lineup_within(study.effort, shape, seconds=seconds, fits=fits)
     if any(candidate.name == BASELINE for candidate in chosen):
         return chosen
     naive = baseline(

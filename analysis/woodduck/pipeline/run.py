@@ -65,7 +65,7 @@ def _fit_and_test(
     db: Database, problem: Problem, features: Features, workers: Workers, progress: Progress
 ) -> list[Finding]:
     progress("Comparing models")
-    candidates = modelling.candidates_for(problem, features)
+    candidates = modelling.candidates_for(problem, features, workers)
     folds = make_folds(problem, features)
     contest = Contest(problem, candidates, folds, workers)
     curves = insight.Curves(problem, features, folds, workers)
@@ -103,7 +103,9 @@ def _fit_and_test(
         db, problem, what_if, holdout, insight.columns_to_shuffle(features, tested, verdict.chosen)
     )
     findings += doubts.against_baseline(problem, tested, verdict.chosen, scorer)
-    findings += doubts.without_suspects(problem, features, folds, tested, verdict, workers)
+    findings += doubts.without_suspects(
+        problem, features, candidates, folds, tested, verdict, workers
+    )
     findings += doubts.with_new_codes(db, problem, what_if, holdout)
     findings += [
         Finding("failed_model", f"The model {name} could not be fitted: {cause}", warning=True)

@@ -3,6 +3,8 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+import numpy as np
+
 from woodduck.checks.columns import Column, read_columns
 from woodduck.checks.identifiers import numbers_rows
 from woodduck.checks.leaks import find_leaks, why_suspicious
@@ -92,6 +94,14 @@ def screen(
         c.name for c in columns if c.name in roles.kept or set(sources[c.name]) & set(roles.kept)
     }
     remaining = [column for column in columns if column.name not in excluded]
+    blanks = {c.name: c.missing[problem.split.training] for c in problem.columns}
+    # Being blank makes a column suspicious at most, however well that tells the target.
+    kept |= {
+        c.name
+        for c in remaining
+        for name in sources[c.name]
+        if np.array_equal(c.values, blanks[name])
+    }
     for leak in find_leaks([c for c in remaining if c.name not in kept], target_column(problem)):
         excluded |= dict.fromkeys(
             leak.columns, Role("leak", f"It gives the answer away: {leak.identity}.")
