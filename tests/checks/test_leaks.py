@@ -1,0 +1,131 @@
+"""Columns that give the answer away go; honest strong ones stay."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import woodduck
+from tables import findings, homes, write_study
+
+ROWS = 400
+
+
+def parts(seed=0):
+    rng = np.random.default_rng(seed)
+    table = homes(ROWS, seed).drop(columns="price")
+    return table.assign(
+        a=rng.lognormal(4, 0.6, ROWS).round(2),
+        b=rng.integers(1, 60, ROWS),
+        c=rng.uniform(1, 30, ROWS).round(1),
+    )
+
+
+@pytest.mark.parametrize(
+    ("formula", "leaks", "identity"),
+    [
+        ("a", "a", "y = a in every row"),
+        ("a / 1.2", "a", "y = 0.833"),
+        ("a * 1.8 + 32", "a", "y = 1.8 × a + 32"),
+        ("log(a) * 100", "a", "on another scale"),
+        ("a + b", "ab", "y = a + b in every row"),
+        ("b - a", "ab", "y = b - a in every row"),
+        ("a + b - c", "abc", "y = a + b - c in every row"),
+        ("a * b", "ab", "y = a × b in every row"),
+        ("100 * a / b", "ab", "y = 100 × a / b in every row"),
+        ("a * b / c", "abc", "y = a × b / c in every row"),
+    ],
+)
+def test_an_identity_is_excluded_and_stated(formula, leaks, identity):
+    table = parts()
+    excluded = woodduck.check(table.assign(y=table.eval(formula).round(2)), target="y").excluded
+    assert set(excluded) == set(leaks)
+    assert identity in excluded["a"]
+
+
+@given(seed=st.integers(0, 1000), sign=st.sampled_from("+-*/"), spoilt=st.integers(0, 8))
+def test_an_identity_is_found_despite_rounding_and_a_few_wrong_rows(seed, sign, spoilt):
+    table = parts(seed)
+    table["y"] = table.eval(f"a {sign} c").round(1)
+    table.loc[: spoilt - 1, "y"] *= 3
+    assert set(woodduck.check(table, target="y").excluded) == {"a", "c"}
+
+
+def test_a_recoded_class_is_excluded():
+    table = homes()
+    table["price"] = np.where(table.price > 320, "dear", "cheap")
+    table = table.assign(flag=(table.price == "dear").astype(int), code=table.price.str[0])
+    assert set(woodduck.check(table, target="price").excluded) == {"flag", "code"}
+
+
+def test_the_dates_that_a_duration_is_made_from_are_excluded():
+    table = parts()
+    start = pd.Timestamp("2024-01-01") + pd.to_timedelta(table.age * 3, "D")
+    table = table.assign(start=start, end=start + pd.to_timedelta(table.b, "D")).drop(columns="age")
+    assert set(woodduck.check(table, target="b").excluded) == {"start", "end"}
+
+
+def test_sharing_the_targets_many_zeros_is_no_leak():
+    rng = np.random.default_rng(0)
+    rare = rng.random((2, 2000)) < 0.02
+    table = homes(2000).assign(
+        claims=rare[0] * rng.lognormal(size=2000), price=rare[1] * rng.lognormal(size=2000)
+    )
+    assert woodduck.check(table, target="price").excluded == {}
+
+
+def test_a_very_strong_column_stays_and_the_score_without_it_is_given(fit):
+    table = homes()
+    run = fit(
+        table.assign(valuation=table.price + np.random.default_rng(1).normal(0, 4, 300)),
+        target="price",
+    )
+    assert run.summary["excluded"] == {}
+    [finding] = findings(run, "suspicious")
+    assert finding["columns"] == ["valuation"]
+    without = float(finding["message"].split("scores RMSE ")[1].split(",")[0])
+    assert run.summary["score"] < 6 < 20 < without
+
+
+def test_a_column_that_is_blank_for_one_class_is_suspicious(fit):
+    table = homes()
+    sold = table.price > 330
+    run = fit(table.assign(price=sold, sold_by=table.age.where(sold) % 9), target="price")
+    [finding] = findings(run, "suspicious")
+    assert (finding["columns"], run.summary["excluded"]) == (["sold_by"], {})
+    assert "blank" in finding["message"]
+
+
+def test_a_kept_leak_stays_with_a_warning(fit):
+    table = homes()
+    run = fit(table.assign(taxed=table.price * 1.2), target="price", keep="taxed")
+    assert run.summary["excluded"] == {}
+    assert findings(run, "suspicious")[0]["columns"] == ["taxed"]
+
+
+@pytest.mark.parametrize("items", ["a, b", "a * 2 as twice, ln(b) as logged", "a + b as total"])
+def test_hand_written_features_are_checked_too(tmp_path, items):
+    table = parts()
+    sql = f"select _row, area, {items} from source"
+    study = write_study(tmp_path, table.assign(y=table.a + table.b), target="y", features=sql)
+    checked = woodduck.check(study)
+    assert checked.features == ["area"]
+    assert "y = a + b" in checked.findings[0].message
+
+
+def test_a_leak_that_only_the_sql_uncovers_is_excluded(tmp_path):
+    table = homes()
+    table["note"] = "sold for " + table.price.astype(str)
+    sql = "select _row, area, split_part(note, ' ', 3)::double as sum from source"
+    assert woodduck.check(write_study(tmp_path, table, features=sql)).features == ["area"]
+
+
+def test_a_shuffled_target_beats_no_baseline(fit):
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(
+        {"code": rng.integers(0, 500, 2000).astype(str), "y": rng.integers(0, 2, 2000)}
+    )
+    run = fit(table.assign(code="c" + table.code), target="y", effort="standard")
+    assert run.summary["score"] > 0.98 * run.summary["baseline"]
+    assert findings(run, "no_signal")
