@@ -65,8 +65,8 @@ class _Bands:
             common = Counter(cell for cell in cells if cell is not None).most_common(MOST_LEVELS)
             self.levels = [level for level, _ in common]
             rare, self.size = len(common), len(common) + 2
-            codes = {None: rare + 1, **{level: code for code, level in enumerate(self.levels)}}
-            self.codes = np.array([codes.get(cell, rare) for cell in cells])
+            codes = {level: code for code, level in enumerate(self.levels)}
+            self.codes = np.array([rare + 1 if c is None else codes.get(c, rare) for c in cells])
             first = last = np.arange(rare)
         # A condition is a run of bands, from a first to a last.
         self.first, self.last = np.append(first, self.size - 1), np.append(last, self.size - 1)

@@ -26,7 +26,8 @@ def fixed(value: float | None, decimals: int, *, grouped: bool = True) -> str:
     elif abs(value) >= 1e15 or (decimals > 8 and 0 < abs(value) < 1e-4):
         text = f"{value:.3g}"
     else:
-        text = f"{value:z{',' if grouped else ''}.{min(decimals, 12) if value or decimals <= 8 else 0}f}"
+        shown = min(decimals, 12) if value or decimals <= 8 else 0
+        text = f"{value:z{',' if grouped else ''}.{shown}f}"
     return text.replace("-", "−")
 
 
@@ -46,7 +47,7 @@ def signed(value: float | None, show: Format = number) -> str:
 def trimmed(value: float | None, decimals: int | None = None) -> str:
     """Write a value from the data: no trailing zeros, and no comma in what may be a year."""
     if decimals is None:
-        decimals = decimals_for(value or 0, 5)
+        decimals = decimals_for(value or 0, 4)
     text = fixed(value, decimals, grouped=abs(value or 0) >= 10_000)
     return text.rstrip("0").rstrip(".") if "." in text and "e" not in text else text
 

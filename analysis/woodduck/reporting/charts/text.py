@@ -42,7 +42,8 @@ def _start(text: str, width: float, size: float) -> str:
 
 def wrap(text: str, width: float, size: float, most_lines: int = 1) -> list[str]:
     """Break text into lines. What doesn't fit is cut from the last line's middle or start."""
-    rest, lines = " ".join(text.split()), []
+    rest = " ".join(text.split())
+    lines: list[str] = []
     while text_width(rest, size) > width and len(lines) < most_lines - 1:
         fitting = _start(rest, width + size * _ems(" "), size)
         pieces = _PIECES.findall(fitting)

@@ -25,7 +25,7 @@ def _confusion(run: Run) -> Table:
     if mistakes:
         top = mistakes[0]
         takeaway = (
-            f"The commonest mistake is to call {named(name(top.actual))} "
+            f"The commonest mistake is {named(name(top.actual))} taken for "
             f"{named(name(top.predicted))}: {counted(round(top.weight), 'time')}."
         )
     if len(run.classes) > MOST_IN_MATRIX:
@@ -96,7 +96,8 @@ def _curves(run: Run) -> list[Block]:
     most = next(row for row in curves.rows if row.recall >= 0.8)
     cost = (
         f"At a threshold that finds {percent(most.recall)} of the "
-        f"{named(run.class_name(most.class_index))} rows, {percent(most.precision)} of the calls are right."
+        f"{named(run.class_name(most.class_index))} rows, "
+        f"{percent(most.precision)} of the calls are right."
     )
     return [
         Chart("ROC curve", ranking, roc.drawing, queries=[curves.sql]),

@@ -109,7 +109,8 @@ def _columns(run: Run, bars: dict[str, list[Row]], sql: str) -> Iterator[Table]:
                 "Missing", [percent(p.missing / p.rows) if p.missing else "" for p in profiles]
             ),
             words(
-                "Role", [Cell(f"{c.role}:", aside=c.reason or "", strong=c.role == "leak") for c in shown]
+                "Role",
+                [Cell(f"{c.role}:", aside=c.reason or "", strong=c.role == "leak") for c in shown],
             ),
         ]
         queries = ["from columns inner join profiles using (name) order by position", sql]

@@ -10,7 +10,7 @@ from woodduck.reporting.charts.axes import level_axis, number_axis, time_axis
 from woodduck.reporting.charts.inline import bar
 from woodduck.reporting.charts.plot import MOST_SERIES, Plot
 from woodduck.reporting.formats import day, number, percent, signed, trimmed
-from woodduck.reporting.prose import clipped, counted, named, together
+from woodduck.reporting.prose import capitalised, clipped, counted, named, together
 from woodduck.reporting.run import Row, Run
 from woodduck.reporting.scores import Score
 from woodduck.reporting.sections.answer import drivers_sentence
@@ -46,7 +46,9 @@ def _importance(run: Run) -> Iterator[Block]:
     columns = [
         words("Column", [clipped(row.name) for row in rows]),
         words("", [Cell(drawing=drawing) for drawing in bars]),
-        figures(f"{run.metric.name} worse by", [show(score.value) for score in scores]),
+        figures(
+            f"{capitalised(run.metric.name)} worse by", [show(score.value) for score in scores]
+        ),
         figures("95% interval", [Cell(aside=score.span(show)) for score in scores]),
         figures("Share", [percent(row.share) for row in rows]),
     ]
@@ -86,7 +88,11 @@ def _effect_chart(run: Run, effect: _Effect, values: list[float]) -> Chart:
     def where(point: Row) -> str:
         if by_level:
             return run.label(name, "missing" if point.value is None else point.value)
-        return day(point.number) if kind == "date" else trimmed(point.number) + ":00" * (kind == "hour")
+        return (
+            day(point.number)
+            if kind == "date"
+            else trimmed(point.number) + ":00" * (kind == "hour")
+        )
 
     legend = [run.class_name(points[0].class_index) for points in series] if len(series) > 1 else []
     about = f"predicted {run.info.target}"
@@ -140,12 +146,11 @@ def _coefficients(run: Run) -> Iterator[Block]:
     columns = [words("Term", [_term(run, row) for row in rows])]
     if model.link == "softmax":
         columns.append(words("Class", [run.class_name(row.output) for row in rows]))
-    columns.append(figures("Coefficient", [signed(row.coefficient) for row in rows]))
+    steps = [row.coefficient * _unit(row) for row in rows]
+    columns.append(figures("Coefficient" if multiplies else effect, list(map(signed, steps))))
     if multiplies:
-        factors = [number(math.exp(min(row.coefficient, 700)), 4) for row in rows]
+        factors = [number(math.exp(min(step, 700)), 4) for step in steps]
         columns.append(figures(effect, factors))
-    else:
-        columns[-1] = figures(effect, columns[-1].cells)
     pulls = [row.pull for row in rows]
     columns.append(words("Typical pull", [Cell(drawing=bar(pull, pulls)) for pull in pulls]))
     takeaway = together(
@@ -159,10 +164,18 @@ def _coefficients(run: Run) -> Iterator[Block]:
     )
 
 
+def _unit(term: Row) -> float:
+    """Return a round step of a number that is big enough to show, and small enough to occur."""
+    if term.kind != "number" or not term.spread or 0.1 <= term.spread < 100:
+        return 1.0
+    return float(10.0 ** math.floor(math.log10(term.spread)))
+
+
 def _term(run: Run, term: Row) -> str:
     feature = named(term.feature)
+    if term.kind == "number":
+        step = f"{feature}, per {trimmed(_unit(term))}"
+        return step if term.bend is None else f"{step}: extra above {trimmed(term.bend)}"
     if term.kind == "level":
         return f"{feature} is {run.label(term.feature, term.level)}"
-    return feature + {"missing": " is missing", "other": " is a rare value"}.get(
-        term.kind, ", one more"
-    )
+    return f"{feature} is {'missing' if term.kind == 'missing' else 'a rare value'}"

@@ -11,6 +11,7 @@ from woodduck.reporting.formats import (
     BLANK,
     alike,
     count,
+    decimals_for,
     fixed,
     percent,
     short_time,
@@ -116,20 +117,26 @@ def _worst_rows(run: Run) -> Iterator[Block]:
 
 
 def _quote(run: Run, names: Sequence[str]) -> Result:
-    confidence = "probabilities[(select class + 1 from target_classes where label = chosen.predicted::varchar)]"
+    predicted_class = "(select class from target_classes where label = chosen.predicted::varchar)"
     return run.query(
         "worst_rows",
         type="double" if run.regression else "varchar",
-        badness="abs(predicted - actual)" if run.regression else confidence,
+        badness="abs(predicted - actual)"
+        if run.regression
+        else f"probabilities[1 + {predicted_class}]",
         cells=", ".join(f"source.{identifier(name)}::varchar" for name in names),
         most=MOST_ROWS,
     )
 
 
+def _exact(value: float) -> str:
+    return trimmed(value, decimals_for(value, 6))
+
+
 def _quoted(run: Run, name: str, values: Sequence[str | None]) -> Column:
     kind = run.profiles[name].kind
     if kind == "number" and name.lower() not in run.labels:
-        return figures(name, [trimmed(float(value)) if value else BLANK for value in values])
+        return figures(name, [_exact(float(value)) if value else BLANK for value in values])
     if kind == "date":
         return words(name, [short_time(value or BLANK) for value in values])
     return words(name, [BLANK if value is None else run.label(name, value) for value in values])

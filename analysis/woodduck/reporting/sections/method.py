@@ -10,9 +10,9 @@ from woodduck.reporting.blocks import Block, Paragraph, Section, Table, words
 from woodduck.reporting.prose import clipped, counted, listed, names, together
 from woodduck.reporting.run import Row, Run
 
-LINES_ON_PAPER, LEAST_LINES, STEPS_ON_PAPER = 72, 10, 10
+LINES_ON_PAPER, LINES_PER_STEP, STEPS_ON_PAPER = 130, 40, 10
 # Settings that the report shows in their own places.
-_SHOWN_ELSEWHERE = ("title", "introduction", "labels", "sections", "models", "out")
+_SHOWN_ELSEWHERE = ("title", "introduction", "labels", "sections", "models", "walks", "out")
 
 
 @dataclass(frozen=True)
@@ -39,11 +39,10 @@ def _steps(steps: list[Row]) -> Iterator[Step]:
     most = max(
         (
             n
-            for n in range(LINES_ON_PAPER + 1)
+            for n in range(LINES_PER_STEP + 1)
             if sum(min(n, size) for size in lengths) <= LINES_ON_PAPER
         ),
     )
-    most = max(most, LEAST_LINES)
     for place, step in enumerate(steps):
         readers = [s.name for s in steps if {step.name, f"train.{step.name}"} & set(s.reads or ())]
         lineage = together(

@@ -84,8 +84,9 @@ def _notes(run: Run) -> Iterator[str]:
         yield f"The blend is {listed(shares)}."
     if (coverage := run.score("coverage").value) is not None and info.interval_level:
         yield (
-            f"Each prediction comes with a {percent(info.interval_level)} interval. On the holdout, "
-            f"which did not set their width, these held {percent(coverage, 1)} of the true values."
+            f"Each prediction comes with a {percent(info.interval_level)} interval. On the "
+            "holdout, which did not set their width, these held "
+            f"{percent(coverage, 1)} of the true values."
         )
     if info.metric == "rmsle":
         if (bias := run.score("total_bias").value) is not None:
@@ -98,7 +99,7 @@ def _notes(run: Run) -> Iterator[str]:
             yield f"For RMSLE, negative predictions were raised to 0: {listed(floored)}."
     for metric, about in METRICS.items():
         if note := run.score(metric).note:
-            yield f"No {about.name}: {sentence(note)}"
+            yield f"{capitalised(about.name)}: {sentence(note)}"
     for model in run.models.values():
         if model.failure:
             yield f"{named(model.model)} could not be fitted: {sentence(model.failure)}"

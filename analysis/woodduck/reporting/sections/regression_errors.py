@@ -105,7 +105,8 @@ def _over_time(run: Run) -> Iterator[Block]:
     misses.line([(row.moment, row.mae) for row in rows])
     apart = max(rows, key=lambda row: abs(row.predicted - row.actual))
     worst = max(rows, key=lambda row: row.mae)
-    gap = f"The means are furthest apart around {when(apart.moment)}, by {show(abs(apart.predicted - apart.actual))}."
+    distance = show(abs(apart.predicted - apart.actual))
+    gap = f"The means are furthest apart around {when(apart.moment)}, by {distance}."
     peak = f"The average miss peaks around {when(worst.moment)}, at {show(worst.mae)}."
     yield Pair(
         [

@@ -31,7 +31,10 @@ def a_readable_tree(run: Run) -> Section | None:
     trees = [Tree(run, model) for model in run.fitted("tree")[:MOST_TREES]]
     if not trees:
         return None
-    blocks: list[Block] = [Points("How to read it", list(_key(run, trees[0])))]
+    blocks: list[Block] = [
+        *in_pairs(list(_staircases(run, trees))),
+        Points("How to read it", list(_key(run, trees[0]))),
+    ]
     for place, tree in enumerate(trees):
         depth = DEPTH if not place or tree.depth <= DEPTH else CUT_DEPTH
         blocks.append(replace(_diagram(run, tree, depth), on_paper=place < MOST_ON_PAPER))
@@ -41,8 +44,7 @@ def a_readable_tree(run: Run) -> Section | None:
             blocks.append(Unfolding(title, tree.root, on_paper=False))
         if not place:
             blocks.append(_rules(run, tree))
-    charts = [*_staircases(run, trees), *_by_depth(run)]
-    return Section("A tree that you can read", [*blocks, *in_pairs(charts)])
+    return Section("A tree that you can read", [*blocks, *in_pairs(list(_by_depth(run)))])
 
 
 def _key(run: Run, tree: Tree) -> Iterator[str]:
@@ -65,7 +67,8 @@ def _key(run: Run, tree: Tree) -> Iterator[str]:
         }.get(tree.criterion, "")
     meaning = "how mixed a node's classes are"
     if run.regression:
-        meaning = f"how far a node's targets lie from its value{', after log1p' * bool(tree.model.transform)}"
+        scale = ", after log1p" if tree.model.transform else ""
+        meaning = f"how far a node's targets lie from its value{scale}"
     yield (
         f"The impurity ({tree.criterion}) says {meaning}; 0 means all alike. In the first node it "
         f"is {working}{show(root.impurity)}."
@@ -90,7 +93,7 @@ def _diagram(run: Run, tree: Tree, depth: int) -> Chart:
         tree.depth > depth and "Dashed boxes marked ››› go on; the HTML report unfolds them.",
     )
     drawing = Diagram(tree.root, depth, classifies=not run.regression).drawing
-    return Chart(f"The tree {named(tree.model.model)}", takeaway, drawing, queries=[tree.sql])
+    return Chart(f"Diagram of {named(tree.model.model)}", takeaway, drawing, queries=[tree.sql])
 
 
 def _rules(run: Run, tree: Tree) -> Table:
@@ -103,7 +106,7 @@ def _rules(run: Run, tree: Tree) -> Table:
     ]
     share = percent(ends[0].stored.samples / tree.root.stored.samples)
     takeaway = f"Each row meets exactly one rule. The first covers {share} of them."
-    return Table(f"{named(tree.model.model)} as rules", takeaway, columns, queries=[tree.sql])
+    return Table(f"Rules of {named(tree.model.model)}", takeaway, columns, queries=[tree.sql])
 
 
 def _staircases(run: Run, trees: Sequence[Tree]) -> Iterator[Block]:

@@ -69,7 +69,7 @@ class Tree:
             if run.binary and run.info.threshold not in (None, 0.5):
                 best = int(value[1] >= run.info.threshold)
             counts = " / ".join(count(share * stored.weight) for share in value[:4])
-            outcome = f"{run.class_name(best)} ({percent(value[best])})"
+            outcome = f"{run.class_name(best)}\N{NO-BREAK SPACE}({percent(value[best])})"
             node = Node(stored, rule, outcome, best, size, counts if len(value) <= 4 else "")
         if stored.feature is not None:
             self._branch(node)
