@@ -1,14 +1,12 @@
--- One row per distinct question that one model's trees ask about a category.
-create or replace temp table code_sets as
+-- One row per distinct question that one model's trees ask about a category, and who asks it.
 select
-    *,
-    row_number() over () - 1 as id
-from (
-    select distinct
-        feature,
-        levels,
-        other_left,
-        missing_left
-    from {nodes}
-    where model = $model and levels is not null
-)
+    feature,
+    levels,
+    other_left,
+    missing_left,
+    list(tree) as trees,
+    list(node) as nodes
+from {nodes}
+where model = $model and levels is not null
+group by feature, levels, other_left, missing_left
+order by min((tree, node))

@@ -1,8 +1,4 @@
--- One row per node of one model, and output.
+-- One row per node of one model, and output, in the order that they are stored.
 select unnest(value) as value
-from (
-    select value
-    from {nodes}
-    where model = $model
-    order by tree, node
-)
+from {nodes}
+where model = $model

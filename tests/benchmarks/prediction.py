@@ -60,7 +60,7 @@ def agreement(found, scratch):
             spoilt_rows(file, run).to_csv(new, index=False)
             predicted = run.predict(new)
             coverage = run.query(
-                "select value from metrics semi join run_info using (model) where metric = 'coverage'"
+                "from metrics semi join run_info using (model) where metric = 'coverage'"
             )["value"]
             figures = [name, f"{coverage[0]:.1%}" if len(coverage) else "-"]
             figures.append(f"{len(run.export('new_rows')) / 1e6:.1f}")
@@ -83,6 +83,7 @@ def process(*arguments):
 def scikit_learn_seconds(run, rows):
     """Fit scikit-learn models of the blend's own sizes, and time only their `predict`."""
     from sklearn import ensemble
+    from threadpoolctl import threadpool_limits
 
     from woodduck.predictor.encoding import read_matrix
     from woodduck.predictor.stored import Predictor
@@ -91,8 +92,8 @@ def scikit_learn_seconds(run, rows):
         predictor = Predictor.load(db)
         matrix = read_matrix(db, "features", predictor.inputs)
     target = predictor.predict(matrix)[:, -1]
-    # A tenth of the rows is enough, as the time is linear in them.
-    many = matrix[np.arange(rows // 10) % len(matrix)]
+    # A fiftieth of the rows is enough, as the time is linear in them.
+    many = matrix[np.arange(rows // 50) % len(matrix)]
     seconds = 0.0
     for model in predictor.models.values():
         if not (trees := getattr(model, "trees", None)):
@@ -105,10 +106,11 @@ def scikit_learn_seconds(run, rows):
             )
         else:
             twin = ensemble.RandomForestRegressor(count, max_leaf_nodes=leaves, max_features=0.3)
-        twin.fit(matrix[:20_000], target[:20_000])
-        start = time.process_time()
-        twin.predict(many)
-        seconds += 10 * (time.process_time() - start)
+        with threadpool_limits(1):
+            twin.fit(matrix[:20_000], target[:20_000])
+            start = time.process_time()
+            twin.predict(many)
+        seconds += 50 * (time.process_time() - start)
     return seconds
 
 

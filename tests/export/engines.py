@@ -13,7 +13,7 @@ import duckdb
 import numpy as np
 import pandas as pd
 
-from woodduck.sqltext import identifier, literal
+from woodduck.sqltext import identifier, identifiers, literal
 
 POSTGRES_FOLDERS = sorted(Path("/usr/lib/postgresql").glob("*/bin"), reverse=True)
 
@@ -41,6 +41,7 @@ class Postgres:
             input=sql.encode(),
             capture_output=True,
             env=environment,
+            check=False,
         )
         assert done.returncode == 0, done.stderr.decode()[:2000]
         output = io.BytesIO(done.stdout)
@@ -50,10 +51,13 @@ class Postgres:
         """Columns are text, as the file has them, but for those in `types`."""
         names = pd.read_csv(file, nrows=0).columns
         columns = ", ".join(f"{identifier(n)} {(types or {}).get(n, 'text')}" for n in names)
+        # A table keeps its rows in no order, so a view gives them in the file's.
+        listed = identifiers(names)
         return self.query(
-            f"create temp table {identifier(table)} ({columns});\n"
-            f"\\copy {identifier(table)} from {literal(str(file))} csv header\n"
-            f"analyze {identifier(table)};\n{sql}"
+            f"create temp table loaded (line serial, {columns});\n"
+            f"\\copy loaded ({listed}) from {literal(str(file))} csv header\n"
+            f"create temp view {identifier(table)} as select {listed} from loaded order by line;\n"
+            f"analyze loaded;\n{sql}"
         )
 
 

@@ -5,9 +5,8 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from woodduck.api.predicting import read_rows
-from woodduck.predictor.explaining import Explained, explain_new_rows
+from woodduck.predictor.explaining import Explained, explain_rows
 from woodduck.predictor.stored import Predictor
-from woodduck.sqltext import literal
 from woodduck.warehouse import Database
 
 _MOST_ROWS = 10_000
@@ -28,20 +27,18 @@ class Explanation:
         lines = []
         for one, path in zip(self.rows, self.paths, strict=True):
             start = one.row, one.answers["prediction"], one.scale, one.total
-            parts = [(BASE, None, one.base)]
+            parts: list[tuple[str, str | None, float]] = [(BASE, None, one.base)]
             parts += [(share.column, share.value, share.contribution) for share in one.shares]
             lines += [(*start, *part, " ".join(path) or None) for part in parts]
         return lines
 
 
-def explain_rows(
+def explanation_of(
     db: Database, data: Any, where: str, model: str | None, options: Mapping[str, Any]
 ) -> Explanation:
     predictor = Predictor.load(db, model)
     rows = read_rows(db, data, options)
-    explained, findings = explain_new_rows(
-        predictor, rows, where, most=_MOST_ROWS, setting="--where"
-    )
+    explained, findings = explain_rows(predictor, rows, where, most=_MOST_ROWS, setting="--where")
     messages = [finding.message for finding in findings]
     if not explained:
         messages.append(f"No row of the input's {rows.count:,} meets the condition.")
@@ -58,10 +55,10 @@ def _in_words(db: Database, model: str, explained: list[Explained]) -> list[list
     from woodduck.reporting.run import Row, Run
 
     run = Run(db)
-    nodes = run.table(f"tree_nodes where model = {literal(model)} order by node")
+    nodes = db.records("from tree_nodes where model = $model order by node", model=model)
     paths = []
     for one in explained:
-        path = tree_path(run, nodes, [Row(**asdict(visit)) for visit in one.path])
-        lines = [f"{q.condition}? {'Yes' if q.yes else 'No'}: {q.value}." for q in path.questions]
+        path = tree_path(run, [Row(**nodes[visit.node] | asdict(visit)) for visit in one.path])
+        lines = [f"{asked.condition}? {asked.answer}: {asked.value}." for asked in path.questions]
         paths.append([plain(line) for line in (*lines, path.leaf)])
     return paths

@@ -103,10 +103,10 @@ class Run:
         self, data: Any, where: str = "true", model: str | None = None, **reading: Any
     ) -> "Explanation":
         """Like `explain`, but as plain objects, one for each row."""
-        from woodduck.api.explaining import explain_rows
+        from woodduck.api.explaining import explanation_of
 
         with self.warehouse() as db:
-            return explain_rows(db, data, where, model, reading)
+            return explanation_of(db, data, where, model, reading)
 
     def export(self, table: str, dialect: str = "duckdb", model: str | None = None) -> str:
         """Return one SELECT that predicts the rows of a table, in duckdb or postgres."""

@@ -5,9 +5,12 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import duckdb
+
 from woodduck import sources
 from woodduck.config.reading import ReadingSettings
-from woodduck.errors import WoodduckError, did_you_mean
+from woodduck.errors import MachineError, WoodduckError, did_you_mean
+from woodduck.operations.faults import first_line
 from woodduck.operations.folder import WAREHOUSE_FILE
 from woodduck.predictor import output
 from woodduck.predictor.scoring import Predicted, predict_rows
@@ -36,7 +39,9 @@ def predict_frame(
     if isinstance(data, pd.DataFrame):
         answers = db.connection.execute(output.select_sql(predicted.answers, predicted)).df()
         kept = data.rename(columns=predicted.renamed)
-        frame = kept.assign(**{name: answers[name].array for name in predicted.answers})
+        frame = kept.assign(
+            **{name: answers.iloc[:, k].array for k, name in enumerate(predicted.answers)}
+        )
     else:
         frame = db.connection.execute(output.exact_sql(db, predicted)).df()
     frame.attrs = {**frame.attrs, "messages": _messages(predicted)}
@@ -52,8 +57,11 @@ def predict_file(
         per_thread = _MEMORY_MB_PER_THREAD + _MEMORY_MB_PER_COLUMN * len(predictor.types)
         threads = db.value("select current_setting('threads')")
         db.run(f"set memory_limit = '{_MEMORY_MB + threads * per_thread}MB'")
-    predicted = predict_rows(predictor, read_rows(db, data, options))
-    output.write_predictions(db, predicted, file)
+    try:
+        predicted = predict_rows(predictor, read_rows(db, data, options))
+        output.write_predictions(db, predicted, file)
+    except (duckdb.IOException, duckdb.OutOfMemoryException, duckdb.FatalException) as error:
+        raise MachineError(f"{file} was not written. {first_line(error)}") from None
     return _messages(predicted)
 
 

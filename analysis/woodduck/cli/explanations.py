@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import asdict
+from decimal import Decimal
 from typing import TYPE_CHECKING
 
 from woodduck.cli.console import tell
@@ -33,7 +34,7 @@ def print_readable(explanation: "Explanation") -> None:
         )
 
 
-def _sum_lines(one: "Explained") -> list[tuple[str, str, float, str]]:
+def _sum_lines(one: "Explained") -> list[tuple[str, str, Decimal, str]]:
     shown = [share for share in one.shares[:_MOST_COLUMNS] if share.contribution]
     rest = one.shares[len(shown) :]
     lines = [("(base)", "", one.base, "")]
@@ -45,10 +46,12 @@ def _sum_lines(one: "Explained") -> list[tuple[str, str, float, str]]:
     if rest:
         lines.append((f"({len(rest):,} more)", "", sum(s.contribution for s in rest), ""))
     lines.append(("(total)", "", one.total, one.scale))
-    # Five digits of the largest figure set the precision of all.
-    largest = max(abs(line[2]) for line in lines)
-    decimals = max(0, 4 - int(f"{largest:e}".split("e")[1]))
-    return [(name, value, round(adds, decimals), note) for name, value, adds, note in lines]
+    # Four digits of the largest contribution set the precision of all.
+    largest = abs(shown[0].contribution if shown else one.base)
+    decimals = max(0, 3 - Decimal(largest).adjusted())
+    return [
+        (name, value, Decimal(f"{adds:.{decimals}f}"), note) for name, value, adds, note in lines
+    ]
 
 
 def print_lines(explanation: "Explanation") -> None:

@@ -13,7 +13,6 @@ from woodduck.cli import explanations, options
 from woodduck.cli.console import progress, tell
 from woodduck.cli.tables import FORMATS
 
-
 _format = click.option(
     "--format",
     "form",

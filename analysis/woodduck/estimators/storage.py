@@ -130,36 +130,39 @@ def _store_trees(
 
 def _load_trees(db: Database, table: str, name: str, inputs: Sequence[Input]) -> Trees | None:
     places = {(read.feature, read.is_category): place for place, read in enumerate(inputs)}
-    numbers = [read.feature if not read.is_category else None for read in inputs]
-    db.run(sqltext.load("models/load_code_sets", nodes=table), model=name)
-    sets = db.rows("select feature, levels, other_left, missing_left from code_sets order by id")
-    nodes = db.arrays(sqltext.load("models/load_trees", nodes=table), model=name, numbers=numbers)
+    numbers = {read.feature: place for place, read in enumerate(inputs) if not read.is_category}
+    # An ENUM needs a value, and no feature has an empty name.
+    listed = ", ".join(map(sqltext.literal, [*numbers, ""]))
+    nodes = db.arrays(sqltext.load("models/load_trees", nodes=table, numbers=listed), model=name)
     values = db.arrays(sqltext.load("models/load_values", nodes=table), model=name)["value"]
     if not len(values):
         return None
+    roots = np.flatnonzero(nodes["node"] == 0)
+    root = np.arange(len(nodes["node"])) - nodes["node"]
+    asked = np.array([*numbers.values(), LEAF])[nodes["number"]]
 
+    sets = db.rows(sqltext.load("models/load_code_sets", nodes=table), model=name)
     codes = [{level: FIRST_LEVEL + k for k, level in enumerate(i.levels or ())} for i in inputs]
     code_sets = np.zeros((len(sets), CODES), dtype=bool)
-    set_input = np.full(len(sets) + 1, LEAF)
-    for row, (feature, levels, other_left, missing_left) in enumerate(sets):
-        set_input[row] = column = places[feature, True]
+    code_set = np.full(len(root), -1)
+    for row, (feature, levels, other_left, missing_left, in_trees, at_nodes) in enumerate(sets):
+        column, askers = places[feature, True], roots[in_trees] + at_nodes
+        asked[askers], code_set[askers] = column, row
         # The error-size trees were fitted before the final levels were known.
         code_sets[row, [codes[column][level] for level in levels if level in codes[column]]] = True
         code_sets[row, OTHER], code_sets[row, MISSING] = other_left, missing_left
 
-    roots = np.flatnonzero(nodes["node"] == 0)
-    root = np.arange(len(nodes["node"])) - nodes["node"]
     leaf = nodes["left_node"] < 0
     return Trees(
         roots=roots,
         outputs=nodes["output"][roots].astype(np.int64),
         left=np.where(leaf, LEAF, nodes["left_node"] + root),
         right=np.where(leaf, LEAF, nodes["right_node"] + root),
-        input=np.maximum(nodes["input"], set_input[nodes["code_set"]]),
+        input=asked,
         threshold=nodes["threshold"],
         cut=nodes["cut"],
         missing_left=nodes["missing_left"],
-        code_set=nodes["code_set"],
+        code_set=code_set,
         code_sets=code_sets,
         value=values.reshape(len(leaf), -1),
         impurity=nodes["impurity"],

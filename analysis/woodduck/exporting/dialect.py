@@ -1,21 +1,27 @@
 """What an exported query needs from its engine, and how DuckDB gives it."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+
+import numpy as np
 
 from woodduck import sqltext
-from woodduck.estimators.inputs import Floats
-from woodduck.exporting.text import number
+from woodduck.estimators.inputs import Floats, Input
+from woodduck.estimators.trees import Trees
+from woodduck.exporting.text import indented, number
+from woodduck.exporting.trees import Walk, array_items, node_arrays
 from woodduck.features.steps import Step
 from woodduck.predictor.given import without_rounding
+from woodduck.predictor.scoring import giving_way
 from woodduck.sources import Reading, conversion_sql
 from woodduck.sources.rules import is_exact, kind_of
+from woodduck.sqltext import identifier
 
 
 class DuckDB:
     title = "DuckDB"
     most_columns: int | None = None
     # Trees with more questions than this, all told, are written as arrays rather than as CASE.
-    most_cases: int | None = None
+    most_cases = 3000
     # Whether a CTE must be told to work out its columns once, however often they are read.
     materializes = False
 
@@ -26,8 +32,34 @@ class DuckDB:
     def type(self, kind: str) -> str:
         return kind
 
+    def given_columns(self, whole: str, answers: Sequence[str]) -> str:
+        """The user's own columns. RENAME passes over those that the table doesn't have."""
+        moves = (
+            f"{identifier(a)} as {identifier(b)}" for a, b in giving_way(answers, answers).items()
+        )
+        return f"{whole}.* rename ({', '.join(moves)})"
+
     def vector(self, values: Floats) -> str:
         return f"[{', '.join(map(number, values))}]"
+
+    def walk(
+        self, trees: Trees, inputs: Sequence[Input], vector: str, name: str, outputs: Sequence[int]
+    ) -> Walk:
+        """`vector` is the column that `row_vector` makes. New names start with `name`."""
+        arrays, leaves = node_arrays(trees, inputs), f"{name}_leaves"
+        nodes = indented(f"select\n{indented(array_items(arrays, '[]'))}")
+        depth = trees.parents_and_depths()[1].max()
+        walk = sqltext.load("export/duckdb_walk", nodes=name, vector=vector, depth=depth)
+        sums = {}
+        for output in outputs:
+            own, place = leaves, output + 1
+            if trees.value.shape[1] == 1:
+                place = 1
+                if len(outputs) > 1:
+                    places = np.flatnonzero(trees.outputs == output) + 1
+                    own = f"list_select({leaves}, {places.tolist()})"
+            sums[output] = f"list_sum(list_transform({own}, lambda leaf: leaf[{place}]))"
+        return Walk(f"cross join (\n{nodes}\n) as {name}", {leaves: walk}, sums)
 
     def declare(self, table: str, types: Mapping[str, str]) -> None:
         """Make a table's columns, with their DuckDB types, known to the steps that follow."""

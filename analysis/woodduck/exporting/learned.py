@@ -16,7 +16,7 @@ def as_literals(db: Database, table: str, engine: DuckDB) -> str:
         for slot, (name, kind) in zip(slots, types.items(), strict=True)
     )
     # VALUES needs a row, even for an empty table.
-    lines = [f"    ({', '.join(map(literal, row))})" for row in rows or [[None] * len(types)]]
+    lines = [f"    ({', '.join(map(literal, row))})" for row in rows or [(None,) * len(types)]]
     values = ",\n".join(lines)
     return f"select {items}\nfrom (values\n{values}\n) as learned ({', '.join(slots)})" + (
         "" if rows else "\nwhere false"

@@ -26,9 +26,9 @@ class ModelWriter:
             engine.name(f"{prefix}level_{read.feature}" if read.on_request else read.feature)
             for read in self._inputs
         ]
-        # What the raw outputs read besides the inputs: more columns, and lateral subqueries.
+        # What the raw outputs read besides the inputs: more columns, and walks through arrays.
         self._helpers: dict[str, str] = {}
-        self._walks: list[str] = []
+        self._walks: list[tree_sql.Walk] = []
         self._carried = 0
         self.stages: list[tuple[str, str, str]] = []
         self.widest = 0
@@ -46,8 +46,15 @@ class ModelWriter:
         self._stage("inputs", "The features as the model reads them.", self._input_items())
         raws = {key: self._raw(key, model) for key, model in models.items()}
         self._stage("helpers", "What the trees need.", self._helpers, keep=True)
+        self._stage(
+            "walks",
+            "Large sets of trees, held as arrays. Questions count up from 1, leaves down from -1.",
+            {name: sql for walk in self._walks for name, sql in walk.items.items()},
+            keep=True,
+            joins="".join(f"\n{walk.join}" for walk in self._walks),
+        )
         items = {f"{key}_{k}": sql for key, raw in raws.items() for k, sql in raw.items()}
-        self._stage("raw", f"Raw outputs: {'; '.join(notes)}.", items, joins="".join(self._walks))
+        self._stage("raw", f"Raw outputs: {'; '.join(notes)}.", items)
         outputs = {key: [f"{key}_{k}" for k in raw] for key, raw in raws.items()}
         self._softmax_stages({key: outputs[key] for key in models if models[key].link == "softmax"})
 
@@ -71,7 +78,7 @@ class ModelWriter:
         if keep and not items:
             return
         before = self.stages[-1][0] if self.stages else self._engine.name(FEATURES)
-        sql = select("*" if keep else "_row", items, before + joins)
+        sql = select(f"{before}.*" if keep else "_row", items, before + joins)
         self.stages.append((self._prefix + name, meaning, sql))
         self._carried = len(items) + (self._carried if keep else 1)
         self.widest = max(self.widest, self._carried)
@@ -106,12 +113,11 @@ class ModelWriter:
         if not (trees := model.trees):
             return {}
         most, name = self._engine.most_cases, self._prefix + key
-        if most and max((trees.left != LEAF).sum(), len(trees.roots)) > most:
-            vector, sums = f"{self._prefix}vector", {k: f"{name}_sum_{k}" for k in outputs}
+        if max((trees.left != LEAF).sum(), len(trees.roots)) > most:
+            vector = f"{self._prefix}vector"
             self._helpers[vector] = tree_sql.row_vector(self._inputs, self._columns)
-            walk = tree_sql.walk(trees, self._inputs, vector, sums)
-            self._walks.append(f"\ncross join lateral (\n{indented(walk)}\n) as {name}")
-            return sums
+            self._walks.append(self._engine.walk(trees, self._inputs, vector, name, outputs))
+            return self._walks[-1].sums
         cases = tree_sql.Cases(trees, self._inputs, self._columns)
         width = trees.value.shape[1]
         if width > 1 and len(outputs) > 1:

@@ -71,7 +71,7 @@ def export_sql(db: Database, table: str, dialect: str, model: str | None) -> str
         f"Written for {engine.title} by woodduck {VERSION}."
     )
     joined = f"{given}\ninner join {tables[-1].name} using (_row)\norder by {given}._row"
-    last = select(f"({whole}).*" if engine.materializes else f"{whole}.*", answers, joined)
+    last = select(engine.given_columns(whole, predictor.outcome.names), answers, joined)
     return f"{opening}\nwith\n" + ",\n\n".join(map(str, tables)) + f"\n\n{last}\n"
 
 

@@ -1,6 +1,7 @@
 """Lay out the parts of an exported query, in SQL that both engines read alike."""
 
 import math
+import re
 from collections.abc import Mapping, Sequence
 
 from woodduck.sqltext import literal
@@ -25,7 +26,7 @@ def indented(sql: str) -> str:
         lines.append(line if quote else f"    {line}")
         if line.lstrip().startswith("--") and not quote:
             continue
-        for mark in (c for c in line if c in "'\"") if "'" in line or '"' in line else ():
+        for mark in re.findall("['\"]", line):
             quote = "" if mark == quote else quote or mark
     return "\n".join(lines)
 

@@ -1,11 +1,12 @@
-"""Trees as SQL: a CASE for each, or arrays that a recursive query walks."""
+"""Trees as SQL: a CASE for each, or, where that would be too slow to plan, arrays to walk."""
 
-from collections.abc import Callable, Iterable, Sequence
+import json
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
-from woodduck import sqltext
-from woodduck.estimators.inputs import FIRST_LEVEL, MISSING, OTHER, Input
+from woodduck.estimators.inputs import CODES, FIRST_LEVEL, MISSING, OTHER, Array, Input
 from woodduck.estimators.trees import LEAF, Trees
 from woodduck.exporting.text import number
 from woodduck.sqltext import literal
@@ -57,7 +58,7 @@ def row_vector(inputs: Sequence[Input], columns: Sequence[str]) -> str:
     cells = []
     for read, column in zip(inputs, columns, strict=True):
         if read.levels is None:
-            cells.append(f"coalesce({column}, '-inf'), coalesce({column}, 'inf')")
+            cells.append(f"coalesce({column}, '-inf'::float8), coalesce({column}, 'inf'::float8)")
             continue
         known = (
             f"when {column} = {literal(v)} then {k}" for k, v in enumerate(read.levels, FIRST_LEVEL)
@@ -68,44 +69,47 @@ def row_vector(inputs: Sequence[Input], columns: Sequence[str]) -> str:
     return "array[\n    " + ",\n    ".join(cells) + "\n]::float8[]"
 
 
-def walk(trees: Trees, inputs: Sequence[Input], vector: str, sums: dict[int, str]) -> str:
-    """A subquery that gives one row's sum of leaves for each raw output, under its name in `sums`.
+@dataclass(frozen=True)
+class Walk:
+    """What a stage joins and selects to walk some trees, and each raw output's sum after it."""
 
-    PostgreSQL compiles a large CASE to machine code, which takes minutes; arrays it only reads.
+    join: str
+    items: dict[str, str]
+    sums: dict[int, str]
+
+
+def node_arrays(trees: Trees, inputs: Sequence[Input]) -> dict[str, Array]:
+    """Trees as arrays that count from 1. Questions are numbered up from 1, leaves down from -1.
+
+    A question reads its slot of the row's vector. If it has a place in `sets`, that plus the code
+    is its place in `goes_right`; otherwise it compares the number with its cut.
     """
     leaf = trees.left == LEAF
     splits = np.flatnonzero(~leaf)
-    # Questions count up from 1, and leaves down from -1.
     place = np.where(leaf, -np.cumsum(leaf), np.cumsum(~leaf))
     code_set, asked = trees.code_set[splits], trees.input[splits]
     widths = np.zeros(len(trees.code_sets), dtype=int)
     widths[code_set[code_set >= 0]] = [inputs[column].codes for column in asked[code_set >= 0]]
-    goes_right = ~trees.code_sets[np.arange(trees.code_sets.shape[1]) < widths[:, None]]
-    starts = np.append(np.cumsum(widths) - widths + 1, 0)
-
-    if trees.value.shape[1] == 1:
-        values = trees.value
-        totals = [f"sum(leaves[-node]) filter (where output = {output})" for output in sums]
-    else:
-        values = trees.value[:, list(sums)]
-        totals = [f"sum(leaves[(-node - 1) * {len(sums)} + {k + 1}])" for k in range(len(sums))]
-    return sqltext.load(
-        "export/walk",
-        vector=vector,
-        roots=_array(place[trees.roots]),
-        outputs=_array(trees.outputs),
-        slots=_array(2 * asked + 1 + ~(trees.missing_left[splits] | (code_set >= 0))),
-        cuts=_array(np.where(code_set >= 0, 0, np.minimum(trees.cut[splits], 1e300))),
-        sets=_array(starts[code_set]),
-        goes_right=_array(goes_right.astype(int)),
-        lefts=_array(place[trees.left[splits]]),
-        rights=_array(place[trees.right[splits]]),
-        leaves=_array(values[leaf].ravel()),
-        totals=",\n    ".join(
-            f"{sql} as {n}" for sql, n in zip(totals, sums.values(), strict=True)
-        ),
-    )
+    return {
+        "roots": place[trees.roots],
+        "outputs": trees.outputs,
+        "slots": 2 * asked + 1 + ~(trees.missing_left[splits] | (code_set >= 0)),
+        # An infinite cut must still send a missing number, the highest of all, to the right.
+        "cuts": np.where(code_set >= 0, 0.0, np.minimum(trees.cut[splits], 1e300)),
+        "sets": np.append(np.cumsum(widths) - widths + 1, 0)[code_set],
+        "goes_right": ~trees.code_sets[np.arange(CODES) < widths[:, None]],
+        "lefts": place[trees.left[splits]],
+        "rights": place[trees.right[splits]],
+        "leaves": trees.value[leaf],
+    }
 
 
-def _array(values: Iterable[np.generic]) -> str:
-    return "'{" + ",".join(map(repr, np.asarray(values).tolist())) + "}'"
+def array_items(arrays: Mapping[str, Array], brackets: str) -> str:
+    """Each array is one text, cast: far quicker to parse than a list of literals."""
+    items = []
+    for name, values in arrays.items():
+        kind = {"i": "integer", "f": "float8", "b": "boolean"}[values.dtype.kind]
+        text = json.dumps((values + 0).tolist(), separators=(",", ":"))
+        text = text.translate(str.maketrans("[]", brackets))
+        items.append(f"'{text}'::{kind}{'[]' * values.ndim} as {name}")
+    return ",\n".join(items)

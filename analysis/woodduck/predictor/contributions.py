@@ -35,6 +35,7 @@ def contributions(
     Linear terms count from their mean in the `usual` rows, and trees from their roots.
     """
     whole = models[name]
+    scale: str
     if classes is None:
         scale = whole.transform or "units"
     else:

@@ -60,20 +60,25 @@ class Explained:
     path: list[Visit]
 
 
-def explain_new_rows(
+def explain_rows(
     predictor: Predictor, rows: NewRows, where: str, *, most: int, setting: str
 ) -> tuple[list[Explained], list[Finding]]:
     """`where` is SQL over the input's columns. Messages call it `setting`."""
     db = predictor.db
     typed, findings = as_source(predictor, rows)
     given = select_rows(typed_columns(db, rows), rows.relation)
-    choose_rows(predictor, given, where, most=most, setting=setting)
-    explained = explain_chosen(predictor, typed)
+    _choose_rows(predictor, given, where, most=most, setting=setting)
+    explained = _explain_chosen(predictor, typed)
     chosen = f"select * from ({typed}) semi join {_CHOSEN} using (_row)"
     return explained, rows.findings + findings + novel_values(db, chosen, len(explained))
 
 
-def choose_rows(predictor: Predictor, rows: str, where: str, *, most: int, setting: str) -> None:
+def is_single_tree(predictor: Predictor) -> bool:
+    query = "select kind = 'tree' from models where model = $name"
+    return bool(predictor.db.value(query, name=predictor.name))
+
+
+def _choose_rows(predictor: Predictor, rows: str, where: str, *, most: int, setting: str) -> None:
     """Pick the rows to explain from a SELECT, by the user's condition, which `setting` names."""
     db, query = predictor.db, f"select _row from ({rows}) as given where (\n{where}\n)"
     try:
@@ -86,7 +91,7 @@ def choose_rows(predictor: Predictor, rows: str, where: str, *, most: int, setti
         raise WoodduckError(f"{setting} picks more than {most:,} rows. Narrow it.")
 
 
-def explain_chosen(predictor: Predictor, rows: str) -> list[Explained]:
+def _explain_chosen(predictor: Predictor, rows: str) -> list[Explained]:
     """`rows` is a SELECT typed like source, which holds the rows that were chosen."""
     db, outcome, columns = predictor.db, predictor.outcome, predictor.required
     matrix = predictor.matrix(rows, only=_CHOSEN)
@@ -160,8 +165,7 @@ def _as_given(predictor: Predictor, rows: str) -> list[tuple[int, str, Sequence[
 
 def _paths(predictor: Predictor, matrix: Floats) -> list[list[Visit]]:
     model = predictor.models[predictor.name]
-    kind = predictor.db.value("select kind from models where model = $name", name=predictor.name)
-    if kind != "tree" or not isinstance(model, Model) or not model.trees:
+    if not is_single_tree(predictor) or not isinstance(model, Model) or not model.trees:
         return [[] for _ in matrix]
     paths = [[Visit(0)] for _ in matrix]
     for level in moves(model.trees, matrix):

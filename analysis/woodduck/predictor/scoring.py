@@ -59,7 +59,7 @@ def predict_rows(predictor: Predictor, rows: NewRows) -> Predicted:
     else:
         findings.append(Finding("no_rows", "The input has no rows, so there are no predictions."))
     db.run(f"drop table {_TYPED}")
-    renamed = _giving_way(rows.columns, names)
+    renamed = giving_way(rows.columns, names)
     findings += [
         Finding("renamed", f"The input's own column {old} is kept as {new}.", (old,))
         for old, new in renamed.items()
@@ -87,7 +87,7 @@ def _answers(predictor: Predictor, rows: str) -> Iterator[Floats]:
             yield from pool.map(predictor.answer, parts)
 
 
-def _giving_way(columns: Sequence[str], answers: Sequence[str]) -> dict[str, str]:
+def giving_way(columns: Sequence[str], answers: Sequence[str]) -> dict[str, str]:
     """`prediction` must always be the new answer, or a stale one would be read in its place."""
     wanted = {name.lower() for name in answers}
     taken = wanted | {name.lower() for name in columns}

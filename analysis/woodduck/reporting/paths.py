@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
-from woodduck.reporting.conditions import Condition, feature_subject
+from woodduck.reporting.conditions import branches
 from woodduck.reporting.formats import trimmed
 from woodduck.reporting.prose import counted, listed
 from woodduck.reporting.run import Row, Run
@@ -14,7 +15,7 @@ class Question:
     condition: str
     # The row's own value, and whether it meets the condition.
     value: str
-    yes: bool
+    answer: str
 
 
 @dataclass(frozen=True)
@@ -23,27 +24,20 @@ class TreePath:
     leaf: str
 
 
-def tree_path(run: Run, nodes: Sequence[Row], visits: Sequence[Row]) -> TreePath:
-    """`nodes` are a whole tree's, in order. `visits` are rows as the table row_paths has them."""
+def tree_path(run: Run, stops: Sequence[Row]) -> TreePath:
+    """Each stop has the columns of its node in tree_nodes, and of the row in row_paths."""
     questions = []
-    for visit, following in zip(visits, visits[1:], strict=False):
-        node = nodes[visit.node]
-        subject = feature_subject(run, node.feature)
-        if node.levels is None:
-            asked = Condition(subject, at_most=node.threshold, missing=node.missing_left)
+    for stop, following in pairwise(stops):
+        asked, _ = branches(run, stop)
+        if stop.level is not None:
+            value = run.label(stop.feature, stop.level)
+        elif stop.number is not None:
+            value = asked.subject.codes.get(stop.number) or asked.subject.amount(stop.number)
         else:
-            levels = frozenset(node.levels)
-            asked = Condition(
-                subject, levels=levels, other=node.other_left, missing=node.missing_left
-            )
-        if visit.level is not None:
-            value = run.label(node.feature, visit.level)
-        elif visit.number is not None:
-            value = subject.codes.get(visit.number) or subject.amount(visit.number)
-        else:
-            value = "a rare value" if visit.other else "missing"
-        questions.append(Question(asked.words(), value, following.node == node.left_node))
-    return TreePath(questions, _leaf(run, nodes[visits[-1].node]))
+            value = "a rare value" if stop.other else "missing"
+        answer = "Yes" if following.node == stop.left_node else "No"
+        questions.append(Question(asked.words(), value, answer))
+    return TreePath(questions, _leaf(run, stops[-1]))
 
 
 def _leaf(run: Run, leaf: Row) -> str:

@@ -1,11 +1,12 @@
 """PostgreSQL as an engine. SQL is translated by an allow-list, and the rest refused by name."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
 from woodduck import sqltext
 from woodduck.errors import WoodduckError
-from woodduck.estimators.inputs import Floats
+from woodduck.estimators.inputs import Floats, Input
+from woodduck.estimators.trees import Trees
 from woodduck.exporting.dialect import DuckDB
 from woodduck.exporting.postgres import reading as typed
 from woodduck.exporting.postgres import values
@@ -13,8 +14,8 @@ from woodduck.exporting.postgres.expressions import translate
 from woodduck.exporting.postgres.queries import MOST_COLUMNS, Columns, Scope, translate_query
 from woodduck.exporting.postgres.values import FOREIGN, NUMBERS, Untranslatable, Value, type_of
 from woodduck.exporting.text import indented
+from woodduck.exporting.trees import Walk, array_items, node_arrays
 from woodduck.features.steps import Step
-from woodduck.predictor.given import without_rounding
 from woodduck.sources import Reading, conversion_sql
 from woodduck.sqltext import Node
 
@@ -22,6 +23,7 @@ from woodduck.sqltext import Node
 class Postgres(DuckDB):
     title = "PostgreSQL"
     most_columns = MOST_COLUMNS
+    # It compiles a large CASE to machine code, which can take minutes.
     most_cases = 200
     materializes = True
 
@@ -35,8 +37,30 @@ class Postgres(DuckDB):
         # A column of another type can be carried along as text, but no step may read it.
         return "text" if type_of(kind) == FOREIGN else type_of(kind)
 
+    def given_columns(self, whole: str, answers: Sequence[str]) -> str:
+        return f"({whole}).*"
+
     def vector(self, values: Floats) -> str:
         return f"array{super().vector(values)}::float8[]"
+
+    def walk(
+        self, trees: Trees, inputs: Sequence[Input], vector: str, name: str, outputs: Sequence[int]
+    ) -> Walk:
+        sums = {output: f"{name}_sum_{output}" for output in outputs}
+        totals = [
+            f"sum(leaves[-node][{output + 1}]) as {total}"
+            if trees.value.shape[1] > 1
+            else f"sum(leaves[-node][1]) filter (where output = {output}) as {total}"
+            for output, total in sums.items()
+        ]
+        walk = sqltext.load(
+            "export/postgres_walk",
+            arrays=indented(indented(array_items(node_arrays(trees, inputs), "{}"))).lstrip(),
+            vector=vector,
+            totals=",\n    ".join(totals),
+        )
+        items = {total: total for total in sums.values()}
+        return Walk(f"cross join lateral (\n{indented(walk)}\n) as {name}", items, sums)
 
     def declare(self, table: str, types: Mapping[str, str]) -> None:
         self._tables[table] = {name.lower(): type_of(kind) for name, kind in types.items()}
@@ -62,17 +86,12 @@ class Postgres(DuckDB):
         if kind == "boolean":
             return sqltext.load("export/try_boolean", value=value)
         if kind == "bigint":
-            exact = f"({typed.number_text(rule, value)})::numeric"
-            return f"(select {without_rounding('trunc(n)', 'n')} from {_named(exact)} where abs(n) < 9e18)::bigint"
+            return sqltext.load("export/whole_number", text=typed.number_text(rule, value))
         if kind in NUMBERS:
             return f"({typed.number_text(rule, value)})::{rule.type if kind == 'numeric' else kind}"
         if kind == FOREIGN:
             return f"{value}::text"
         return typed.moment(rule, value, kind)
-
-
-def _named(number: str) -> str:
-    return f"(select {number} as n offset 0) as given"
 
 
 def _parsed(expression: str) -> Node:

@@ -1,5 +1,6 @@
 """Translate an expression from DuckDB's syntax tree, or refuse it by name."""
 
+import re
 from collections.abc import Callable, Sequence
 
 from woodduck.exporting.postgres.functions import call
@@ -49,7 +50,8 @@ def translate(node: Node, resolve: Resolver) -> Value:
             name = node["type_expr"]["type_name"]
             if type_of(name) == FOREIGN:
                 refuse(f"a cast to {name}")
-            return (try_cast if node["try_cast"] else cast)(*each([node["child"]]), type_of(name))
+            child = translate(node["child"], resolve)
+            return (try_cast if node["try_cast"] else cast)(child, type_of(name))
         case "FUNCTION":
             arguments = node.get("arguments", [])
             if any("name" in argument for argument in arguments):
@@ -85,7 +87,7 @@ def _both(word: str, tests: Sequence[Value]) -> Value:
 def _constant(node: Node) -> Value:
     kind, text = node["literal"]["kind"], node["literal"].get("text", "")
     if kind == "STRING":
-        return Value(literal(text), STRING, text)
+        return Value(_text(text), STRING, text)
     if kind == "NULL_LITERAL":
         return Value("null", NULL)
     if kind == "BOOLEAN":
@@ -97,6 +99,15 @@ def _constant(node: Node) -> Value:
     if "e" in text.lower():
         return Value(f"{sql}::float8", "float8", text)
     return Value(sql, "bigint" if kind == "INTEGER" else "numeric", text)
+
+
+def _text(text: str) -> str:
+    """Spell out tabs and line breaks, which an editor or a copy could change."""
+    if not re.search(r"[\t\r\n]", text):
+        return literal(text)
+    return "e" + literal(
+        text.translate(str.maketrans({"\\": r"\\", "\t": r"\t", "\r": r"\r", "\n": r"\n"}))
+    )
 
 
 def _operator(kind: str, values: Sequence[Value]) -> Value:

@@ -21,6 +21,10 @@ _SPACES = r"U&' \00a0\1680\2000\2001\2002\2003\2004\2005\2006\2007\2008\2009\200
 # DuckDB rounds a half away from zero, and PostgreSQL to the even number.
 _ROUND = "(trunc({0}) + trunc(2 * ({0} - trunc({0}))))"
 _LOG = "(case when {0} > 0 then %s when {0} = 0 then '-inf' when {0} < 0 then 'nan' end)"
+_POWER = (
+    "(case when {0} < 0 and {1} <> trunc({1}) then 'nan' when {0} = 0 and {1} < 0 then 'inf' "
+    "else power({0}, {1}) end)"
+)
 
 # Names; the types of the arguments; the type of the result; the SQL.
 _PLAIN = [
@@ -77,8 +81,7 @@ _PLAIN = [
         "pow power ** ^",
         "float8 float8",
         "float8",
-        "(case when {0} < 0 and {1} <> trunc({1}) then 'nan' when {0} = 0 and {1} < 0 then 'inf' "
-        "else power({0}, {1}) end)",
+        _POWER,
     ),
     ("isfinite", "float8", "boolean", "(abs({0}) < 'inf')"),
     ("isinf", "float8", "boolean", "(abs({0}) = 'inf')"),
@@ -146,6 +149,11 @@ def _nullif(name: str, arguments: Sequence[Value]) -> Value | None:
     left, right = unified(arguments)
     same = arguments[0].type in (left.type, STRING)
     return Value(f"nullif({left.sql}, {right.sql})", left.type) if same else None
+
+
+def _if(name: str, arguments: Sequence[Value]) -> Value | None:
+    test, (yes, no) = cast(arguments[0], "boolean"), unified(arguments[1:])
+    return Value(f"(case when {test.sql} then {yes.sql} else {no.sql} end)", yes.type)
 
 
 def _joined(name: str, arguments: Sequence[Value]) -> Value | None:
@@ -226,6 +234,7 @@ _SPECIAL: dict[str, Callable[[str, Sequence[Value]], Value | None]] = {
     **dict.fromkeys(("+", "-", "*", "/", "abs"), _arithmetic),
     **dict.fromkeys(("coalesce", "ifnull", "greatest", "least"), _of_one_type),
     "nullif": _nullif,
+    "if": _if,
     **dict.fromkeys(("||", "concat"), _joined),
     "chr": _character,
     **dict.fromkeys(("substr", "substring"), _substring),

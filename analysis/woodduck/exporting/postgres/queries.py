@@ -116,7 +116,7 @@ def _from(node: Node, tables: Mapping[str, Columns], *, qualified: bool) -> tupl
     _allow_only_plain(node)
     if node["type"] == "BASE_TABLE":
         name = node["table_name"]
-        alias = node.get("alias", name)
+        alias: str = node.get("alias") or name
         sql = name_of(name) + f" as {name_of(alias)}" * (alias != name)
         return sql, Scope.of(alias, tables[name.lower()], qualified=qualified)
     if node["type"] == "SUBQUERY":

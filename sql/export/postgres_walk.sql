@@ -1,17 +1,11 @@
--- Walks one row down every tree. Questions are numbered from 1, and leaves from -1.
+-- Walks one row down every tree.
 with recursive nodes as not materialized (
     select
-        {slots}::integer[] as slots,
-        {cuts}::float8[] as cuts,
-        {sets}::integer[] as sets,
-        {goes_right}::boolean[] as goes_right,
-        {lefts}::integer[] as lefts,
-        {rights}::integer[] as rights,
-        {leaves}::float8[] as leaves
+        {arrays}
 ),
 
 walk (node, output) as (
-    select * from unnest({roots}::integer[], {outputs}::integer[])
+    select unnest(roots), unnest(outputs) from nodes
     union all
     select
         case
