@@ -10,7 +10,8 @@ claims as (
 select
     weighted_avg(claim, weight) as claimed,
     weighted_avg(came_true::double, weight) as observed,
-    sum(weight) as weight
+    sum(weight) as weight,
+    count(*) as "rows"
 from claims
 group by least(floor(claim * {bands}), {bands} - 1)
 order by claimed

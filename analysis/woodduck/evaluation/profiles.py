@@ -2,12 +2,12 @@
 
 import json
 import math
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import groupby
 from typing import Any
 
+from woodduck.features.values import family_of
 from woodduck.sqltext import identifier, literal, load
 from woodduck.warehouse import Database
 
@@ -19,10 +19,6 @@ MOST_LEVELS = 3_000_000
 # Small tables are profiled many columns to a query, and large ones column by column.
 CELLS_PER_QUERY = 4_000_000
 COLUMNS_PER_QUERY = 100
-
-_NUMERIC = re.compile(r"U?(TINY|SMALL|BIG|HUGE)?INT(EGER)?|FLOAT|DOUBLE|DECIMAL\([\d, ]+\)")
-_DATE = re.compile(r"DATE|TIMESTAMP[\w ]*")
-_NESTED = re.compile(r".*\]|(STRUCT|MAP|UNION)\(.*|BLOB|VARIANT", re.DOTALL)
 
 Record = dict[str, Any]
 
@@ -71,13 +67,13 @@ def store_profiles(db: Database) -> None:
 
 
 def _plan(name: str, type_: str, role: str, *, is_class: bool) -> _Profile:
-    column = identifier(name)
-    if _NESTED.fullmatch(type_) or role in ("identifier", "text"):
+    column, family = identifier(name), family_of(type_)
+    if family == "nested" or role in ("identifier", "text"):
         return _Profile(name, "other", f"if({column} is null, null, '')")
     if not is_class and role not in ("category", "group"):
-        if _NUMERIC.fullmatch(type_):
+        if family == "number":
             return _Profile(name, "number", f"{column}::double")
-        if _DATE.fullmatch(type_):
+        if family == "date":
             return _Profile(name, "date", f"if(isfinite({column}), epoch({column}), null)")
     if type_ in ("FLOAT", "DOUBLE"):
         column = f"if(isfinite({column}), {column}, null)"

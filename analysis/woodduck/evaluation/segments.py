@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from woodduck.features.values import family_of
 from woodduck.sqltext import identifier, literal, load, readable_identifier
 from woodduck.warehouse import Database
 
@@ -162,10 +163,10 @@ def store_segments(db: Database) -> None:
 
 def _aspects(db: Database) -> Iterator[_Aspect]:
     for name, type_, role in db.rows(load("profile/segment_columns", most=MOST_COLUMNS)):
-        if type_.startswith(("DATE", "TIMESTAMP")):
+        if family_of(type_) == "date":
             yield from (_Aspect(name, part, ordered=True) for part in DATE_PARTS)
         else:
-            ordered = role == "number" and type_ not in ("BOOLEAN", "VARCHAR", "TIME", "INTERVAL")
+            ordered = role == "number" and family_of(type_) == "number"
             yield _Aspect(name, None, ordered)
 
 

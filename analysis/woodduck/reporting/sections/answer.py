@@ -12,6 +12,7 @@ from woodduck.reporting.scores import METRICS
 
 SMALL_HOLDOUT = 200
 NOTABLE_BIAS = 0.05
+NOTABLE_SHARE = 0.02
 
 
 @dataclass(frozen=True)
@@ -60,7 +61,8 @@ def score_sentence(run: Run) -> str:
 def drivers_sentence(run: Run) -> str:
     if not run.drivers:
         return "No single column reliably matters to the chosen model."
-    shares = [f"{named(row.name)} ({percent(row.share)})" for row in run.drivers[:4]]
+    main = run.drivers[:1] + [row for row in run.drivers[1:4] if row.share >= NOTABLE_SHARE]
+    shares = [f"{named(row.name)} ({percent(row.share)})" for row in main]
     return f"The model relies most on {listed(shares)}, by share of all the columns' importance."
 
 

@@ -7,7 +7,7 @@ from woodduck.reporting.formats import count, fixed, percent, trimmed
 from woodduck.reporting.prose import counted, named, together
 from woodduck.reporting.run import Run
 
-MOST_IN_MATRIX, MOST_LISTED = 10, 12
+MOST_IN_MATRIX, MOST_LISTED, FEWEST_IN_BAND = 10, 12, 5
 
 
 def class_errors(run: Run) -> list[Block]:
@@ -87,7 +87,8 @@ def _curves(run: Run) -> list[Block]:
     for series, index in enumerate(classes):
         points = [row for row in curves.rows if row.class_index == index]
         roc.line([(0, 0), *((row.false_alarms, row.recall) for row in points)], series)
-        trade.line([(row.recall, row.precision) for row in points], series)
+        start = [(0, row.precision) for row in points[:1]]
+        trade.line([*start, *((row.recall, row.precision) for row in points)], series)
     area = run.score("roc_auc").value
     ranking = together(
         area is not None and f"The area under the curve is {fixed(area, 3)}.",
@@ -113,7 +114,9 @@ def _calibration(run: Run) -> Chart:
     )
     about = run.class_name(1) if run.binary else "the predicted class"
     plot = Plot(share_axis(f"probability given to {about}"), share_axis("came true"), height=125)
-    points = [(row.claimed, row.observed) for row in bands.rows]
+    # A band of a few rows would show only chance.
+    full = [row for row in bands.rows if row.rows >= FEWEST_IN_BAND] or bands.rows
+    points = [(row.claimed, row.observed) for row in full]
     plot.guide((0, 0), (1, 1))
     plot.line(points)
     plot.marks(points)

@@ -48,7 +48,7 @@ def where_it_is_wrong(run: Run) -> Section:
 def _segments(run: Run) -> Block:
     rows = run.segments.rows
     if not rows:
-        return Paragraph("No group of rows has an error that is higher than chance would explain.")
+        return Paragraph("A search found no group of rows with a reliably higher error.")
     show = run.format("mae" if run.regression else "accuracy")
     ratios = [row.ratio for row in rows]
     columns = [

@@ -1,12 +1,12 @@
 """The study's own sections: each a SELECT, shown as a table or a chart."""
 
-import re
 from collections.abc import Sequence
 from typing import Any
 
 import duckdb
 
 from woodduck.errors import WoodduckError
+from woodduck.features.values import family_of
 from woodduck.reporting.blocks import Block, Cell, Chart, Column, Section, Table, figures, words
 from woodduck.reporting.charts.axes import number_axis, time_axis
 from woodduck.reporting.charts.drawing import PAGE_WIDTH
@@ -18,7 +18,6 @@ from woodduck.reporting.run import Row, Run
 from woodduck.sqltext import identifier, load, located_error, parse_select, without_semicolon
 
 MOST_ROWS, MOST_POINTS = 50, 1000
-_NUMERIC = re.compile(r"U?(TINY|SMALL|BIG|HUGE)?INT(EGER)?|FLOAT|DOUBLE|DECIMAL\([\d, ]+\)")
 
 
 def from_the_study(run: Run) -> Section | None:
@@ -35,7 +34,7 @@ def from_the_study(run: Run) -> Section | None:
 
 def _exhibit(run: Run, section: Row, relation: str) -> Block:
     types = run.db.column_types(relation)
-    numeric = [name for name, type_ in types.items() if _NUMERIC.fullmatch(type_)]
+    numeric = [name for name, type_ in types.items() if family_of(type_) == "number"]
     first = next(iter(types))
     series = [name for name in numeric if name != first][:MOST_SERIES]
     if section.show != "table" and not series:
@@ -68,8 +67,8 @@ def _chart(
     run: Run, section: Row, relation: str, types: dict[str, str], series: list[str]
 ) -> Chart:
     first, type_ = next(iter(types.items()))
-    dated = type_.startswith(("DATE", "TIMESTAMP"))
-    if not dated and not _NUMERIC.fullmatch(type_):
+    dated = family_of(type_) == "date"
+    if not dated and family_of(type_) != "number":
         raise _unsuited(section, "numbers or dates in its first column")
     x = f"epoch({identifier(first)})" if dated else f"{identifier(first)}::double"
     scatter, clouds = section.show == "scatter", []
