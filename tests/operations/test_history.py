@@ -79,6 +79,30 @@ def test_columns_that_come_go_or_change_type_are_listed(shop):
     assert not shop.found(run, "earlier_run")
 
 
+def test_the_report_says_what_changed_from_the_second_run_on_and_shows_names_as_text(shop):
+    def page(run):
+        return run.report.read_text(encoding="utf-8")
+
+    old, new = shop.rows(), shop.rows(60, seed=1).assign(region="<i>east</i>")
+    assert "What changed" not in page(shop.run())
+    shop.configure(gates={"min_rows": 400})
+    shop.failing("min_rows")
+    shop.configure(gates={"no_rows": {"<b>cheap</b>": "from source where sales < 0"}})
+    shop.save(old, new.assign(floor=1))
+    text = page(shop.run())
+    for said in (
+        "There are 360 rows, against 300: 60 new.",
+        "The score over time",
+        "of which 1 failed a gate",
+        "On 60 labelled rows that it had never seen",
+        "Added: <var>floor</var>",
+        "&lt;i&gt;east&lt;/i&gt;&#39; in 100% of rows",
+        "&lt;b&gt;cheap&lt;/b&gt;",
+    ):
+        assert said in text
+    assert "<i>east" not in text
+
+
 def test_automatic_choices_stay_until_the_study_changes(shop):
     rows = shop.rows().assign(day=pd.date_range("2024-01-01", periods=300))
     skewed = rows.assign(sales=np.exp(rows.sales / 20))
@@ -91,7 +115,7 @@ def test_automatic_choices_stay_until_the_study_changes(shop):
     kept = shop.run()
     assert (kept.summary["metric"], kept.summary["split"]) == ("rmsle", "time")
     for reason in kept.summary["reasons"].values():
-        assert first.summary["run"] in reason
+        assert "kept since" in reason
         assert "study" not in reason
     settings = json.loads(kept.query("select settings from run_info").settings[0])
     assert not {"task", "metric", "split", "time"} & set(settings)

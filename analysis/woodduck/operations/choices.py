@@ -15,8 +15,9 @@ from woodduck.operations.earlier import EarlierRun
 class Choices:
     # The signature of the study that they were made for.
     study: str
-    # The run that made them; None if this one has yet to.
+    # The run that made them, and when; None if this one has yet to.
     run: str | None = None
+    day: str | None = None
     # As keys of study.toml.
     settings: dict[str, str] = field(default_factory=dict)
     # Why that run chose its task, metric and split.
@@ -38,14 +39,13 @@ class Choices:
         elif not getattr(study, kind):
             settings |= {"split": kind, kind: info[f"{kind}_column"]}
         reasons = {key: info[f"{key}_reason"] for key in settings if f"{key}_reason" in info}
-        return Choices(self.study, info["run"], settings, reasons)
+        return Choices(self.study, info["run"], f"{info['started']:%Y-%m-%d}", settings, reasons)
 
     def true_reasons(self, info: Mapping[str, Any]) -> dict[str, str]:
         """The pipeline takes a kept choice for the user's own, and would say so in run_info."""
         made = {"task": info["task"], "metric": info["metric"], "split": info["validation"]}
         return {
-            f"{key}_reason": f"{reason} That was found in run {self.run}, and is kept so that "
-            "scores stay comparable."
+            f"{key}_reason": f"{reason.removesuffix('.')} (as found on {self.day}, and kept since)."
             for key, reason in self.reasons.items()
             if made[key] == self.settings[key]
         }

@@ -56,7 +56,7 @@ def check_gates(db: Database, study: Study) -> list[GateResult]:
 def _score_gates(gates: Gates, run: Record, previous: Record | None) -> Iterator[GateResult]:
     metric, score = run["metric"], run["score"]
     sign = -1 if run["higher_is_better"] else 1
-    found = f"The {metric} is {'not defined' if score is None else f'{score:.4g}'}"
+    found = f"The score ({metric}) is {'not defined' if score is None else f'{score:.4g}'}"
     if (worst := gates.worst_score) is not None:
         passed = score is not None and sign * score <= sign * worst
         bound = "at least" if sign < 0 else "at most"
@@ -101,7 +101,7 @@ def _drift_gate(db: Database, run: Record, most: float) -> GateResult:
         f"where beyond_chance and distance > {literal(most)} order by distance desc, name"
     )
     if not over:
-        return GateResult("max_drift", True, f"No column has drifted by more than {most:g}.")
+        return GateResult("max_drift", True, f"No drift is both over {most:g} and beyond chance.")
     (name, distance, change), *others = over
     message = f"{name} has drifted by {distance:.2f}, and may by {most:g}: {change}."
     if others:

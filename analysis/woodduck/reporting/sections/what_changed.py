@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from woodduck.reporting.blocks import Block, Cell, Chart, Paragraph, Section, Table, figures, words
 from woodduck.reporting.charts.axes import number_axis, time_axis
-from woodduck.reporting.charts.drawing import BLUE, ORANGE, PAGE_WIDTH
+from woodduck.reporting.charts.drawing import BLUE, INK, ORANGE, PAGE_WIDTH, WHITE, dots
 from woodduck.reporting.charts.inline import bar
 from woodduck.reporting.charts.plot import Plot
 from woodduck.reporting.formats import BLANK, DAY, EPOCH, count, day, fixed, percent
@@ -12,7 +12,8 @@ from woodduck.reporting.prose import capitalised, clipped, counted, listed, name
 from woodduck.reporting.run import Result, Row, Run
 from woodduck.reporting.scores import METRICS, Score
 
-_MOST_CHARTED, _MOST_LISTED, _MOST_COLUMNS = 400, 8, 12
+_MOST_CHARTED, _MOST_MARKED = 400, 60
+_MOST_LISTED, _MOST_COLUMNS = 8, 12
 
 
 def what_changed(run: Run) -> Section | None:
@@ -20,7 +21,7 @@ def what_changed(run: Run) -> Section | None:
     history, gates = run.query("history_runs"), list(_gates(run))
     now, *earlier = history.rows
     if not earlier:
-        return Section("Gates", gates) if gates else None
+        return Section("Before publishing", gates) if gates else None
     previous = next((row for row in earlier if row.run == now.previous), None)
     blocks = [
         Paragraph(_summary(run, now, previous)),
@@ -61,7 +62,9 @@ def _summary(run: Run, now: Row, previous: Row | None) -> str:
     score = f"The {run.metric.name} is {show(now.score)}, against {show(previous.score)} then"
     rows = f"There are {counted(now.rows_read, 'row')}, against {count(previous.rows_read)}"
     if now.rows_new is not None:
-        rows += f": {count(now.rows_new)} came and {count(now.rows_gone)} went"
+        rows += f": {count(now.rows_new)} new" + (
+            f", and {count(now.rows_gone)} gone" if now.rows_gone else ""
+        )
     return together(
         f"The last good run was on {_when(previous)} UTC.",
         f"{score}{verdict and f', which is {verdict}'}."
@@ -107,7 +110,6 @@ def _score_over_time(run: Run, history: Result) -> Iterator[Block]:
     series = {
         "On its holdout": points([row.score for row in rows]),
         "The previous model, on the new rows": points([row.new_rows_score for row in rows]),
-        "Failed a gate": points([None if row.passed else row.score for row in rows]),
     }
     series = {name: drawn for name, drawn in series.items() if drawn}
     scores = [y for drawn in series.values() for _, y in drawn]
@@ -116,13 +118,13 @@ def _score_over_time(run: Run, history: Result) -> Iterator[Block]:
         number_axis(scores, capitalised(run.metric.name), as_percent=run.metric.is_share),
         width=PAGE_WIDTH,
         legend=list(series),
-        markers=True,
     )
-    for place, (name, drawn) in enumerate(series.items()):
-        if name != "Failed a gate":
-            plot.line(drawn, place)
-        if name == "Failed a gate" or len(drawn) <= 60:
-            plot.marks(drawn, place)
+    for place, drawn in enumerate(series.values()):
+        plot.line(drawn, place)
+        plot.marks(drawn if len(drawn) <= _MOST_MARKED else [], place)
+    failed = [plot.at(*one) for one in points([None if row.passed else row.score for row in rows])]
+    if failed:
+        plot.drawing.shapes += [dots(failed, INK, 11), dots(failed, WHITE, 7)]
     best, *_, worst = sorted((row.score for row in rows), key=run.metric.loss)
     show = run.format()
     yield Chart(
@@ -131,8 +133,11 @@ def _score_over_time(run: Run, history: Result) -> Iterator[Block]:
         f"best to {show(worst)} at worst, and is now {show(history.rows[0].score)}.",
         plot.drawing,
         queries=[history.sql],
-        note=f"{capitalised(run.metric.direction)}. Each run has its own holdout, so the score "
-        "moves with the rows as well as with the model.",
+        note=together(
+            f"{capitalised(run.metric.direction)}.",
+            failed and "A ring marks a run that failed a gate.",
+            "Each run has its own holdout, so the score moves with the rows as well as the model.",
+        ),
     )
 
 
@@ -154,10 +159,11 @@ def _recent_runs(run: Run, history: Result) -> Block:
 
     return Table(
         "Recent runs",
-        f"This is run {count(len(history.rows))}"
-        + (f", and {count(failed)} of them failed a gate." if failed else "."),
+        f"There have been {count(len(history.rows))} runs"
+        + (f", of which {count(failed)} failed a gate." if failed else "."),
         [
-            words("Started (UTC)", [Cell(_when(row), strong=row is rows[0]) for row in rows]),
+            words("Run", [Cell(count(row.place), strong=row is rows[0]) for row in rows]),
+            words("Started (UTC)", [_when(row) for row in rows]),
             figures("Rows", [count(row.rows_read) for row in rows]),
             figures("New", [count(row.rows_new) for row in rows]),
             figures(capitalised(run.metric.name), [score(row, row.score) for row in rows]),
