@@ -2,6 +2,7 @@
 
 import difflib
 from collections.abc import Iterable, Sequence
+from typing import Any
 
 
 class WoodduckError(Exception):
@@ -17,9 +18,18 @@ class MachineError(WoodduckError):
 
 
 class GateError(WoodduckError):
-    """A run finished, but failed one of its study's gates."""
+    """A run finished, but failed some of its study's gates. It is kept for inspection."""
 
     exit_status = 3
+
+    def __init__(self, run: Any, failures: list[str]) -> None:
+        super().__init__(run, failures)
+        # The woodduck.Run that failed them.
+        self.run = run
+        self.failures = failures
+
+    def __str__(self) -> str:
+        return "\n".join(self.failures)
 
 
 class BusyError(WoodduckError):

@@ -20,18 +20,6 @@ if TYPE_CHECKING:
 Progress = Callable[[str], None]
 
 
-class FailedGates(GateError):
-    """`run` is the run that failed them, which is kept for inspection."""
-
-    def __init__(self, run: Run, failures: list[str]) -> None:
-        super().__init__(run, failures)
-        self.run = run
-        self.failures = failures
-
-    def __str__(self) -> str:
-        return "\n".join(self.failures)
-
-
 def run(data: Any, *, progress: Progress | None = None, **options: Any) -> Run:
     """Fit models to a study folder, a file or a frame, and write the report.
 
@@ -50,7 +38,7 @@ def run(data: Any, *, progress: Progress | None = None, **options: Any) -> Run:
         finished, failures = outcome or _build(study, attempt, past, signature, progress)
         attempt.out.prune(study.keep_runs)
     if failures:
-        error = FailedGates(finished, failures)
+        error = GateError(finished, failures)
         error.add_note(f"Its report: {finished.report}")
         if past.latest and past.latest.folder != finished.folder:
             error.add_note(f"{attempt.out.latest} is still the last good run.")

@@ -12,6 +12,7 @@ from woodduck.api.opened import PathLike
 from woodduck.config.study import DATA_KEYS, STUDY_FILE, Study, load_study
 from woodduck.errors import WoodduckError
 from woodduck.findings import Finding
+from woodduck.operations.gates import refuse_unsound
 from woodduck.pipeline.rehearsal import rehearse
 from woodduck.pipeline.workers import Workers
 
@@ -32,7 +33,9 @@ class Checked:
 
 def check(study: Any, **options: Any) -> Checked:
     """Read a study's data and run its SQL. Nothing is fitted or written."""
-    with rehearse(load_study(study, options), workers=None) as (problem, features):
+    settings = load_study(study, options)
+    refuse_unsound(settings.gates)
+    with rehearse(settings, workers=None) as (problem, features):
         return Checked(
             rows=problem.target.rows,
             task=problem.target.task,
@@ -57,18 +60,14 @@ def init(
         files = {file.name: file.read_bytes() for file in example_folder(example).iterdir()}
     else:
         study = load_study(data, given)
-        _refuse_overwriting(folder, [STUDY_FILE, *_steps_in(folder, study)])
+        steps = study.model_copy(update={"folder": folder}).step_files
+        _refuse_overwriting(folder, [STUDY_FILE, *(file.name for file in steps)])
         files = {name: text.encode() for name, text in _generated_files(study, folder).items()}
     _refuse_overwriting(folder, list(files))
     folder.mkdir(parents=True, exist_ok=True)
     for name, content in files.items():
         (folder / name).write_bytes(content)
     return folder
-
-
-def _steps_in(folder: Path, study: Study) -> list[str]:
-    supplying = [path.resolve() for path in study.data_paths]
-    return [file.name for file in folder.glob("*.sql") if file.resolve() not in supplying]
 
 
 def _refuse_overwriting(folder: Path, names: list[str]) -> None:

@@ -88,6 +88,13 @@ class Study(ReadingSettings, PredictionSettings, ReportSettings, OperationSettin
         return [path for key in DATA_KEYS if isinstance(path := getattr(self, key), Path)]
 
     @property
+    def step_files(self) -> list[Path]:
+        """The study's own SQL. A file that supplies rows is no step."""
+        supplying = [path.resolve() for path in self.data_paths]
+        files = sorted(self.folder.glob("[!.]*.[sS][qQ][lL]")) if self.folder else []
+        return [file for file in files if file.resolve() not in supplying]
+
+    @property
     def name(self) -> str:
         if self.folder:
             return self.folder.name

@@ -8,6 +8,7 @@ from woodduck.estimators.model import Transform
 
 _SMALL_ROWS = 5000
 _MANY_CLASSES = 8
+_MANY_INPUTS = 150
 
 
 @dataclass(frozen=True)
@@ -55,12 +56,14 @@ class Boosting:
             rounds = max(25, min(rounds, 3 * rounds // shape.classes))
         if shape.classes > _MANY_CLASSES:
             leaves, rate = max(4, leaves // 3), min(2 * rate, max(rate, 0.15))
+        # Each split looks at every bin of every input.
+        bins = self.bins if shape.inputs <= _MANY_INPUTS else min(self.bins, 48)
         params: dict[str, Any] = {
             "max_leaf_nodes": leaves,
             "learning_rate": rate,
             "max_iter": rounds,
             "max_features": self.feature_share,
-            "max_bins": self.bins,
+            "max_bins": bins,
             "min_samples_leaf": max(2, min(self.leaf_rows, shape.rows // 100)),
             "l2_regularization": 1.0,
             "n_iter_no_change": round(2 / rate),
@@ -75,7 +78,7 @@ class Boosting:
             params,
             transform,
             prepared=True,
-            ordered_levels=self.ordered_levels or self.bins < 255,
+            ordered_levels=self.ordered_levels or bins < 255,
             tuned="max_iter",
         )
 
@@ -160,7 +163,7 @@ def _forest(shape: Shape, trees: int) -> Candidate:
     leaf_rows = rows * max(1, shape.classes // 4) // 3000
     params = {
         "n_estimators": trees,
-        "max_features": min(0.4, 4 / shape.inputs**0.6),
+        "max_features": min(0.4, 40 / shape.inputs),
         "min_samples_leaf": max(3 if shape.classes == 2 else 1, leaf_rows),
     }
     estimator = shape.estimator("ExtraTrees")

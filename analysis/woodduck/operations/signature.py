@@ -40,9 +40,7 @@ class Signature:
 
 def sign(study: Study) -> Signature:
     inputs = {key: data for key in DATA_KEYS if (data := getattr(study, key)) is not None}
-    supplying = [path.resolve() for path in study.data_paths]
-    listed = sorted(study.folder.iterdir()) if study.folder else []
-    steps = [f for f in listed if is_sql(f) and f.name[0] != "." and f.resolve() not in supplying]
+    steps = study.step_files
     styles = [study.stylesheet] if study.stylesheet else []
     files = [*steps, *styles, *(file for data in inputs.values() for file in files_of(data))]
     stamps = {file: _stamp(file) for file in files}

@@ -60,26 +60,13 @@ class Features:
         return read_matrix(self.maker.runner.db, self.maker.features(fit.learned, rows), fit.inputs)
 
 
-def study_sql(study: Study) -> dict[str, str]:
-    """Each of the study's own steps, by name. A file that supplies rows is no step."""
-    supplying = [path.resolve() for path in study.data_paths]
-    files = sorted(study.folder.iterdir()) if study.folder else []
-    return {
-        file.stem: read_study_file(file)
-        for file in files
-        if file.suffix.lower() == ".sql"
-        and file.resolve() not in supplying
-        and not file.name.startswith(".")
-    }
-
-
 def make_features(
     db: Database, problem: Problem, *, lacking: Collection[str], workers: Workers | None
 ) -> Features:
     """Without workers nothing is fitted, so generated SQL has no discovered features."""
     study, training = problem.study, problem.split.training
     roles = settle_roles(db, problem, lacking=lacking)
-    own = study_sql(study)
+    own = {file.stem: read_study_file(file) for file in study.step_files}
     generated = None if own else _generate(problem, roles, workers)
     steps = parse_steps(generated.steps if generated else own, target=study.target)
     if study.folder:

@@ -23,7 +23,7 @@ from woodduck.warehouse import Database, comment
 _NOT_RECORDED = {*CONDUCT_KEYS, "stylesheet", "sections", "labels", "introduction", "gates"}
 
 
-def store_setup(db: Database, run: NewRun, problem: Problem, fingerprint: str | None) -> None:
+def store_setup(db: Database, run: NewRun, problem: Problem) -> None:
     study, target, split = problem.study, problem.target, problem.split
     record = {
         "format": FORMAT,
@@ -33,7 +33,7 @@ def store_setup(db: Database, run: NewRun, problem: Problem, fingerprint: str | 
         "title": study.title,
         "introduction": study.introduction,
         "data": sources.describe(study.data),
-        "fingerprint": fingerprint,
+        "fingerprint": run.signature.fingerprint,
         "target": target.name,
         "task": target.task,
         "task_reason": target.task_reason,

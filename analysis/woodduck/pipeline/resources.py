@@ -15,7 +15,7 @@ _MOST_WORKERS = 8
 # The rows that models are fitted on, given this much memory, and at most this many cells a row.
 _AMPLE_MEMORY = 4 * _GB
 _MOST_ROWS = {"quick": 100_000, "standard": 300_000, "best": 600_000}
-_CELLS_PER_ROW = 30
+_CELLS_PER_ROW = 60
 _ROWS_A_SECOND = 4_000
 
 
@@ -42,7 +42,7 @@ def most_rows(study: Study, *, columns: int, classes: int) -> int:
     rows = _MOST_ROWS[study.effort] * min(1.0, memory_for(study.memory) / _AMPLE_MEMORY)
     if study.time_limit:
         rows = min(rows, study.time_limit * _ROWS_A_SECOND)
-    return max(5_000, int(rows * min(1.0, _CELLS_PER_ROW / max(columns, 3 * classes))))
+    return max(5_000, int(rows * min(1.0, _CELLS_PER_ROW / max(columns, 6 * classes))))
 
 
 @cache

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from woodduck import reporting, sources
+from woodduck import reporting
 from woodduck.config.study import Study
 from woodduck.estimators import storage
 from woodduck.evaluation.drivers import Holdout
@@ -39,7 +39,7 @@ def build_run(study: Study, run: NewRun, workers: Workers, progress: Progress) -
         progress("Reading the data")
         create_schema(db)
         problem = pose_problem(db, study)
-        records.store_setup(db, run, problem, sources.fingerprint(study.data))
+        records.store_setup(db, run, problem)
         new_rows, lacking, findings = lacking_columns(db, problem, run.previous)
 
         progress("Making features")
@@ -48,8 +48,9 @@ def build_run(study: Study, run: NewRun, workers: Workers, progress: Progress) -
         findings += _fit_and_test(db, problem, features, workers, progress)
         progress("Predicting and comparing")
         findings += use_final_models(db, study, new_rows, folder)
-        findings += store_history(db, study, run)
         records.store_findings(db, [*features.screened.findings, *findings, *problem.findings])
+        # A gate may query the findings so far.
+        records.store_findings(db, store_history(db, study, run))
         records.write_summary(
             db, folder / SUMMARY_FILE, features.screened.excluded, reporting.headline(db)
         )
