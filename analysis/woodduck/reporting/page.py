@@ -12,6 +12,7 @@ from woodduck.reporting.highlight import highlighted
 from woodduck.reporting.prose import as_html, counted, plain
 from woodduck.reporting.run import Run
 from woodduck.reporting.sections import answer, data, drivers, errors, method, models, study, trees
+from woodduck.reporting.sections.walks import one_row_at_a_time
 from woodduck.reporting.sections.what_changed import what_changed
 
 # In reading order. A section that has nothing to say returns None.
@@ -24,6 +25,7 @@ SECTIONS: tuple[Callable[[Run], Section | None], ...] = (
     errors.where_it_is_wrong,
     drivers.what_drives_it,
     trees.a_readable_tree,
+    one_row_at_a_time,
     method.how_it_was_made,
 )
 

@@ -32,12 +32,12 @@ class Metric:
 
 
 METRICS = {
-    "rmsle": Metric("RMSLE", "the error as a ratio, so small values count as much as large", True),
+    "rmsle": Metric("RMSLE", "the error as a ratio; 0.1 is about 10%", True),
     "rmse": Metric("RMSE", "the error with large misses counting most", True, in_target_units=True),
     "mae": Metric("MAE", "the average size of a miss", True, in_target_units=True),
-    "r2": Metric("R²", "the share of the variation explained; 1 is perfect"),
-    "log_loss": Metric("log loss", "how far off the probabilities are; 0 is perfect", True),
-    "roc_auc": Metric("ROC AUC", "how well rows are ranked; 0.5 is chance, 1 is perfect"),
+    "r2": Metric("R²", "the share of the variation explained"),
+    "log_loss": Metric("log loss", "how far off the probabilities are", True),
+    "roc_auc": Metric("ROC AUC", "how well it ranks rows; 0.5 is chance"),
     "accuracy": Metric("accuracy", "the share of rows given the right class", is_share=True),
     "precision": Metric("precision", "the share of a class's calls that are right", is_share=True),
     "recall": Metric("recall", "the share of a class's rows that are found", is_share=True),
