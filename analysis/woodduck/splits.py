@@ -74,7 +74,7 @@ class Structure:
         return self.folds(most)
 
     def _ordered_units(self) -> tuple[Positions, Positions, Positions, Positions]:
-        """Each row's unit; each unit's size and class; and the units by time, or class and chance."""
+        """Each row's unit; each unit's size and class; the units by time, or by class and lot."""
         _, first, which, sizes = np.unique(
             self.units, return_index=True, return_inverse=True, return_counts=True
         )

@@ -9,7 +9,10 @@ points as (
     select unnest(
         case
             when count(distinct value) <= 24 then list(distinct value)
-            else quantile_disc(value, $shares)
+            when len(list_distinct(quantile_disc(value, $shares))) > 6
+                then quantile_disc(value, $shares)
+            -- One value, such as 0, fills most rows.
+            else list_append(quantile_disc(distinct value, $shares), quantile_disc(value, 0.5))
         end
     ) as {column}
     from present

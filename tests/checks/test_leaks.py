@@ -85,7 +85,7 @@ def test_a_very_strong_column_stays_and_the_score_without_it_is_given(fit):
     [finding] = findings(run, "suspicious")
     assert finding["columns"] == ["valuation"]
     without = float(finding["message"].split("scores RMSE ")[1].split(",")[0])
-    assert run.summary["score"] < 6 < 20 < without
+    assert without > 4 * run.summary["score"]
 
 
 def test_a_column_that_is_blank_for_one_class_is_suspicious(fit):

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import product
 
 import numpy as np
 
@@ -96,8 +97,12 @@ def _restatement(column: Column, target: Column) -> Leak | None:
     # A recoding pairs each value with one of the target's, and no other.
     pairs, counts = np.unique(column.codes * levels + target.codes, return_counts=True)
     pairs = pairs[np.argsort(-counts, kind="stable")]
-    firsts = [np.unique(side, return_index=True)[1] for side in np.divmod(pairs, levels)]
-    matches = np.isin(column.codes * levels + target.codes, pairs[np.intersect1d(*firsts)])
+    of_column, of_target = [
+        np.unique(side, return_index=True)[1] for side in np.divmod(pairs, levels)
+    ]
+    matches = np.isin(
+        column.codes * levels + target.codes, pairs[np.intersect1d(of_column, of_target)]
+    )
     # With few values, an honest predictor can agree often too.
     if matches.mean() < 0.99 or not _nearly_always(matches, target.values):
         return None
@@ -113,9 +118,21 @@ def _rises_with(column: Column, target: Column) -> bool:
     fewer, more = sorted([len(column.distinct), len(target.distinct)])
     if fewer < max(20, more / 10):
         return False
+    # Any two series that only grow share one order, so there the curve itself must fit.
+    if abs(np.sign(np.diff(target.values)).mean()) > 0.5 and not _on_a_log_scale(column, target):
+        return False
     direction = np.sign(_correlation(column.codes, target.codes)) * target.codes
     steps = np.diff(direction[np.lexsort((direction, column.codes))])
     return bool((steps < 0).sum() <= 0.005 * fewer)
+
+
+def _on_a_log_scale(column: Column, target: Column) -> bool:
+    def scales(values: Floats) -> list[Floats]:
+        logs = [np.log(values + shift) for shift in (0, 1) if values.min() + shift > 0]
+        return [values, *logs]
+
+    pairs = product(scales(column.values), scales(target.values))
+    return any(abs(_correlation(one, other)) > 0.99999 for one, other in pairs)
 
 
 def _combination(columns: Sequence[Column], target: Column, logged: bool) -> Leak | None:
@@ -136,7 +153,7 @@ def _combination(columns: Sequence[Column], target: Column, logged: bool) -> Lea
     if len(kept) < 2 or np.quantile(errors, 0.8) > 0.1 * goal.std():
         return None
     unit = abs(coefficients[np.argmax(np.abs(coefficients) * table[:, kept].std(axis=0))])
-    powers = np.round(coefficients / (1.0 if logged else unit or 1.0))
+    powers = np.round(coefficients / (1.0 if logged else unit or 1.0)).astype(float)
     allowed = np.isin(np.abs(powers), [1, 2] if logged else [1])
     # A column that hardly varies can get any coefficient by chance.
     sizes = np.abs(coefficients) * table[:, kept].std(axis=0)
@@ -228,7 +245,7 @@ def _formula(names: Sequence[str], powers: Floats, logged: bool, scale: float, s
     signs = (" × ", " / ") if logged else (" + ", " - ")
     terms = sorted(zip(names, powers, strict=True), key=lambda term: term[1] < 0)
     text = "".join(signs[int(p < 0)] + name + "²" * int(abs(p) == 2) for name, p in terms)
-    text = text[3:] if terms[0][1] > 0 else ("1" if logged else "0") + text
+    text = text[3:] if terms[0][1] > 0 else "1" + text if logged else "-" + text[3:]
     if abs(scale - 1) > 1e-6:
         text = f"{scale:.4g} × " + (text if logged or len(names) == 1 else f"({text})")
     return text + (f" {'+' if shift > 0 else '-'} {abs(shift):.4g}" if shift else "")

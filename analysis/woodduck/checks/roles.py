@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 
@@ -57,7 +58,7 @@ class RoleFinder:
         if not kept and is_numeric_code(column, self._outcome):
             return self._category(column, "Whole numbers that name things", numeric=True)
         flag = self._missing_matters(column)
-        reason = "True or false." if column.family == "boolean" else "Numbers, used as they are."
+        reason = "True or false." if column.family == "boolean" else "Amounts."
         reason += " Being blank says something too." if flag else ""
         return Role("number", reason, Treatment(column.name, flag_missing=flag))
 
@@ -84,16 +85,16 @@ class RoleFinder:
 
     def _category(self, column: Column, what: str, *, numeric: bool = False) -> Role:
         levels = len(column.distinct)
-        itself = "as_text" if numeric else "as_is"
+        itself: Literal["as_text", "as_is"] = "as_text" if numeric else "as_is"
         if levels <= _MANY_LEVELS:
             reason = f"{what}, with {levels} {'level' if levels == 1 else 'levels'}."
-            return Role("category", reason, Treatment(column.name, itself))  # type: ignore[arg-type]
+            return Role("category", reason, Treatment(column.name, itself))
         counts = np.sort(np.bincount(column.codes[~column.missing]))[::-1][:MOST_LEVELS]
         # Levels are worth telling apart one by one only if most rows are in sizeable ones.
         direct = counts[counts >= 20].sum() > len(column.present) / 2
         reason = f"{what}, with {levels:,} levels: each is described by its share and its effect."
         flag = not direct and self._missing_matters(column)
-        treatment = Treatment(column.name, itself if direct else None, flag, encode=True)  # type: ignore[arg-type]
+        treatment = Treatment(column.name, itself if direct else None, flag, encode=True)
         return Role("category", reason, treatment)
 
     def _date(self, column: Column, *, orders_split: bool) -> Role:

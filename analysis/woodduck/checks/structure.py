@@ -72,14 +72,14 @@ def _in_order_within(date: Column, key: Column) -> bool:
     return len(steps) >= 20 and abs(float(np.sign(steps).mean())) > 0.9
 
 
-def find_group(columns: Sequence[Column], outcome: Floats) -> str | None:
+def find_group(columns: Sequence[Column], outcome: Floats, *, classifies: bool) -> str | None:
     """Return the repeated identifier that all but fixes the label."""
-    best, strongest = None, 0.85
+    best, strongest = None, 0.8 if classifies else 0.93
     for column in columns:
         levels, rows = len(column.distinct), len(outcome)
         if not _FEWEST_GROUPS <= levels <= 0.9 * len(column.present) or column.missing.mean() > 0.2:
             continue
-        many = levels >= min(100, rows / 25)
+        many = levels >= max(min(100, rows / 25), 0 if column.family == "text" else 30)
         if not (column.family == "text" or column.is_whole) or not (
             many or named_like_id(column.name)
         ):

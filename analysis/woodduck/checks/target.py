@@ -110,11 +110,20 @@ def _task(name: str, counts: dict[str, int], study: Study, *, numeric: bool) -> 
     if study.task:
         return study.task, "The study sets the task."
     classes = "binary" if len(counts) == 2 else "multiclass"
+    task, reason = _natural_task(name, counts, classes, study, numeric=numeric)
+    if numeric and study.metric and (study.metric in REGRESSION_METRICS) != (task == "regression"):
+        return (
+            classes if task == "regression" else "regression",
+            "The study's metric implies the task.",
+        )
+    return task, reason
+
+
+def _natural_task(
+    name: str, counts: dict[str, int], classes: str, study: Study, *, numeric: bool
+) -> tuple[str, str]:
     if not numeric:
         return classes, f"{name} holds {f'{len(counts)} ' if counts else ''}labels, not amounts."
-    if study.metric:
-        implied = "regression" if study.metric in REGRESSION_METRICS else classes
-        return implied, "The metric that the study sets belongs to this task."
     if len(counts) == 2:
         return classes, f"{name} has only two values."
     values = [float(label) for label in counts]

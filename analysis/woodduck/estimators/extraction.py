@@ -11,8 +11,7 @@ from woodduck.estimators.trees import LEAF, Trees
 
 def from_cart(estimator: Any) -> Model:
     """One tree, a forest, or classic gradient boosting."""
-    fitted = np.ravel(getattr(estimator, "estimators_", None))
-    cores = [estimator.tree_] if hasattr(estimator, "tree_") else [one.tree_ for one in fitted]
+    cores = [one.tree_ for one in np.ravel(getattr(estimator, "estimators_", [estimator]))]
     sizes = [core.node_count for core in cores]
     roots = np.cumsum([0, *sizes[:-1]])
 
@@ -126,4 +125,4 @@ def _as_compared_in_32_bits(threshold: Floats) -> Floats:
     below = np.where(nearest > threshold, np.nextafter(nearest, np.float32(-np.inf)), nearest)
     halfway = below.astype(float) / 2 + np.nextafter(below, np.float32(np.inf)).astype(float) / 2
     rounds_up = halfway.astype(np.float32) > below
-    return np.where(rounds_up, np.nextafter(halfway, -np.inf), halfway)
+    return np.asarray(np.where(rounds_up, np.nextafter(halfway, -np.inf), halfway))

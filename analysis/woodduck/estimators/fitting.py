@@ -14,7 +14,7 @@ from woodduck.errors import WoodduckError, did_you_mean
 from woodduck.estimators.candidates import ESTIMATORS, Candidate
 from woodduck.estimators.inputs import Array, Floats, Input, Rows, some_of
 from woodduck.estimators.linear import LinearDesign
-from woodduck.estimators.model import Model, from_scale, to_scale
+from woodduck.estimators.model import Link, Model, from_scale, to_scale
 from woodduck.estimators.tree_design import TreeDesign
 
 # The raw output of a class that a fit never saw: small odds, but a finite log loss.
@@ -258,5 +258,5 @@ def _with_all_classes(model: Model, seen: Array, classes: int) -> Model:
         trees = replace(trees, value=widened(trees.value))
     elif trees:
         trees = replace(trees, outputs=seen[trees.outputs])
-    link = "identity" if model.link == "identity" else "softmax"
+    link: Link = "identity" if model.link == "identity" else "softmax"
     return replace(model, intercept=intercept, link=link, terms=terms, trees=trees)

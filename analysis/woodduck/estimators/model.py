@@ -69,7 +69,7 @@ class Model:
         """Roughly how much of the output's variation on the training rows each input makes."""
         if self.terms:
             moved = (self.terms.coefficients**2).sum(axis=1) * self.terms.spread**2
-            return np.bincount(self.terms.input, moved, inputs)
+            return np.bincount(self.terms.input, moved, inputs).astype(float)
         if not (trees := self.trees):
             return np.zeros(inputs)
         splits = np.flatnonzero(trees.left != LEAF)
@@ -77,7 +77,7 @@ class Model:
             trees.samples[child] * ((trees.value[child] - trees.value[splits]) ** 2).sum(axis=1)
             for child in (trees.left[splits], trees.right[splits])
         )
-        return np.bincount(trees.input[splits], moved, inputs)
+        return np.bincount(trees.input[splits], moved, inputs).astype(float)
 
 
 @dataclass(frozen=True)

@@ -73,7 +73,7 @@ def effects(
     """Set each top driver to each of its usual values, and average the predictions."""
     drivers = [row["name"] for row in ranked[:_TOP_DRIVERS] if row["share"] > 0.005]
     roles = dict(db.rows("select name, role from columns"))
-    points = [
+    points: list[dict[str, Any]] = [
         point | {"name": name, "position": position}
         for name in drivers
         for position, point in enumerate(_points(db, name, what_if.types[name], roles[name]))
@@ -84,7 +84,8 @@ def effects(
     weight = weight if weight is not None and weight.any() else None
     outputs = holdout.predictions.shape[1]
     commonest = np.argsort(-holdout.predictions.sum(axis=0))[:_EFFECT_CLASSES]
-    classes = {1: [None], 2: [1]}.get(outputs, sorted(commonest.tolist()))
+    classes: Sequence[int | None]
+    classes = [None] if outputs == 1 else [1] if outputs == 2 else sorted(commonest.tolist())
     return [
         point | {"class": k, "prediction": float(np.average(found[:, k or 0], weights=weight))}
         for point, found in zip(

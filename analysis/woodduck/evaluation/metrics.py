@@ -67,7 +67,8 @@ class Scorer:
         return Score(float(values[0]), values[1:])
 
     def _sum(self, values: Array) -> Floats:
-        return self._times @ np.bincount(self._blocks, self._weight * values, self._times.shape[1])
+        sums = np.bincount(self._blocks, self._weight * values, self._times.shape[1])
+        return np.asarray(self._times @ sums, dtype=float)
 
     def _mean(self, values: Array) -> Floats:
         return self._sum(values) / self._total

@@ -157,9 +157,11 @@ def _names_target(tree: Node, target: str) -> bool:
     """Whether a query could read the target: by name, by a star, or as part of a whole row."""
     nodes = list(sqltext.walk(tree))
     tables = [node for node in nodes if node.get("schema_name", "").lower() == TRAIN]
-    whole_rows = {node.get("alias", node["table_name"]).lower() for node in tables}
+    whole_rows = {(node.get("alias") or node["table_name"]).lower() for node in tables}
     for node in nodes:
-        named = [name.lower() for name in node.get("column_names", node.get("using_columns", []))]
+        named = [
+            name.lower() for key in ("column_names", "using_columns") for name in node.get(key, [])
+        ]
         if (
             target.lower() in named
             or (named and named[-1] in whole_rows)

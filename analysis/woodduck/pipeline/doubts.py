@@ -92,7 +92,7 @@ def with_new_codes(
 ) -> list[Finding]:
     """Where the model leans on a many-level code, score codes that it has seen and not seen."""
     leaned_on = db.values(
-        "select name from importance join columns using (name) where role = 'category' and share >= $share",
+        "select name from importance join columns using (name) where role = 'category' and share >= $share and low > 0",
         share=_LEANED_ON,
     )
     findings = []

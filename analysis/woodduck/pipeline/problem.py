@@ -1,7 +1,7 @@
 """Read the data, decide what is predicted, and set the holdout aside."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -141,8 +141,8 @@ def _draw_sample(
     if target.classes:
         value = f"enum_code({value}::varchar::enum({', '.join(map(literal, target.classes))}))"
     query = f"select _row, {value}::double as target from {SAMPLE} as given order by _row"
-    sample = Sample(*db.arrays(query).values(), None)
-    return replace(sample, weight=_weights(db, study.weight, target)) if study.weight else sample
+    row_ids, values = db.arrays(query).values()
+    return Sample(row_ids, values, _weights(db, study.weight, target) if study.weight else None)
 
 
 def _weights(db: Database, name: str, target: Target) -> Floats:

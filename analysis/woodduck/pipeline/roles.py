@@ -1,7 +1,7 @@
 """Settle each input column's role, on the training part alone."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from woodduck.checks.columns import Column
 from woodduck.checks.leaks import Leak, find_leaks
@@ -61,4 +61,6 @@ def settle_roles(db: Database, problem: Problem, *, lacking: Collection[str]) ->
         barred[split.group_column] = Role(
             "group", "It names the groups that the split keeps whole."
         )
-    return Roles(found, barred, find_leaks(columns, target_column(problem)), study.keep)
+    roles = Roles(found, barred, find_leaks(columns, target_column(problem)), study.keep)
+    # That they give the answer away is why new rows lack them, and the better reason.
+    return replace(roles, barred=barred | roles.leaking(lacking))

@@ -1,5 +1,6 @@
 """Decide which features models may read. Generated and hand-written SQL pass the same checks."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
@@ -7,7 +8,7 @@ import numpy as np
 
 from woodduck.checks.columns import Column, read_columns
 from woodduck.checks.identifiers import numbers_rows
-from woodduck.checks.leaks import find_leaks, why_suspicious
+from woodduck.checks.leaks import Leak, find_leaks, why_suspicious
 from woodduck.checks.roles import Role
 from woodduck.errors import WoodduckError
 from woodduck.estimators.inputs import Input
@@ -112,19 +113,22 @@ def screen(
         Feature(c.name, c.type, tuple(sources[c.name]), c.family == "text", excluded.get(c.name))
         for c in columns
     ]
-    final_roles = _final_roles(roles, features)
+    final_roles = _final_roles(roles, features, generated=not problem.study.step_files)
     if all(feature.excluded for feature in features):
         _refuse_no_features(final_roles, excluded)
-    findings = [
-        Finding(
-            "leak", f"Left out, as it gives the answer away: {leak.identity}.", leak.columns, True
-        )
-        for leak in leaks
-    ]
+    findings = [Finding("leak", _leak_message(leak), leak.columns, True) for leak in leaks]
     remaining = [column for column in columns if column.name not in excluded]
     return Screened(
         features, final_roles, _suspicious(problem, roles, remaining, sources), findings
     )
+
+
+def _leak_message(leak: Leak) -> str:
+    *others, last = leak.columns
+    if not others:
+        return f"{last} is left out, as it gives the answer away: {leak.identity}."
+    names = f"{', '.join(others)} and {last}"
+    return f"{names} are left out, as together they give the answer away: {leak.identity}."
 
 
 def _sources(problem: Problem, maker: FeatureMaker, learned: Learned) -> dict[str, list[str]]:
@@ -159,8 +163,11 @@ def _exclusion(
     return None
 
 
-def _final_roles(roles: Roles, features: Sequence[Feature]) -> dict[str, Role]:
-    used = {name for feature in features if not feature.excluded for name in feature.sources}
+def _final_roles(roles: Roles, features: Sequence[Feature], *, generated: bool) -> dict[str, Role]:
+    used = defaultdict(list)
+    for feature in features:
+        for name in () if feature.excluded else feature.sources:
+            used[name].append(feature.name)
     stopped = {
         name: f.excluded
         for f in features
@@ -180,6 +187,13 @@ def _final_roles(roles: Roles, features: Sequence[Feature]) -> dict[str, Role]:
         else:
             final[name] = (stopped.get(name) or _NOT_READ) if automatic.treatment else automatic
     return final
+
+
+def _made_into(column: str, features: Sequence[str]) -> str:
+    if list(features) == [column]:
+        return "The study's SQL makes a feature of the same name."
+    more = f" and {len(features) - 4} more" if len(features) > 4 else ""
+    return f"Made into {', '.join(features[:4])}{more}."
 
 
 def _suspicious(

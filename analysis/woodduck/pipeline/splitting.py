@@ -31,7 +31,9 @@ def choose_split(
     """`given` marks the rows of --test, which take no part in the choice."""
     own = np.arange(len(outcome)) if given is None else np.flatnonzero(~given)
     eligible = [c.take(own) if given is not None else c for c in columns if c.name != study.weight]
-    kind, column, reason = _kind(study, eligible, outcome[own] - outcome[own].mean(axis=0))
+    kind, column, reason = _kind(
+        study, eligible, outcome[own] - outcome[own].mean(axis=0), classifies=bool(target.classes)
+    )
     strata = sample.target.astype(np.int64) if target.classes else np.zeros(len(outcome), np.int64)
     if column is None:
         sets = noticed.duplicate_sets(columns, sample.target)
@@ -49,7 +51,7 @@ def choose_split(
             "Lower --holdout, or choose another split."
         )
     if given is not None:
-        reason = f"The holdout is the study's own test file. In validation: {reason[0].lower()}{reason[1:]}"
+        reason = "The holdout is the test file. In validation, " + reason[0].lower() + reason[1:]
     return Split(
         "file" if given is not None else kind,
         reason,
@@ -61,7 +63,9 @@ def choose_split(
     )
 
 
-def _kind(study: Study, columns: Sequence[Column], outcome: Floats) -> tuple[Kind, str | None, str]:
+def _kind(
+    study: Study, columns: Sequence[Column], outcome: Floats, *, classifies: bool
+) -> tuple[Kind, str | None, str]:
     if study.time and study.group and not study.split:
         raise WoodduckError(
             "Both --time and --group are set. Say which splits the rows, with --split."
@@ -91,7 +95,8 @@ def _kind(study: Study, columns: Sequence[Column], outcome: Floats) -> tuple[Kin
                 study.group,
                 f"The rows of each {study.group} stay together, as the study asks.",
             )
-        if group := noticed.find_group([c for c in columns if c.name not in study.keep], outcome):
+        unkept = [column for column in columns if column.name not in study.keep]
+        if group := noticed.find_group(unkept, outcome, classifies=classifies):
             return (
                 "group",
                 group,

@@ -64,7 +64,7 @@ class Workers:
             future = Future()
             try:
                 future.set_result(_on_one_thread(work, *arguments))
-            except Exception as error:
+            except Exception as error:  # noqa: BLE001  The future raises it again.
                 future.set_exception(error)
         return future
 
