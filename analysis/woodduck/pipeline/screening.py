@@ -7,7 +7,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from woodduck.checks.columns import Column, read_columns
-from woodduck.checks.identifiers import numbers_rows
 from woodduck.checks.leaks import Leak, find_leaks, why_suspicious
 from woodduck.checks.roles import Role
 from woodduck.errors import WoodduckError
@@ -159,7 +158,7 @@ def _exclusion(
         return Role("unused", f"Models can't read {column.type} values; feature SQL can.")
     if len(sources) == 1 and (role := roles.found[sources[0]]).role == "identifier":
         still_unique = len(column.distinct) > 0.9 * len(column.present)
-        return role if still_unique and (column.family != "date" or numbers_rows(column)) else None
+        return role if still_unique and column.family != "date" else None
     return None
 
 
@@ -179,11 +178,8 @@ def _final_roles(roles: Roles, features: Sequence[Feature], *, generated: bool) 
     for name, automatic in roles.automatic().items():
         found = roles.found[name]
         if name in used:
-            final[name] = (
-                found
-                if found.treatment
-                else Role("category", "The study's SQL makes a feature from it.")
-            )
+            role = found.role if found.treatment else "category"
+            final[name] = found if generated else Role(role, _made_into(name, used[name]))
         else:
             final[name] = (stopped.get(name) or _NOT_READ) if automatic.treatment else automatic
     return final
