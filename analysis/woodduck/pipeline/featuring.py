@@ -10,8 +10,9 @@ from woodduck import sqltext
 from woodduck.checks.roles import treatments
 from woodduck.config.study import Study, read_study_file
 from woodduck.errors import WoodduckError
-from woodduck.estimators.candidates import Candidate, listed_candidates
+from woodduck.estimators.candidates import Candidate
 from woodduck.estimators.inputs import Array, Input, Rows
+from woodduck.estimators.listed import listed_candidates
 from woodduck.features.batch import check_batch
 from woodduck.features.generation import Generated, Outcome, generate
 from woodduck.features.runner import Learned, StepRunner

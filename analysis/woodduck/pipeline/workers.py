@@ -2,7 +2,6 @@
 
 import importlib
 import os
-import threading
 import time
 import warnings
 from collections.abc import Callable
@@ -13,6 +12,7 @@ import loky
 from threadpoolctl import threadpool_limits
 
 from woodduck.errors import MachineError, WoodduckError
+from woodduck.estimators import worker
 from woodduck.pipeline.resources import worker_count
 from woodduck.version import VERSION
 
@@ -37,7 +37,7 @@ class Workers:
                 self.count,
                 timeout=120,
                 env=dict.fromkeys(_THREAD_COUNTS, "1"),
-                initializer=_start,
+                initializer=worker.start,
                 initargs=(os.getpid(),),
             )
             self._pool.submit(int)
@@ -86,7 +86,7 @@ def connect(address: str) -> Any:
     except TimeoutError:
         client.close()
         raise MachineError(f"The Dask scheduler at {address} has no workers. Start some.") from None
-    if others := [worker for worker, release in releases.items() if release != VERSION]:
+    if others := [name for name, release in releases.items() if release != VERSION]:
         client.close()
         raise WoodduckError(f"Install woodduck {VERSION} on the Dask worker {others[0]}.")
     return client
@@ -97,14 +97,3 @@ def _on_one_thread(work: Callable[..., _Result], *arguments: Any) -> _Result:
     importlib.import_module("sklearn.ensemble")
     with threadpool_limits(1):
         return work(*arguments)
-
-
-def _start(parent: int) -> None:
-    def end_with_parent() -> None:
-        while os.getppid() == parent:
-            time.sleep(0.2)
-        os._exit(1)
-
-    threading.Thread(target=end_with_parent, daemon=True).start()
-    for module in ("sklearn.ensemble", "woodduck.estimators.fitting"):
-        importlib.import_module(module)

@@ -1,0 +1,52 @@
+"""Check a study's own [[models]], and turn them into candidates."""
+
+from collections.abc import Sequence
+
+from woodduck.config.study import ListedModel
+from woodduck.errors import WoodduckError, did_you_mean
+from woodduck.estimators.candidates import BASELINE, ESTIMATORS, Candidate
+
+
+def listed_candidates(
+    models: Sequence[ListedModel], *, task: str, features: Sequence[str], negative: bool
+) -> list[Candidate]:
+    spellings = {feature.lower(): feature for feature in features}
+    names = [model.name for model in models]
+    for model in models:
+        where = f"study.toml, model {model.name!r}:"
+        if names.count(model.name) > 1:
+            raise WoodduckError(f"{where} two models have this name. Rename one.")
+        _check_estimator(model, task, where)
+        if model.name == BASELINE and ESTIMATORS[model.estimator].kind != "baseline":
+            raise WoodduckError(f"{where} that is the name of the naive guess. Rename it.")
+        if model.transform and task != "regression":
+            raise WoodduckError(f"{where} only a regression model can set transform. Remove it.")
+        if model.transform and negative:
+            raise WoodduckError(f"{where} log1p needs a target with no negative values. Remove it.")
+        for name in model.one_hot:
+            if name.lower() not in spellings:
+                raise WoodduckError(
+                    f"{where} one_hot names {name!r}, which is not a column of features."
+                    + did_you_mean(name, features)
+                )
+    return [
+        Candidate(
+            model.name,
+            model.estimator,
+            model.params,
+            model.transform,
+            tuple(spellings[name.lower()] for name in model.one_hot),
+        )
+        for model in models
+    ]
+
+
+def _check_estimator(model: ListedModel, task: str, where: str) -> None:
+    classifies = task != "regression"
+    fitting = [name for name, known in ESTIMATORS.items() if known.classifies == classifies]
+    if model.estimator not in fitting:
+        fault = f"does not fit a {task} task" if model.estimator in ESTIMATORS else "is not known"
+        raise WoodduckError(
+            f"{where} the estimator {model.estimator!r} {fault}."
+            f"{did_you_mean(model.estimator, fitting)} Choose from {', '.join(fitting)}."
+        )
