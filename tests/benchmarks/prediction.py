@@ -6,7 +6,6 @@ DATA_FOLDER holds manifest.csv. Runs are made in RUNS_FOLDER, or reused if they 
 """
 
 import csv
-import os
 import subprocess
 import sys
 import tempfile
@@ -22,6 +21,13 @@ sys.path.insert(0, str(Path(__file__).parents[1]))
 from export import engines
 
 ROWS = 500
+MEASURE = """
+import resource, subprocess, sys, time
+start = time.perf_counter()
+subprocess.run(sys.argv[1:], capture_output=True, check=True)
+used = resource.getrusage(resource.RUSAGE_CHILDREN)
+print(time.perf_counter() - start, used.ru_utime + used.ru_stime, used.ru_maxrss / 1024)
+"""
 
 
 def tables(data, runs, names):
@@ -72,12 +78,9 @@ def agreement(found, scratch):
 
 def process(*arguments):
     """Return a command's seconds, processor seconds and peak megabytes."""
-    start = time.perf_counter()
-    command = [sys.executable, "-m", "woodduck", *map(str, arguments)]
-    child = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    _, status, used = os.wait4(child.pid, 0)
-    assert status == 0, command
-    return time.perf_counter() - start, used.ru_utime + used.ru_stime, used.ru_maxrss / 1024
+    # A child's peak memory starts at its parent's, so a small process does the measuring.
+    command = [sys.executable, "-c", MEASURE, sys.executable, "-m", "woodduck", *arguments]
+    return tuple(map(float, subprocess.check_output(command).split()))
 
 
 def scikit_learn_seconds(run, rows):

@@ -105,6 +105,7 @@ def test_the_titanic_demo_walks_passenger_903_to_his_leaf(demo_run):
     leaf = run.query("from row_paths join tree_nodes using (model, node) where feature is null")
     assert list(leaf["name"]) == ["PassengerId 903"]
     assert list(leaf["value"][0]) == pytest.approx([0.566, 0.434], abs=5e-4)
+    assert "0.566 Died and 0.434 Survived" in run.report.read_text(encoding="utf-8")
 
 
 def test_without_rows_to_predict_a_walk_follows_the_source(tmp_path):

@@ -86,12 +86,14 @@ def test_rows_unlike_the_training_rows_are_called_out(run):
     assert any("region has changed" in message for message in messages)
 
 
-def test_columns_are_matched_by_name_and_extra_ones_pass_through(run):
+def test_columns_are_matched_by_name_and_extra_ones_pass_through(run, tmp_path):
     rows = clean()
-    moved = rows.iloc[:, :0:-1].rename(columns=str.upper).assign(note="kept")
+    moved = rows.iloc[:, :0:-1].rename(columns=str.upper).assign(rowid="kept")
     predicted = run.predict(moved)
     assert list(predicted.columns) == [*moved.columns, *ENDS]
     pd.testing.assert_frame_equal(predicted[ENDS], run.predict(rows)[ENDS])
+    moved.to_csv(tmp_path / "moved.csv", index=False)
+    assert list(run.predict(tmp_path / "moved.csv").columns) == list(predicted.columns)
 
 
 def test_all_missing_columns_are_listed_in_one_error(run):
@@ -209,6 +211,9 @@ def test_output_never_replaces_the_input_or_a_run(run, tmp_path):
     ]:
         with pytest.raises(WoodduckError, match=message):
             run.predict(tmp_path / "n*.csv", output=output)
+    (tmp_path / "rows.sql").write_text("from 'new.csv'")
+    with pytest.raises(WoodduckError, match="is the input"):
+        run.predict(tmp_path / "rows.sql", output=file)
     assert file.read_bytes() == before
 
 
@@ -262,6 +267,8 @@ def test_intervals_cover_their_share_of_new_rows_and_widen_with_the_noise(fit):
 
 def test_a_run_writes_what_predict_gives(demo_run, command):
     run = demo_run("titanic")
+    [remark] = [found for found in run.summary["findings"] if found["kind"] == "new_values"]
+    assert remark["columns"] == ["Age", "Parch"]
     test = woodduck.api.examples.example_folder("titanic") / "test.csv.gz"
     assert (
         command("predict", run.folder, test).stdout == (run.folder / "predictions.csv").read_text()

@@ -15,14 +15,15 @@ from woodduck.operations.folder import WAREHOUSE_FILE
 from woodduck.predictor import output
 from woodduck.predictor.scoring import Predicted, predict_rows
 from woodduck.predictor.stored import Predictor
-from woodduck.sources.paths import existing_files
+from woodduck.sources.paths import existing_files, is_sql
+from woodduck.sources.script import read_script
 from woodduck.warehouse import Database
 
 if TYPE_CHECKING:
     import pandas as pd
 
 # Past this, DuckDB keeps the rows on disk. Each thread needs room for a block of every column.
-_MEMORY_MB, _MEMORY_MB_PER_THREAD, _MEMORY_MB_PER_COLUMN = 256, 48, 2
+_MEMORY_MB, _MEMORY_MB_PER_THREAD, _MEMORY_MB_PER_COLUMN = 256, 48, 1
 
 
 def read_rows(db: Database, data: Any, options: Mapping[str, Any]) -> sources.NewRows:
@@ -100,5 +101,7 @@ def _check_destination(file: Path, data: sources.Data) -> None:
     if not file.is_file():
         raise WoodduckError(f"{file} is not a plain file. Name a file to write.")
     inputs = existing_files(data) if isinstance(data, Path) else []
+    for script in filter(is_sql, list(inputs)):
+        inputs += sources.files_read(read_script(script).sql, script.parent) or []
     if any(map(file.samefile, inputs)):
         raise WoodduckError(f"{file} is the input. Write the predictions to another file.")

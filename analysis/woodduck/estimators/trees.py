@@ -134,11 +134,17 @@ class Walk:
 
     def _step(self, offsets: Array, nodes: Array) -> Array:
         children, column, cut, lookup, goes_right = self._trees._moves
-        cells = offsets + column.take(nodes)
-        right = self._numbers.take(cells) > cut.take(nodes)
+        # Every index is in range, and "wrap" is the quickest way to take.
+        cells = column.take(nodes, mode="wrap")
+        cells += offsets
+        right = self._numbers.take(cells, mode="wrap") > cut.take(nodes, mode="wrap")
         if lookup is not None:
-            right |= goes_right.take(lookup.take(nodes) + self._codes.take(cells))
-        return children.take(2 * nodes + right)
+            places = lookup.take(nodes, mode="wrap")
+            places += self._codes.take(cells, mode="wrap")
+            right |= goes_right.take(places, mode="wrap")
+        moves = nodes + nodes
+        moves += right
+        return children.take(moves, mode="wrap")
 
     def leaves(self, rows: slice, block: int) -> Array:
         roots = self._trees.roots[self._trees._blocks[block]]

@@ -34,9 +34,8 @@ class DuckDB:
 
     def given_columns(self, whole: str, answers: Sequence[str]) -> str:
         """The user's own columns. RENAME passes over those that the table doesn't have."""
-        moves = (
-            f"{identifier(a)} as {identifier(b)}" for a, b in giving_way(answers, answers).items()
-        )
+        renamed = giving_way(answers, answers).items()
+        moves = (f"{identifier(old)} as {identifier(new)}" for old, new in renamed)
         return f"{whole}.* rename ({', '.join(moves)})"
 
     def vector(self, values: Floats) -> str:

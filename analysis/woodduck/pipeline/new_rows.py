@@ -13,13 +13,14 @@ from woodduck.findings import Finding
 from woodduck.operations.folder import WAREHOUSE_FILE
 from woodduck.pipeline.problem import Problem
 from woodduck.predictor.explaining import explain_rows, is_single_tree
+from woodduck.predictor.novelty import OUT_OF_RANGE, UNSEEN
 from woodduck.predictor.output import write_predictions
 from woodduck.predictor.scoring import predict_rows
 from woodduck.predictor.stored import Predictor
 from woodduck.sqltext import identifier
 from woodduck.warehouse import Database
 
-_MOST_WALKED = 10
+_MOST_WALKED, _MOST_NAMED = 10, 3
 
 
 def lacking_columns(
@@ -60,8 +61,22 @@ def use_final_models(
     if rows:
         predicted = predict_rows(Predictor.load(db), rows)
         write_predictions(db, predicted, folder / "predictions.csv")
-        findings += predicted.findings
+        findings += _condensed(predicted.findings)
     return findings
+
+
+def _condensed(findings: list[Finding]) -> list[Finding]:
+    """A report has room for one remark on new values, not for one per column."""
+    novel = [finding for finding in findings if finding.kind in (UNSEEN, OUT_OF_RANGE)]
+    if not novel:
+        return findings
+    columns = tuple(finding.columns[0] for finding in novel)
+    sentences = ["The rows to predict hold new values."]
+    sentences += [finding.message for finding in novel[:_MOST_NAMED]]
+    if others := columns[_MOST_NAMED:]:
+        sentences.append(f"There are more in {first_few(others)}.")
+    kept = [finding for finding in findings if finding not in novel]
+    return [*kept, Finding("new_values", " ".join(sentences), columns)]
 
 
 def _store_walk(

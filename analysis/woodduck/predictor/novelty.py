@@ -7,6 +7,8 @@ from woodduck.findings import Finding
 from woodduck.sqltext import identifier, literal
 from woodduck.warehouse import Database
 
+UNSEEN, OUT_OF_RANGE = "unseen_category", "out_of_range"
+
 
 def novel_values(db: Database, rows: str, count: int) -> list[Finding]:
     """`rows` is a SELECT of `count` rows, typed like source."""
@@ -39,7 +41,7 @@ def _unseen(db: Database, rows: str, count: int, names: Sequence[str]) -> Iterat
                 f"{name}: {unseen:,} of {count:,} rows had a value unseen in training "
                 f"({', '.join(map(repr, examples))}{more})."
             )
-            yield Finding("unseen_category", message, (name,))
+            yield Finding(UNSEEN, message, (name,))
 
 
 def _out_of_range(db: Database, rows: str, count: int, names: Sequence[str]) -> Iterator[Finding]:
@@ -59,4 +61,4 @@ def _out_of_range(db: Database, rows: str, count: int, names: Sequence[str]) -> 
                 f"{name}: {outside:,} of {count:,} rows had a value outside the training range "
                 f"({low} to {high})."
             )
-            yield Finding("out_of_range", message, (name,))
+            yield Finding(OUT_OF_RANGE, message, (name,))

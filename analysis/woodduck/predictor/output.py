@@ -12,13 +12,15 @@ from woodduck.predictor.scoring import Predicted
 from woodduck.sqltext import identifier, literal
 from woodduck.warehouse import Database
 
+# A whole row group waits in memory before it is written.
+_PARQUET = "format parquet, row_group_size 30000"
 _FORMATS = {
     ".csv": "format csv",
     ".csv.gz": "format csv, compression gzip",
     ".tsv": "format csv, delimiter '\t'",
     ".txt": "format csv",
-    ".parquet": "format parquet",
-    ".pq": "format parquet",
+    ".parquet": _PARQUET,
+    ".pq": _PARQUET,
 }
 
 

@@ -41,7 +41,7 @@ def predict_rows(predictor: Predictor, rows: NewRows) -> Predicted:
     db.run(f"create or replace table {_TYPED} as {typed}")
     typed = f"select * from {_TYPED}"
 
-    # One list per row: a wide table of answers could clash with the user's names.
+    # One list per row, under the one name that no column of the user's can have.
     db.run(f"create or replace table {_ANSWERS} (_row double[{len(names)}])")
     cells = [f"answer_{place}" for place in range(len(names))]
     for answers in _answers(predictor, typed):
@@ -66,7 +66,7 @@ def predict_rows(predictor: Predictor, rows: NewRows) -> Predicted:
     ]
     return Predicted(
         rows,
-        f"{rows.relation} positional join {_ANSWERS}",
+        f"{rows.relation} positional join (select _row from {_ANSWERS}) as woodduck_answers",
         dict(zip(names, values, strict=True)),
         renamed,
         rows.findings + findings,
