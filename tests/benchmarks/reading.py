@@ -1,19 +1,14 @@
-"""Time reading and typing a clean CSV against DuckDB's plain read_csv.
+"""Reading and typing a clean CSV of a million rows, against DuckDB's plain read_csv."""
 
-Run: python tests/benchmarks/reading.py [ROWS]
-"""
-
-import sys
 import tempfile
-import time
 from pathlib import Path
 
+from measure import table, timed
 from woodduck.config.reading import ReadingSettings
 from woodduck.sources import read_source
 from woodduck.sqltext import literal
 from woodduck.warehouse import Database, create_schema
 
-MOST_RATIO = 3
 ROWS = """
 select
     i as id,
@@ -26,38 +21,28 @@ select
     timestamp '2020-01-01' + to_seconds(7 * i) as moment,
     nullif(hash(i + 4) % 50, 0) as age,
     hash(i + 5) % 1000 / 10 as y
-from range({rows}) as numbers(i)
+from range(1000000) as numbers(i)
 """
 
 
-def timed(read):
-    """Return the wall and CPU seconds of one reading into a new warehouse."""
+def into_warehouse(read):
     with tempfile.TemporaryDirectory() as folder:
         db = Database(Path(folder, "warehouse.duckdb"), writable=True)
         create_schema(db)
-        wall, cpu = time.perf_counter(), time.process_time()
-        read(db)
-        db.finish()
-        return time.perf_counter() - wall, time.process_time() - cpu
+        return timed(read, db)[1] + timed(db.finish)[1]
 
 
-def main(rows):
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "clean.csv")
-        file = literal(str(path))
-        with Database() as db:
-            db.run(f"copy ({ROWS.format(rows=rows)}) to {file}")
-        readers = {
-            "read_csv": lambda db: db.run(f"create table source as from read_csv({file})"),
-            "woodduck": lambda db: read_source(db, path, ReadingSettings(), target="y"),
-        }
-        best = {name: min(timed(read) for _ in range(3)) for name, read in readers.items()}
-    for name, (wall, cpu) in best.items():
-        print(f"{name}: {wall:.2f} s, {cpu:.2f} s of CPU")
-    wall, cpu = (ours / plain for plain, ours in zip(*best.values(), strict=True))
-    print(f"ratio: {wall:.1f}, {cpu:.1f} by CPU (at most {MOST_RATIO})")
-    return int(wall > MOST_RATIO)
-
-
-if __name__ == "__main__":
-    sys.exit(main(int(sys.argv[1]) if len(sys.argv) > 1 else 1_000_000))
+def figures(scratch, options):
+    path = scratch / "clean.csv"
+    file = literal(str(path))
+    with Database() as db:
+        db.run(f"copy ({ROWS}) to {file}")
+    readers = (
+        lambda db: db.run(f"create table source as from read_csv({file})"),
+        lambda db: read_source(db, path, ReadingSettings(), target="y"),
+    )
+    plain, ours = (min(into_warehouse(read) for _ in range(5)) for read in readers)
+    return table(
+        ["`read_csv`", "woodduck", "Ratio"],
+        [[f"{plain:.2f} s", f"{ours:.2f} s", f"{ours / plain:.1f}"]],
+    )

@@ -74,11 +74,18 @@ class Run:
         """Return a file's or a frame's rows with their predictions, and `attrs["messages"]`.
 
         With `output`, write CSV or Parquet in bounded memory instead, and return the messages.
-        `reading` takes the options of `run` that say how a file is read, such as `sheet`.
+        `reading` takes the options of `run` that say how a file is read, such as `sheet`; or
+        `cluster`, to spread Parquet files over a Dask cluster.
         """
         from woodduck.api.predicting import predict_file, predict_frame
 
         with self.warehouse() as db:
+            if address := reading.pop("cluster", None):
+                from woodduck.api.spreading import predict_on_cluster
+
+                if output is None:
+                    raise WoodduckError("A cluster writes to a file. Name it with `output`.")
+                return predict_on_cluster(db, data, model, address, Path(output).expanduser())
             if output is None:
                 return predict_frame(db, data, model, reading)
             return predict_file(db, data, model, reading, Path(output).expanduser())

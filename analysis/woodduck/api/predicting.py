@@ -28,7 +28,7 @@ _MEMORY_MB, _MEMORY_MB_PER_THREAD, _MEMORY_MB_PER_COLUMN = 256, 48, 1
 
 def read_rows(db: Database, data: Any, options: Mapping[str, Any]) -> sources.NewRows:
     reading = sources.Reading.from_json(db.value("select reading from run_info"))
-    return sources.read_new_rows(db, _as_data(data), reading, _settings(options))
+    return sources.read_new_rows(db, as_data(data), reading, _settings(options))
 
 
 def predict_frame(
@@ -38,7 +38,9 @@ def predict_frame(
 
     predicted = predict_rows(Predictor.load(db, model), read_rows(db, data, options))
     if isinstance(data, pd.DataFrame):
-        answers = db.connection.execute(output.select_sql(predicted.answers, predicted)).df()
+        answers = db.connection.execute(
+            output.select_sql(predicted.answers, predicted.relation)
+        ).df()
         kept = data.rename(columns=predicted.renamed)
         frame = kept.assign(
             **{name: answers.iloc[:, k].array for k, name in enumerate(predicted.answers)}
@@ -52,7 +54,7 @@ def predict_frame(
 def predict_file(
     db: Database, data: Any, model: str | None, options: Mapping[str, Any], file: Path
 ) -> list[str]:
-    _check_destination(file, _as_data(data))
+    check_destination(file, as_data(data))
     predictor = Predictor.load(db, model)
     if not predictor.whole_batch:
         per_thread = _MEMORY_MB_PER_THREAD + _MEMORY_MB_PER_COLUMN * len(predictor.types)
@@ -70,7 +72,7 @@ def _messages(predicted: Predicted) -> list[str]:
     return [finding.message for finding in predicted.findings]
 
 
-def _as_data(data: Any) -> sources.Data:
+def as_data(data: Any) -> sources.Data:
     return Path(data).expanduser() if isinstance(data, str | os.PathLike) else data
 
 
@@ -89,7 +91,7 @@ def _settings(options: Mapping[str, Any]) -> ReadingSettings:
     raise WoodduckError(f"{key} can't be {problem['input']!r}. {problem['msg']}.")
 
 
-def _check_destination(file: Path, data: sources.Data) -> None:
+def check_destination(file: Path, data: sources.Data) -> None:
     output.format_of(file)
     folder = file.resolve().parent
     if not folder.is_dir():

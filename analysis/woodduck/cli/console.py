@@ -1,5 +1,6 @@
 """Results go to standard output; progress, messages and errors to standard error."""
 
+import gc
 import io
 import sys
 from collections.abc import Callable, Iterator
@@ -23,6 +24,8 @@ class Commands(click.Group):
         return list(self.commands)
 
     def invoke(self, ctx: click.Context) -> Any:
+        # A command is short, and most of what it allocates is modules that it keeps.
+        gc.set_threshold(50_000)
         for stream in (sys.stdout, sys.stderr):
             if isinstance(stream, io.TextIOWrapper):
                 stream.reconfigure(encoding="utf-8", errors="backslashreplace")

@@ -43,8 +43,11 @@ def query(out: str, sql: str | None, form: str) -> None:
 )
 @_model
 @options.reading
+@click.option("--cluster", metavar="ADDRESS", help="A Dask scheduler to spread Parquet files over.")
 def predict(out: str, data: str, output: str, **given: Any) -> None:
     """Predict new rows. With no -o, print them as CSV."""
+    if given["cluster"] and output == "-":
+        raise click.UsageError("A cluster writes to a file. Name it with -o.")
     with tempfile.TemporaryDirectory(prefix="woodduck-") as aside:
         file = Path(aside, "predictions.csv") if output == "-" else Path(output)
         with progress(quiet=False) as show:

@@ -39,7 +39,7 @@ class Terms:
             return by_code[values.astype(np.intp)]
         total = np.zeros((len(values), self.coefficients.shape[1]))
         for term in terms:
-            total += self._value(term, values)[:, None] * self.coefficients[term]
+            total += self._value(int(term), values)[:, None] * self.coefficients[term]
         return total
 
     def add_to(self, raw: Floats, matrix: Floats) -> None:

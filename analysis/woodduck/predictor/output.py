@@ -37,36 +37,45 @@ def format_of(file: Path) -> str:
 
 
 def write_predictions(db: Database, predicted: Predicted, file: Path) -> None:
+    """In a text file, the input's values stay as they were written."""
+    columns = {name: identifier(name) for name in predicted.rows.columns}
+    if "parquet" in format_of(file):
+        columns = typed_columns(db, predicted.rows)
+    write_rows(db, _with_answers(columns, predicted), predicted.relation, file)
+
+
+def write_rows(db: Database, values: dict[str, str], relation: str, file: Path) -> None:
     """The file appears whole or not at all."""
     options = format_of(file)
-    rows = exact_sql(db, predicted) if "parquet" in options else _spreadsheet_sql(db, predicted)
+    if "parquet" not in options:
+        values = _safe_in_a_spreadsheet(db, values, relation)
     file = file.resolve()
     with tempfile.TemporaryDirectory(prefix=".woodduck-", dir=file.parent) as aside:
         part = Path(aside, "part")
-        db.run(f"copy ({rows}) to {literal(str(part))} ({options})")
+        db.run(f"copy ({select_sql(values, relation)}) to {literal(str(part))} ({options})")
         part.replace(file)
 
 
 def exact_sql(db: Database, predicted: Predicted) -> str:
-    return select_sql(_with_answers(typed_columns(db, predicted.rows), predicted), predicted)
+    return select_sql(
+        _with_answers(typed_columns(db, predicted.rows), predicted), predicted.relation
+    )
 
 
-def select_sql(values: dict[str, str], predicted: Predicted) -> str:
+def select_sql(values: dict[str, str], relation: str) -> str:
     items = ", ".join(f"{sql} as {identifier(name)}" for name, sql in values.items())
-    return f"select {items} from {predicted.relation}"
+    return f"select {items} from {relation}"
 
 
-def _spreadsheet_sql(db: Database, predicted: Predicted) -> str:
-    """Values stay as they were written, but for text that would run as a formula."""
-    values = _with_answers({name: identifier(name) for name in predicted.rows.columns}, predicted)
-    types = db.column_types(f"({select_sql(values, predicted)})").values()
+def _safe_in_a_spreadsheet(db: Database, values: dict[str, str], relation: str) -> dict[str, str]:
+    types = db.column_types(f"({select_sql(values, relation)})").values()
     patterns = {"formula": literal(formulas.FORMULA), "harmless": literal(formulas.HARMLESS)}
     guarded = {}
     for (name, sql), kind in zip(values.items(), types, strict=True):
         if family_of(kind) in ("text", "nested"):
             sql = sqltext.load("predict/as_text", text=f"{sql}::varchar", **patterns)
         guarded[formulas.as_text(name)] = sql
-    return select_sql(guarded, predicted)
+    return guarded
 
 
 def _with_answers(columns: dict[str, str], predicted: Predicted) -> dict[str, str]:

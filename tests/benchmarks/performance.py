@@ -1,0 +1,36 @@
+"""Measure the figures in docs/performance.md, and write them there."""
+
+import argparse
+import importlib
+import re
+import sys
+import tempfile
+from pathlib import Path
+
+from measure import ROOT
+
+PAGE = ROOT / "docs" / "performance.md"
+# Each is a module here, and a marked block of the page.
+PARTS = ["racing", "scale", "interfaces", "reading", "prediction", "operations", "cluster"]
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument(
+        "parts", nargs="*", metavar="PART", help=f"of {', '.join(PARTS)}; default: all"
+    )
+    parser.add_argument("--peers", type=Path, default=Path(), help="where the peers are installed")
+    options = parser.parse_args()
+    sys.path.append(str(ROOT / "tests"))
+    for part in options.parts or PARTS:
+        with tempfile.TemporaryDirectory() as scratch:
+            figures = importlib.import_module(part).figures(Path(scratch), options)
+        print(figures, flush=True)
+        before, _, after = re.split(f"<!-- /?{part} -->\n", PAGE.read_text(encoding="utf-8"))
+        PAGE.write_text(
+            f"{before}<!-- {part} -->\n\n{figures}\n<!-- /{part} -->\n{after}", encoding="utf-8"
+        )
+
+
+if __name__ == "__main__":
+    main()
