@@ -2,7 +2,8 @@
 select
     c.name,
     c.type,
-    c.role
+    c.role,
+    coalesce(i.share / nullif(max(i.share) over (), 0), 0) as standing
 from columns as c
 left join importance as i on c.name = i.name
 where c.role in ('number', 'category', 'date')

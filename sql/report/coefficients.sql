@@ -1,17 +1,15 @@
--- The terms of a linear model that move its predictions most.
--- A bend is a term that adds to its feature's slope from some value on.
+-- The terms of a linear model. A number may have several, each adding to its slope from `low` on,
+-- so its net slope between `low` and `until` is their running sum.
 select
     feature,
+    output,
     kind,
     level,
-    output,
-    coefficient,
     spread,
-    coefficient * spread as pull,
-    if(low > min(low) over (partition by feature, kind), low, null) as bend,
-    count(*) over () as terms
+    low,
+    coalesce(lead(low) over bends, high) as until,
+    if(kind = 'number', sum(coefficient) over bends, coefficient) as net
 from coefficients
 where model = {model}
-qualify coefficient != 0
-order by abs(pull) desc, term asc, output asc
-limit {most}
+window bends as (partition by feature, output, kind order by low, term)
+order by feature, output, low, term

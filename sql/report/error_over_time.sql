@@ -1,21 +1,35 @@
--- The holdout in equal spans of time.
+-- The holdout in equal spans of time. For classes, an outcome is 1 in the positive class.
 {chosen},
+
+measured as (
+    select
+        _row,
+        weight,
+        {actual} as outcome,
+        {predicted} as expected,
+        {error} as error
+    from chosen
+),
+
+placed as (
+    select measured.*, {time} as moment
+    from measured
+    inner join source on measured._row = source._row
+),
 
 timed as (
     select
-        chosen.*,
-        {time} as moment,
+        *,
         (moment - min(moment) over ()) / (max(moment) over () - min(moment) over ()) as elapsed
-    from chosen
-    inner join source on chosen._row = source._row
+    from placed
     where isfinite(moment)
 )
 
 select
     avg(moment) as moment,
-    weighted_avg(actual, weight) as actual,
-    weighted_avg(predicted, weight) as predicted,
-    weighted_avg(abs(timed.predicted - timed.actual), weight) as mae
+    weighted_avg(outcome, weight) as outcome,
+    weighted_avg(expected, weight) as expected,
+    weighted_avg(error, weight) as error
 from timed
 group by least(floor({spans} * elapsed), {spans} - 1)
 order by 1

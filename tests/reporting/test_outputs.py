@@ -4,12 +4,17 @@ import builtins
 import os
 import re
 import subprocess
+from dataclasses import replace
 
 import pytest
+from markupsafe import Markup
 from playwright.sync_api import sync_playwright
 
 from woodduck import reporting
+from woodduck.reporting.blocks import Paragraph, Section
+from woodduck.reporting.page import compose, render
 from woodduck.reporting.pdf import write_pdf
+from woodduck.reporting.run import Run
 from woodduck.warehouse import Database
 
 CLIPPED_TEXT = """() => [...document.querySelectorAll('svg text')].filter(text => {
@@ -71,6 +76,24 @@ def test_the_pdf_answers_on_page_one_and_stays_short(demo_run, pdf_text, tmp_pat
     assert any(page.count("gini") >= 29 for page in pages)
 
 
+@pytest.mark.parametrize("push", [0, 150, 300, 600])
+def test_wherever_the_tree_falls_its_rules_follow_it_and_no_page_is_half_empty(
+    demo_run, pdf_text, tmp_path, push
+):
+    with Database(demo_run("titanic").folder / "warehouse.duckdb") as db:
+        report = compose(Run(db))
+    start = next(place for place, section in enumerate(report.sections) if section.reordered)
+    filler = Section("Before", [Paragraph("Text above the tree.")])
+    pushed = Markup(f"header {{ padding-top: {push}px }}")
+    report = replace(report, sections=[filler, *report.sections[start:]], stylesheet=pushed)
+    write_pdf((render(report, paper=True, reordered=r) for r in (False, True)), tmp_path / "t.pdf")
+    text = pdf_text(tmp_path / "t.pdf")
+    assert text.index("Diagram of tree_depth_4") < text.index("Rules of tree_depth_4")
+    for page in pdf_text(tmp_path / "t.pdf", "-bbox").split("<page")[1:-1]:
+        bottoms = [y for y in map(float, re.findall(r'yMax="([\d.]+)"', page)) if y < 795]
+        assert max(bottoms) > 842 / 2
+
+
 def test_without_pango_the_html_is_written_and_the_message_says_what_to_install(
     awkward, tmp_path, monkeypatch, capsys
 ):
@@ -91,5 +114,5 @@ def test_without_pango_the_html_is_written_and_the_message_says_what_to_install(
 
 
 def test_a_missing_glyph_names_the_font_to_install(tmp_path):
-    [message] = write_pdf("<p>\U0010fff0\U00030000\u0378</p>", tmp_path / "report.pdf")
+    [message] = write_pdf(["<p>\U0010fff0\U00030000\u0378</p>"], tmp_path / "report.pdf")
     assert "fonts-noto-cjk" in message

@@ -7,13 +7,16 @@ from hypothesis import strategies as st
 from woodduck.reporting import formats
 from woodduck.reporting.charts.axes import log_axis, number_axis, time_axis
 from woodduck.reporting.charts.text import distinct_labels, text_width
-from woodduck.reporting.conditions import Condition, Subject
+from woodduck.reporting.conditions import Condition
 from woodduck.reporting.highlight import highlighted
+from woodduck.reporting.subjects import Subject
 
 quick = settings(max_examples=150, derandomize=True, deadline=None, database=None)
 PORT = Subject("Embarked", 0, 2, whole=True, codes={0: "S", 1: "C", 2: "Q"})
 AGE = Subject("Age", 0.4, 80, has_missing=True)
 CITY = Subject("City", levels={level: level for level in "ABCDE"})
+RARE = Subject("City", levels=CITY.levels, has_rare=True)
+SKY = Subject("Sky", 1, 3, whole=True, codes={1: "Clear", 2: "Rain or snow", 3: "Fog"})
 
 
 @pytest.mark.parametrize(
@@ -26,6 +29,11 @@ CITY = Subject("City", levels={level: level for level in "ABCDE"})
         (Condition(AGE, above=6.5) & Condition(AGE, at_most=30), "Age is over 6.5 and at most 30"),
         (Condition(CITY, levels=frozenset("AB")), "City is A or B"),
         (Condition(CITY, levels=frozenset("ABCD"), other=True), "City is not E"),
+        (Condition(CITY, levels=frozenset("C"), other=True), "City is C"),
+        (Condition(RARE, levels=frozenset("C"), other=True), "City is C or a rare value"),
+        (Condition(RARE, levels=frozenset("ABCD")), "City is A, B, C or D"),
+        (Condition(Subject("Class", 1, 3, True), above=1.5), "Class is 2 or 3"),
+        (Condition(SKY, above=1.5), "Sky is “Rain or snow” or “Fog”"),
     ],
 )
 def test_conditions_read_in_real_units_and_names(condition, words):

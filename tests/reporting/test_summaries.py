@@ -70,3 +70,17 @@ def test_a_planted_segment_is_found_and_its_filter_picks_its_rows(db):
 @pytest.mark.parametrize("seed", range(4))
 def test_chance_makes_no_segment(db, seed):
     assert segments(db, "0", seed) == []
+
+
+def test_a_segment_names_the_driver_and_not_a_column_that_stands_in_for_it(db):
+    columns = "hash(n, 'd') % 10 as driver, driver as proxy"
+    fill(db, columns, {"proxy": "number", "driver": "number"}, 2000)
+    # The proxy's own rows are a little worse, so that it would win on its score alone.
+    db.run("update source set proxy = 0 where _row % 20 = 0")
+    db.insert("importance", [{"name": "driver", "share": 0.9}, {"name": "proxy", "share": 0.01}])
+    db.run(
+        "insert into predictions by name select 'm' as model, _row, 0 as actual, 1 as weight, "
+        "1 + _row % 3 + if(proxy = 9, 5, 0) as predicted from source"
+    )
+    store_segments(db)
+    assert db.values("select name from segment_conditions where segment = 0") == ["driver"]

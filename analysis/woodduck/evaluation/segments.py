@@ -29,6 +29,8 @@ LEAST_RATIO = 1.25
 FALSE_ALARM = 0.02
 # A second condition makes a segment harder to read, so it must raise the score by this factor.
 SECOND_CONDITION_GAIN = 1.1
+# The main driver wins over a column that only stands in for it, unless that scores this much more.
+DRIVER_PREFERENCE = 1.2
 TIME_BLOCKS = 20
 DATE_PARTS = {"hour": "hour", "weekday": "isodow", "month": "month", "year": "year"}
 
@@ -43,6 +45,8 @@ class _Aspect:
     name: str
     part: str | None
     ordered: bool
+    # Its importance as a share of the greatest.
+    standing: float
 
     def sql(self, column: str) -> str:
         if self.part:
@@ -162,12 +166,12 @@ def store_segments(db: Database) -> None:
 
 
 def _aspects(db: Database) -> Iterator[_Aspect]:
-    for name, type_, role in db.rows(load("profile/segment_columns", most=MOST_COLUMNS)):
+    for name, type_, role, standing in db.rows(load("profile/segment_columns", most=MOST_COLUMNS)):
         if family_of(type_) == "date":
-            yield from (_Aspect(name, part, ordered=True) for part in DATE_PARTS)
+            yield from (_Aspect(name, part, True, standing) for part in DATE_PARTS)
         else:
             ordered = role == "number" and family_of(type_) == "number"
-            yield _Aspect(name, None, ordered)
+            yield _Aspect(name, None, ordered, standing)
 
 
 def _rows_query(db: Database, aspects: Sequence[_Aspect]) -> str:
@@ -236,7 +240,11 @@ def _search(
 
 
 def _ranked(segments: list[_Segment]) -> list[_Segment]:
-    return sorted(segments, key=lambda segment: -segment.score)
+    def preference(segment: _Segment) -> float:
+        standing = np.mean([part.bands.aspect.standing**0.5 for part in segment.conditions])
+        return segment.score * float(DRIVER_PREFERENCE**standing)
+
+    return sorted(segments, key=preference, reverse=True)
 
 
 def _distinct(segments: Sequence[_Segment]) -> list[_Segment]:

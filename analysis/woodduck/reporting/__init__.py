@@ -21,4 +21,7 @@ def write_report(db: Database, folder: Path, *, pdf: bool) -> list[str]:
     """Write report.html, and report.pdf if asked. Return messages for the user."""
     report = compose(Run(db))
     (folder / "report.html").write_text(render(report, paper=False), encoding="utf-8")
-    return write_pdf(render(report, paper=True), folder / "report.pdf") if pdf else []
+    if not pdf:
+        return []
+    layouts = (render(report, paper=True, reordered=reordered) for reordered in (False, True))
+    return write_pdf(layouts, folder / "report.pdf")

@@ -22,8 +22,11 @@ class Block:
 
 @dataclass(frozen=True)
 class Section:
+    """`reordered` is printed instead of `blocks` where they would leave a page half empty."""
+
     title: str
     blocks: Sequence[Block]
+    reordered: Sequence[Block] = ()
 
 
 @dataclass(frozen=True)
@@ -80,6 +83,10 @@ class Column:
         return Cell(self.title)
 
     @property
+    def empty(self) -> bool:
+        return bool(self.cells) and not any(c.text or c.aside or c.drawing for c in self.cells)
+
+    @property
     def least_width(self) -> float:
         widths = [min(self.heading.longest_word, _WRAPPED_WIDTH * 1.3)]
         for cell in self.cells:
@@ -113,11 +120,6 @@ class Chart(Exhibit):
     template = "blocks/chart.html"
     drawing: Drawing
 
-    @property
-    def tall(self) -> bool:
-        """Whether on paper it should move to where it fits, and let the text flow past it."""
-        return self.drawing.height > 380
-
 
 @dataclass(frozen=True)
 class Table(Exhibit):
@@ -131,9 +133,15 @@ class Table(Exhibit):
         return len(self.columns[0].cells)
 
     @property
+    def short(self) -> bool:
+        """Whether on paper it stays in one piece, which leaves a gap of at most its own height."""
+        return self.length * len(self.parts) <= (7 if self.stacked else 10)
+
+    @property
     def parts(self) -> list[list[Column]]:
         """Split a table that is wider than the page into parts that repeat its first column."""
         first, *others = self.columns
+        others = [column for column in others if not column.empty]
         room = PAGE_WIDTH - first.least_width
         parts, used = [[first]], 0.0
         for column in others:

@@ -1,41 +1,14 @@
 """Conditions on a column, in real units and category names: `Embarked is C or Q`."""
 
-import calendar
 import math
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import Self
 
-from woodduck.reporting.formats import day, decimals_for, moment, trimmed
-from woodduck.reporting.prose import listed, named
+from woodduck.reporting.formats import day, trimmed
+from woodduck.reporting.prose import listed
 from woodduck.reporting.run import Row, Run
-
-_DATE_PARTS: dict[str, tuple[int, int, Sequence[str]]] = {
-    "hour": (0, 23, ()),
-    "weekday": (1, 7, calendar.day_name[:]),
-    "month": (1, 12, calendar.month_name[1:]),
-}
-
-
-@dataclass(frozen=True)
-class Subject:
-    """What a condition is about, and the values that it is known to take."""
-
-    name: str
-    minimum: float = -math.inf
-    maximum: float = math.inf
-    whole: bool = False
-    codes: Mapping[float, str] = field(default_factory=dict)
-    levels: Mapping[str, str] = field(default_factory=dict)
-    has_missing: bool = False
-    is_date: bool = False
-
-    def amount(self, value: float) -> str:
-        if self.is_date:
-            return day(value)
-        spread = self.maximum - self.minimum
-        decimals = decimals_for(spread / 2, 4) if math.isfinite(spread) else 6
-        return trimmed(value, max(decimals, decimals_for(value, 3)))
+from woodduck.reporting.subjects import Subject, column_subject, feature_subject
 
 
 @dataclass(frozen=True)
@@ -65,6 +38,8 @@ class Condition:
     def words(self, most_levels: int = 5) -> str:
         values = self._range() if self.levels is None else self._levels(most_levels)
         missing = self.missing and self.subject.has_missing
+        if self.subject.codes_are_verbs and values in self.subject.codes.values():
+            return f"{self.subject.name} {values}{' or is missing' * missing}"
         if values is None:
             values = "missing"
         elif not values:
@@ -98,34 +73,32 @@ class Condition:
         inside = [label for code, label in sorted(codes.items()) if first <= code <= last]
         # Names can stand for the range only if the study names its least and greatest codes.
         if inside and self.subject.minimum in codes and self.subject.maximum in codes:
-            return listed(inside, "or") if len(inside) <= 4 else f"{inside[0]} to {inside[-1]}"
+            return _either(inside) if len(inside) <= 4 else f"{inside[0]} to {inside[-1]}"
         if first == last:
             return codes.get(first, trimmed(first))
-        if has_low and has_high:
+        if (has_low and has_high) or last == first + 1:
             return f"{trimmed(first)} {'or' if last == first + 1 else 'to'} {trimmed(last)}"
         return f"at least {trimmed(first)}" if has_low else f"at most {trimmed(last)}"
 
     def _levels(self, most: int) -> str | None:
+        """Name the levels that remain, unless those left out are far fewer."""
         known, chosen = self.subject.levels, self.levels or frozenset()
         inside = [label for level, label in known.items() if level in chosen]
         outside = [label for level, label in known.items() if level not in chosen]
+        rare = self.other and (self.subject.has_rare or not inside)
         if not outside and self.other:
             return ""
-        if self.other and (len(known) > 2 or not inside):
-            if len(outside) <= len(inside) + 1:
-                return "not " + listed(outside, "or", most)
-            inside.append("a rare value")
-        return listed(inside, "or", most) or None
+        can_negate = outside and (self.other or not self.subject.has_rare)
+        if can_negate and len(outside) <= len(inside) + (1 if rare else -3):
+            return "not " + _either(outside, most)
+        return _either(inside + ["a rare value"] * rare, most) or None
 
 
-def feature_subject(run: Run, name: str) -> Subject:
-    feature = run.features[name]
-    subject = _subject(run, name, feature, has_missing=bool(feature.missing))
-    if feature.type == "BOOLEAN" and not subject.codes:
-        flags = {0.0: run.label(name, "false"), 1.0: run.label(name, "true")}
-        subject = replace(subject, codes=flags)
-    levels = {level: run.label(name, level) for level in feature.levels or ()}
-    return replace(subject, levels=levels, is_date=feature.type.startswith(("DATE", "TIMESTAMP")))
+def _either(labels: Sequence[str], most: int = 6) -> str:
+    """Quote labels that would run into each other."""
+    if len(labels) > 1 and any(" or " in label or ", " in label for label in labels):
+        labels = [f"“{label}”" for label in labels]
+    return listed(labels, "or", most)
 
 
 def branches(run: Run, node: Row) -> tuple[Condition, Condition]:
@@ -148,28 +121,11 @@ def segment_words(run: Run, segment: Row) -> str:
 
 
 def _segment_condition(run: Run, stored: Row) -> Condition:
-    subject = _subject(run, stored.name, run.profiles[stored.name], has_missing=True)
+    subject = column_subject(run, stored.name, stored.part)
     if stored.missing:
         return Condition(subject, above=math.inf, missing=True)
     if stored.level is not None:
         subject = replace(subject, levels={stored.level: run.label(stored.name, stored.level)})
         return Condition(subject, levels=frozenset([stored.level]))
-    if stored.part:
-        years = moment(subject.minimum).year, moment(subject.maximum).year, ()
-        first, last, labels = _DATE_PARTS.get(stored.part, years)
-        codes = {float(code): label for code, label in enumerate(labels, start=1)}
-        subject = Subject(f"the {stored.part} of {subject.name}", first, last, True, codes)
     above = -math.inf if stored.above is None else stored.above
     return Condition(subject, above, math.inf if stored.at_most is None else stored.at_most)
-
-
-def _subject(run: Run, name: str, extent: Row, *, has_missing: bool) -> Subject:
-    labels = run.labels.get(name.lower(), {})
-    return Subject(
-        named(name),
-        minimum=-math.inf if extent.minimum is None else extent.minimum,
-        maximum=math.inf if extent.maximum is None else extent.maximum,
-        whole=bool(extent.whole),
-        codes={float(c): label for c, label in labels.items() if c.removeprefix("-").isdecimal()},
-        has_missing=has_missing,
-    )

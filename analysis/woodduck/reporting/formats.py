@@ -94,7 +94,8 @@ def day(seconds: float) -> str:
     return f"{when.day} {when:%b} {when.year}"
 
 
-def short_time(text: str) -> str:
+def short_time(text: str, *, keep_midnight: bool = False) -> str:
     """Drop the zeros that end a timestamp."""
-    text = text.removesuffix("+00").removesuffix(" 00:00:00")
+    text = text.removesuffix("+00")
+    text = text if keep_midnight else text.removesuffix(" 00:00:00")
     return text.removesuffix(":00") if text.count(":") == 2 else text

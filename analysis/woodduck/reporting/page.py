@@ -50,9 +50,10 @@ def compose(run: Run) -> Report:
     )
 
 
-def render(report: Report, *, paper: bool) -> str:
+def render(report: Report, *, paper: bool, reordered: bool = False) -> str:
     """On paper nothing unfolds, so what would is left out."""
-    return _templates().get_template("report.html").render(report=report, paper=paper)
+    template = _templates().get_template("report.html")
+    return template.render(report=report, paper=paper, reordered=reordered)
 
 
 @cache

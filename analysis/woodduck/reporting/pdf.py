@@ -3,9 +3,12 @@
 import contextlib
 import io
 import logging
+from collections.abc import Iterable
 from logging.handlers import BufferingHandler
 from pathlib import Path
+from typing import Any
 
+_FULL_ENOUGH = 0.62
 _NO_PANGO = (
     "report.pdf was not written, because the Pango library is missing; report.html is complete. "
     "Install it with 'apt install libpango-1.0-0 libpangoft2-1.0-0' or 'brew install pango', "
@@ -18,8 +21,8 @@ _NO_GLYPHS = (
 )
 
 
-def write_pdf(html: str, path: Path) -> list[str]:
-    """Write the file if this machine can, and return messages for the user."""
+def write_pdf(layouts: Iterable[str], path: Path) -> list[str]:
+    """Print the first layout that leaves no gap, or the last. Return messages for the user."""
     try:
         # Without Pango, the import prints a banner among the command's results.
         with contextlib.redirect_stdout(io.StringIO()), contextlib.redirect_stderr(io.StringIO()):
@@ -30,7 +33,18 @@ def write_pdf(html: str, path: Path) -> list[str]:
     logger.addHandler(log)
     try:
         only_embedded = weasyprint.URLFetcher(allowed_protocols={"data"})
-        weasyprint.HTML(string=html, url_fetcher=only_embedded).write_pdf(path)
+        for html in layouts:
+            document = weasyprint.HTML(string=html, url_fetcher=only_embedded).render()
+            if not any(map(_ends_early, document.pages)):
+                break
+        document.write_pdf(path)
     finally:
         logger.removeHandler(log)
     return [_NO_GLYPHS] if any(".notdef" in record.getMessage() for record in log.buffer) else []
+
+
+def _ends_early(page: Any) -> bool:
+    """Whether a section with a tall opening moved to the next page, and left a gap on this one."""
+    if "before-tall" not in page.anchors or "tall" in page.anchors:
+        return False
+    return bool(page.anchors["before-tall"][1] < _FULL_ENOUGH * page.height)

@@ -30,6 +30,19 @@ def clipped(text: str, most: int = 200) -> str:
     return text if len(text) <= most else f"{text[: most * 2 // 3]}…{text[-(most // 3) :]}"
 
 
+def told_apart(labels: Sequence[str], most: int = 50) -> list[str]:
+    """Shorten long labels by the words that they all start with, and then from the middle."""
+    if all(len(label) <= most for label in labels):
+        return list(labels)
+    first, last = min(labels), max(labels)
+    differs = next(
+        (at for at, pair in enumerate(zip(first, last, strict=False)) if len({*pair}) > 1), 0
+    )
+    shared = first.rfind(" ", 0, differs) + 1
+    short = [clipped("…" * bool(shared) + label[shared:], most) for label in labels]
+    return short if len(set(short)) == len(set(labels)) else list(labels)
+
+
 def listed(items: Sequence[str], joiner: str = "and", most: int = 6) -> str:
     """Write "a, b and c", and count the items past the first few."""
     if len(items) > most + 1:

@@ -100,6 +100,19 @@ class Run:
         return {row.feature: row for row in rows}
 
     @cached_property
+    def steps(self) -> list[Row]:
+        return self.table("sql_steps order by position")
+
+    @cached_property
+    def wrote_features(self) -> bool:
+        """Whether woodduck wrote the features' SQL, and so chose their names."""
+        return all(step.generated for step in self.steps)
+
+    @cached_property
+    def discovered(self) -> dict[str, str]:
+        return {row.feature: row.expression for row in self.table("discovered_features")}
+
+    @cached_property
     def profiles(self) -> dict[str, Row]:
         return {row.name: row for row in self.table("profiles where transform is null")}
 

@@ -32,7 +32,7 @@ class Metric:
 
 
 METRICS = {
-    "rmsle": Metric("RMSLE", "the error as a ratio; 0.1 is about 10%", True),
+    "rmsle": Metric("RMSLE", "the error as a ratio", True),
     "rmse": Metric("RMSE", "the error with large misses counting most", True, in_target_units=True),
     "mae": Metric("MAE", "the average size of a miss", True, in_target_units=True),
     "r2": Metric("R²", "the share of the variation explained"),

@@ -18,6 +18,7 @@ class Axis:
     ticks: Sequence[tuple[float, str]]
     title: str = ""
     logarithmic: bool = False
+    ruled: bool = True
 
     def share(self, value: float) -> float:
         """Return how far along the axis a value lies, from 0 to 1."""
@@ -88,10 +89,10 @@ def time_axis(seconds: Iterable[float], title: str = "") -> Axis:
     return Axis(low, high, ticks, title)
 
 
-def level_axis(labels: Sequence[str], title: str = "") -> Axis:
+def level_axis(labels: Sequence[str], *, ruled: bool) -> Axis:
     """Put the first label at the top, at -0, the next at -1, and so on."""
     ticks = [(-float(place), label) for place, label in enumerate(labels)]
-    return Axis(0.5 - max(1, len(labels)), 0.5, ticks, title)
+    return Axis(0.5 - max(1, len(labels)), 0.5, ticks, ruled=ruled)
 
 
 def _extent(values: Iterable[float]) -> tuple[float, float]:

@@ -97,6 +97,17 @@ class Plot:
             paths.append(box(left, self.bottom - tall, max(right - left - 0.7, 0.8), tall))
         self.drawing.shapes.append(Shape("".join(paths), fill=tint(BLUE, 0.8)))
 
+    def level_bars(self, bars: Sequence[tuple[float, str]]) -> None:
+        """Draw a (length, label) bar from zero for each level of the vertical axis."""
+        thickness, paths = min(20, 0.7 * (self.bottom - self.top) / len(bars)), []
+        for place, (length, label) in enumerate(bars):
+            (left, y), (right, _) = sorted([self.at(0, -place), self.at(length, -place)])
+            paths.append(box(left, y - thickness / 2, max(right - left, 0.8), thickness))
+            outside = right + 4 + text_width(label, TEXT_SIZE) <= self.drawing.width
+            x, anchor = (right + 4, "start") if outside else (right - 4, "end")
+            self.drawing.texts.append(Text(x, y + 3.5, label, anchor, INK))
+        self.drawing.shapes.append(Shape("".join(paths), fill=tint(BLUE, 0.55)))
+
     def cloud(self, cells: Sequence[tuple[float, float, float]]) -> None:
         """Draw (x, y, weight) points, darker where they stand for more rows."""
         weights = [weight for *_, weight in cells if weight > 0] or [1]
@@ -135,7 +146,8 @@ class Plot:
         drawing, grid = self.drawing, []
         for (value, full), lines in zip(self.y.ticks, labels, strict=True):
             _, y = self.at(self.x.low, value)
-            grid.append(polyline([(self.left, y), (self.right, y)]))
+            if self.y.ruled:
+                grid.append(polyline([(self.left, y), (self.right, y)]))
             first = y + 3.5 - LINE_HEIGHT * (len(lines) - 1) / 2
             drawing.texts += [
                 Text(self.left - 6, first + LINE_HEIGHT * place, line, "end")

@@ -1,18 +1,22 @@
 """Page one: what was predicted, how well, how that was tested and what to distrust."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from woodduck.reporting.blocks import Block, Paragraph, Points, Section
 from woodduck.reporting.conditions import segment_words
-from woodduck.reporting.formats import count, fixed, percent, short_time
-from woodduck.reporting.prose import capitalised, counted, listed, named, together
+from woodduck.reporting.formats import count, decimals_for, fixed, percent, short_time
+from woodduck.reporting.prose import capitalised, counted, listed, named, names, together
 from woodduck.reporting.run import Run
 from woodduck.reporting.scores import METRICS
 
 SMALL_HOLDOUT = 200
 NOTABLE_BIAS = 0.05
 NOTABLE_SHARE = 0.02
+SMALL_TARGET = 10
+MOST_CLASSES_NAMED = 5
+_ONLY_THESE_ROWS = "The score holds only for rows like these."
 
 
 @dataclass(frozen=True)
@@ -42,28 +46,45 @@ def the_answer(run: Run) -> Section:
             KeyFigures([_key_figure(run, metric) for metric in metrics[:3]]),
             *(Paragraph(text) for text in introduction if text.strip()),
             Points("How it was tested", [_testing(run)]),
-            Points("The main drivers", [drivers_sentence(run)]),
-            Points("What to distrust", list(_doubts(run)), "caution"),
+            Points("The main drivers", [_drivers(run)]),
+            Points("What to distrust", list(_doubts(run)) or [_ONLY_THESE_ROWS], "caution"),
         ],
     )
 
 
 def score_sentence(run: Run) -> str:
     show, baseline = run.format(), run.baseline_score().value
+    stated = f"{run.metric.name} {run.score().stated(show)}"
+    rows = counted(run.scored_rows, "held-out row")
+    if run.chosen is run.baseline:
+        return f"{_verdict(run)}, which predicts {run.target} with {stated} on {rows}."
     against = "" if baseline is None else f", against {show(baseline)} for the baseline"
-    score = (
-        f"{named(run.chosen.model)} predicts {run.target} with {run.metric.name} "
-        f"{run.score().stated(show)} on {counted(run.scored_rows, 'held-out row')}{against}."
-    )
+    score = f"{named(run.chosen.model)} predicts {run.target} with {stated} on {rows}{against}."
     return score if _beats_baseline(run) else f"{_verdict(run)}: {score}"
 
 
-def drivers_sentence(run: Run) -> str:
+def _drivers(run: Run) -> str:
     if not run.drivers:
         return "No single column reliably matters to the chosen model."
-    main = run.drivers[:1] + [row for row in run.drivers[1:4] if row.share >= NOTABLE_SHARE]
-    shares = [f"{named(row.name)} ({percent(row.share)})" for row in main]
-    return f"The model relies most on {listed(shares)}, by share of all the columns' importance."
+    first, *others = run.drivers[:4]
+    rest = [
+        f"{_driver(run, r.name)} ({percent(r.share)})" for r in others if r.share >= NOTABLE_SHARE
+    ]
+    if len(run.importance.rows) == 1:
+        return f"The model has only {_driver(run, first.name)} to go on."
+    return together(
+        f"The model relies most on {_driver(run, first.name)}, which has {percent(first.share)} of",
+        "the columns' total importance.",
+        rest and f"Next {'come' if rest[1:] else 'comes'} {listed(rest)}.",
+    )
+
+
+def _driver(run: Run, name: str) -> str:
+    """Say what a study makes of a text column, which can't be a driver as it stands."""
+    if run.wrote_features or name not in run.columns or run.columns[name].role != "text":
+        return named(name)
+    made = [feature.feature for feature in run.features.values() if name in feature.sources]
+    return f"{named(name)} (through {names(made, 3)})" if made else named(name)
 
 
 def _beats_baseline(run: Run) -> bool:
@@ -80,21 +101,30 @@ def _verdict(run: Run) -> str:
 
 
 def _lead(run: Run) -> str:
-    info, metric = run.info, "mae" if run.regression else "accuracy"
+    metric = "mae" if run.regression else "accuracy"
     show, baseline = run.format(metric), run.baseline_score(metric).value
-    score = run.score(metric).stated(show)
-    result = f"it was off by {score} on average" if run.regression else f"it was right for {score}"
-    if baseline is not None:
-        result += f", against {show(baseline)} for a baseline that makes the same guess every time"
+    score, rows = show(run.score(metric).value), counted(run.scored_rows, "row")
     what = run.target
-    if not run.regression:
-        what += f" ({listed([named(row.name) for row in run.classes], 'or', 4)})"
-    used = sum(bool(column.used) for column in run.columns.values())
+    if len(run.classes) > MOST_CLASSES_NAMED:
+        what += f" (one of {counted(len(run.classes), 'class', 'classes')})"
+    elif run.classes:
+        what += f" ({listed([named(row.name) for row in run.classes], 'or')})"
+    columns = counted(sum(bool(column.used) for column in run.columns.values()), "column")
+    result = f"misses by {score} on average" if run.regression else f"is right {score} of the time"
+    if run.chosen is run.baseline:
+        return (
+            f"{_verdict(run)}, so do not rely on these predictions. Nothing found in {columns} "
+            f"predicts {what} better than making the same guess every time, which {result} on "
+            f"{rows} set aside."
+        )
+    guess = "Making the same guess every time" if run.regression else "Guessing the commonest class"
     return together(
         not _beats_baseline(run) and f"{_verdict(run)}, so do not rely on these predictions.",
-        f"The model predicts {what} from {counted(used, 'column')} of "
-        f"{counted(info.rows_labelled, 'row')}.",
-        f"On {counted(run.scored_rows, 'row')} that it had never seen, {result}.",
+        f"The model predicts {what} from {columns}. On {rows} that it has never seen, it {result}.",
+        baseline is not None
+        and f"{guess} {'would miss by' if run.regression else 'would score'} {show(baseline)}.",
+        any(row.kind == "suspicious" for row in run.findings)
+        and "That may be too good to be true: see what to distrust, below.",
     )
 
 
@@ -102,29 +132,37 @@ def _key_figure(run: Run, metric: str) -> KeyFigure:
     show, score, baseline = run.format(metric), run.score(metric), run.baseline_score(metric).value
     lines = [
         f"95% interval {score.span(show)}" if score.interval else "",
-        "" if baseline is None else f"baseline {show(baseline)}",
+        "" if baseline is None or run.chosen is run.baseline else f"baseline {show(baseline)}",
     ]
     about = METRICS[metric]
-    return KeyFigure(
-        capitalised(about.name), show(score.value), list(filter(None, lines)), about.meaning
-    )
+    meaning = _as_a_factor(run, score.value or 0) if metric == "rmsle" else about.meaning
+    return KeyFigure(capitalised(about.name), show(score.value), list(filter(None, lines)), meaning)
+
+
+def _as_a_factor(run: Run, rmsle: float) -> str:
+    """RMSLE compares 1 + each value, which is only the same as a ratio for larger targets."""
+    factor = fixed(math.exp(min(rmsle, 700)), min(max(2, decimals_for(rmsle, 1)), 6))
+    small = (run.profiles[run.info.target].mean or 0) < SMALL_TARGET
+    return f"typically within a factor of {factor}{', on 1 + the target' * small}"
 
 
 def _testing(run: Run) -> str:
     info, description = run.info, run.chosen.description.rstrip(".")
-    how = {
-        "random": "at random",
-        "time": f"as the latest by {named(info.time_column or '')}, from "
-        f"{short_time(info.holdout_from or '')} on (training ends at "
-        f"{short_time(info.train_until or '')})",
-        "group": f"in whole groups of {named(info.group_column or '')}",
-        "file": "as a separate test file",
+    rows = f"{count(info.rows_holdout)} of the {counted(info.rows_labelled, 'row')}"
+    aside = {
+        "random": f"A random {rows} were set aside",
+        "time": f"{info.split_reason} A random split would let the model see the future, so the "
+        f"latest {rows}, from {short_time(info.holdout_from or '')} on, were set aside",
+        "group": f"{info.split_reason} So the score is for values of "
+        f"{named(info.group_column or '')} that are new to the model: {rows} were set aside",
+        "file": f"The test file's {counted(info.rows_holdout, 'row')} were set aside",
     }[info.split]
     return together(
-        f"{count(info.rows_holdout)} rows were set aside {how}, and took no part in fitting or",
-        f"choosing. On the others, {counted(len(run.fitted()), 'model')} were compared by",
-        f"{run.metric.name}, and {named(run.chosen.model)} was chosen",
-        f"({description[:1].lower()}{description[1:]}).",
+        f"{aside} and took no part in fitting or choosing.",
+        run.scored_rows < info.rows_holdout and f"Of these, {count(run.scored_rows)} were scored.",
+        "On the rest," if info.rows_sampled == info.rows_labelled else "On a sample of the rest,",
+        f"{counted(len(run.fitted()), 'model')} were compared by {run.metric.name}.",
+        f"The choice was {named(run.chosen.model)}: {description[:1].lower()}{description[1:]}.",
         info.weight_column and f"Scores and charts are weighted by {named(info.weight_column)}.",
     )
 
@@ -137,19 +175,31 @@ def _doubts(run: Run) -> Iterator[str]:
         yield f"The test has only {counted(run.scored_rows, 'row')}, so go by the intervals."
     for segment in run.segments.rows[:1]:
         yield (
-            f"Where {segment_words(run, segment)}, the error is {fixed(segment.ratio, 1)} times "
-            f"the average ({counted(segment.rows, 'row')})."
+            f"It {'misses by' if run.regression else 'is wrong'} {fixed(segment.ratio, 1)} times "
+            f"as {'much' if run.regression else 'often'} as usual where "
+            f"{segment_words(run, segment)} ({counted(segment.rows, 'row')})."
         )
     bias = run.score("total_bias").value
     if run.info.metric == "rmsle" and bias and abs(bias) >= NOTABLE_BIAS:
         side = "high" if bias > 0 else "low"
         yield f"Added up, the predictions come out {percent(abs(bias))} too {side}."
-    if not run.regression and run.class_scores.rows:
-        weakest = min(run.class_scores.rows, key=lambda row: row.recall)
-        if weakest.recall < 0.8:
-            name = named(run.class_name(weakest.class_index))
-            yield f"It misses {percent(1 - weakest.recall)} of the rows that are really {name}."
-    yield (
-        "The score holds only for rows like these, and only if each driver is known before "
-        f"{run.target} is. A driver goes with the target; it need not cause it."
-    )
+    if not run.regression:
+        yield from _missed_classes(run)
+    if run.drivers:
+        yield (
+            "The score holds for rows like these, and only if the drivers are known before "
+            f"{run.target} is. A driver need not be a cause."
+        )
+
+
+def _missed_classes(run: Run) -> Iterator[str]:
+    classes = run.class_scores.rows
+    mostly_missed = sum(row.recall < 0.5 for row in classes)
+    weakest = min(classes, key=lambda row: (row.recall, -row.rows), default=None)
+    if mostly_missed > 1:
+        yield f"It misses most of the rows in {mostly_missed} of the {len(classes)} classes."
+    elif weakest and weakest.recall < 0.8:
+        yield (
+            f"It misses {percent(1 - weakest.recall)} of the {counted(weakest.rows, 'row')} that "
+            f"are really {named(run.class_name(weakest.class_index))}."
+        )

@@ -7,12 +7,13 @@ from woodduck.reporting.formats import count, fixed, percent, trimmed
 from woodduck.reporting.prose import counted, named, together
 from woodduck.reporting.run import Run
 
-MOST_IN_MATRIX, MOST_LISTED, FEWEST_IN_BAND = 10, 12, 5
+MOST_IN_MATRIX, MOST_LISTED, FEWEST_IN_BAND = 10, 10, 5
 
 
 def class_errors(run: Run) -> list[Block]:
     tables: list[Block] = [_confusion(run), _per_class(run)]
-    if len(run.classes) <= 3 and all(len(row.name) <= 12 for row in run.classes):
+    narrow = not 3 < len(run.classes) <= MOST_IN_MATRIX
+    if narrow and all(len(row.name) <= 12 for row in run.classes):
         tables = [Pair(tables)]
     detail = [*_curves(run), _calibration(run), *([_thresholds(run)] if run.binary else [])]
     return [*tables, *in_pairs(detail)]
@@ -26,7 +27,7 @@ def _confusion(run: Run) -> Table:
         top = mistakes[0]
         takeaway = (
             f"The commonest mistake is {named(name(top.actual))} taken for "
-            f"{named(name(top.predicted))}: {counted(round(top.weight), 'time')}."
+            f"{named(name(top.predicted))} ({counted(round(top.weight), 'row')})."
         )
     if len(run.classes) > MOST_IN_MATRIX:
         shown = mistakes[:MOST_LISTED]
@@ -55,7 +56,7 @@ def _confusion(run: Run) -> Table:
 
 def _per_class(run: Run) -> Table:
     rows = run.class_scores.rows
-    ranked = sorted(rows, key=lambda row: row.recall)
+    ranked = sorted(rows, key=lambda row: (row.recall, -row.rows))
     shown = rows if len(rows) <= MOST_LISTED else ranked[:MOST_LISTED]
     takeaway = together(
         f"{named(run.class_name(ranked[0].class_index))} is the hardest to find."
@@ -91,7 +92,9 @@ def _curves(run: Run) -> list[Block]:
         trade.line([*start, *((row.recall, row.precision) for row in points)], series)
     area = run.score("roc_auc").value
     ranking = together(
-        area is not None and f"The area under the curve is {fixed(area, 3)}.",
+        area is not None
+        and f"The {'mean ' * (not run.binary)}area under the curve is {fixed(area, 3)}.",
+        len(run.classes) > MOST_SERIES and f"These are the {len(classes)} commonest classes.",
         "Guessing would follow the dashed line; the top left corner is perfect.",
     )
     most = next(row for row in curves.rows if row.recall >= 0.8)

@@ -21,9 +21,11 @@ from woodduck.reporting.charts.plot import Plot
 from woodduck.reporting.formats import count, day, fixed, number, percent, trimmed
 from woodduck.reporting.prose import clipped, counted, named, plain, together
 from woodduck.reporting.run import Row, Run
+from woodduck.reporting.subjects import column_subject
 
 SKEWED = 0.75
 MOST_CLASSES, MOST_ON_PAPER, MOST_ON_SCREEN = 10, 32, 300
+FEWEST_TO_NAME, VALUES_LENGTH = 5, 34
 
 
 def the_data(run: Run) -> Section:
@@ -92,12 +94,12 @@ def _columns(run: Run, bars: dict[str, list[Row]], sql: str) -> Iterator[Table]:
     """A wide table shows its leaks and drivers first, and the other columns on screen only."""
     columns = list(run.columns.values())
     used = sum(bool(column.used) for column in columns)
-    takeaway = f"The models use {count(used)} of {counted(len(columns), 'column')}."
+    takeaway = f"The models use {count(used)} of {counted(len(columns) - 1, 'possible input')}."
     if len(columns) > MOST_ON_PAPER:
         rank = {row.name: place for place, row in enumerate(run.importance.rows)}
         first = ("target", "leak", "identifier")
         columns.sort(key=lambda c: (c.role not in first, rank.get(c.name, len(rank))))
-        takeaway += " Those that matter most come first; the warehouse table columns has them all."
+        takeaway += f" Those that matter most come first, and the PDF stops at {MOST_ON_PAPER}."
 
     def table(title: str, text: str, shown: Sequence[Row]) -> Table:
         profiles = [run.profiles[column.name] for column in shown]
@@ -110,7 +112,10 @@ def _columns(run: Run, bars: dict[str, list[Row]], sql: str) -> Iterator[Table]:
             ),
             words(
                 "Role",
-                [Cell(f"{c.role}:", aside=c.reason or "", strong=c.role == "leak") for c in shown],
+                [
+                    Cell(c.role + ":" * bool(c.reason), c.reason or "", strong=c.role == "leak")
+                    for c in shown
+                ],
             ),
         ]
         queries = ["from columns inner join profiles using (name) order by position", sql]
@@ -132,14 +137,36 @@ def _spark(profile: Row, bars: Sequence[Row]) -> Cell:
 
 
 def _values(run: Run, profile: Row, bars: Sequence[Row]) -> str:
-    if profile.levels == 1:
-        return (
-            f"always {run.label(profile.name, bars[0].level)}" if run.info.show_rows else "1 value"
-        )
     if profile.levels:
-        return counted(profile.levels, "value")
+        return _levels(run, profile, bars)
     if profile.minimum is None:
         return ""
+    codes = column_subject(run, profile.name).codes
+    if profile.minimum in codes and profile.maximum in codes:
+        return _all_or_ends([label for _, label in sorted(codes.items())])
     show = day if profile.kind == "date" else trimmed
-    low, high = show(profile.minimum), show(profile.maximum)
-    return f"always {low}" if profile.minimum == profile.maximum else f"{low} to {high}"
+    low, high = (show(end).replace(" ", "\xa0") for end in (profile.minimum, profile.maximum))
+    if profile.minimum == profile.maximum:
+        return f"always {low}"
+    two = profile.whole and profile.maximum - profile.minimum == 1
+    return f"{low} {'or' if two else 'to'} {high}"
+
+
+def _levels(run: Run, profile: Row, bars: Sequence[Row]) -> str:
+    """Name the levels, but none so rare that it may point at a person."""
+    labels = [run.label(profile.name, row.level) for row in bars if row.rows >= FEWEST_TO_NAME]
+    if len(labels) == profile.levels == 1:
+        return f"always {clipped(labels[0], VALUES_LENGTH)}"
+    if len(labels) == profile.levels and len(", ".join(labels)) <= VALUES_LENGTH:
+        return ", ".join(labels)
+    values = counted(profile.levels, "value")
+    is_short = labels and len(labels[0]) <= VALUES_LENGTH
+    if not is_short or run.columns[profile.name].role not in ("category", "target"):
+        return values
+    share = percent(bars[0].rows / profile.rows)
+    return f"{values}, led by {labels[0]} ({share})"
+
+
+def _all_or_ends(labels: Sequence[str]) -> str:
+    joined = ", ".join(labels)
+    return joined if len(joined) <= VALUES_LENGTH else f"{labels[0]} to {labels[-1]}"

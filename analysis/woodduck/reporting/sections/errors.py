@@ -1,5 +1,6 @@
 """Where the chosen model is wrong: by segment, and row by row."""
 
+import math
 import re
 from collections.abc import Iterator, Sequence
 
@@ -16,11 +17,11 @@ from woodduck.reporting.formats import (
     percent,
     short_time,
     signed,
-    trimmed,
 )
-from woodduck.reporting.prose import capitalised, counted, named
+from woodduck.reporting.prose import capitalised, counted, named, together
 from woodduck.reporting.run import Result, Run
 from woodduck.reporting.sections.class_errors import class_errors
+from woodduck.reporting.sections.errors_over_time import errors_over_time
 from woodduck.reporting.sections.regression_errors import regression_errors
 from woodduck.sqltext import identifier
 
@@ -37,18 +38,19 @@ _PERSONAL_VALUE = re.compile(
 
 
 def where_it_is_wrong(run: Run) -> Section:
-    opening = Paragraph(
-        f"All of this is about {named(run.chosen.model)} on the "
-        f"{counted(run.scored_rows, 'holdout row')}, as it was fitted without them."
+    opening = together(
+        f"These are the errors of {named(run.chosen.model)} on the",
+        f"{counted(run.scored_rows, 'holdout row')}, which it was fitted without.",
+        not run.segments.rows and "A search found no group of rows with a reliably higher error.",
     )
     detail = regression_errors(run) if run.regression else class_errors(run)
-    return Section("Where it is wrong", [opening, _segments(run), *detail, *_worst_rows(run)])
+    blocks = [*_segments(run), *detail, *errors_over_time(run), *_worst_rows(run)]
+    return Section("Where it is wrong", [Paragraph(opening), *blocks])
 
 
-def _segments(run: Run) -> Block:
-    rows = run.segments.rows
-    if not rows:
-        return Paragraph("A search found no group of rows with a reliably higher error.")
+def _segments(run: Run) -> Iterator[Block]:
+    if not (rows := run.segments.rows):
+        return
     show = run.format("mae" if run.regression else "accuracy")
     ratios = [row.ratio for row in rows]
     columns = [
@@ -60,12 +62,11 @@ def _segments(run: Run) -> Block:
     ]
     takeaway = (
         f"The worst group has {percent(rows[0].share / rows[0].ratio)} of the rows and "
-        f"{percent(rows[0].share)} of the error. Each was found in one half of the holdout and "
-        "confirmed in the other."
+        f"{percent(rows[0].share)} of the error."
     )
-    return Table(
-        "Where the error is reliably highest", takeaway, columns, queries=[run.segments.sql]
-    )
+    title = "Where the error is reliably highest"
+    note = "Each group was found in one half of the holdout, and confirmed in the other."
+    yield Table(title, takeaway, columns, queries=[run.segments.sql], note=note)
 
 
 def _worst_rows(run: Run) -> Iterator[Block]:
@@ -95,10 +96,15 @@ def _worst_rows(run: Run) -> Iterator[Block]:
     if not any(run.columns[name].role == "identifier" for name in shown):
         columns.insert(0, words("_row", [str(row._row) for row in rows]))
     if run.regression:
-        show = alike(value for row in rows for value in (row.actual, row.predicted))
+        show = alike(value for row in rows for value in (row.actual, row.predicted - row.actual))
         low = sum(row.predicted < row.actual for row in rows)
         title = "The largest errors"
-        takeaway = f"The prediction is too low in {low} of these {len(rows)} rows."
+        side, most = ("low", low) if 2 * low >= len(rows) else ("high", len(rows) - low)
+        among = "all" if most == len(rows) else most
+        takeaway = f"The prediction is too {side} in {among} of these {len(rows)} rows."
+        if (rmse := run.score("rmse").value) and not run.info.weight_column:
+            share = sum((row.badness / rmse) ** 2 for row in rows) / run.scored_rows
+            takeaway += f" Together they carry {percent(min(share, 1))} of the squared error."
         columns += [
             figures("Actual", [show(row.actual) for row in rows]),
             figures("Predicted", [show(row.predicted) for row in rows]),
@@ -129,14 +135,20 @@ def _quote(run: Run, names: Sequence[str]) -> Result:
     )
 
 
-def _exact(value: float) -> str:
-    return trimmed(value, decimals_for(value, 6))
+def _aligned(values: Sequence[str | None]) -> list[str]:
+    """Give a column's numbers the same decimals: as many as they have, within reason."""
+    numbers = [float(value) if value else None for value in values]
+    sizes = [abs(number) for number in numbers if number and math.isfinite(number)] or [0]
+    most = min(decimals_for(min(sizes), 4), decimals_for(max(sizes), 5))
+    decimals = next((n for n in range(most) if all(round(s, n) == s for s in sizes)), most)
+    return [fixed(number, decimals, grouped=max(sizes) >= 10_000) for number in numbers]
 
 
 def _quoted(run: Run, name: str, values: Sequence[str | None]) -> Column:
     kind = run.profiles[name].kind
     if kind == "number" and name.lower() not in run.labels:
-        return figures(name, [_exact(float(value)) if value else BLANK for value in values])
+        return figures(name, _aligned(values))
     if kind == "date":
-        return words(name, [short_time(value or BLANK) for value in values])
+        timed = any(":" in short_time(value or "") for value in values)
+        return words(name, [short_time(value or BLANK, keep_midnight=timed) for value in values])
     return words(name, [BLANK if value is None else run.label(name, value) for value in values])

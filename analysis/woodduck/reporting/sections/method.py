@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from pathlib import PurePath
 from typing import Any
 
-from woodduck.reporting.blocks import Block, Paragraph, Section, Table, words
+from woodduck.reporting.blocks import Block, Chart, Paragraph, Section, Table, words
+from woodduck.reporting.charts.lineage import lineage
 from woodduck.reporting.prose import clipped, counted, listed, names, together
 from woodduck.reporting.run import Row, Run
 
@@ -25,13 +26,33 @@ class Step(Block):
 
 
 def how_it_was_made(run: Run) -> Section:
-    steps = run.table("sql_steps order by position")
-    opening = Paragraph(
-        f"The features come from {counted(len(steps), 'SQL step')}, run in this order. A step that "
-        "learns reads only training rows, and is rebuilt for each validation fold. Every figure "
-        "in this report can be queried from the run's warehouse.duckdb."
+    steps = run.steps
+    opening = together(
+        f"The features come from {counted(len(steps), 'SQL step')}, listed as they run."
+        if steps[1:]
+        else "The features come from the SQL below.",
+        any(step.kind == "learns" for step in steps)
+        and "A step that learns reads only training rows, and is rebuilt for each validation fold.",
+        "Every figure in this report can be queried from the run's warehouse.duckdb.",
     )
-    return Section("How it was made", [opening, *_steps(steps), _record(run)])
+    blocks = [Paragraph(opening), *_lineage(steps), *_steps(steps), _record(run)]
+    return Section("How it was made", blocks)
+
+
+def _lineage(steps: list[Row]) -> Iterator[Block]:
+    if len(steps) < 2:
+        return
+    own = {s.name: sorted({name.removeprefix("train.") for name in s.reads or ()}) for s in steps}
+    inputs = sorted({name for reads in own.values() for name in reads} - set(own))
+    learners = [step.name for step in steps if step.kind == "learns"]
+    if drawing := lineage({name: [] for name in inputs} | own, learners):
+        takeaway = together(
+            "Each arrow leads to a step that reads the table.",
+            learners
+            and "Shaded steps learn from the training rows, and are frozen with the model.",
+        )
+        sql = "select name, kind, reads from sql_steps order by position"
+        yield Chart("From the input to the features", takeaway, drawing, queries=[sql])
 
 
 def _steps(steps: list[Row]) -> Iterator[Step]:
@@ -45,7 +66,7 @@ def _steps(steps: list[Row]) -> Iterator[Step]:
     )
     for place, step in enumerate(steps):
         readers = [s.name for s in steps if {step.name, f"train.{step.name}"} & set(s.reads or ())]
-        lineage = together(
+        links = together(
             step.reads
             and f"{'Learns from' if step.kind == 'learns' else 'Reads'} {names(step.reads)}.",
             step.cross_fitted and "It reads the target, so it is cross-fitted.",
@@ -56,7 +77,7 @@ def _steps(steps: list[Row]) -> Iterator[Step]:
         if len(lines) > most + 1:
             lines[most:] = [f"-- {counted(len(lines) - most, 'more line')} in the HTML report"]
         last_few = place >= len(steps) - STEPS_ON_PAPER
-        yield Step(step.name, lineage, step.sql.strip(), "\n".join(lines), on_paper=last_few)
+        yield Step(step.name, links, step.sql.strip(), "\n".join(lines), on_paper=last_few)
 
 
 def _record(run: Run) -> Table:

@@ -34,9 +34,9 @@ def _scores(run: Run) -> Table:
     takeaway = together(
         f"{named(run.chosen.model)} was chosen on validation, by {run.metric.name}",
         f"({run.metric.direction}).",
-        f"A paired comparison on the holdout can't tell it from {names(tied)} (marked ≈)."
+        f"Row by row on the holdout, it can't be told from {names(tied, 3)} (marked ≈)."
         if tied
-        else "A paired comparison on the holdout tells every other model apart from it.",
+        else "Row by row on the holdout, no other model ties with it.",
     )
 
     def cell(model: Row, part: str) -> Cell:
@@ -78,7 +78,8 @@ def _scores(run: Run) -> Table:
 
 def _notes(run: Run) -> Iterator[str]:
     info = run.info
-    yield together(info.task_reason, info.metric_reason, info.split_reason)
+    on_page_one = info.split in ("time", "group")
+    yield together(info.task_reason, info.metric_reason, not on_page_one and info.split_reason)
     if parts := [m for m in run.fitted() if m.blend_weight]:
         shares = [f"{percent(m.blend_weight)} {named(m.model)}" for m in parts]
         yield f"The blend is {listed(shares)}."
@@ -98,7 +99,8 @@ def _notes(run: Run) -> Iterator[str]:
         if floored := [f"{count(n)} of {named(model)}" for model, n in counts.items() if n]:
             yield f"For RMSLE, negative predictions were raised to 0: {listed(floored)}."
     for metric, about in METRICS.items():
-        if note := run.score(metric).note:
+        # Nobody misses RMSLE on a target that it doesn't suit.
+        if (note := run.score(metric).note) and (metric != "rmsle" or metric == info.metric):
             yield f"{capitalised(about.name)}: {sentence(note)}"
     for model in run.models.values():
         if model.failure:

@@ -1,20 +1,20 @@
 """A regression's errors: by the size of the target, in the round, and over time."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from woodduck.reporting.blocks import Block, Cell, Chart, Column, Pair, Table, figures, words
-from woodduck.reporting.charts.axes import number_axis, time_axis
+from woodduck.reporting.charts.axes import number_axis
 from woodduck.reporting.charts.inline import bar
 from woodduck.reporting.charts.plot import Plot
-from woodduck.reporting.formats import day, percent, signed, trimmed
+from woodduck.reporting.formats import percent, signed, trimmed
 from woodduck.reporting.prose import together
 from woodduck.reporting.run import Run
-from woodduck.sqltext import identifier, load
+from woodduck.sqltext import load
 
 
 def regression_errors(run: Run) -> list[Block]:
-    return [_by_size(run), Pair([_against_actual(run), _spread(run)]), *_over_time(run)]
+    return [_by_size(run), Pair([_against_actual(run), _spread(run)])]
 
 
 def _shares(title: str, shares: Sequence[float]) -> Column:
@@ -37,13 +37,14 @@ def _by_size(run: Run) -> Table:
     if has_log:
         columns.append(_shares("Part of RMSLE²", [row.logarithmic for row in rows]))
     top, bottom = rows[-1], rows[0]
+    parts = [top.squared, top.absolute, *[top.logarithmic] * has_log]
     takeaway = together(
         f"The largest {percent(top.share)} of targets carry {percent(top.squared)} of the squared",
         f"error behind RMSE, and {percent(top.absolute)} of the plain error behind MAE.",
         has_log
         and f"RMSLE counts ratios instead: they carry {percent(top.logarithmic)} of it, and the "
         f"smallest targets {percent(bottom.logarithmic)}.",
-        "That is why the metrics can rank models differently.",
+        max(parts) - min(parts) >= 0.1 and "That is why the metrics can rank models differently.",
     )
     note = "An error is the prediction minus the actual value."
     return Table("Error by size of target", takeaway, columns, queries=[bands.sql], note=note)
@@ -80,37 +81,3 @@ def _spread(run: Run) -> Chart:
         "The outermost bars also hold the 1% of errors that lie beyond them."
     )
     return Chart("The errors", takeaway, plot.drawing, queries=[spread.sql])
-
-
-def _over_time(run: Run) -> Iterator[Block]:
-    dates = (name for name, profile in run.profiles.items() if profile.kind == "date")
-    name = run.info.time_column or next(dates, None)
-    if name not in run.profiles or run.profiles[name].kind not in ("date", "number"):
-        return
-    dated, column = run.profiles[name].kind == "date", f"source.{identifier(name)}"
-    spans = run.query(
-        "error_over_time",
-        time=f"epoch({column})" if dated else f"{column}::double",
-        spans=min(24, max(4, run.scored_rows // 20)),
-    )
-    if len(rows := spans.rows) < 3:
-        return
-    time = (time_axis if dated else number_axis)([row.moment for row in rows], name)
-    when, show = day if dated else trimmed, run.format("mae")
-    means = number_axis([v for row in rows for v in (row.actual, row.predicted)])
-    levels = Plot(time, means, height=105, legend=["actual", "predicted"])
-    levels.line([(row.moment, row.actual) for row in rows])
-    levels.line([(row.moment, row.predicted) for row in rows], 1)
-    misses = Plot(time, number_axis([0, *(row.mae for row in rows)], "average miss"), height=108)
-    misses.line([(row.moment, row.mae) for row in rows])
-    apart = max(rows, key=lambda row: abs(row.predicted - row.actual))
-    worst = max(rows, key=lambda row: row.mae)
-    distance = show(abs(apart.predicted - apart.actual))
-    gap = f"The means are furthest apart around {when(apart.moment)}, by {distance}."
-    peak = f"The average miss peaks around {when(worst.moment)}, at {show(worst.mae)}."
-    yield Pair(
-        [
-            Chart("Actual and predicted over time", gap, levels.drawing, queries=[spans.sql]),
-            Chart("Error over time", peak, misses.drawing, queries=[spans.sql]),
-        ]
-    )

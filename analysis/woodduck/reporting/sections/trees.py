@@ -16,6 +16,7 @@ from woodduck.reporting.trees.nodes import MOST_NODES, Node, Tree
 from woodduck.sqltext import identifier, load
 
 DEPTH, CUT_DEPTH, MOST_TREES, MOST_ON_PAPER, MOST_POINTS = 4, 2, 8, 2, 50_000
+LEVELS_IN_RULE = 12
 
 
 @dataclass(frozen=True)
@@ -31,20 +32,33 @@ def a_readable_tree(run: Run) -> Section | None:
     trees = [Tree(run, model) for model in run.fitted("tree")[:MOST_TREES]]
     if not trees:
         return None
-    blocks: list[Block] = [
-        *in_pairs(list(_staircases(run, trees))),
-        Points("How to read it", list(_key(run, trees[0]))),
+    first, *others = trees
+    steps = in_pairs(list(_staircases(run, trees)))
+    key, depths = (
+        Points("How to read the diagram", list(_key(run, first))),
+        in_pairs(list(_by_depth(run))),
+    )
+    drawn, rules = list(_drawn(run, first, DEPTH, on_paper=True)), _rules(run, first)
+    later = [
+        block
+        for place, tree in enumerate(others, start=1)
+        for block in _drawn(
+            run, tree, DEPTH if tree.depth <= DEPTH else CUT_DEPTH, on_paper=place < MOST_ON_PAPER
+        )
     ]
-    for place, tree in enumerate(trees):
-        depth = DEPTH if not place or tree.depth <= DEPTH else CUT_DEPTH
-        blocks.append(replace(_diagram(run, tree, depth), on_paper=place < MOST_ON_PAPER))
-        if tree.depth > depth:
-            part = "" if 2 * tree.leaves - 1 <= MOST_NODES else f", to its first {MOST_NODES} nodes"
-            title = f"Unfold {named(tree.model.model)}{part}"
-            blocks.append(Unfolding(title, tree.root, on_paper=False))
-        if not place:
-            blocks.append(_rules(run, tree))
-    return Section("A tree that you can read", [*blocks, *in_pairs(list(_by_depth(run)))])
+    return Section(
+        "A tree that you can read",
+        [*steps, *drawn, key, rules, *later, *depths],
+        # Where the diagram must wait for a new page, the small blocks fill the one before.
+        reordered=[*depths, key, *steps, *drawn, rules, *later],
+    )
+
+
+def _drawn(run: Run, tree: Tree, depth: int, *, on_paper: bool) -> Iterator[Block]:
+    yield replace(_diagram(run, tree, depth), on_paper=on_paper)
+    if tree.depth > depth:
+        part = "" if 2 * tree.leaves - 1 <= MOST_NODES else f", to its first {MOST_NODES} nodes"
+        yield Unfolding(f"Unfold {named(tree.model.model)}{part}", tree.root, on_paper=False)
 
 
 def _key(run: Run, tree: Tree) -> Iterator[str]:
@@ -58,6 +72,11 @@ def _key(run: Run, tree: Tree) -> Iterator[str]:
         if run.info.rows_sampled == run.info.rows_labelled
         else "Trees are drawn as refitted on the whole sample.",
     )
+    if any(feature.kind == "category" for feature in run.features.values()):
+        yield (
+            "Questions name only values that training saw. A new or unexpectedly missing value "
+            "takes the side that the warehouse table tree_nodes gives it."
+        )
     working = ""
     if not run.regression and len(root.value) <= 4:
         shares = [fixed(share, 3) for share in root.value if share]
@@ -76,10 +95,15 @@ def _key(run: Run, tree: Tree) -> Iterator[str]:
     if sides := [child.stored for child in tree.root.children]:
         terms = [f"{count(s.weight)}/{count(root.weight)} × {show(s.impurity)}" for s in sides]
         cost = sum(side.weight * side.impurity for side in sides) / root.weight
+        by = "weights" if run.info.weight_column else "rows"
         yield (
             "The CART method picks the question with the lowest cost: its two sides' impurities, "
-            f"weighted by their rows. The first one costs {' + '.join(terms)} = {show(cost)}."
+            f"weighted by their {by}. The first one costs {' + '.join(terms)} = {show(cost)}."
         )
+
+
+def _title(tree: Tree) -> str:
+    return "the tree" if tree.model.model == "tree" else named(tree.model.model)
 
 
 def _diagram(run: Run, tree: Tree, depth: int) -> Chart:
@@ -90,23 +114,29 @@ def _diagram(run: Run, tree: Tree, depth: int) -> Chart:
         "(it is the chosen model)."
         if tree.model is run.chosen
         else f"(the chosen model's is {run.format()(run.score().value)}).",
+        run.baseline is not None
+        and run.loss(tree.model) >= run.loss(run.baseline)
+        and "It does no better than the baseline, so its questions may be chance.",
         tree.depth > depth and "Dashed boxes marked ››› go on; the HTML report unfolds them.",
     )
     drawing = Diagram(tree.root, depth, classifies=not run.regression).drawing
-    return Chart(f"Diagram of {named(tree.model.model)}", takeaway, drawing, queries=[tree.sql])
+    return Chart(f"Diagram of {_title(tree)}", takeaway, drawing, queries=[tree.sql])
 
 
 def _rules(run: Run, tree: Tree) -> Table:
     ends = sorted(tree.root.ends(DEPTH), key=lambda node: -node.stored.samples)
-    rules = ["; ".join(part.words() for part in node.rule.values()) or "always" for node in ends]
+    rules = [
+        "; ".join(part.words(LEVELS_IN_RULE) for part in node.rule.values()) or "always"
+        for node in ends
+    ]
     columns = [
         words("If all of these hold", rules),
         figures("Rows", [count(node.stored.samples) for node in ends]),
-        words(f"Then {run.target} is", [n.outcome + " ›››" * bool(n.question) for n in ends]),
+        words("Prediction", [n.outcome + " ›››" * bool(n.question) for n in ends]),
     ]
     share = percent(ends[0].stored.samples / tree.root.stored.samples)
     takeaway = f"Each row meets exactly one rule. The first covers {share} of them."
-    return Table(f"Rules of {named(tree.model.model)}", takeaway, columns, queries=[tree.sql])
+    return Table(f"Rules of {_title(tree)}", takeaway, columns, queries=[tree.sql])
 
 
 def _staircases(run: Run, trees: Sequence[Tree]) -> Iterator[Block]:
@@ -156,6 +186,8 @@ def _by_depth(run: Run) -> Iterator[Block]:
     both = [f"{show(last.training)} on its training rows", f"{show(last.validation)} on others"]
     takeaway = together(
         f"On validation a single tree is best at depth {best.depth} ({show(best.validation)}).",
-        f"At depth {last.depth} it scores {listed(both)}; such a gap is overfitting.",
+        f"At depth {last.depth} it scores {listed(both)}.",
+        show(last.validation) != show(best.validation)
+        and "That is overfitting: the extra levels learn the training rows' noise.",
     )
-    yield Chart("Deeper is not always better", takeaway, plot.drawing, queries=[scores.sql])
+    yield Chart("How deep a tree should grow", takeaway, plot.drawing, queries=[scores.sql])

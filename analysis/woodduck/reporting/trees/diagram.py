@@ -34,6 +34,8 @@ class Diagram:
         self._least, *_, self._most = sorted(2 * [node.prediction for node in ends])
         # How far down each column is filled, and where the next end of a branch may start.
         self._filled, self._next = [1.0] * columns, 1.0
+        self._headings: dict[tuple[str, ...], str] = {}
+        self._numbers: dict[str, int] = {}
         self.drawing = Drawing(PAGE_WIDTH, 0)
         self._place(root)
         self.drawing.height = max(self._filled)
@@ -76,7 +78,12 @@ class Diagram:
         heading = outcome if is_end else plain(node.question)
         if is_end and node.question:
             heading += " ›››"
-        lines = wrap(heading, room, SIZE * 1.02, 1 if is_end else 5)
+        most = 1 if is_end else 5
+        lines = wrap(heading, room, SIZE * 1.02, most)
+        # Two long headings may be cut to the same text.
+        if self._headings.setdefault(tuple(lines), heading) != heading:
+            number = self._numbers.setdefault(heading, len(self._numbers) + 2)
+            lines = wrap(f"{heading} ({number})", room, SIZE * 1.02, most)
         self.drawing.remember(lines, heading)
         facts = [node.size, node.mix] if is_end else [node.size, node.mix, outcome]
         if text_width(node.size, SIZE) > room * 1.08:

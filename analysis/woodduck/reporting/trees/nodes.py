@@ -13,6 +13,7 @@ from woodduck.reporting.run import Row, Run
 from woodduck.sqltext import literal
 
 MOST_NODES = 301
+_NO = (" is false", " is no")
 _CRITERIA = {"gini": "gini", "entropy": "entropy", "log_loss": "entropy", "squared_error": "MSE"}
 
 
@@ -88,7 +89,12 @@ class Tree:
             (both if side.levels is not None or side.subject.codes else side).words(3)
             for side, both, _ in sides
         ]
-        if questions[0].count(" is not ") > questions[1].count(" is not "):
+        # Ask the plainer question: whether a flag is set, no negation, or the fewer levels.
+        left, right = (
+            (question.count(" is not "), len(both.levels or ()), question.lower().endswith(_NO))
+            for question, (_, both, _) in zip(questions, sides, strict=True)
+        )
+        if left > right or (asked[0].subject.is_flag and stored.levels is None):
             sides.reverse()
             questions.reverse()
         node.question = f"{questions[0]}?"
