@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import woodduck
-from tables import homes, one
+from tables import findings, homes, one
 from woodduck.splits import Structure
 
 DAYS = pd.date_range("2023-01-01", periods=300)
@@ -43,9 +43,24 @@ def customers(ids):
     return homes(600).assign(customer=np.array(ids)[who], price=RNG.integers(0, 2, 60)[who])
 
 
+def visits():
+    table = by_customer()
+    return table.assign(price=np.repeat(RNG.integers(0, 2, 300), 3))
+
+
 @pytest.mark.parametrize(
     ("table", "split"),
     [
+        (homes().assign(day=np.repeat(DAYS[:180:30], 50)), "time"),
+        (homes().assign(day=DAYS[np.maximum(np.arange(300) - 280, 0)]), "random"),
+        (homes().assign(quarter=DAYS.to_period("W").strftime("%Y-W%W")[::-1]), "time"),
+        (homes().assign(timestamp=1_700_000_000 + 3600 * np.arange(300)), "time"),
+        (homes().assign(year=DAYS.year, month=DAYS.month, day=DAYS.day), "time"),
+        (homes().assign(year=np.tile(np.arange(2000, 2020), 15)), "time"),
+        (shuffled(homes().assign(year=lambda t: 2024 - t.age)).drop(columns="age"), "random"),
+        (homes().set_index(DAYS), "time"),
+        (born("BIRTHDT").sort_values("BIRTHDT"), "random"),
+        (visits(), "group"),
         (homes().assign(day=DAYS), "time"),
         (homes().assign(day=DAYS[::-1]), "time"),
         (by_store(), "time"),
@@ -72,6 +87,32 @@ def test_a_time_split_tests_on_later_rows_with_equal_times_on_one_side(fit):
     )
     assert (spans["first"][1:].to_numpy() > spans["last"][:-1].to_numpy()).all()
     assert one(run, "select holdout_from from run_info").startswith("2023-08-29")
+
+
+def test_weeks_are_ordered_by_their_number_not_their_spelling(fit):
+    table = shuffled(homes().assign(week=[f"2024-W{n // 10 + 1}" for n in range(300)]))
+    weeks = fit(table, target="price", time="week").query(
+        "select distinct week from splits join source using (_row) where part = 'holdout'"
+    )
+    assert set(weeks.week) == {f"2024-W{n}" for n in range(25, 31)}
+
+
+def test_rows_of_no_weight_fill_no_holdout(fit):
+    table = homes().assign(day=DAYS, share=(np.arange(300) < 200) * 1.0)
+    run = fit(table, target="price", weight="share")
+    assert run.summary["rows"]["holdout"] == 40
+    assert "100 of weight 0" in findings(run, "missing_target")[0]["message"]
+
+
+def test_test_rows_that_training_has_too_are_counted():
+    test = pd.concat([homes()[:30], homes(20, seed=1)])
+    [finding] = woodduck.check(homes(), target="price", test=test).findings
+    assert finding.message.startswith("30 of the 50 test rows are also training rows")
+
+
+def test_a_test_file_need_not_have_a_dropped_column():
+    test = homes(50, seed=1).drop(columns="age")
+    assert woodduck.check(homes(), target="price", test=test, drop="Age").rows == 350
 
 
 def test_groups_stay_whole_and_out_of_the_features(fit):

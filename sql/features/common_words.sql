@@ -1,9 +1,9 @@
 -- One row per common word of a text column, commonest first, with the rows that hold it.
 with words as (
     select
-        place,
-        unnest(list_distinct(string_split(left({words}, 2000), ' '))) as word
-    from {rows}
+        text_rows.place,
+        unnest(list_distinct(string_split(left(texts.words, 2000), ' '))) as word
+    from (select _row, {words} as words from {rows}) as texts
     inner join text_rows using (_row)
 )
 

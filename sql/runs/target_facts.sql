@@ -3,8 +3,9 @@ select
     count(*) filter (where {usable}) as rows,
     count(*) filter (where {column} is null) as blank,
     count(*) filter (where isnan({number})) as not_a_number,
-    count(*) filter (where not ({usable}) and not isnan({number})) as infinite,
-    approx_count_distinct({column}) as about_distinct,
+    count(*) filter (where not ({labelled}) and not isnan({number})) as infinite,
+    count(*) filter (where {labelled} and not ({usable})) as weightless,
+    approx_count_distinct({column}) filter (where {usable}) as about_distinct,
     min({number}) filter (where {usable}) as least,
     skewness({number}) filter (where {usable}) as skew
 from source

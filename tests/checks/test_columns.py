@@ -28,7 +28,9 @@ def test_with_no_usable_column_each_exclusion_is_explained():
     [
         [f"ord-{n:05}" for n in RNG.permutation(300)],
         [f"user{n}@example.com" for n in range(300)],
+        [f"INV {n:05}" for n in range(300)],
         np.arange(300),
+        np.arange(300) - np.arange(300) // 20,
         np.arange(300)[::-1] + 5000,
         RNG.permutation(300),
         RNG.choice(1000, 300, replace=False),
@@ -40,10 +42,25 @@ def test_ids_and_row_counters_are_excluded(values):
 
 
 @pytest.mark.parametrize(
-    "values", [RNG.normal(size=300), RNG.choice(5_000_000, 300, replace=False)]
+    "values",
+    [RNG.normal(size=300), RNG.choice(5_000_000, 300, replace=False), RNG.integers(2e9, 9e9, 300)],
 )
 def test_a_measurement_is_no_id_for_being_unique(values):
-    assert woodduck.check(homes().assign(extra=np.sort(values)), target="price").excluded == {}
+    assert (
+        woodduck.check(homes().assign(price_index=np.sort(values)), target="price").excluded == {}
+    )
+
+
+def test_an_id_is_known_by_a_name_that_runs_together():
+    values = RNG.choice(5_000_000, 300, replace=False)
+    table = homes().assign(CUSTOMERID=values, prepaid=values[::-1])
+    assert list(woodduck.check(table, target="price").excluded) == ["CUSTOMERID"]
+
+
+def test_text_may_have_any_name():
+    notes = [f"flat {n} on the {side} side" for n, side in enumerate(homes().district)]
+    checked = woodduck.check(homes().assign(place=notes, words=notes), target="price")
+    assert {"place_has_north", "words_has_north"} <= set(checked.features)
 
 
 def test_an_id_is_excluded_from_hand_written_sql_too_unless_kept(tmp_path):

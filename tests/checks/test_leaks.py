@@ -35,6 +35,9 @@ def parts(seed=0):
         ("a * b", "ab", "y = a × b in every row"),
         ("100 * a / b", "ab", "y = 100 × a / b in every row"),
         ("a * b / c", "abc", "y = a × b / c in every row"),
+        ("a + b * c", "abc", "y = a + b × c in every row"),
+        ("a * b * (1 - c / 100)", "abc", "y = 0.01 × a × b × (100 - c) in every row"),
+        ("100 * (a - c) / a", "ac", "y = -100 × c / a + 100 in every row"),
     ],
 )
 def test_an_identity_is_excluded_and_stated(formula, leaks, identity):
@@ -66,12 +69,69 @@ def test_the_dates_that_a_duration_is_made_from_are_excluded():
     assert set(woodduck.check(table, target="b").excluded) == {"start", "end"}
 
 
+def test_minutes_between_times_that_span_years_are_a_leak():
+    table = parts()
+    start = pd.Timestamp("2024-01-01") + pd.to_timedelta(table.pop("area") * 100, "h")
+    table = table.assign(start=start, end=start + pd.to_timedelta(table.b, "min"))
+    excluded = woodduck.check(table, target="b").excluded
+    assert set(excluded) == {"start", "end"}
+    assert "b = 1440 × days from start to end" in excluded["end"]
+
+
+@pytest.mark.parametrize(("items", "top"), [(20, 5), (2, 1)])
+def test_a_total_of_many_items_or_with_few_values_is_a_leak(items, top):
+    answers = pd.DataFrame(np.random.default_rng(0).integers(0, top + 1, (300, items)))
+    answers = answers.add_prefix("q")
+    table = homes().assign(price=answers.sum(axis=1)).join(answers)
+    assert set(woodduck.check(table, target="price").excluded) == set(answers)
+
+
+@pytest.mark.parametrize("gap", [np.nan, 0, -999])
+def test_a_copy_with_many_gaps_is_a_leak(gap):
+    table = homes()
+    table["paid"] = table.price.where(table.age < 25, gap)
+    assert list(woodduck.check(table, target="price").excluded) == ["paid"]
+
+
+@pytest.mark.parametrize("target", ["price // 1", "price // 5", "age % 20"])
+def test_the_target_in_words_is_a_leak_and_no_group(target):
+    table = homes(600)
+    table["code"] = table.eval(target).astype(int)
+    table = table.assign(words="no. " + table.code.astype(str) + " of all").drop(
+        columns=["price", "age"]
+    )
+    task = "multiclass" if "age" in target else "regression"
+    checked = woodduck.check(table, target="code", task=task)
+    assert checked.split == "random"
+    assert "recoding" in checked.excluded["words"]
+
+
+@pytest.mark.parametrize(
+    ("changes", "named"),
+    [
+        ({"band": lambda t: pd.cut(t.price, 3)}, ["band"]),
+        ({"price": lambda t: t.area > 194}, ["area"]),
+        ({"price": lambda t: (0.7 * t.area + 1.3 * t.age).round(2)}, ["area", "age"]),
+    ],
+)
+def test_bands_and_weighted_sums_stay_but_are_named(fit, changes, named):
+    run = fit(homes().assign(**changes), target="price")
+    assert run.summary["excluded"] == {}
+    assert [finding["columns"] for finding in findings(run, "suspicious")] == [named]
+
+
 def test_sharing_the_targets_many_zeros_is_no_leak():
     rng = np.random.default_rng(0)
     rare = rng.random((2, 2000)) < 0.02
     table = homes(2000).assign(
         claims=rare[0] * rng.lognormal(size=2000), price=rare[1] * rng.lognormal(size=2000)
     )
+    assert woodduck.check(table, target="price").excluded == {}
+
+
+def test_noise_about_as_large_as_rounding_is_no_leak():
+    table = homes(2000)
+    table["price"] = (3 * table.age + np.random.default_rng(0).normal(0, 0.7, 2000)).round(2)
     assert woodduck.check(table, target="price").excluded == {}
 
 

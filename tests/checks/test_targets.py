@@ -133,3 +133,8 @@ def test_a_skewed_target_gets_rmsle_with_the_bias_of_its_total(fit):
 def test_settings_that_do_not_fit_the_data_are_explained(options, message):
     with pytest.raises(WoodduckError, match=message):
         woodduck.check(homes(), **options)
+
+
+def test_a_zero_with_a_sign_is_no_class_of_its_own():
+    table = homes().assign(price=[0.0, -0.0, 1.0] * 100)
+    assert woodduck.check(table, target="price").task == "binary"

@@ -193,3 +193,11 @@ def test_features_are_traced_to_their_input_columns(tmp_path, fit):
     run = fit(write_study(tmp_path, table, settings=TREE, by_district=BY_DISTRICT, features=sql))
     traced = run.query("select feature, sources from feature_columns").set_index("feature").sources
     assert traced.map(list).to_dict() == {"a": ["area"], "b": ["area", "age"], "c": ["district"]}
+
+
+def test_the_data_is_known_by_its_file_not_by_its_name(tmp_path):
+    sql = "select _row, area, district = 'data.csv' as odd from source"
+    assert woodduck.check(write_study(tmp_path, homes(), features=sql)).features == ["area", "odd"]
+    means = "select district, avg(price) as usual from '*.csv' group by district"
+    with pytest.raises(WoodduckError, match="with its target and held-out rows"):
+        woodduck.check(write_study(tmp_path, homes(), means=means))

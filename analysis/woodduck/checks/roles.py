@@ -69,10 +69,13 @@ class RoleFinder:
         levels, rows = len(column.distinct), len(column.present)
         if levels <= min(_MANY_LEVELS, rows / 2) or levels < 5:
             return self._category(column, "Labels")
-        spaces = f"length({identifier(column.name)}::varchar) - length(replace({identifier(column.name)}::varchar, ' ', ''))"
-        words = 1 + self._db.value(f"select median({spaces}) from {self._relation}")
+        [(words, wordings)] = self._db.rows(
+            sqltext.load("features/wording", column=identifier(column.name), rows=self._relation)
+        )
         mostly_unique = levels > 0.9 * rows
-        if not named_like_id(column.name) and (
+        # "INV 00012" and "INV 00013" differ by their number alone.
+        is_code = named_like_id(column.name) or (words <= 3 and wordings <= 5)
+        if not is_code and (
             (words >= 2 and levels > rows / 2) or (words >= 4 and levels > _MANY_LEVELS)
         ):
             found = self._telling_words(column)

@@ -36,7 +36,7 @@ _POSITIVE_WORDS = {"1", "true", "t", "yes", "y", "positive", "pos", "ja", "oui",
 class Target:
     name: str
     type: str
-    # SQL that is true in the rows whose target can be used.
+    # SQL that is true in the rows whose target can be used, and whose weight is not 0.
     usable: str
     rows: int
     task: str
@@ -49,6 +49,12 @@ class Target:
     findings: list[Finding]
 
 
+def usable_sql(name: str, kind: str) -> str:
+    if family_of(kind) == "number":
+        return f"abs({identifier(name)}::double) < {LARGEST_NUMBER}"
+    return f"{identifier(name)} is not null"
+
+
 def read_target(db: Database, name: str, kind: str, study: Study) -> Target:
     column, family = identifier(name), family_of(kind)
     if family in ("date", "clock", "nested"):
@@ -57,11 +63,15 @@ def read_target(db: Database, name: str, kind: str, study: Study) -> Target:
             "derive one in a .sql file, and give that file as the data."
         )
     numeric = family == "number"
-    usable = f"abs({column}::double) < {LARGEST_NUMBER}" if numeric else f"{column} is not null"
+    labelled = usable_sql(name, kind)
+    # Rows that count for nothing could otherwise fill a fold, or the holdout.
+    usable = f"{labelled} and {identifier(study.weight)} > 0" if study.weight else labelled
     number = f"{column}::double" if numeric else "null::double"
     with db.single_threaded():
         [facts] = db.records(
-            sqltext.load("runs/target_facts", column=column, number=number, usable=usable)
+            sqltext.load(
+                "runs/target_facts", column=column, number=number, labelled=labelled, usable=usable
+            )
         )
     findings = _unusable_rows(name, facts)
     counts: dict[str, int] = {}
@@ -90,14 +100,20 @@ def read_target(db: Database, name: str, kind: str, study: Study) -> Target:
 
 
 def _unusable_rows(name: str, facts: dict[str, Any]) -> list[Finding]:
-    causes = {"blank": "blank", "not_a_number": "NaN", "infinite": "infinite or too large"}
+    causes = {
+        "blank": "blank",
+        "not_a_number": "NaN",
+        "infinite": "infinite or too large",
+        "weightless": "of weight 0",
+    }
     listed = ", ".join(f"{facts[key]:,} {cause}" for key, cause in causes.items() if facts[key])
     if facts["rows"] < FEWEST_ROWS:
         raise WoodduckError(
             f"Only {facts['rows']} rows have a usable {name!r}{listed and f' ({listed})'}. "
             f"At least {FEWEST_ROWS} rows are needed to fit a model and test it."
         )
-    message = f"Rows with no usable {name} are left out of fitting and scoring: {listed}."
+    lacking = f"{name} or no weight" if facts["weightless"] else name
+    message = f"Rows with no usable {lacking} are left out of fitting and scoring: {listed}."
     return [Finding("missing_target", message, (name,))] if listed else []
 
 
@@ -169,7 +185,7 @@ def _classes(
 
 
 def _positive(name: str, counts: dict[str, int], named: str | None) -> str:
-    """The class that is named; else the one that means yes; else the larger number, or the rarer."""
+    """The named class; else the one that means yes; else the larger number, or the rarer."""
     spellings = {label.lower().removesuffix(".0"): label for label in counts}
     if named is not None:
         if (key := named.lower().removesuffix(".0")) not in spellings:

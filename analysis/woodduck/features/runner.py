@@ -141,8 +141,8 @@ class StepRunner:
             return "changes _row. Pass it through as it is in source."
         if kept < given:
             return (
-                f"loses rows: it kept {kept:,} of {given:,}. Features need every row. Use LEFT JOIN "
-                "for a join; to filter rows, name a .sql file as the study's data."
+                f"loses rows: it kept {kept:,} of {given:,}. Features need every row. Use LEFT "
+                "JOIN for a join; to filter rows, name a .sql file as the study's data."
             )
         return None
 

@@ -34,6 +34,16 @@ class Step:
     sees_target: bool
 
     @property
+    def files(self) -> Iterator[str]:
+        """The texts that could name a file that it reads."""
+        for table in _tables(self.tree, frozenset()):
+            for node in sqltext.walk(table):
+                if text := node.get("table_name") or (
+                    node.get("kind") == "STRING" and node.get("text")
+                ):
+                    yield text
+
+    @property
     def meaning(self) -> str:
         """The comment that the file opens with."""
         opening = re.match(r"(?:\s*--.*\n)+", self.sql)
@@ -81,7 +91,7 @@ def parse_steps(texts: Mapping[str, str], *, target: str) -> list[Step]:
 
 
 def needed_for(names: Sequence[str], steps: Sequence[Step], *, learned: bool) -> list[Step]:
-    """Return the named steps and those that they read, in order. `learned` tables end the search."""
+    """Return the named steps and those they read, in order. `learned` tables end the search."""
     wanted = set(names)
     for step in reversed(steps):
         if step.name in wanted and not (learned and step.learns):

@@ -1,12 +1,12 @@
 """Find or write the study's SQL, run it on the training part, and check it."""
 
+import glob
 from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
-from woodduck import sqltext
 from woodduck.checks.roles import treatments
 from woodduck.config.study import Study, read_study_file
 from woodduck.errors import WoodduckError
@@ -71,7 +71,7 @@ def make_features(
     generated = None if own else _generate(problem, roles, workers)
     steps = parse_steps(generated.steps if generated else own, target=study.target)
     if study.folder:
-        _refuse_reading_the_data(steps, study)
+        _refuse_reading_the_data(steps, study, study.folder)
         db.run(f"set file_search_path = {literal(str(study.folder))}")
     runner = StepRunner(db, steps, target=study.target)
     maker = FeatureMaker(
@@ -123,14 +123,20 @@ def _generate(problem: Problem, roles: Roles, workers: Workers | None) -> Genera
     return generate(chosen, discoveries, outcome, columns=list(problem.reading.types))
 
 
-def _refuse_reading_the_data(steps: list[Step], study: Study) -> None:
+def _refuse_reading_the_data(steps: list[Step], study: Study, folder: Path) -> None:
     """Read as a file, the data would bring the target and the holdout into a step."""
-    names = {path.name for key in ("data", "test") if isinstance(path := getattr(study, key), Path)}
+    paths = [path for path in (study.data, study.test) if isinstance(path, Path)]
     for step in steps:
-        for node in sqltext.walk(step.tree):
-            text = node.get("table_name") or (node.get("kind") == "STRING" and node.get("text"))
-            if text and Path(text).name in names:
+        for text in step.files:
+            if _files_named(folder / text) & {
+                file for path in paths for file in _files_named(path)
+            }:
                 raise WoodduckError(
                     f"{step.file} reads {text}, with its target and held-out rows. "
                     "Read source, or train.source to learn from the training rows."
                 )
+
+
+def _files_named(path: Path) -> set[Path]:
+    matches = glob.glob(str(path.expanduser()), recursive=True)  # noqa: PTH207
+    return {Path(file).resolve() for file in (str(path), *matches)}

@@ -3,20 +3,18 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-import numpy as np
-
 from woodduck import sources, sqltext
 from woodduck.checks.columns import Column, read_columns
 from woodduck.checks.signal import outcome_of
-from woodduck.checks.target import FEWEST_ROWS, Target, read_target
+from woodduck.checks.target import FEWEST_ROWS, Target, read_target, usable_sql
 from woodduck.config.study import Study
 from woodduck.errors import WoodduckError, did_you_mean
 from woodduck.estimators.inputs import Floats, Integers
 from woodduck.estimators.model import Transform, to_scale
-from woodduck.features.values import family_of
+from woodduck.features.values import LARGEST_NUMBER, family_of
 from woodduck.findings import Finding
 from woodduck.pipeline.resources import most_rows
-from woodduck.pipeline.splitting import choose_split, store_split
+from woodduck.pipeline.splitting import choose_split, repeated_test_rows, store_split
 from woodduck.predictor.sample import SAMPLE, Sample
 from woodduck.splits import Split
 from woodduck.sqltext import identifier, literal
@@ -60,9 +58,12 @@ def pose_problem(db: Database, study: Study) -> Problem:
     reading = sources.read_source(db, study.data, study, target=study.target)
     first_test_row = db.value("select count(*) from source")
     if study.test is not None:
-        sources.append_rows(db, study.test, reading, study)
+        sources.append_rows(db, study.test, reading, study, optional=study.drop)
     types = db.column_types("source")
     study = _with_spellings(study, reading.target, list(reading.types))
+    _unsign_zeros(db, study.target, types[study.target])
+    if study.weight:
+        _check_weights(db, study.weight, types[study.weight], study.target)
     target = read_target(db, study.target, types[study.target], study)
     _check_binary_settings(study, target)
     findings = [*reading.findings, *target.findings]
@@ -79,6 +80,7 @@ def pose_problem(db: Database, study: Study) -> Problem:
     given = None if study.test is None else sample.row_ids >= first_test_row
     split = choose_split(db, study, target, sample, columns, outcome, given)
     store_split(db, split, target, sample, first_test_row)
+    findings += repeated_test_rows(columns, sample, split)
     return Problem(study, reading, target, sample, columns, split, findings)
 
 
@@ -103,6 +105,15 @@ def _with_spellings(study: Study, target: str, columns: Sequence[str]) -> Study:
         raise WoodduckError(f"--drop and --keep both name {min(both)!r}. Remove one of them.")
     names = {option: spelled(name, option) for option, name in single.items() if name is not None}
     return study.model_copy(update={"target": target, "drop": drop, "keep": keep, **names})
+
+
+def _unsign_zeros(db: Database, name: str, kind: str) -> None:
+    """Rounding leaves -0.0 behind, which as a label would differ from 0.0."""
+    column = identifier(name)
+    signed = f"select bool_or({column} = 0 and signbit({column})) from source"
+    if kind in ("DOUBLE", "FLOAT") and db.value(signed):
+        unsigned = f"if({column} = 0, abs({column}), {column})"
+        db.run(f"alter table source alter {column} type {kind} using {unsigned}")
 
 
 def _check_binary_settings(study: Study, target: Target) -> None:
@@ -142,25 +153,23 @@ def _draw_sample(
         value = f"enum_code({value}::varchar::enum({', '.join(map(literal, target.classes))}))"
     query = f"select _row, {value}::double as target from {SAMPLE} as given order by _row"
     row_ids, values = db.arrays(query).values()
-    return Sample(row_ids, values, _weights(db, study.weight, target) if study.weight else None)
+    if not study.weight:
+        return Sample(row_ids, values, None)
+    query = f"select given.{identifier(study.weight)}::double as w from {SAMPLE} as given"
+    return Sample(row_ids, values, db.arrays(f"{query} order by _row")["w"])
 
 
-def _weights(db: Database, name: str, target: Target) -> Floats:
+def _check_weights(db: Database, name: str, kind: str, target: str) -> None:
     column = identifier(name)
-    if family_of(db.column_types("source")[name]) != "number":
+    if family_of(kind) != "number":
         raise WoodduckError(f"The weight column {name!r} must hold numbers. Name another column.")
-    fine = f"coalesce({column} >= 0 and isfinite({column}::double), false)"
+    fine = f"coalesce({column} >= 0 and {column}::double < {LARGEST_NUMBER}, false)"
+    labelled = usable_sql(target, db.column_types("source")[target])
     [(bad, first)] = db.rows(
-        f"select count(*), min(_row) from source where {target.usable} and not {fine}"
+        f"select count(*), min(_row) from source where {labelled} and not {fine}"
     )
     if bad:
         raise WoodduckError(
             f"The weight column {name!r} is blank, negative or infinite in {bad:,} rows, first in "
             f"data row {first + 1:,}. Give them a weight, or 0 to leave them out."
         )
-    weights: Floats = db.arrays(f"select {column}::double as w from {SAMPLE} order by _row")["w"]
-    if np.count_nonzero(weights) < FEWEST_ROWS:
-        raise WoodduckError(
-            f"Fewer than {FEWEST_ROWS} rows have a {name!r} above 0. Check that column."
-        )
-    return weights

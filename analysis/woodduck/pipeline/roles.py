@@ -3,9 +3,13 @@
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from woodduck.checks.columns import Column
-from woodduck.checks.leaks import Leak, find_leaks
+from woodduck.checks.identities import Leak
+from woodduck.checks.leaks import find_leaks
 from woodduck.checks.roles import Role, RoleFinder
+from woodduck.features.values import family_of
 from woodduck.pipeline.problem import Problem
 from woodduck.predictor.sample import SAMPLE
 from woodduck.warehouse import Database
@@ -25,7 +29,7 @@ class Roles:
         return {
             name: Role("leak", f"It gives the answer away: {leak.identity}.")
             for leak in self.leaks
-            if set(leak.columns) <= set(available)
+            if leak.certain and set(leak.columns) <= set(available)
             for name in leak.columns
             if name not in self.kept
         }
@@ -37,7 +41,13 @@ class Roles:
 def target_column(problem: Problem) -> Column:
     """The training part's target, as the leak checks take it."""
     values = problem.sample.target[problem.split.training]
-    return Column(problem.target.name, "VARCHAR" if problem.classes else "DOUBLE", values)
+    target = problem.target
+    if family_of(target.type) != "number":
+        return Column(target.name, "VARCHAR", values)
+    if target.classes:
+        # Classes that are numbers can be a sum too.
+        values = np.array([float(label) for label in target.classes])[values.astype(np.intp)]
+    return Column(target.name, "DOUBLE", values)
 
 
 def settle_roles(db: Database, problem: Problem, *, lacking: Collection[str]) -> Roles:

@@ -7,8 +7,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from woodduck.checks.columns import Column, read_columns
-from woodduck.checks.leaks import Leak, find_leaks, why_suspicious
+from woodduck.checks.identities import Leak
+from woodduck.checks.leaks import find_leaks
 from woodduck.checks.roles import Role
+from woodduck.checks.suspicion import why_suspicious
 from woodduck.errors import WoodduckError
 from woodduck.estimators.inputs import Input
 from woodduck.features.lineage import trace
@@ -89,7 +91,7 @@ def screen(
     left_out = {
         n for n, role in roles.automatic().items() if role.role == "leak"
     } - usable | leaking.keys()
-    leaks = [leak for leak in roles.leaks if left_out & set(leak.columns)]
+    leaks = [leak for leak in roles.leaks if leak.certain and left_out & set(leak.columns)]
     kept = {
         c.name for c in columns if c.name in roles.kept or set(sources[c.name]) & set(roles.kept)
     }
@@ -102,7 +104,8 @@ def screen(
         for name in sources[c.name]
         if np.array_equal(c.values, blanks[name])
     }
-    for leak in find_leaks([c for c in remaining if c.name not in kept], target_column(problem)):
+    uncovered = find_leaks([c for c in remaining if c.name not in kept], target_column(problem))
+    for leak in (leak for leak in uncovered if leak.certain):
         excluded |= dict.fromkeys(
             leak.columns, Role("leak", f"It gives the answer away: {leak.identity}.")
         )
@@ -202,11 +205,13 @@ def _suspicious(
             if staying := tuple(name for name in leak.columns if name in used):
                 found[staying] = leak.identity
     outcome = problem.outcome(problem.split.training)
+    values = problem.sample.target[problem.split.training]
+    target = Column(problem.target.name, "VARCHAR" if problem.classes else "DOUBLE", values)
     for column in sorted(columns, key=lambda column: len(sources[column.name])):
         names = tuple(sources[column.name])
         if not names or any(set(flagged) & set(names) for flagged in found):
             continue
-        if why := why_suspicious(column, outcome, classifies=problem.classes > 0):
+        if why := why_suspicious(column, outcome, target):
             found[names] = why if len(names) == 1 else f"{column.name} is made from them, and {why}"
     return found
 

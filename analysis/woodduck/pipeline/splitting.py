@@ -6,17 +6,22 @@ import numpy as np
 
 from woodduck import sqltext
 from woodduck.checks import structure as noticed
+from woodduck.checks import timing
 from woodduck.checks.columns import Column
+from woodduck.checks.periods import Period, read_periods
 from woodduck.checks.target import Target
 from woodduck.config.study import Study
 from woodduck.errors import WoodduckError
 from woodduck.estimators.inputs import Array, Floats
+from woodduck.findings import Finding
 from woodduck.predictor.sample import SAMPLE, Sample
 from woodduck.splits import Kind, Split, Structure, validation_folds
 from woodduck.sqltext import identifier
 from woodduck.warehouse import Database
 
 _FEWEST_UNITS = 3
+# An id that fixes this much of the label matters more than the order of its rows.
+_FIXED_LABEL = 0.98
 
 
 def choose_split(
@@ -30,9 +35,14 @@ def choose_split(
 ) -> Split:
     """`given` marks the rows of --test, which take no part in the choice."""
     own = np.arange(len(outcome)) if given is None else np.flatnonzero(~given)
-    eligible = [c.take(own) if given is not None else c for c in columns if c.name != study.weight]
+    periods = read_periods(db, SAMPLE, columns)
+    eligible = [c for c in columns if c.name != study.weight or c.name == study.time]
+    dates = [periods.get(column.name, column) for column in eligible]
+    labels = Column(target.name, "VARCHAR" if target.classes else "DOUBLE", sample.target)
+    if given is not None:
+        eligible, dates = ([column.take(own) for column in group] for group in (eligible, dates))
     kind, column, reason = _kind(
-        study, eligible, outcome[own] - outcome[own].mean(axis=0), classifies=bool(target.classes)
+        study, eligible, dates, outcome[own] - outcome[own].mean(axis=0), labels.take(own)
     )
     strata = sample.target.astype(np.int64) if target.classes else np.zeros(len(outcome), np.int64)
     if column is None:
@@ -40,6 +50,8 @@ def choose_split(
         units = np.arange(len(outcome)) if sets is None else sets
         reason += " Each class keeps its share." if target.classes else ""
         reason += "" if sets is None else " Duplicate rows stay on one side."
+    elif kind == "time" and column in periods:
+        units = _moments(periods[column])
     else:
         units = _units(db, column, kind)
     structure = Structure(kind, units, strata, study.seed)
@@ -64,8 +76,13 @@ def choose_split(
 
 
 def _kind(
-    study: Study, columns: Sequence[Column], outcome: Floats, *, classifies: bool
+    study: Study,
+    columns: Sequence[Column],
+    ordered: Sequence[Column],
+    outcome: Floats,
+    target: Column,
 ) -> tuple[Kind, str | None, str]:
+    """`ordered` is `columns`, with periods such as 2024-Q1 as dates."""
     if study.time and study.group and not study.split:
         raise WoodduckError(
             "Both --time and --group are set. Say which splits the rows, with --split."
@@ -73,41 +90,81 @@ def _kind(
     asked = study.split or ("time" if study.time else "group" if study.group else None)
     if asked == "random":
         return "random", None, "Rows are split at random, as the study asks."
-    if asked != "group":
-        dates = [column.name for column in columns if column.family == "date"]
-        found = (
-            (study.time, "the study asks for it")
-            if study.time
-            else noticed.find_time(columns, outcome)
+    time = None if asked == "group" else _time(study, columns, ordered, outcome)
+    if time and asked:
+        return "time", *time
+    if study.group and asked == "group":
+        return (
+            "group",
+            study.group,
+            f"The rows of each {study.group} stay together, as the study asks.",
         )
-        if asked and not found and len(dates) == 1:
-            found = dates[0], "the study asks for it"
-        if found:
-            return (
-                "time",
-                found[0],
-                f"Rows are split by {found[0]}, earlier from later, because {found[1]}.",
-            )
     if asked != "time":
-        if study.group:
-            return (
-                "group",
-                study.group,
-                f"The rows of each {study.group} stay together, as the study asks.",
-            )
         unkept = [column for column in columns if column.name not in study.keep]
-        if group := noticed.find_group(unkept, outcome, classifies=classifies):
-            return (
-                "group",
-                group,
-                (
-                    f"The rows of each {group} stay together: they all but share one label, so a "
-                    "random split would test the model on answers that it had seen."
-                ),
+        group = noticed.find_group(unkept, outcome, target, least=_FIXED_LABEL if time else None)
+        if group and not (time and _parts_groups(columns, ordered, group, time[0], study)):
+            reason = (
+                f"The rows of each {group} stay together: they all but share one label, so any "
+                "other split would test the model on answers that it had seen."
             )
+            return "group", group, reason
+    if time:
+        return "time", *time
     if asked:
         raise WoodduckError(f"A {asked} split needs a column. Name it with --{asked} COL.")
     return "random", None, "Rows are split at random, as no date or id ties them together."
+
+
+def _time(
+    study: Study, columns: Sequence[Column], ordered: Sequence[Column], outcome: Floats
+) -> tuple[str, str] | None:
+    """Return the column to split by, and the reason."""
+    found = (study.time, "the study asks for it") if study.time else None
+    usable = [c for c in ordered if not found and timing.may_tell_time(c) and _can_split(c, study)]
+    found = found or timing.find_time(usable, columns, outcome)
+    dates = [column.name for column in columns if column.family == "date"]
+    if study.split and not found and len(dates) == 1:
+        found = dates[0], "the study asks for it"
+    if not found:
+        return None
+    [name] = [
+        c.description if isinstance(c, Period) else c.name for c in ordered if c.name == found[0]
+    ]
+    return found[0], f"Rows are split by {name}, earlier from later, because {found[1]}."
+
+
+def _moments(time: Column) -> Array:
+    return np.where(time.missing, -1, time.codes)
+
+
+def _later(time: Column, study: Study) -> Array:
+    return Structure("time", _moments(time), time.codes * 0, study.seed).holdout(study.holdout)
+
+
+def _can_split(time: Column, study: Study) -> bool:
+    """A split that nobody asked for must leave enough to validate by."""
+    return len(np.unique(time.codes[~_later(time, study)])) >= _FEWEST_UNITS
+
+
+def _parts_groups(
+    columns: Sequence[Column], ordered: Sequence[Column], group: str, time: str, study: Study
+) -> bool:
+    """Whether the later rows belong to new groups anyway."""
+    [codes] = [column.codes for column in columns if column.name == group]
+    [later] = [_later(column, study) for column in ordered if column.name == time]
+    return bool(np.isin(codes[later], codes[~later]).mean() < 0.2)
+
+
+def repeated_test_rows(columns: Sequence[Column], sample: Sample, split: Split) -> list[Finding]:
+    """The rows of --test are the user's choice, so they stay even if training has them too."""
+    sets = noticed.duplicate_sets(columns, sample.target) if split.name == "file" else None
+    if sets is None or not (seen := np.isin(sets[split.holdout], sets[~split.holdout])).any():
+        return []
+    message = (
+        f"{seen.sum():,} of the {len(seen):,} test rows are also training rows, so the score is "
+        "better than new rows would get. Take them out of one of the two."
+    )
+    return [Finding("test_overlap", message, warning=bool(seen.mean() > 0.01))]
 
 
 def _units(db: Database, name: str, kind: Kind) -> Array:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
@@ -17,7 +18,7 @@ from woodduck.sources.notation import Wanted, settle
 from woodduck.sources.raw import scratch_name
 from woodduck.sources.rules import Reading, Rule, is_exact, kind_of
 from woodduck.sources.survey import plain_types, survey
-from woodduck.sqltext import identifier
+from woodduck.sqltext import identifier, identifiers
 from woodduck.warehouse import Database
 
 if TYPE_CHECKING:
@@ -72,14 +73,23 @@ def read_new_rows(db: Database, data: Data, reading: Reading, settings: ReadingS
     )
 
 
-def append_rows(db: Database, data: Data, reading: Reading, settings: ReadingSettings) -> int:
+def append_rows(
+    db: Database,
+    data: Data,
+    reading: Reading,
+    settings: ReadingSettings,
+    *,
+    optional: Sequence[str] = (),
+) -> int:
     """Add labelled rows to `source`. `reading` gains their findings, and any widened type."""
     with _opened(db, data, reading, settings) as source:
         conversions = _conversions(source, reading)
-        if lacking := [name for name in reading.rules if name not in conversions]:
+        needed = [name for name in reading.rules if key(name) not in map(key, optional)]
+        if lacking := [name for name in needed if name not in conversions]:
             raise WoodduckError(
                 f"{source.name} lacks {first_few(lacking)}. Test rows need every column of the "
-                "training rows, the target included; rows without labels go to --predict."
+                "training rows, the target included, unless --drop names it. Rows without labels "
+                "go to --predict."
             )
         unconverted = _count_unconverted(source, conversions)
         for name, each in conversions.items():
@@ -89,7 +99,8 @@ def append_rows(db: Database, data: Data, reading: Reading, settings: ReadingSet
         start = db.value("select count(*) from source")
         values = ", ".join(each.sql(each.column.slot) for each in conversions.values())
         row = f"{start} + {source.raw.row_sql}"
-        db.run(f"insert into source select {row}, {values} from {source.raw.relation}")
+        into = f"source ({identifiers(['_row', *conversions])})"
+        db.run(f"insert into {into} select {row}, {values} from {source.raw.relation}")
         accounts.record(source, unconverted)
     reading.findings.extend(source.findings)
     reading.findings.extend(remarks.unconverted(u, source.name, warning=True) for u in unconverted)

@@ -92,14 +92,19 @@ def attach(job: Job, path: Path) -> str:
 def load_frame(job: Job, frame: Any) -> RawTable:
     pandas = sys.modules.get("pandas")
     if pandas and isinstance(frame, pandas.DataFrame):
-        # A named index is data, such as the date of each row.
+        # An index is data if it has a name, or holds the date of each row.
+        if isinstance(frame.index, pandas.DatetimeIndex | pandas.PeriodIndex):
+            frame = frame.rename_axis(frame.index.name or "index")
         if any(name is not None and name not in frame.columns for name in frame.index.names):
             frame = frame.reset_index(allow_duplicates=True)
         headers = [_label(name) for name in frame.columns]
         frame = frame.set_axis(slots(len(headers)), axis="columns")
         for slot, dtype in frame.dtypes.items():
-            if isinstance(dtype, pandas.PeriodDtype | pandas.IntervalDtype):
+            values = dtype.categories.dtype if isinstance(dtype, pandas.CategoricalDtype) else dtype
+            if isinstance(values, pandas.PeriodDtype | pandas.IntervalDtype):
                 frame[slot] = frame[slot].astype("string")
+            elif isinstance(dtype, pandas.SparseDtype):
+                frame[slot] = frame[slot].sparse.to_dense()
         # Otherwise the type of a column of Python objects comes from a sample of them.
         job.db.run(f"set pandas_analyze_sample = {max(len(frame), 1)}")
     elif hasattr(frame, "collect_schema"):
