@@ -86,19 +86,19 @@ class Boosting:
 # A rough model, for the feature search to learn from and for the learning curve.
 ROUGH = Boosting("rough", (12, 24), 0.25, 40, leaf_rows=20, feature_share=1.0, bins=63)
 _BOOSTING = {
-    "quick": [Boosting("boosting", (8, 24), 0.1, 300, leaf_rows=5, ratios=True)],
+    "quick": [Boosting("boosting", (8, 24), 0.1, 200, leaf_rows=5, ratios=True)],
     "standard": [
-        Boosting("boosting", (6, 16), 0.1, 600, leaf_rows=20, ordered_levels=False, ratios=True),
-        Boosting("boosting_deep", (20, 40), 0.07, 550, leaf_rows=4, feature_share=0.6),
+        Boosting("boosting", (6, 16), 0.1, 450, leaf_rows=20, ordered_levels=False, ratios=True),
+        Boosting("boosting_deep", (20, 40), 0.07, 400, leaf_rows=4, feature_share=0.6),
     ],
     "best": [
-        Boosting("boosting", (6, 16), 0.04, 2000, leaf_rows=20, ordered_levels=False, ratios=True),
-        Boosting("boosting_deep", (20, 40), 0.03, 1800, leaf_rows=3, feature_share=0.6),
-        Boosting("boosting_shallow", (3, 8), 0.08, 2000, leaf_rows=3, feature_share=0.8),
+        Boosting("boosting", (6, 16), 0.04, 1400, leaf_rows=20, ordered_levels=False, ratios=True),
+        Boosting("boosting_deep", (20, 40), 0.03, 1200, leaf_rows=3, feature_share=0.6),
+        Boosting("boosting_shallow", (3, 8), 0.08, 1400, leaf_rows=3, feature_share=0.8),
         Boosting(
-            "boosting_wide", (31, 63), 0.03, 1200, leaf_rows=8, feature_share=0.25, ratios=True
+            "boosting_wide", (31, 63), 0.03, 900, leaf_rows=8, feature_share=0.25, ratios=True
         ),
-        Boosting("boosting_coarse", (10, 24), 0.04, 1500, leaf_rows=2, feature_share=0.35, bins=48),
+        Boosting("boosting_coarse", (10, 24), 0.04, 1000, leaf_rows=2, feature_share=0.35, bins=48),
     ],
 }
 # For small tables, and for the others.

@@ -127,8 +127,8 @@ class Contest:
         if candidate.path:
             value = float(np.exp(np.mean(np.log(values))))
         else:
-            # A refit has more rows than a fold, and can take more rounds.
-            value = round(1.15 * float(np.mean(values)))
+            # A refit has more rows than a fold, and too few rounds cost more than too many.
+            value = round(1.6 * float(np.mean(values)))
         return replace(candidate, params={**candidate.params, candidate.tuned: value}, tuned=None)
 
 

@@ -21,7 +21,7 @@ from woodduck.pipeline.workers import Workers
 
 # Under a time limit: the share of what is left that goes to fits, the time kept for the report,
 # and what the two refits, with more rows and rounds, cost in validation fits.
-_FITTING_SHARE, _REPORT_SECONDS, _REFITS = 0.7, 2.0, 3.5
+_FITTING_SHARE, _REPORT_SECONDS, _REFITS = 0.7, 2.0, 4.5
 
 
 def shape_of(problem: Problem, fit: FeatureFit) -> Shape:
