@@ -39,12 +39,12 @@ def test_dates_read_in_the_calendar_s_words_and_a_time_split_says_why(fit, page_
 
 def test_flags_and_words_are_asked_about_plainly(fit, page_text, random):
     member, urgent = random.random((2, ROWS)) < 0.4
-    filler = [" ".join(f"w{n}" for n in random.integers(400, size=6)) for _ in range(ROWS)]
+    filler = [" ".join(f"w{k}" for k in random.integers(400, size=6 + n % 7)) for n in range(ROWS)]
     note = [text + " urgent" * flag for text, flag in zip(filler, urgent.tolist(), strict=True)]
     y = 5 * member + 9 * urgent + random.normal(size=ROWS)
     text = page_text(fit(pd.DataFrame({"member": member, "note": note, "y": y}), target="y"))
     assert "member is true?" in text
-    assert re.search(r"note contains “urgent”|the length of note is", text)
+    assert "note contains “urgent”" in text
     assert "note_has" not in text.partition("How it was made")[0]
 
 
@@ -71,3 +71,8 @@ def test_lineage_is_drawn_only_for_several_steps(demo_run, page_text):
 def test_long_labels_are_shortened_to_where_they_differ():
     labels = [f"{'the same start ' * 5}{side} depot{' and the same end' * 4}" for side in "NS"]
     assert [label[:8] for label in told_apart(labels)] == ["…N depot", "…S depot"]
+
+
+def test_an_important_column_with_a_flat_effect_is_explained(demo_run, page_text):
+    text = page_text(demo_run("bike"))
+    assert "when it is Yes. It seems to matter mainly with other columns." in text

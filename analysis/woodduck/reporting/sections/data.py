@@ -94,7 +94,10 @@ def _columns(run: Run, bars: dict[str, list[Row]], sql: str) -> Iterator[Table]:
     """A wide table shows its leaks and drivers first, and the other columns on screen only."""
     columns = list(run.columns.values())
     used = sum(bool(column.used) for column in columns)
-    takeaway = f"The models use {count(used)} of {counted(len(columns) - 1, 'possible input')}."
+    others = len(columns) - 1
+    takeaway = f"The models use {count(used)} of the {count(others)} columns besides the target."
+    if used == others:
+        takeaway = "The models use every column besides the target."
     if len(columns) > MOST_ON_PAPER:
         rank = {row.name: place for place, row in enumerate(run.importance.rows)}
         first = ("target", "leak", "identifier")
@@ -143,7 +146,7 @@ def _values(run: Run, profile: Row, bars: Sequence[Row]) -> str:
         return ""
     codes = column_subject(run, profile.name).codes
     if profile.minimum in codes and profile.maximum in codes:
-        return _all_or_ends([label for _, label in sorted(codes.items())])
+        return _named_or_counted([label for _, label in sorted(codes.items())])
     show = day if profile.kind == "date" else trimmed
     low, high = (show(end).replace(" ", "\xa0") for end in (profile.minimum, profile.maximum))
     if profile.minimum == profile.maximum:
@@ -167,6 +170,6 @@ def _levels(run: Run, profile: Row, bars: Sequence[Row]) -> str:
     return f"{values}, led by {labels[0]} ({share})"
 
 
-def _all_or_ends(labels: Sequence[str]) -> str:
+def _named_or_counted(labels: Sequence[str]) -> str:
     joined = ", ".join(labels)
-    return joined if len(joined) <= VALUES_LENGTH else f"{labels[0]} to {labels[-1]}"
+    return joined if len(joined) <= VALUES_LENGTH else counted(len(labels), "value")

@@ -1,6 +1,7 @@
 """Which columns the chosen model relies on, and which way each one pushes."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import groupby, islice
 from typing import NamedTuple
 
@@ -25,6 +26,8 @@ from woodduck.sqltext import literal
 
 MOST_COLUMNS, MOST_EFFECTS, MOST_LEVELS, FEW_VALUES = 10, 4, 8, 6
 LONG_NAME = 40
+# An effect is flat if it is under this part of what the column's importance suggests.
+FLAT = 0.15
 
 
 class _Effect(NamedTuple):
@@ -34,6 +37,7 @@ class _Effect(NamedTuple):
     kind: str
     series: list[list[Row]]
     sql: str
+    share: float
 
 
 def what_drives_it(run: Run) -> Section | None:
@@ -42,7 +46,7 @@ def what_drives_it(run: Run) -> Section | None:
     found = list(islice(_effects(run), MOST_EFFECTS))
     # One scale for all, so that a weak effect looks weak.
     values = [point.prediction for effect in found for points in effect.series for point in points]
-    effects = [_effect_chart(run, effect, values) for effect in found]
+    effects = [_explained(run, _effect_chart(run, e, values), e, found[0]) for e in found]
     blocks = [*_importance(run, with_effects=bool(effects)), *in_pairs(effects), *coefficients(run)]
     return Section("What drives it", blocks) if blocks else None
 
@@ -86,7 +90,7 @@ def _effects(run: Run) -> Iterator[_Effect]:
         for kind, rows in groupby(effects.rows, lambda row: row.kind):
             series = [list(points) for _, points in groupby(rows, lambda row: row.class_index)]
             if any(_swing(points) > 0 for points in series):
-                yield _Effect(column.name, kind, series, effects.sql)
+                yield _Effect(column.name, kind, series, effects.sql, column.share)
 
 
 def _swing(points: list[Row]) -> float:
@@ -94,7 +98,7 @@ def _swing(points: list[Row]) -> float:
 
 
 def _effect_chart(run: Run, effect: _Effect, values: list[float]) -> Chart:
-    name, kind, series, sql = effect
+    name, kind, series, sql, _ = effect
     by_level = kind == "category" or (kind == "number" and _takes_few_values(run, effect))
     if by_level:
         series = [points[:MOST_LEVELS] for points in series]
@@ -146,6 +150,16 @@ def _effect_chart(run: Run, effect: _Effect, values: list[float]) -> Chart:
     )
     heading = f"Effect of {'the hour of ' * (kind == 'hour')}{named(clipped(name, 2 * LONG_NAME))}"
     return Chart(heading, sentence(takeaway), plot.drawing, queries=[sql])
+
+
+def _explained(run: Run, chart: Chart, effect: _Effect, top: _Effect) -> Chart:
+    """Say why an important column can have a flat effect."""
+    own, greatest = (max(map(_swing, one.series)) for one in (effect, top))
+    if own * top.share >= FLAT * greatest * effect.share:
+        return chart
+    profile = run.profiles.get(effect.name)
+    how = "with other columns" + ", or by being missing" * bool(profile and profile.missing)
+    return replace(chart, takeaway=f"{chart.takeaway} It seems to matter mainly {how}.")
 
 
 def _takes_few_values(run: Run, effect: _Effect) -> bool:

@@ -28,7 +28,7 @@ class Step(Block):
 def how_it_was_made(run: Run) -> Section:
     steps = run.steps
     opening = together(
-        f"The features come from {counted(len(steps), 'SQL step')}, listed as they run."
+        f"The features come from {counted(len(steps), 'SQL step')}, shown in order."
         if steps[1:]
         else "The features come from the SQL below.",
         any(step.kind == "learns" for step in steps)

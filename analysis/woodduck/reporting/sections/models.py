@@ -34,7 +34,7 @@ def _scores(run: Run) -> Table:
     takeaway = together(
         f"{named(run.chosen.model)} was chosen on validation, by {run.metric.name}",
         f"({run.metric.direction}).",
-        f"Row by row on the holdout, it can't be told from {names(tied, 3)} (marked ≈)."
+        f"Row by row on the holdout, it can't be told from {names(tied, 3)} (marked\xa0≈)."
         if tied
         else "Row by row on the holdout, no other model ties with it.",
     )
@@ -56,7 +56,7 @@ def _scores(run: Run) -> Table:
         for m, s in zip(models, holdout, strict=True)
     ]
     titles = [
-        Cell(m.model + " ≈" * (m.model in tied), aside=m.description, strong=m is run.chosen)
+        Cell(m.model + "\xa0≈" * (m.model in tied), aside=m.description, strong=m is run.chosen)
         for m in models
     ]
     columns = [

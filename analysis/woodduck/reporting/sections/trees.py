@@ -129,10 +129,11 @@ def _rules(run: Run, tree: Tree) -> Table:
         "; ".join(part.words(LEVELS_IN_RULE) for part in node.rule.values()) or "always"
         for node in ends
     ]
+    outcomes = figures if run.regression else words
     columns = [
         words("If all of these hold", rules),
         figures("Rows", [count(node.stored.samples) for node in ends]),
-        words("Prediction", [n.outcome + " ›››" * bool(n.question) for n in ends]),
+        outcomes("Prediction", [n.outcome + " ›››" * bool(n.question) for n in ends]),
     ]
     share = percent(ends[0].stored.samples / tree.root.stored.samples)
     takeaway = f"Each row meets exactly one rule. The first covers {share} of them."
