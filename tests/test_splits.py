@@ -43,6 +43,13 @@ def customers(ids):
     return homes(600).assign(customer=np.array(ids)[who], price=RNG.integers(0, 2, 60)[who])
 
 
+def spenders():
+    """So many customers that a few share their amount by chance."""
+    who = np.repeat(np.arange(2000), 3)
+    amounts = RNG.uniform(0, 3000, 2000).round(2)
+    return homes(6000).assign(customer=[f"c{n}" for n in who], price=amounts[who])
+
+
 def visits():
     table = by_customer()
     return table.assign(price=np.repeat(RNG.integers(0, 2, 300), 3))
@@ -61,6 +68,7 @@ def visits():
         (homes().set_index(DAYS), "time"),
         (born("BIRTHDT").sort_values("BIRTHDT"), "random"),
         (visits(), "group"),
+        (spenders(), "group"),
         (homes().assign(day=DAYS), "time"),
         (homes().assign(day=DAYS[::-1]), "time"),
         (by_store(), "time"),
@@ -108,6 +116,12 @@ def test_test_rows_that_training_has_too_are_counted():
     test = pd.concat([homes()[:30], homes(20, seed=1)])
     [finding] = woodduck.check(homes(), target="price", test=test).findings
     assert finding.message.startswith("30 of the 50 test rows are also training rows")
+
+
+def test_a_class_that_only_later_rows_have_is_named():
+    table = homes().assign(day=DAYS, price=np.where(np.arange(300) > 280, "new", homes().district))
+    [finding] = woodduck.check(table.drop(columns="district"), target="price").findings
+    assert finding.message.startswith("Only holdout rows have the class 'new'")
 
 
 def test_a_test_file_need_not_have_a_dropped_column():

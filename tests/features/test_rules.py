@@ -201,3 +201,11 @@ def test_the_data_is_known_by_its_file_not_by_its_name(tmp_path):
     means = "select district, avg(price) as usual from '*.csv' group by district"
     with pytest.raises(WoodduckError, match="with its target and held-out rows"):
         woodduck.check(write_study(tmp_path, homes(), means=means))
+
+
+def test_a_window_may_be_partitioned_by_the_group(tmp_path):
+    sql = "select _row, age, lag(area) over (partition by age order by _row) as before from source"
+    study = write_study(
+        tmp_path, homes(), settings='group = "age"\nwhole_batch = true', features=sql
+    )
+    assert woodduck.check(study).features == ["before"]

@@ -35,13 +35,25 @@ def _searches(
     terms = numbers + _durations(columns)
     yield terms, False, 0
     yield terms, True, 0
+    if len(numbers) < 2:
+        return
+    telling = _most_telling(numbers, target)
     # A margin or a change in percent is a ratio, but for a constant.
     if whole := _whole_of(np.quantile(np.abs(target.values), 0.6)):
-        yield from ((terms, True, shift) for shift in (whole, -whole))
+        yield from ((telling, True, shift) for shift in (whole, -whole))
     for sign in "-+":
-        if rates := _rates(numbers, sign):
-            yield terms + rates, True, 0
-    yield terms + _products(numbers, target), False, 0
+        if rates := _rates(telling, sign):
+            yield telling + rates, True, 0
+    if len(numbers) > 2:
+        yield terms + _products(telling), False, 0
+
+
+def _most_telling(numbers: Sequence[Term], target: Column) -> list[Term]:
+    """Judged by ranks, which a product follows about as well as a sum does."""
+    rows = some_of(len(target.values), _SEARCH_ROWS)
+    ranks = np.column_stack([number.codes[rows] for number in numbers]).astype(float)
+    places = _independent(ranks, target.codes[rows].astype(float), most=_MOST_PAIRED)
+    return [numbers[place] for place in sorted(places)]
 
 
 def _whole_of(share: float) -> int | None:
@@ -70,13 +82,8 @@ def _rates(numbers: Sequence[Term], sign: str) -> list[Term]:
     return terms
 
 
-def _products(numbers: Sequence[Term], target: Column) -> list[Term]:
-    """Products of the most telling columns, as in a quantity times a price, plus shipping."""
-    if len(numbers) < 3:
-        return []
-    rows = some_of(len(target.values), _SEARCH_ROWS)
-    table = np.column_stack([_scaled(number.values[rows], False) for number in numbers])
-    telling = sorted(_independent(table, target.values[rows], most=_MOST_PAIRED))
+def _products(numbers: Sequence[Term]) -> list[Term]:
+    """Terms for a total such as quantity times price, plus shipping."""
     return [
         Term(
             f"{one.name} × {other.name}",
@@ -85,7 +92,7 @@ def _products(numbers: Sequence[Term], target: Column) -> list[Term]:
             one.sources + other.sources,
             np.abs(one.values) * other.slack + np.abs(other.values) * one.slack,
         )
-        for one, other in combinations([numbers[place] for place in telling], 2)
+        for one, other in combinations(numbers, 2)
     ]
 
 
@@ -118,7 +125,12 @@ def _search(terms: Sequence[Term], target: Column, logged: bool, shift: float) -
         places = np.flatnonzero(matters & (trial != 0))
         parts = [terms[kept[place]] for place in places]
         several = 2 <= len({name for part in parts for name in part.sources}) <= _MOST_PARTS
-        if several and (leak := identity(parts, trial[places], target, logged)):
+        # With few rows for each part, some formula always fits.
+        if (
+            several
+            and len(goal) >= 4 * len(parts)
+            and (leak := identity(parts, trial[places], target, logged))
+        ):
             return leak
     return None
 

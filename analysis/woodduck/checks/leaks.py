@@ -32,15 +32,17 @@ def find_leaks(columns: Sequence[Column], target: Column) -> list[Leak]:
 def is_target_renamed(column: Column, target: Column) -> bool:
     """Whether a column names the target's values, rather than things that each have one."""
     rows = np.flatnonzero(~column.missing)
-    recodes = _recoding(column.take(rows), target.take(rows)) is not None
-    return recodes and (target.family == "text" or _is_crowded(target))
+    column, target = column.take(rows), target.take(rows)
+    recodes = _recoding(column, target) is not None
+    return recodes and (target.family == "text" or _spells_out(column, target))
 
 
-def _is_crowded(target: Column) -> bool:
-    """Whether values lie so close that some unrelated rows would share one by chance."""
-    if target.family == "text":
+def _spells_out(column: Column, target: Column) -> bool:
+    """Whether each value has a target of its own, though chance would make some share one."""
+    if target.family == "text" or len(column.distinct) > len(target.distinct):
         return False
-    return bool((rounding(target) / np.diff(target.distinct)).sum() > 6)
+    # Chance makes half as many values equal as it puts one step apart.
+    return bool((np.diff(target.distinct) < 3 * rounding(target)).sum() >= 14)
 
 
 def _restatement(column: Column, target: Column) -> Leak | None:
@@ -92,7 +94,7 @@ def _recoding(column: Column, target: Column) -> Leak | None:
         np.bincount(target.codes)[target.codes] > 1
     )
     # Duplicate rows repeat together too, so many values must be text that could spell a number.
-    spelled = column.family == "text" and repeated.sum() >= _MANY_VALUES and _is_crowded(target)
+    spelled = column.family == "text" and _spells_out(column, target)
     if len(column.distinct) > len(joint) / 3 and not spelled:
         return None
     if not nearly_always(matches[repeated], target.values[repeated], 0.99):

@@ -14,7 +14,12 @@ from woodduck.estimators.model import Transform, to_scale
 from woodduck.features.values import LARGEST_NUMBER, family_of
 from woodduck.findings import Finding
 from woodduck.pipeline.resources import most_rows
-from woodduck.pipeline.splitting import choose_split, repeated_test_rows, store_split
+from woodduck.pipeline.splitting import (
+    choose_split,
+    repeated_test_rows,
+    store_split,
+    untrained_classes,
+)
 from woodduck.predictor.sample import SAMPLE, Sample
 from woodduck.splits import Split
 from woodduck.sqltext import identifier, literal
@@ -80,7 +85,9 @@ def pose_problem(db: Database, study: Study) -> Problem:
     given = None if study.test is None else sample.row_ids >= first_test_row
     split = choose_split(db, study, target, sample, columns, outcome, given)
     store_split(db, split, target, sample, first_test_row)
-    findings += repeated_test_rows(columns, sample, split)
+    findings += repeated_test_rows(columns, sample, split) + untrained_classes(
+        target, sample, split
+    )
     return Problem(study, reading, target, sample, columns, split, findings)
 
 

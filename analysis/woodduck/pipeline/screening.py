@@ -86,7 +86,7 @@ def screen(
     excluded = {
         column.name: role
         for column in columns
-        if (role := _exclusion(column, sources[column.name], barred, roles))
+        if (role := _exclusion(column, _telling(sources[column.name], problem), barred, roles))
     }
     left_out = {
         n for n, role in roles.automatic().items() if role.role == "leak"
@@ -123,6 +123,12 @@ def screen(
     return Screened(
         features, final_roles, _suspicious(problem, roles, remaining, sources), findings
     )
+
+
+def _telling(sources: Sequence[str], problem: Problem) -> Sequence[str]:
+    """In `lag(x) over (partition by customer)`, the group only says which rows to look at."""
+    others = [name for name in sources if name != problem.split.group_column]
+    return others if others and problem.study.whole_batch else sources
 
 
 def _leak_message(leak: Leak) -> str:

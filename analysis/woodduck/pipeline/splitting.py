@@ -11,7 +11,7 @@ from woodduck.checks.columns import Column
 from woodduck.checks.periods import Period, read_periods
 from woodduck.checks.target import Target
 from woodduck.config.study import Study
-from woodduck.errors import WoodduckError
+from woodduck.errors import WoodduckError, first_few
 from woodduck.estimators.inputs import Array, Floats
 from woodduck.findings import Finding
 from woodduck.predictor.sample import SAMPLE, Sample
@@ -165,6 +165,18 @@ def repeated_test_rows(columns: Sequence[Column], sample: Sample, split: Split) 
         "better than new rows would get. Take them out of one of the two."
     )
     return [Finding("test_overlap", message, warning=bool(seen.mean() > 0.01))]
+
+
+def untrained_classes(target: Target, sample: Sample, split: Split) -> list[Finding]:
+    held, trained = sample.target[split.holdout], sample.target[split.training]
+    codes = set(np.setdiff1d(held, trained)) if target.classes else set()
+    if not (unseen := [label for code, label in enumerate(target.classes) if code in codes]):
+        return []
+    message = (
+        f"Only holdout rows have the class {first_few(unseen)}, so the models that were scored "
+        "could not learn it, and the score suffers. The final models learn from all rows."
+    )
+    return [Finding("untrained_class", message, (target.name,), warning=True)]
 
 
 def _units(db: Database, name: str, kind: Kind) -> Array:
