@@ -34,9 +34,21 @@ ESTIMATORS = {
     "LogisticRegression": Estimator("linear_model", "linear", "Logistic regression", True),
     **_pair("DecisionTree", "tree", "tree", "One decision tree"),
     **_pair("RandomForest", "ensemble", "forest", "A random forest"),
-    **_pair("ExtraTrees", "ensemble", "forest", "A forest of extra trees"),
+    **_pair("ExtraTrees", "ensemble", "forest", "A forest of randomised trees"),
     **_pair("GradientBoosting", "ensemble", "boosting", "Gradient-boosted trees"),
     **_pair("HistGradientBoosting", "ensemble", "boosting", "Gradient-boosted trees"),
+}
+
+
+_LIMITS = {
+    "max_depth": "depth {}",
+    "max_leaf_nodes": "at most {} leaves",
+    "min_samples_leaf": "at least {} rows a leaf",
+    "min_samples_split": "{} rows to split",
+    "max_features": "{} features a question",
+    "min_impurity_decrease": "gains of at least {}",
+    "min_weight_fraction_leaf": "at least {} of the weight a leaf",
+    "ccp_alpha": "pruned at {}",
 }
 
 
@@ -69,9 +81,14 @@ class Candidate:
     def description(self) -> str:
         words = ESTIMATORS[self.estimator].description
         if self.kind == "linear" and self.prepared:
-            words += " with bends"
-        elif self.kind == "tree" and self.params.get("max_depth"):
-            words += f" of depth {self.params['max_depth']}"
+            words += ", with slopes that can change"
+        elif self.kind == "tree":
+            limits = [
+                text.format(self.params[key])
+                for key, text in _LIMITS.items()
+                if self.params.get(key)
+            ]
+            words += f": {', '.join(limits) or 'grown in full'}"
         elif self.kind == "boosting" and self.params.get("max_leaf_nodes"):
             words += f" of {self.params['max_leaf_nodes']} leaves"
         if self.transform:

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from woodduck.estimators.candidates import BASELINE, Candidate
-from woodduck.estimators.inputs import Rows
+from woodduck.estimators.candidates import BASELINE, BLEND, Candidate
+from woodduck.estimators.inputs import Floats, Rows
 from woodduck.estimators.model import predict_all
 from woodduck.evaluation.drivers import Holdout
 from woodduck.evaluation.metrics import Scorer
@@ -18,7 +18,7 @@ from woodduck.pipeline.featuring import Features
 from woodduck.pipeline.modelling import Tested, refitted, with_blend
 from woodduck.pipeline.problem import Problem
 from woodduck.pipeline.workers import Workers
-from woodduck.reporting.formats import number
+from woodduck.reporting.prose import listed
 from woodduck.reporting.scores import METRICS
 from woodduck.sqltext import identifier
 from woodduck.warehouse import Database
@@ -26,11 +26,14 @@ from woodduck.warehouse import Database
 # A code with this many levels and this share of the importance gets a score for new codes.
 _MANY_CODES, _LEANED_ON = 25, 0.1
 _CODE_ROWS = 5000
+_MOST_SUSPECTS = 3
 
 
-def _figure(problem: Problem, value: float) -> str:
-    metric = METRICS[problem.target.metric]
-    return f"{metric.name} {number(value)}"
+def _contrast(problem: Problem, scorer: Scorer, changed: Floats, usual: Floats) -> str:
+    metric = problem.target.metric
+    one, other = (scorer.score(metric, predictions).value for predictions in (changed, usual))
+    show = METRICS[metric].format(min(abs(one), abs(other)))
+    return f"{METRICS[metric].name} {show(one)} instead of {show(other)}"
 
 
 def without_suspects(
@@ -59,32 +62,22 @@ def without_suspects(
 
     folds = [Fold(f.inputs, blanked(f.training), blanked(f.validation)) for f in folds]
     second = Contest(problem, candidates, folds, workers).verdict()
-    needed = (
-        second.blend.weights
-        if second.blend and second.chosen not in [c.name for c in second.candidates]
-        else [second.chosen]
-    )
+    needed = second.blend.weights if second.blend and second.chosen == BLEND else [second.chosen]
     fit = replace(features.training, rows=blanked(features.training.rows))
     running = start_fits(problem, [c for c in second.candidates if c.name in needed], fit, workers)
     models = with_blend(refitted(running), second)
     predicted = predict_all(models, tested.rows.matrix, [second.chosen])[second.chosen]
     scorer = Scorer(tested.rows, threshold=verdict.threshold)
-    without, usual = (
-        _figure(problem, scorer.score(problem.target.metric, p).value)
-        for p in (predicted, tested.predictions[verdict.chosen])
-    )
+    scores = _contrast(problem, scorer, predicted, tested.predictions[verdict.chosen])
     everyone = list(dict.fromkeys(name for names in suspicious for name in names))
-    return [
-        Finding(
-            "suspicious",
-            f"{' and '.join(names)} may give the answer away: {why}. If that is not known when "
-            f"you predict, drop it. Without {' and '.join(everyone)}, the model scores {without}, "
-            f"against {usual}.",
-            names,
-            warning=True,
-        )
-        for names, why in suspicious.items()
+    sentences = [
+        f"{listed(names)} may give the answer away: {why}." for names, why in suspicious.items()
     ]
+    message = (
+        f"{' '.join(sentences[:_MOST_SUSPECTS])} Drop what won't be known when you predict. "
+        f"Without {listed(everyone)}, the model scores {scores}."
+    )
+    return [Finding("suspicious", message, tuple(everyone), warning=True)]
 
 
 def with_new_codes(
@@ -92,7 +85,8 @@ def with_new_codes(
 ) -> list[Finding]:
     """Where the model leans on a many-level code, score codes that it has seen and not seen."""
     leaned_on = db.values(
-        "select name from importance join columns using (name) where role = 'category' and share >= $share and low > 0",
+        "select name from importance join columns using (name) "
+        "where role = 'category' and share >= $share and low > 0",
         share=_LEANED_ON,
     )
     findings = []
@@ -111,13 +105,10 @@ def with_new_codes(
         )
         [as_new] = what_if.predictions([Change(column.name, new)], holdout.positions[seen])
         scorer = Scorer(holdout.rows.take(seen), threshold=holdout.threshold)
-        known_score, new_score = (
-            _figure(problem, scorer.score(problem.target.metric, p).value)
-            for p in (holdout.predictions[seen], as_new)
-        )
+        scores = _contrast(problem, scorer, as_new, holdout.predictions[seen])
         message = (
-            f"The model leans on {column.name}. Holdout rows with a {column.name} seen in training "
-            f"score {known_score}; given an unseen one, the same rows score {new_score}."
+            f"The model leans on {column.name}. Given a {column.name} that it has not seen, the "
+            f"holdout rows with a known one score {scores}."
         )
         findings.append(Finding("unseen_codes", message, (column.name,), warning=True))
     return findings
@@ -132,8 +123,4 @@ def against_baseline(
     )
     if gain.interval[0] > 0:
         return []
-    return [
-        Finding(
-            "no_signal", "No model reliably beats the naive baseline on the holdout.", warning=True
-        )
-    ]
+    return [Finding("no_signal", "No model reliably beats the naive baseline on the holdout.")]

@@ -17,6 +17,7 @@ from woodduck.pipeline.contest import Verdict
 from woodduck.pipeline.featuring import FeatureFit, Features
 from woodduck.predictor.answers import Interval
 from woodduck.predictor.sample import CROSS_FITTED
+from woodduck.reporting.prose import listed
 from woodduck.sqltext import identifier
 from woodduck.warehouse import Database, comment
 
@@ -76,8 +77,8 @@ def _blank_non_finite(db: Database, names: list[str]) -> list[Finding]:
     found = {name: count for name, count in zip(names, counts, strict=True) if count}
     for name in found:
         db.run(f"update {FEATURES} set {identifier(name)} = null where {tests[name]}")
-    listed = ", ".join(f"{count:,} in {name}" for name, count in found.items())
-    message = f"Infinite, undefined or huge numbers count as missing: {listed}."
+    where = ", ".join(f"{count:,} in {name}" for name, count in found.items())
+    message = f"Infinite, undefined or huge numbers count as missing: {where}."
     return [Finding("non_finite", message, tuple(found))] if found else []
 
 
@@ -150,7 +151,7 @@ def store_models(
         for name, candidate in settled.items()
     ]
     if verdict.blend:
-        description = f"A weighted mean of {len(weights)} of the others"
+        description = f"A weighted mean of {listed(list(weights))}"
         records.append(
             {
                 "model": BLEND,

@@ -71,7 +71,7 @@ def _condensed(findings: list[Finding]) -> list[Finding]:
     if not novel:
         return findings
     columns = tuple(finding.columns[0] for finding in novel)
-    sentences = ["The rows to predict hold new values."]
+    sentences = ["Some rows to predict hold values that training never saw."]
     sentences += [finding.message for finding in novel[:_MOST_NAMED]]
     if others := columns[_MOST_NAMED:]:
         sentences.append(f"There are more in {first_few(others)}.")

@@ -59,6 +59,6 @@ def _out_of_range(db: Database, rows: str, count: int, names: Sequence[str]) -> 
         if outside:
             message = (
                 f"{name}: {outside:,} of {count:,} rows had a value outside the training range "
-                f"({low} to {high})."
+                f"({low.removesuffix(' 00:00:00')} to {high.removesuffix(' 00:00:00')})."
             )
             yield Finding(OUT_OF_RANGE, message, (name,))
