@@ -169,3 +169,12 @@ def test_units_never_part_and_both_sides_get_rows(units, kind, classes, share):
     assert all(len(set(folds[units == unit])) == 1 for unit in units)
     if kind == "time":
         assert units[holdout].min() > units[~holdout].max()
+
+
+def test_the_cut_off_names_both_year_and_month(fit):
+    table = homes().assign(year=DAYS.year, month=DAYS.month)
+    run = fit(table, target="price")
+    assert run.query("select train_until, holdout_from from run_info").iloc[0].tolist() == [
+        "2023-8",
+        "2023-9",
+    ]

@@ -103,10 +103,18 @@ class Split:
     scored: tuple[int, ...]
     time_column: str | None = None
     group_column: str | None = None
+    # The columns that together give a row's time, such as year and month.
+    time_parts: tuple[str, ...] = ()
 
     @property
     def training(self) -> Positions:
         return np.flatnonzero(~self.holdout)
+
+    @property
+    def edges(self) -> tuple[int, int]:
+        """Under a time split: the last row of the training part, and the first of the holdout."""
+        order = np.argsort(self.structure.units, kind="stable")
+        return int(order[len(self.training) - 1]), int(order[len(self.training)])
 
     def validations(self) -> list[tuple[Positions, Positions]]:
         """Return the rows to fit on and the rows to score, for each scored fold."""

@@ -144,7 +144,7 @@ def test_a_very_strong_column_stays_and_the_score_without_it_is_given(fit):
     assert run.summary["excluded"] == {}
     [finding] = findings(run, "suspicious")
     assert finding["columns"] == ["valuation"]
-    without = float(finding["message"].split("scores RMSE ")[1].split(",")[0])
+    without = float(finding["message"].split("scores RMSE ")[1].split()[0])
     assert without > 4 * run.summary["score"]
 
 

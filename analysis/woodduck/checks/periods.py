@@ -17,7 +17,8 @@ _ENOUGH_YEARS = 5
 class Period(Column):
     """Stands in for a column as a date would, but its values keep only their order."""
 
-    description: str
+    # The columns that it is read from.
+    parts: tuple[str, ...]
 
 
 def read_periods(db: Database, relation: str, columns: Sequence[Column]) -> dict[str, Period]:
@@ -34,7 +35,7 @@ def _written(db: Database, relation: str, columns: Sequence[Column]) -> list[Per
     periods = []
     for name in (name for name, fit in zip(names, fits, strict=True) if fit):
         query = sqltext.load("features/period_order", column=identifier(name), sample=relation)
-        periods.append(Period(name, "DATE", db.arrays(query, pattern=_PERIOD)["period"], name))
+        periods.append(Period(name, "DATE", db.arrays(query, pattern=_PERIOD)["period"], (name,)))
     return periods
 
 
@@ -53,5 +54,4 @@ def _in_parts(columns: Sequence[Column]) -> list[Period]:
     values = year.values
     for part in within:
         values = values * 400 + part.values
-    names = [part.name for part in (year, *within)]
-    return [Period(year.name, "DATE", values, f"{', '.join(names[:-1])} and {names[-1]}")]
+    return [Period(year.name, "DATE", values, tuple(part.name for part in (year, *within)))]

@@ -56,9 +56,15 @@ class RoleFinder:
         if not kept and not orders_split and (reason := numbers_rows(column)):
             return Role("identifier", reason)
         if not kept and is_numeric_code(column, self._outcome):
-            return self._category(column, "Whole numbers that name things", numeric=True)
+            return self._category(
+                column, "Its numbers name things, so their order means nothing.", numeric=True
+            )
         flag = self._missing_matters(column)
-        reason = "True or false." if column.family == "boolean" else "Amounts."
+        reason = (
+            "It has two values."
+            if column.family == "boolean" or len(column.distinct) == 2
+            else "Used as it is."
+        )
         reason += " Being blank says something too." if flag else ""
         return Role("number", reason, Treatment(column.name, flag_missing=flag))
 
@@ -68,7 +74,7 @@ class RoleFinder:
     def _text(self, column: Column, *, kept: bool) -> Role:
         levels, rows = len(column.distinct), len(column.present)
         if levels <= min(_MANY_LEVELS, rows / 2) or levels < 5:
-            return self._category(column, "Labels")
+            return self._category(column, "Each value is a level.")
         [(words, wordings)] = self._db.rows(
             sqltext.load("features/wording", column=identifier(column.name), rows=self._relation)
         )
@@ -84,18 +90,19 @@ class RoleFinder:
             return Role("text", reason, treatment)
         if mostly_unique and not kept and rows > len(column.values) / 2:
             return Role("identifier", "It is different in nearly every row, like an id.")
-        return self._category(column, "Codes")
+        return self._category(column, "Each value is a level.")
 
-    def _category(self, column: Column, what: str, *, numeric: bool = False) -> Role:
+    def _category(self, column: Column, reason: str, *, numeric: bool = False) -> Role:
         levels = len(column.distinct)
         itself: Literal["as_text", "as_is"] = "as_text" if numeric else "as_is"
         if levels <= _MANY_LEVELS:
-            reason = f"{what}, with {levels} {'level' if levels == 1 else 'levels'}."
             return Role("category", reason, Treatment(column.name, itself))
         counts = np.sort(np.bincount(column.codes[~column.missing]))[::-1][:MOST_LEVELS]
         # Levels are worth telling apart one by one only if most rows are in sizeable ones.
         direct = counts[counts >= 20].sum() > len(column.present) / 2
-        reason = f"{what}, with {levels:,} levels: each is described by its share and its effect."
+        reason = (
+            "It has many values, so each is described by how common it is and its usual target."
+        )
         flag = not direct and self._missing_matters(column)
         treatment = Treatment(column.name, itself if direct else None, flag, encode=True)
         return Role("category", reason, treatment)

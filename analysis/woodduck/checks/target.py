@@ -157,7 +157,7 @@ def _natural_task(
         sparse = (values[-1] - values[0]) / step >= 5 * len(values)
         if len(values) <= 20 and sparse and min(counts.values()) >= 3:
             return classes, f"{name} has a few scattered whole values, which read as codes."
-    return "regression", f"{name} holds numbers that read as amounts."
+    return "regression", f"{name} is an amount, so this is a regression."
 
 
 def _classes(
@@ -212,7 +212,5 @@ def _metric(task: str, facts: dict[str, Any], study: Study) -> tuple[str, str]:
             f"The target is never negative and has a long right tail (skew {facts['skew']:.1f}), "
             "so errors are measured as ratios."
         )
-    return (
-        "rmse",
-        "The target has negative values or no long right tail, so errors count in its units.",
-    )
+    shape = "negative values" if facts["least"] < 0 else "no long right tail"
+    return "rmse", f"The target has {shape}, so errors count in its own units."

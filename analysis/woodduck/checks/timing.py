@@ -47,13 +47,13 @@ def find_time(
         return None
     orders = [_orderliness(date) for date in dates]
     if max(orders) > 0.9:
-        return dates[int(np.argmax(orders))].name, "the file is in its order"
+        return dates[int(np.argmax(orders))].name, "the file is sorted by it"
     keys = [c for c in columns if c.family == "text" or c.is_whole]
     keys = [key for key in keys if 1 < len(key.distinct) <= len(outcome) / 2][:50]
     for date in dates:
         for key in keys:
             if _in_order_within(date, key):
-                return date.name, f"the rows of each {key.name} are in its order"
+                return date.name, f"the rows of each {key.name} are sorted by it"
     # In no order, a year or a few dates are as likely to describe a thing, as a vintage does.
     dates = [
         date

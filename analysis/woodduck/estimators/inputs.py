@@ -25,7 +25,7 @@ class Input:
     levels: tuple[str, ...] | None = None
     # A numeric feature has a second input, for the models that list it under one_hot.
     on_request: bool = False
-    # Lines go on past the training range of a trend; elsewhere they level off.
+    # Lines go on some way past the training range of a trend; elsewhere they level off.
     trend: bool = False
 
     @property

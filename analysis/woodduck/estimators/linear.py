@@ -75,7 +75,8 @@ class LinearDesign:
         low, high = np.quantile(present, [0.002, 0.998], method="nearest")
         if low == high:
             low, high = present.min(), present.max()
-        yield NUMBER, fill, low, np.inf if column.trend else high
+        # A trend goes on past its training rows, for as long again.
+        yield NUMBER, fill, low, high + (high - low) * column.trend
         bends = 0 if column.trend else min(5, self._share - 2, len(values) // 100)
         knots = np.quantile(present, np.arange(1, bends + 1) / (bends + 1), method="nearest")
         yield from ((NUMBER, fill, knot, high) for knot in np.unique(knots) if low < knot < high)

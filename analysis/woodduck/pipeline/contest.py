@@ -104,8 +104,7 @@ class Contest:
 
         blend = None
         if not study.models:
-            blend = choose_blend(predictions, rows, problem.target.metric)
-            blend = blend if len(blend.weights) > 1 else None
+            blend = _blend(candidates, predictions, rows, problem.target.metric)
         if blend:
             predictions[BLEND] = blend.combine(predictions)
             candidates = [_grown(c, blend.weights.get(c.name, 0.0)) for c in candidates]
@@ -130,6 +129,21 @@ class Contest:
             # A refit has more rows than a fold, and too few rounds cost more than too many.
             value = round(1.6 * float(np.mean(values)))
         return replace(candidate, params={**candidate.params, candidate.tuned: value}, tuned=None)
+
+
+def _blend(
+    candidates: Sequence[Candidate], predictions: Mapping[str, Floats], rows: Rows, metric: str
+) -> Blend | None:
+    blend = choose_blend(predictions, rows, metric)
+    # A forest doubles the time to predict and the size of an export, so it must earn its place.
+    slight = {
+        c.name for c in candidates if c.kind == "forest" and blend.weights.get(c.name, 1) < 0.15
+    }
+    if slight:
+        blend = choose_blend(
+            {n: p for n, p in predictions.items() if n not in slight}, rows, metric
+        )
+    return blend if len(blend.weights) > 1 else None
 
 
 def _grown(candidate: Candidate, weight: float) -> Candidate:

@@ -15,7 +15,7 @@ from woodduck.operations.folder import NewRun
 from woodduck.pipeline.contest import Verdict
 from woodduck.pipeline.problem import Problem
 from woodduck.pipeline.screening import Screened
-from woodduck.sqltext import identifier
+from woodduck.sqltext import identifiers
 from woodduck.version import FORMAT, VERSION
 from woodduck.warehouse import Database, comment
 
@@ -61,12 +61,11 @@ def store_setup(db: Database, run: NewRun, problem: Problem) -> None:
         "versions": json.dumps(_versions()),
     }
     if split.name == "time":
-        time = f"source.{identifier(str(split.time_column))}"
-        [(record["train_until"], record["holdout_from"])] = db.rows(
-            f"select (max({time}) filter (where splits.part = 'train'))::varchar, "
-            f"(min({time}) filter (where splits.part = 'holdout'))::varchar "
-            "from source join splits using (_row)"
+        query = (
+            f"select concat_ws('-', {identifiers(split.time_parts)}) from source where _row = $row"
         )
+        for key, edge in zip(("train_until", "holdout_from"), split.edges, strict=True):
+            record[key] = db.value(query, row=int(problem.sample.row_ids[edge]))
     db.insert("run_info", [record | run.choices.true_reasons(record)])
     _store_labels(db, problem)
     sections = [section.model_dump() | {"position": n} for n, section in enumerate(study.sections)]

@@ -15,6 +15,7 @@ from woodduck.errors import WoodduckError, first_few
 from woodduck.estimators.inputs import Array, Floats
 from woodduck.findings import Finding
 from woodduck.predictor.sample import SAMPLE, Sample
+from woodduck.reporting.prose import listed
 from woodduck.splits import Kind, Split, Structure, validation_folds
 from woodduck.sqltext import identifier
 from woodduck.warehouse import Database
@@ -72,6 +73,7 @@ def choose_split(
         *validation_folds(structure, holdout, study.effort),
         time_column=column if kind == "time" else None,
         group_column=column if kind == "group" else study.group,
+        time_parts=periods[column].parts if column in periods else (column or "",),
     )
 
 
@@ -128,7 +130,7 @@ def _time(
     if not found:
         return None
     [name] = [
-        c.description if isinstance(c, Period) else c.name for c in ordered if c.name == found[0]
+        listed(c.parts) if isinstance(c, Period) else c.name for c in ordered if c.name == found[0]
     ]
     return found[0], f"Rows are split by {name}, earlier from later, because {found[1]}."
 
