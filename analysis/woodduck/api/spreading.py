@@ -47,8 +47,8 @@ def _predict_part(warehouse: Path, data: Path, model: str | None, part: Path) ->
     for path in (warehouse, data, part.parent):
         if not path.exists():
             raise WoodduckError(
-                f"A Dask worker can't see {path}. Keep the run, the input and the output on storage "
-                "that all workers have at the same path."
+                f"A Dask worker can't see {path}. Keep the run, the input and the output on "
+                "storage that all workers have at the same path."
             )
     with Database(warehouse) as db:
         return predict_file(db, data, model, {}, part)

@@ -51,7 +51,7 @@ def check(study: Any, **options: Any) -> Checked:
 def init(
     folder: PathLike, *, data: PathLike | None = None, example: str | None = None, **options: Any
 ) -> Path:
-    """Write a study to edit: from `data` and `target` with generated SQL, or a copy of an example."""
+    """Write a study to edit: generated from `data` and `target`, or a copy of an example."""
     folder = Path(folder).expanduser().absolute()
     given = {key: value for key, value in options.items() if value is not None}
     if (data is None) == (example is None) or (example and given):

@@ -56,9 +56,7 @@ class RoleFinder:
         if not kept and not orders_split and (reason := numbers_rows(column)):
             return Role("identifier", reason)
         if not kept and is_numeric_code(column, self._outcome):
-            return self._category(
-                column, "Its numbers name things, so their order means nothing.", numeric=True
-            )
+            return self._category(column, "Its numbers are codes.", numeric=True)
         flag = self._missing_matters(column)
         reason = (
             "It has two values."
@@ -100,9 +98,7 @@ class RoleFinder:
         counts = np.sort(np.bincount(column.codes[~column.missing]))[::-1][:MOST_LEVELS]
         # Levels are worth telling apart one by one only if most rows are in sizeable ones.
         direct = counts[counts >= 20].sum() > len(column.present) / 2
-        reason = (
-            "It has many values, so each is described by how common it is and its usual target."
-        )
+        reason = "Each of its many values is described by how common it is and its usual target."
         flag = not direct and self._missing_matters(column)
         treatment = Treatment(column.name, itself if direct else None, flag, encode=True)
         return Role("category", reason, treatment)

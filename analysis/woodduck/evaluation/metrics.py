@@ -33,7 +33,7 @@ class Score:
 
 
 class Scorer:
-    """Scores predictions for one set of rows. All share the resamples, so differences are paired."""
+    """Scores predictions for one set of rows. They share resamples, so differences are paired."""
 
     def __init__(
         self, rows: Rows, blocks: Integers | None = None, *, threshold: float | None = None
