@@ -58,11 +58,7 @@ class RoleFinder:
         if not kept and is_numeric_code(column, self._outcome):
             return self._category(column, "Its numbers are codes.", numeric=True)
         flag = self._missing_matters(column)
-        reason = (
-            "It has two values."
-            if column.family == "boolean" or len(column.distinct) == 2
-            else "Used as it is."
-        )
+        reason = "It has two values." if len(column.distinct) == 2 else "Used as it is."
         reason += " Being blank says something too." if flag else ""
         return Role("number", reason, Treatment(column.name, flag_missing=flag))
 

@@ -184,4 +184,4 @@ def gathered(
 
 
 def _slowest_first(candidates: Sequence[Candidate]) -> list[Candidate]:
-    return sorted(candidates[::-1], key=lambda candidate: _SLOWEST_FIRST.index(candidate.kind))
+    return sorted(candidates, key=lambda candidate: _SLOWEST_FIRST.index(candidate.kind))
