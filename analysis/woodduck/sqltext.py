@@ -13,6 +13,8 @@ import duckdb
 from woodduck.errors import WoodduckError
 
 Node = dict[str, Any]
+# Table functions that make rows from their arguments alone, and read no file.
+PURE_FUNCTIONS = {"range", "generate_series", "unnest", "json_each", "json_tree", "repeat"}
 
 
 def identifier(name: str) -> str:

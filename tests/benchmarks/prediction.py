@@ -48,12 +48,18 @@ def scikit_learn_seconds(run, rows):
     return seconds
 
 
+def coverage(run):
+    if run.summary["task"] != "regression":
+        return ""
+    rows = pd.read_csv(run.folder / "predictions.csv")
+    actual = rows[run.summary["target"]].dropna()
+    return f"{actual.between(rows.prediction_low[actual.index], rows.prediction_high[actual.index]).mean():.1%}"
+
+
 def agreement(file, run, server, scratch):
     new = scratch / "new.csv"
     spoilt_rows(file, run).to_csv(new, index=False)
     predicted = run.predict(new)
-    coverage = run.query("from metrics semi join run_info using (model) where metric = 'coverage'")
-    yield f"{coverage.value[0]:.1%}" if len(coverage) else ""
     yield f"{len(run.export('new_rows')) / 1e6:.1f}"
     for dialect, engine in (("duckdb", engines.on_duckdb), ("postgres", server.on_file)):
         exported, seconds = timed(engine, run.export("new_rows", dialect), new)
@@ -78,11 +84,21 @@ def figures(scratch, options):
     folder, agreements, speeds = SHARED / "data" / "open", [], []
     with engines.postgres_server(engines.POSTGRES_FOLDERS[0] / "initdb") as server:
         for entry in pd.read_csv(folder / "manifest.csv").itertuples():
-            file = folder / entry.file
-            run = woodduck.run(
-                file, target=entry.target, split="random", out=scratch / entry.name, pdf=False
+            file, unseen = scratch / "train.csv", scratch / "unseen.csv"
+            rows = pd.read_csv(folder / entry.file, dtype=str, keep_default_na=False).sample(
+                frac=1, random_state=0
             )
-            agreements.append([entry.name, *agreement(file, run, server, scratch)])
+            rows[: len(rows) * 3 // 4].to_csv(file, index=False)
+            rows[len(rows) * 3 // 4 :].to_csv(unseen, index=False)
+            run = woodduck.run(
+                file,
+                target=entry.target,
+                split="random",
+                predict=unseen,
+                out=scratch / entry.name,
+                pdf=False,
+            )
+            agreements.append([entry.name, coverage(run), *agreement(file, run, server, scratch)])
             speeds.append([entry.name, *speed(file, run, scratch)])
     exports = ["Table", "Coverage", "MB of SQL", "Largest gap, DuckDB", "Largest gap, PostgreSQL"]
     times = ["Table", "One row, s", "A million rows, s", "Peak GB", "scikit-learn's `predict`, s"]

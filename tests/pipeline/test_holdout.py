@@ -46,7 +46,7 @@ def test_changing_the_holdout_changes_nothing_before_the_final_refit(tmp_path, f
     for query in (
         "select name, role, reason from columns order by position",
         "select name, sql from sql_steps order by position",
-        "select model, params, blend_weight, interval_low, interval_high from models order by position",
+        "select model, params, blend_weight from models order by position",
         "select model, threshold from run_info",
         "from metrics where part = 'cv' order by model, metric",
         f"from predictions where _row < {1500 + KEPT_ROWS} order by model, _row",

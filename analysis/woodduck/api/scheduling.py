@@ -10,7 +10,7 @@ from woodduck.errors import WoodduckError
 from woodduck.operations import crontab
 from woodduck.operations.folder import OutputFolder
 from woodduck.operations.gates import refuse_unsound
-from woodduck.operations.signature import files_of
+from woodduck.sources.identity import files_of
 from woodduck.sources.paths import is_sql
 from woodduck.sources.script import read_script
 

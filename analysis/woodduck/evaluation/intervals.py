@@ -9,8 +9,7 @@ import numpy as np
 from woodduck.estimators import fitting
 from woodduck.estimators.candidates import Candidate
 from woodduck.estimators.inputs import Floats, Input, Rows, some_of
-from woodduck.estimators.model import Model, Transform, to_scale
-from woodduck.predictor.answers import Interval
+from woodduck.estimators.model import Model
 
 _MOST_ROWS = 8000
 
@@ -61,15 +60,8 @@ def fit_error_size(inputs: Sequence[Input], matrix: Floats, errors: Floats, seed
     return ErrorSize(model, expected)
 
 
-def errors_on_scale(actual: Floats, predicted: Floats, transform: Transform) -> Floats:
-    return to_scale(actual, transform) - to_scale(predicted, transform)
-
-
-def calibrate(
-    errors: Floats, expected: Floats, *, level: float, transform: Transform, lowest: float | None
-) -> Interval:
-    """Leave an equal share of the validation errors outside each end."""
-    ratios = np.sort(errors / expected)
+def conformal_ends(ratios: Floats, level: float) -> tuple[float, float]:
+    """Leave an equal share of the errors, each over its expected size, outside each end."""
+    ratios = np.sort(ratios)
     outside = max(0, math.floor((len(ratios) + 1) * (1 - level) / 2) - 1)
-    low, high = float(ratios[outside]), float(ratios[-1 - outside])
-    return Interval(min(low, 0.0), max(high, 0.0), transform, lowest)
+    return min(float(ratios[outside]), 0.0), max(float(ratios[-1 - outside]), 0.0)

@@ -12,8 +12,6 @@ from woodduck.sqltext import Node
 from woodduck.warehouse import documented_tables
 
 SOURCE, FEATURES, TRAIN = "source", "features", "train"
-# Table functions that make rows from their arguments alone.
-_PURE_FUNCTIONS = {"range", "generate_series", "unnest", "json_each", "json_tree", "repeat"}
 # These take a table's name as text, which would hide it from the rules below.
 _HIDING_FUNCTIONS = {"query", "query_table", "json_execute_serialized_sql"}
 
@@ -126,7 +124,7 @@ def _references(tree: Node, file: str, files: Mapping[str, str]) -> tuple[set[st
             function = table["function"]["function_name"].lower()
             if function in _HIDING_FUNCTIONS:
                 _refuse(file, f"{function}() can't be used in a step. Name the table in FROM.")
-            reads_files |= function not in _PURE_FUNCTIONS
+            reads_files |= function not in sqltext.PURE_FUNCTIONS
             continue
         *schema, name = (part.lower() for part in table["qualified_name"]["path"])
         if schema not in ([], [TRAIN]):

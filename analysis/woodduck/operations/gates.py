@@ -127,7 +127,7 @@ def _age_gate(db: Database, study: Study, run: Record, most: timedelta) -> GateR
 
 def _last_change(db: Database, study: Study, fingerprint: str) -> datetime:
     """An export that writes the same bytes again has not made the data any newer."""
-    from woodduck.operations.signature import files_of
+    from woodduck.sources.identity import files_of
     from woodduck.sources.paths import is_sql
 
     written = [file.stat().st_mtime for file in files_of(study.data) if not is_sql(file)]

@@ -3,23 +3,20 @@
 import hashlib
 import json
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 from woodduck import sources
 from woodduck.config.operations import CONDUCT_KEYS
 from woodduck.config.report import ReportSettings
 from woodduck.config.study import DATA_KEYS, Study, read_study_file
-from woodduck.sources.paths import is_sql, matching_files
-from woodduck.sources.script import read_script
+from woodduck.sources.identity import Stamps, files_of, stamps
+from woodduck.sources.paths import is_sql
 from woodduck.version import VERSION
 
 # Whether there is a PDF is seen in the run's folder; a stylesheet counts by its text.
 _NOT_SIGNED = {*CONDUCT_KEYS, *DATA_KEYS, "pdf", "stylesheet"}
 # Changing these is no reason to choose the task, the metric or the split again.
 _NOT_MODELLING = {*ReportSettings.model_fields, "gates"} - {"labels"}
-
-Stamp = tuple[int, int, int] | None
 
 
 @dataclass(frozen=True)
@@ -30,12 +27,12 @@ class Signature:
     study: str
     # Of the data alone.
     fingerprint: str | None
-    stamps: dict[Path, Stamp]
+    stamps: Stamps
 
     @property
     def still_holds(self) -> bool:
         """A file that was written since it was signed may have been read in either state."""
-        return all(_stamp(path) == stamp for path, stamp in self.stamps.items())
+        return stamps(self.stamps) == self.stamps
 
 
 def sign(study: Study) -> Signature:
@@ -43,13 +40,13 @@ def sign(study: Study) -> Signature:
     steps = study.step_files
     styles = [study.stylesheet] if study.stylesheet else []
     files = [*steps, *styles, *(file for data in inputs.values() for file in files_of(data))]
-    stamps = {file: _stamp(file) for file in files}
+    before = stamps(files)
 
     fingerprints = {key: sources.fingerprint(data) for key, data in inputs.items()}
     sql = {file.name: read_study_file(file) for file in steps}
     read = [sources.files_read(sql[file.name], file.parent) for file in steps]
     lookups = sorted({file for found in read for file in found or []})
-    stamps |= {file: _stamp(file) for file in lookups}
+    before |= stamps(lookups)
     settings = study.model_dump(mode="json", exclude=_NOT_SIGNED, exclude_defaults=True)
     whole = [
         VERSION,
@@ -69,22 +66,8 @@ def sign(study: Study) -> Signature:
     ]
     known = None not in [*fingerprints.values(), *read]
     return Signature(
-        _digest(whole) if known else None, _digest(modelling), fingerprints["data"], stamps
+        _digest(whole) if known else None, _digest(modelling), fingerprints["data"], before
     )
-
-
-def files_of(data: sources.Data) -> list[Path]:
-    """Return an input's files, with those that its SQL is known to read."""
-    files = matching_files(data) if isinstance(data, Path) else []
-    scripts = [(read_script(file).sql, file.parent) for file in files if is_sql(file)]
-    return files + [file for script in scripts for file in sources.files_read(*script) or []]
-
-
-def _stamp(path: Path) -> Stamp:
-    if not path.exists():
-        return None
-    stat = path.stat()
-    return stat.st_ino, stat.st_size, stat.st_mtime_ns
 
 
 def _digest(parts: list[Any]) -> str:

@@ -78,7 +78,7 @@ class Tested:
     predictions: dict[str, Floats]
 
 
-def test_on_holdout(
+def predict_holdout(
     problem: Problem, features: Features, models: dict[str, Model | Blend]
 ) -> Tested:
     rows = features.rows(features.training, np.flatnonzero(problem.split.holdout))

@@ -89,11 +89,11 @@ def _fit_and_test(
 
     progress("Scoring on the holdout")
     positions = np.flatnonzero(problem.split.holdout)
-    tested = modelling.test_on_holdout(problem, features, models)
+    tested = modelling.predict_holdout(problem, features, models)
     scorer = scores.scorer_for(problem, tested.rows, positions, verdict.threshold)
     scores.store_metrics(db, problem, "holdout", scorer, tested.predictions)
-    calibrated = calibration.result() if calibration else None
-    ends = calibrated.test(db, tested, scorer) if calibrated else {}
+    calibrated = calibration.finish(db, tested, scorer) if calibration else None
+    ends = calibrated.ends if calibrated else {}
     scores.store_predictions(db, problem, tested.predictions, ends, verdict.threshold)
     store_segments(db)
 

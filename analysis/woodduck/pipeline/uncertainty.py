@@ -1,10 +1,12 @@
-"""Set each regression model's prediction intervals on validation rows, and test them."""
+"""Set each regression model's prediction intervals, and test them on rows that did not set them."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
 
-from woodduck.estimators.model import Model
+from woodduck.estimators.inputs import Floats, some_of
+from woodduck.estimators.model import Model, to_scale
 from woodduck.evaluation import intervals
 from woodduck.evaluation.metrics import Scorer
 from woodduck.pipeline.contest import Verdict
@@ -16,42 +18,28 @@ from woodduck.pipeline.workers import Workers
 from woodduck.predictor.answers import Interval
 from woodduck.warehouse import Database
 
+# Enough errors to place an interval's ends within about a point of coverage.
+_ENOUGH_ROWS = 1000
+
 
 @dataclass(frozen=True)
 class Calibrated:
     error_size: Model
+    # Each model's ends for the holdout, set on validation rows alone.
+    ends: dict[str, Ends]
+    # For the final models.
     intervals: dict[str, Interval]
-
-    def test(self, db: Database, tested: Tested, scorer: Scorer) -> dict[str, Ends]:
-        """Return each model's ends for the holdout, and store how often they hold the truth."""
-        size, actual = self.error_size.predict(tested.rows.matrix)[:, 0], tested.rows.target
-        ends = {
-            name: self.intervals[name].ends(p[:, 0], size) for name, p in tested.predictions.items()
-        }
-        db.insert(
-            "metrics",
-            (
-                metric_record(
-                    name, "holdout", "coverage", scorer.share((low <= actual) & (actual <= high))
-                )
-                for name, (low, high) in ends.items()
-            ),
-        )
-        return ends
 
 
 class Calibration:
-    """Starts the fit of the error size; `result` waits for it."""
+    """Starts the fit of the error size; `finish` waits for it."""
 
     def __init__(
         self, problem: Problem, training: FeatureFit, verdict: Verdict, workers: Workers
     ) -> None:
         self._problem = problem
         self._lowest = 0.0 if training.rows.target.min() >= 0 else None
-        self._errors = {
-            name: intervals.errors_on_scale(verdict.rows.target, predicted[:, 0], problem.scale)
-            for name, predicted in verdict.predictions.items()
-        }
+        self._errors = self._errors_of(verdict.rows.target, verdict.predictions)
         matrix = training.rows.matrix[np.searchsorted(problem.split.training, verdict.positions)]
         self._running = workers.submit(
             intervals.fit_error_size,
@@ -61,18 +49,32 @@ class Calibration:
             problem.study.seed,
         )
 
-    def result(self) -> Calibrated:
-        size, problem = self._running.result(), self._problem
-        return Calibrated(
-            size.model,
-            {
-                name: intervals.calibrate(
-                    errors,
-                    size.expected,
-                    level=problem.study.interval,
-                    transform=problem.scale,
-                    lowest=self._lowest,
-                )
-                for name, errors in self._errors.items()
-            },
-        )
+    def finish(self, db: Database, tested: Tested, scorer: Scorer) -> Calibrated:
+        """Store how often the intervals hold the holdout's truth, then set the final ones.
+
+        The holdout's errors are the nearest to a final model's, so those come first.
+        """
+        fitted, actual = self._running.result(), tested.rows.target
+        size = fitted.model.predict(tested.rows.matrix)[:, 0]
+        held = self._errors_of(actual, tested.predictions)
+        top_up = some_of(len(fitted.expected), max(0, _ENOUGH_ROWS - len(size)))
+        ends, final, records = {}, {}, []
+        for name, predicted in tested.predictions.items():
+            ratios = self._errors[name] / fitted.expected
+            low, high = ends[name] = self._interval(ratios).ends(predicted[:, 0], size)
+            covered = scorer.share((low <= actual) & (actual <= high))
+            records.append(metric_record(name, "holdout", "coverage", covered))
+            final[name] = self._interval(np.append(held[name] / size, ratios[top_up]))
+        db.insert("metrics", records)
+        return Calibrated(fitted.model, ends, final)
+
+    def _errors_of(self, actual: Floats, predictions: Mapping[str, Floats]) -> dict[str, Floats]:
+        scale = self._problem.scale
+        return {
+            name: to_scale(actual, scale) - to_scale(predicted[:, 0], scale)
+            for name, predicted in predictions.items()
+        }
+
+    def _interval(self, ratios: Floats) -> Interval:
+        low, high = intervals.conformal_ends(ratios, self._problem.study.interval)
+        return Interval(low, high, self._problem.scale, self._lowest)

@@ -40,7 +40,12 @@ def convert(rule: Rule, value: str) -> str:
     """`value` must be text, unless the rule is a plain cast. What doesn't convert is NULL."""
     kind = kind_of(rule.type)
     if kind == "text":
-        return _text(rule, trimmed(value))
+        cleaned = _text(rule, trimmed(value))
+        if not rule.levels:
+            return cleaned
+        # Nearly all values are a level as they stand, and cleaning costs ten times the test.
+        levels = ", ".join(map(literal, rule.levels))
+        return f"case when {value} in ({levels}) then {value} else {cleaned} end"
     if not rule.formatted:
         return f"try_cast({value} as {rule.type})"
     text = trimmed(value)

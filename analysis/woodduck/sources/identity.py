@@ -1,17 +1,19 @@
 """What an input is called, and whether it has changed."""
 
 import hashlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TypeAlias
 
 from woodduck.errors import WoodduckError
-from woodduck.sources.paths import existing_files, is_sql
+from woodduck.sources.paths import existing_files, is_sql, matching_files
 from woodduck.sources.script import files_read, read_script
 
 # A file, a glob or a .sql file; or a pandas, Polars or Arrow table.
 Data: TypeAlias = Path | object
+# Each file's inode, size and time of change; None if it is gone.
+Stamps: TypeAlias = dict[Path, tuple[int, int, int] | None]
 
 
 def describe(data: Data) -> str:
@@ -41,14 +43,25 @@ def fingerprint(data: Data) -> str | None:
     return hashlib.sha256("".join(digests).encode()).hexdigest()
 
 
+def files_of(data: Data) -> list[Path]:
+    """Return an input's files, with those that it is known to read through them."""
+    files = matching_files(data) if isinstance(data, Path) else []
+    return [path for file in files for path in (file, *(_read_through(file) or []))]
+
+
+def stamps(files: Iterable[Path]) -> Stamps:
+    stats = {file: file.stat() if file.exists() else None for file in files}
+    return {file: (s.st_ino, s.st_size, s.st_mtime_ns) if s else None for file, s in stats.items()}
+
+
 @contextmanager
 def unchanged(data: Data) -> Iterator[None]:
     """Refuse an input that is written to meanwhile. That also explains any other failure."""
-    before = _stamps(data)
+    before = stamps(files_of(data))
     try:
         yield
     finally:
-        if _stamps(data) != before:
+        if stamps(files_of(data)) != before:
             raise WoodduckError(
                 f"{describe(data)} changed while it was being read. Run again when it is whole."
             )
@@ -74,11 +87,3 @@ def _read_through(file: Path) -> list[Path] | None:
 def _digest(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
-
-
-def _stamps(data: Data) -> list[tuple[Path, int, int, int]]:
-    if not isinstance(data, Path):
-        return []
-    files = [path for file in existing_files(data) for path in (file, *(_read_through(file) or []))]
-    stats = [(path, path.stat()) for path in files]
-    return [(path, stat.st_ino, stat.st_size, stat.st_mtime_ns) for path, stat in stats]

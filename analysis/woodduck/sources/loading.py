@@ -17,7 +17,7 @@ from woodduck.sources import names, remarks, typed_formats
 from woodduck.sources.delimited import load_delimited
 from woodduck.sources.identity import Data, describe, file_errors, unchanged
 from woodduck.sources.paths import existing_files, is_sql
-from woodduck.sources.raw import KEEP_TRY_CAST, STREAMED_ROW, Job, RawTable, slots
+from woodduck.sources.raw import STREAMED_ROW, Job, RawTable, slots
 from woodduck.sources.sql_input import load_sql
 from woodduck.sqltext import identifier
 from woodduck.warehouse import Database
@@ -85,7 +85,6 @@ def opened(
     usual_encoding: str | None = None,
 ) -> Iterator[Input]:
     """The raw table may be a view of the file, so it lasts only as long as the block."""
-    db.run(KEEP_TRY_CAST)
     spill = db.value("select current_setting('temp_directory')")
     with tempfile.TemporaryDirectory(dir=spill) as folder, file_errors(data), unchanged(data):
         job = Job(db, settings, Path(folder).absolute(), expected_names, usual_encoding)

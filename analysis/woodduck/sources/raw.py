@@ -14,8 +14,6 @@ if TYPE_CHECKING:
     from woodduck.config.reading import ReadingSettings
 
 STREAMED_ROW = "row_number() over () - 1"
-# DuckDB 2.0 turns a TRY_CAST over a file into a strict cast inside the file's reader.
-KEEP_TRY_CAST = "set disabled_optimizers = 'type_pushdown'"
 _serial = count()
 
 

@@ -24,7 +24,6 @@ _SERVER = re.compile(
     r"(?i)(\bload\s+|\btype\s+|')(postgres|mysql|odbc)|(postgres|mysql|odbc)_\w+\("
 )
 _READS_FILES = re.compile(r"read_\w+|parquet_\w+|glob")
-_READS_NOTHING = {"range", "generate_series", "unnest", "repeat", "json_each", "json_tree"}
 _VARIES = re.compile(
     r"now|today|random|uuid\w*|gen_random_uuid|(get_)?current_(date|(local)?time(stamp)?)"
     r"|localtime(stamp)?|transaction_timestamp"
@@ -113,7 +112,7 @@ def _names_read(statement: str) -> list[str] | None:
             names += [name] * ("." in name)
         elif node.get("type") == "TABLE_FUNCTION":
             function = node["function"]["function_name"].lower()
-            if function in _READS_NOTHING:
+            if function in sqltext.PURE_FUNCTIONS:
                 continue
             arguments = node["function"].get("arguments")
             paths = arguments and _constant_strings(arguments[0]["expression"])

@@ -7,7 +7,7 @@ import duckdb
 
 from woodduck import sqltext
 from woodduck.errors import WoodduckError
-from woodduck.sources.raw import KEEP_TRY_CAST, Job, RawTable, by_position
+from woodduck.sources.raw import Job, RawTable, by_position
 from woodduck.sources.script import Script, read_script, reads_server
 from woodduck.sources.typed_formats import attach
 from woodduck.warehouse import Database, Resources
@@ -20,7 +20,6 @@ def load_sql(job: Job, path: Path) -> RawTable:
     # One thread makes row order, ties and sums repeat. ATTACH ignores file_search_path,
     # so only the working directory makes every path relative to the file.
     with Database(limits=Resources(threads=1)) as own, contextlib.chdir(path.parent):
-        own.run(KEEP_TRY_CAST)
         own.run(f"set memory_limit = {sqltext.literal(memory)}")
         own.run(f"attach {sqltext.literal(str(result))} as woodduck_result")
         headers = _run(own, script, path.name)

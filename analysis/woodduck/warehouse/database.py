@@ -35,6 +35,8 @@ class Database:
         )
         config: dict[str, Any] = {
             "autoinstall_known_extensions": False,
+            # DuckDB 2.0 turns a TRY_CAST over a file into a strict cast inside the file's reader.
+            "disabled_optimizers": "type_pushdown",
             "python_enable_replacements": False,
             "temp_directory": self._spill.name,
         }

@@ -87,7 +87,8 @@ def _notes(run: Run) -> Iterator[str]:
         yield (
             f"Each prediction comes with a {percent(info.interval_level)} interval. On the "
             "holdout, which did not set their width, these held "
-            f"{percent(coverage, 1)} of the true values."
+            f"{percent(coverage, 1)} of the true values. The final models' intervals "
+            "are then set again, with those rows."
         )
     if info.metric == "rmsle":
         if (bias := run.score("total_bias").value) is not None:
