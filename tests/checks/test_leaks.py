@@ -189,3 +189,11 @@ def test_a_shuffled_target_beats_no_baseline(fit):
     run = fit(table.assign(code="c" + table.code), target="y", effort="standard")
     assert run.summary["score"] > 0.98 * run.summary["baseline"]
     assert findings(run, "no_signal")
+
+
+def test_an_almost_perfect_model_is_doubted_by_its_drivers(fit):
+    table = homes(1500)
+    run = fit(table.assign(price=np.hypot(table.area, 2.5 * table.age)), target="price")
+    [finding] = findings(run, "near_perfect")
+    assert set(finding["columns"]) == {"area", "age"}
+    assert "too good to be true" in run.report.read_text(encoding="utf-8")

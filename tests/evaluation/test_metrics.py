@@ -99,3 +99,10 @@ def test_weights_count_in_fits_and_scores(fit):
     )
     assert run.summary["score"] < 0.4
     assert "w" in run.summary["excluded"]
+
+
+def test_a_perfect_score_on_few_rows_is_not_certain(fit):
+    table = homes(100).query("area < 90 or area > 140")
+    run = fit(table.assign(price=table.area > 100), target="price", metric="accuracy")
+    assert run.summary["score"] == 1
+    assert 0.7 < run.summary["interval"][0] < 0.8

@@ -88,7 +88,7 @@ class Candidate:
                 for key, text in _LIMITS.items()
                 if self.params.get(key)
             ]
-            words += f": {', '.join(limits) or 'grown in full'}"
+            words += f", {', '.join(limits) or 'grown in full'}"
         elif self.kind == "boosting" and self.params.get("max_leaf_nodes"):
             words += f" of {self.params['max_leaf_nodes']} leaves"
         if self.transform:

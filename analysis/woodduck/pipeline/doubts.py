@@ -27,6 +27,8 @@ from woodduck.warehouse import Database
 _MANY_CODES, _LEANED_ON = 25, 0.1
 _CODE_ROWS = 5000
 _MOST_SUSPECTS = 3
+# A share of the baseline's error, and the holdout rows from which it can't be luck.
+_NEAR_PERFECT, _FEWEST_PERFECT = 0.07, 200
 
 
 def _contrast(problem: Problem, scorer: Scorer, changed: Floats, usual: Floats) -> str:
@@ -112,6 +114,21 @@ def with_new_codes(
         )
         findings.append(Finding("unseen_codes", message, (column.name,), warning=True))
     return findings
+
+
+def near_perfect(db: Database, problem: Problem, tested: Tested, chosen: str) -> list[Finding]:
+    """Several columns can give the answer away by a rule that no check looks for."""
+    metric = "log_loss" if problem.classes else "rmsle" if problem.scale else "rmse"
+    scorer = Scorer(tested.rows)
+    ours, naive = (scorer.score(metric, tested.predictions[n]).value for n in (chosen, BASELINE))
+    drivers = db.values("select name from importance where share > 0.1 order by share desc")
+    if len(tested.rows) < _FEWEST_PERFECT or ours > _NEAR_PERFECT * naive or not drivers:
+        return []
+    message = (
+        "The model is almost perfect, which is rare unless its columns give the answer away. "
+        f"Check that you will know {listed(drivers)} before you know {problem.target.name}."
+    )
+    return [Finding("near_perfect", message, tuple(drivers), warning=True)]
 
 
 def against_baseline(

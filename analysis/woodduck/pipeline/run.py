@@ -106,7 +106,7 @@ def _fit_and_test(
     findings += doubts.against_baseline(problem, tested, verdict.chosen, scorer)
     findings += doubts.without_suspects(
         problem, features, candidates, folds, tested, verdict, workers
-    )
+    ) or doubts.near_perfect(db, problem, tested, verdict.chosen)
     findings += doubts.with_new_codes(db, problem, what_if, holdout)
     findings += [
         Finding("failed_model", f"The model {name} could not be fitted: {cause}", warning=True)

@@ -33,6 +33,9 @@ def store_metrics(
                 record["note"] = "Not applicable: the target has negative values."
             elif metric == "rmsle":
                 record["floored"] = int((predicted < 0).sum())
+            elif record.get("low") == 1 and problem.classes and metric != "log_loss":
+                # Resampling a faultless test shows no doubt. This is the exact binomial bound.
+                record["low"] = 0.025 ** (1 / len(predicted))
             records.append(record)
     db.insert("metrics", records)
 

@@ -196,7 +196,7 @@ def _final_roles(roles: Roles, features: Sequence[Feature], *, generated: bool) 
 
 def _made_into(column: str, features: Sequence[str]) -> str:
     if list(features) == [column]:
-        return "The study's SQL makes a feature of the same name."
+        return "Read by the study's SQL."
     more = f" and {len(features) - 4} more" if len(features) > 4 else ""
     return f"Made into {', '.join(features[:4])}{more}."
 

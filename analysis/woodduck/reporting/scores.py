@@ -25,9 +25,13 @@ class Metric:
         """Return one format for scores of about this size."""
         if self.is_share:
             return lambda value: percent(value, 1)
-        decimals = decimals_for(typical or 0) if self.in_target_units else 3
-        if self.lower_is_better and not self.in_target_units:
-            decimals = min(max(3, decimals_for(typical or 0, 2)), 6)
+        if self.in_target_units:
+            # A value far larger than the typical error needs fewer decimals than the error itself.
+            most, least = decimals_for(typical or 0), decimals_for(typical or 0, 1)
+            return lambda value: fixed(
+                value, min(most, max(least, decimals_for(value or typical or 0)))
+            )
+        decimals = min(max(3, decimals_for(typical or 0, 2)), 6) if self.lower_is_better else 3
         return lambda value: fixed(value, decimals)
 
 
@@ -35,7 +39,7 @@ METRICS = {
     "rmsle": Metric("RMSLE", "the error as a ratio", True),
     "rmse": Metric("RMSE", "the error with large misses counting most", True, in_target_units=True),
     "mae": Metric("MAE", "the average size of a miss", True, in_target_units=True),
-    "r2": Metric("R²", "the share of the variation explained"),
+    "r2": Metric("R²", "variation explained: 1 is all of it"),
     "log_loss": Metric("log loss", "how far off the probabilities are", True),
     "roc_auc": Metric("ROC AUC", "how well it ranks rows; 0.5 is chance"),
     "accuracy": Metric("accuracy", "the share of rows given the right class", is_share=True),

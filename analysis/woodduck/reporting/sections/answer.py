@@ -123,7 +123,7 @@ def _lead(run: Run) -> str:
         f"The model predicts {what} from {columns}. On {rows} that it has never seen, it {result}.",
         baseline is not None
         and f"{guess} {'would miss by' if run.regression else 'would score'} {show(baseline)}.",
-        any(row.kind == "suspicious" for row in run.findings)
+        any(row.kind in ("suspicious", "near_perfect") for row in run.findings)
         and "That may be too good to be true: see what to distrust, below.",
     )
 
@@ -132,7 +132,9 @@ def _key_figure(run: Run, metric: str) -> KeyFigure:
     show, score, baseline = run.format(metric), run.score(metric), run.baseline_score(metric).value
     lines = [
         f"95% interval {score.span(show)}" if score.interval else "",
-        "" if baseline is None or run.chosen is run.baseline else f"baseline {show(baseline)}",
+        ""
+        if baseline is None or run.chosen is run.baseline
+        else f"same guess each time: {show(baseline)}",
     ]
     about = METRICS[metric]
     meaning = _as_a_factor(run, score.value or 0) if metric == "rmsle" else about.meaning
@@ -149,6 +151,7 @@ def _as_a_factor(run: Run, rmsle: float) -> str:
 def _testing(run: Run) -> str:
     info, description = run.info, run.chosen.description.rstrip(".")
     rows = f"{count(info.rows_holdout)} of the {counted(info.rows_labelled, 'row')}"
+    needed = run.target + " or weight" * bool(info.weight_column)
     aside = {
         "random": f"A random {rows} were set aside",
         "time": f"{info.split_reason} A random split would let the model see the future, so the "
@@ -158,10 +161,13 @@ def _testing(run: Run) -> str:
         "file": f"The test file's {counted(info.rows_holdout, 'row')} were set aside",
     }[info.split]
     return together(
+        (unlabelled := info.rows_read - info.rows_labelled)
+        and f"{counted(unlabelled, 'row')} with no usable {needed} went unused.",
         f"{aside} and took no part in fitting or choosing.",
         run.scored_rows < info.rows_holdout and f"Of these, {count(run.scored_rows)} were scored.",
         "On the rest," if info.rows_sampled == info.rows_labelled else "On a sample of the rest,",
-        f"{counted(len(run.fitted()), 'model')} were compared by {run.metric.name}.",
+        f"{counted(len(run.fitted()), 'model')}, the baseline among them, were compared by",
+        f"{run.metric.name} ({run.metric.direction}).",
         f"The choice was {named(run.chosen.model)}: {description[:1].lower()}{description[1:]}.",
         info.weight_column and f"Scores and charts are weighted by {named(info.weight_column)}.",
     )
@@ -172,7 +178,8 @@ def _doubts(run: Run) -> Iterator[str]:
         row.message for row in run.findings if row.warning or row.kind in ("leak", "sampled")
     )
     if run.scored_rows < SMALL_HOLDOUT:
-        yield f"The test has only {counted(run.scored_rows, 'row')}, so go by the intervals."
+        rows = counted(run.scored_rows, "row")
+        yield f"The test has only {rows}, so the true score may lie anywhere in its interval."
     for segment in run.segments.rows[:1]:
         yield (
             f"It {'misses by' if run.regression else 'is wrong'} {fixed(segment.ratio, 1)} times "
@@ -187,8 +194,8 @@ def _doubts(run: Run) -> Iterator[str]:
         yield from _missed_classes(run)
     if run.drivers:
         yield (
-            "The score holds for rows like these, and only if the drivers are known before "
-            f"{run.target} is. A driver need not be a cause."
+            "Expect this score only on similar rows, and only if the drivers are known in advance. "
+            f"Changing a driver may not change {run.target}."
         )
 
 
@@ -200,6 +207,6 @@ def _missed_classes(run: Run) -> Iterator[str]:
         yield f"It misses most of the rows in {mostly_missed} of the {len(classes)} classes."
     elif weakest and weakest.recall < 0.8:
         yield (
-            f"It misses {percent(1 - weakest.recall)} of the {counted(weakest.rows, 'row')} that "
-            f"are really {named(run.class_name(weakest.class_index))}."
+            f"It misses {percent(1 - weakest.recall)} of the {counted(weakest.rows, 'test row')} "
+            f"of the class {named(run.class_name(weakest.class_index))}."
         )

@@ -102,7 +102,7 @@ def _columns(run: Run, bars: dict[str, list[Row]], sql: str) -> Iterator[Table]:
         rank = {row.name: place for place, row in enumerate(run.importance.rows)}
         first = ("target", "leak", "identifier")
         columns.sort(key=lambda c: (c.role not in first, rank.get(c.name, len(rank))))
-        takeaway += f" Those that matter most come first, and the PDF stops at {MOST_ON_PAPER}."
+        takeaway += f" Ids, leaks and the main drivers come first; the PDF shows {MOST_ON_PAPER}."
 
     def table(title: str, text: str, shown: Sequence[Row]) -> Table:
         profiles = [run.profiles[column.name] for column in shown]
