@@ -117,6 +117,7 @@ def _store_feature_columns(db: Database, features: Features, final: FeatureFit) 
                 "gain": found.gain,
             }
             for position, (name, found) in enumerate(discovered.items())
+            if not records[name]["reason"]
         ),
     )
 

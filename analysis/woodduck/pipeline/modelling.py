@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -51,6 +51,14 @@ def candidates_for(problem: Problem, features: Features, workers: Workers) -> li
         classifies=problem.classes > 0, metric=problem.target.metric, transform=problem.scale
     )
     return [naive, *chosen]
+
+
+def for_final_fit(problem: Problem, verdict: Verdict) -> Verdict:
+    """Floors and logs suit the training part, but the holdout may have negative targets."""
+    if not problem.target.negative:
+        return verdict
+    plain = [replace(candidate, lowest=None, transform=None) for candidate in verdict.candidates]
+    return replace(verdict, candidates=plain)
 
 
 def refitted(running: Mapping[str, Sequence[Future[Fitted]]]) -> dict[str, Fitted]:

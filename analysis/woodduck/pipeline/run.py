@@ -81,7 +81,8 @@ def _fit_and_test(
     calibration = (
         None if problem.classes else Calibration(problem, features.training, verdict, workers)
     )
-    final_fits = start_fits(problem, verdict.candidates, final_features, workers)
+    final_verdict = modelling.for_final_fit(problem, verdict)
+    final_fits = start_fits(problem, final_verdict.candidates, final_features, workers)
     curves.store(db)
     scorer = scores.scorer_for(problem, verdict.rows, verdict.positions, verdict.threshold)
     scores.store_metrics(db, problem, "cv", scorer, verdict.predictions)
@@ -116,7 +117,7 @@ def _fit_and_test(
     final.store_models(
         db,
         candidates,
-        verdict,
+        final_verdict,
         modelling.refitted(final_fits),
         final_features,
         close=scores.close_to_best(

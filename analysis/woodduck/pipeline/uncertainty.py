@@ -38,7 +38,7 @@ class Calibration:
         self, problem: Problem, training: FeatureFit, verdict: Verdict, workers: Workers
     ) -> None:
         self._problem = problem
-        self._lowest = 0.0 if training.rows.target.min() >= 0 else None
+        self._negative = bool(training.rows.target.min() < 0)
         self._errors = self._errors_of(verdict.rows.target, verdict.predictions)
         matrix = training.rows.matrix[np.searchsorted(problem.split.training, verdict.positions)]
         self._running = workers.submit(
@@ -61,10 +61,13 @@ class Calibration:
         ends, final, records = {}, {}, []
         for name, predicted in tested.predictions.items():
             ratios = self._errors[name] / fitted.expected
-            low, high = ends[name] = self._interval(ratios).ends(predicted[:, 0], size)
+            low, high = ends[name] = self._interval(ratios, self._negative).ends(
+                predicted[:, 0], size
+            )
             covered = scorer.share((low <= actual) & (actual <= high))
             records.append(metric_record(name, "holdout", "coverage", covered))
-            final[name] = self._interval(np.append(held[name] / size, ratios[top_up]))
+            ratios = np.append(held[name] / size, ratios[top_up])
+            final[name] = self._interval(ratios, self._problem.target.negative)
         db.insert("metrics", records)
         return Calibrated(fitted.model, ends, final)
 
@@ -75,6 +78,6 @@ class Calibration:
             for name, predicted in predictions.items()
         }
 
-    def _interval(self, ratios: Floats) -> Interval:
+    def _interval(self, ratios: Floats, negative: bool) -> Interval:
         low, high = intervals.conformal_ends(ratios, self._problem.study.interval)
-        return Interval(low, high, self._problem.scale, self._lowest)
+        return Interval(low, high, self._problem.scale, None if negative else 0.0)
