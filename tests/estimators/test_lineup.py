@@ -45,6 +45,6 @@ def test_best_effort_tries_more_models_and_does_no_worse(fit, tmp_path):
 def test_a_target_that_turns_negative_only_in_the_holdout_is_not_floored(fit):
     table = homes().assign(day=pd.date_range("2022", periods=300))
     table["price"] = np.where(table.index < 260, np.exp(table.price / 80), -table.area)
-    last = fit(table, target="price").predict(table[-20:])
+    last = fit(table, target="price").predict(table[-20:], model="boosting")
     assert (last.prediction < 0).all()
     assert (last.prediction_low < last.prediction).all()
