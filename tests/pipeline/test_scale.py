@@ -21,9 +21,9 @@ def test_a_table_too_large_for_the_memory_is_sampled_and_says_so(fit, split):
         .assign(day=rows // 100 + 0.5, street=rows // 10)
         .sample(frac=1, random_state=0)
     )
-    run = fit(table, target="price", memory="500MB", **split)
+    run = fit(table, target="price", memory="800MB", **split)
     counts = run.summary["rows"]
-    assert 10_000 < counts["sampled"] < 15_000 < counts["labelled"] == 30_000
+    assert 19_000 < counts["sampled"] < 21_000 < counts["labelled"] == 30_000
     assert f"{counts['sampled']:,} of the 30,000" in findings(run, "sampled")[0]["message"]
     assert (
         one(run, "select count(*) from splits")

@@ -77,7 +77,6 @@ class Contest:
     ) -> None:
         self._problem = problem
         self._candidates = candidates
-        self._folds = folds
         self._running = {
             candidate.name: [
                 workers.submit(fitting.validate, fold.job(candidate, problem)) for fold in folds

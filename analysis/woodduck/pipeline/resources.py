@@ -10,7 +10,7 @@ from woodduck.errors import WoodduckError
 from woodduck.warehouse import Resources
 
 _GB = 10**9
-_LEAST_MEMORY = _GB // 2
+_LEAST_MEMORY = 800 * 10**6
 _MOST_WORKERS = 8
 # The rows that models are fitted on, given this much memory, and at most this many cells a row.
 _AMPLE_MEMORY = 4 * _GB
@@ -21,7 +21,7 @@ _ROWS_A_SECOND = 4_000
 
 def memory_for(memory: int | None) -> int:
     if memory is not None and memory < _LEAST_MEMORY:
-        raise WoodduckError("--memory must be at least 500MB. Give it with a unit, such as 4GB.")
+        raise WoodduckError("--memory must be at least 800MB. Give it with a unit, such as 4GB.")
     return memory or _machine_memory()
 
 

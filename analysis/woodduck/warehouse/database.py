@@ -28,7 +28,6 @@ class Database:
         self, path: Path | None = None, *, writable: bool = False, limits: Resources | None = None
     ) -> None:
         self.path = path
-        self._writable = writable
         # A run spills inside its own unpublished folder, so a crash leaves nothing elsewhere.
         self._spill = tempfile.TemporaryDirectory(
             prefix="woodduck-", dir=path.parent if path and writable else None
