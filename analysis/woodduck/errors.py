@@ -49,3 +49,7 @@ def first_few(names: Sequence[str], most: int = 8) -> str:
     """List names for a message, and count those past the first few."""
     shown = ", ".join(repr(name) for name in names[:most])
     return shown if len(names) <= most else f"{shown} and {len(names) - most} more"
+
+
+def first_line(error: BaseException) -> str:
+    return str(error).strip().partition("\n")[0]

@@ -13,8 +13,8 @@ from typing import TYPE_CHECKING, Any, overload
 import duckdb
 
 from woodduck import sqltext
-from woodduck.errors import WoodduckError
-from woodduck.operations.folder import SUMMARY_FILE, WAREHOUSE_FILE, find_run
+from woodduck.errors import WoodduckError, first_line
+from woodduck.operations.folder import REPORT_FILE, SUMMARY_FILE, WAREHOUSE_FILE, find_run
 from woodduck.version import FORMAT
 from woodduck.warehouse import Database
 
@@ -42,7 +42,7 @@ class Run:
 
     @property
     def report(self) -> Path:
-        return self.folder / "report.html"
+        return self.folder / REPORT_FILE
 
     def query(self, sql: str | None = None) -> "pd.DataFrame":
         """Run a SELECT on the warehouse. Without one, list its tables."""
@@ -141,7 +141,7 @@ class Run:
         try:
             db = Database(file)
         except duckdb.Error as error:
-            raise WoodduckError(f"{file} can't be opened. {str(error).splitlines()[0]}") from None
+            raise WoodduckError(f"{file} can't be opened. {first_line(error)}") from None
         with db:
             if (stored := db.value("select format from run_info")) > FORMAT:
                 raise WoodduckError(

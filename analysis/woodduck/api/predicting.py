@@ -9,8 +9,7 @@ import duckdb
 
 from woodduck import sources
 from woodduck.config.reading import ReadingSettings
-from woodduck.errors import MachineError, WoodduckError, did_you_mean
-from woodduck.operations.faults import first_line
+from woodduck.errors import MachineError, WoodduckError, did_you_mean, first_line
 from woodduck.operations.folder import WAREHOUSE_FILE
 from woodduck.predictor import output
 from woodduck.predictor.scoring import Predicted, predict_rows

@@ -9,6 +9,7 @@ import numpy as np
 from woodduck import sqltext
 from woodduck.checks.columns import SECONDS_A_DAY, Column
 from woodduck.checks.identifiers import is_numeric_code, named_like_id, numbers_rows
+from woodduck.checks.identities import Leak
 from woodduck.checks.signal import contrast
 from woodduck.estimators.inputs import MOST_LEVELS, Floats, Integers, some_of
 from woodduck.features.generation import DATE_PARTS, Treatment, words_of
@@ -29,6 +30,14 @@ class Role:
     treatment: Treatment | None = None
 
 
+def leak_role(leak: Leak) -> Role:
+    return Role("leak", f"It gives the answer away: {leak.identity}.")
+
+
+def unreadable_role(column: Column) -> Role:
+    return Role("unused", f"Models can't read {column.type} values; feature SQL can.")
+
+
 class RoleFinder:
     """Looks only at the training rows: `relation`, whose `_row`s are `row_ids`."""
 
@@ -41,7 +50,7 @@ class RoleFinder:
     def role_of(self, column: Column, *, kept: bool, orders_split: bool) -> Role:
         """`kept` overrides the finding that a column is an identifier."""
         if column.family == "nested":
-            return Role("unused", f"Models can't read {column.type} values; feature SQL can.")
+            return unreadable_role(column)
         if not len(column.distinct):
             return Role("unused", "It is blank in every training row.")
         if len(column.distinct) == 1 and not column.missing.any():

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from woodduck.errors import WoodduckError, did_you_mean
+from woodduck.errors import WoodduckError, did_you_mean, first_line
 from woodduck.estimators.candidates import ESTIMATORS, Candidate
 from woodduck.estimators.inputs import Array, Floats, Input, Rows, some_of
 from woodduck.estimators.linear import LinearDesign
@@ -80,7 +80,7 @@ def fit(job: Job) -> Fitted:
         except (ValueError, TypeError, ArithmeticError, MemoryError) as error:
             if type(error).__name__ == "InvalidParameterError":
                 raise WoodduckError(f"study.toml, model {job.candidate.name!r}: {error}") from None
-            raise FitError(str(error).strip().partition("\n")[0] or "out of memory") from None
+            raise FitError(first_line(error) or "out of memory") from None
 
 
 def _fit(job: Job) -> Fitted:

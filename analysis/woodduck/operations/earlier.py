@@ -10,9 +10,9 @@ from typing import Any
 import duckdb
 
 from woodduck.config.study import Study
-from woodduck.errors import WoodduckError
+from woodduck.errors import WoodduckError, first_line
 from woodduck.findings import Finding
-from woodduck.operations.faults import ends_any_run, first_line
+from woodduck.operations.faults import ends_any_run
 from woodduck.operations.folder import (
     PDF_FILE,
     PREDICTIONS_FILE,

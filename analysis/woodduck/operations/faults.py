@@ -7,7 +7,7 @@ from pathlib import Path
 
 import duckdb
 
-from woodduck.errors import GateError, MachineError, WoodduckError
+from woodduck.errors import GateError, MachineError, WoodduckError, first_line
 
 _NO_ROOM = [os.strerror(code) for code in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)]
 _LESS_MEMORY = "Free some memory, or lower --threads or --effort."
@@ -43,10 +43,6 @@ def ends_any_run(error: BaseException) -> bool:
     """Whether a statement failed for a reason that is neither its SQL nor the file it reads."""
     fatal = duckdb.OutOfMemoryException | duckdb.FatalException | duckdb.InterruptException
     return isinstance(error, fatal) or bool(_lack_of_room(error))
-
-
-def first_line(error: BaseException) -> str:
-    return str(error).strip().partition("\n")[0]
 
 
 def _lack_of_room(error: BaseException) -> str | None:

@@ -10,9 +10,9 @@ import duckdb
 from woodduck import sqltext
 from woodduck.config.operations import Gates, margin_of
 from woodduck.config.study import Study
-from woodduck.errors import WoodduckError, did_you_mean, first_few
+from woodduck.errors import WoodduckError, did_you_mean, first_few, first_line
 from woodduck.operations.attempt import utc_now
-from woodduck.operations.faults import ends_any_run, first_line
+from woodduck.operations.faults import ends_any_run
 from woodduck.sqltext import identifier, literal
 from woodduck.warehouse import Database
 

@@ -10,7 +10,7 @@ from woodduck.errors import WoodduckError, first_few
 from woodduck.features.runner import WAREHOUSE
 from woodduck.features.steps import SOURCE
 from woodduck.findings import Finding
-from woodduck.operations.folder import WAREHOUSE_FILE
+from woodduck.operations.folder import PREDICTIONS_FILE, WAREHOUSE_FILE
 from woodduck.pipeline.problem import Problem
 from woodduck.predictor.explaining import explain_rows, is_single_tree
 from woodduck.predictor.novelty import OUT_OF_RANGE, UNSEEN
@@ -60,7 +60,7 @@ def use_final_models(
     ]
     if rows:
         predicted = predict_rows(Predictor.load(db), rows)
-        write_predictions(db, predicted, folder / "predictions.csv")
+        write_predictions(db, predicted, folder / PREDICTIONS_FILE)
         findings += _condensed(predicted.findings)
     return findings
 

@@ -8,7 +8,7 @@ import numpy as np
 from woodduck.checks.columns import Column
 from woodduck.checks.identities import Leak
 from woodduck.checks.leaks import find_leaks
-from woodduck.checks.roles import Role, RoleFinder
+from woodduck.checks.roles import Role, RoleFinder, leak_role
 from woodduck.features.values import family_of
 from woodduck.pipeline.problem import Problem
 from woodduck.predictor.sample import SAMPLE
@@ -27,7 +27,7 @@ class Roles:
     def leaking(self, available: Collection[str]) -> dict[str, Role]:
         """The columns to exclude. With one of its parts out of reach, an identity is no leak."""
         return {
-            name: Role("leak", f"It gives the answer away: {leak.identity}.")
+            name: leak_role(leak)
             for leak in self.leaks
             if leak.certain and set(leak.columns) <= set(available)
             for name in leak.columns

@@ -9,7 +9,7 @@ import numpy as np
 from woodduck.checks.columns import Column, read_columns
 from woodduck.checks.identities import Leak
 from woodduck.checks.leaks import find_leaks
-from woodduck.checks.roles import Role
+from woodduck.checks.roles import Role, leak_role, unreadable_role
 from woodduck.checks.suspicion import why_suspicious
 from woodduck.errors import WoodduckError
 from woodduck.estimators.inputs import Input
@@ -20,6 +20,7 @@ from woodduck.findings import Finding
 from woodduck.pipeline.problem import Problem
 from woodduck.pipeline.roles import Roles, target_column
 from woodduck.predictor.sample import FeatureMaker
+from woodduck.reporting.prose import listed
 from woodduck.sqltext import identifier
 
 _NOT_READ = Role("unused", "No feature is made from it.")
@@ -106,9 +107,7 @@ def screen(
     }
     uncovered = find_leaks([c for c in remaining if c.name not in kept], target_column(problem))
     for leak in (leak for leak in uncovered if leak.certain):
-        excluded |= dict.fromkeys(
-            leak.columns, Role("leak", f"It gives the answer away: {leak.identity}.")
-        )
+        excluded |= dict.fromkeys(leak.columns, leak_role(leak))
         leaks.append(leak)
 
     features = [
@@ -132,10 +131,9 @@ def _telling(sources: Sequence[str], problem: Problem) -> Sequence[str]:
 
 
 def _leak_message(leak: Leak) -> str:
-    *others, last = leak.columns
-    if not others:
-        return f"{last} is left out, as it gives the answer away: {leak.identity}."
-    names = f"{', '.join(others)} and {last}"
+    names = listed(leak.columns, most=len(leak.columns))
+    if len(leak.columns) == 1:
+        return f"{names} is left out, as it gives the answer away: {leak.identity}."
     return f"{names} are left out, as together they give the answer away: {leak.identity}."
 
 
@@ -164,7 +162,7 @@ def _exclusion(
                 else Role(barred[name].role, f"It is made from {name}. {reason}")
             )
     if column.family == "nested":
-        return Role("unused", f"Models can't read {column.type} values; feature SQL can.")
+        return unreadable_role(column)
     if len(sources) == 1 and (role := roles.found[sources[0]]).role == "identifier":
         still_unique = len(column.distinct) > 0.9 * len(column.present)
         return role if still_unique and column.family != "date" else None

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 import duckdb
 
-from woodduck.errors import WoodduckError, first_few
+from woodduck.errors import WoodduckError, first_few, first_line
 from woodduck.findings import Finding
 from woodduck.sources import names, remarks, typed_formats
 from woodduck.sources.delimited import load_delimited
@@ -103,7 +103,7 @@ def _blaming(name: str) -> Iterator[None]:
     try:
         yield
     except duckdb.Error as error:
-        reason = str(error).splitlines()[0].split(" Error: ", 1)[-1].rstrip(". ")
+        reason = first_line(error).split(" Error: ", 1)[-1].rstrip(". ")
         if "lock" in reason and isinstance(error, duckdb.IOException):
             raise WoodduckError(f"{name} is open in another program. Close it there.") from None
         # Damaged Parquet raises the base class.
