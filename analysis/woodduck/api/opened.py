@@ -15,8 +15,7 @@ import duckdb
 from woodduck import sqltext
 from woodduck.errors import WoodduckError, first_line
 from woodduck.operations.folder import REPORT_FILE, SUMMARY_FILE, WAREHOUSE_FILE, find_run
-from woodduck.version import FORMAT
-from woodduck.warehouse import Database
+from woodduck.warehouse import Database, open_warehouse
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -139,15 +138,10 @@ class Run:
     def warehouse(self) -> Iterator[Database]:
         file = self.folder / WAREHOUSE_FILE
         try:
-            db = Database(file)
+            db = open_warehouse(file)
         except duckdb.Error as error:
             raise WoodduckError(f"{file} can't be opened. {first_line(error)}") from None
         with db:
-            if (stored := db.value("select format from run_info")) > FORMAT:
-                raise WoodduckError(
-                    f"{self.folder} is stored in format {stored}, and this woodduck reads formats "
-                    f"up to {FORMAT}. Upgrade woodduck to open it."
-                )
             yield db
 
     def _repr_html_(self) -> str:

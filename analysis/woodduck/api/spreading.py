@@ -11,7 +11,7 @@ from woodduck.predictor.output import write_rows
 from woodduck.predictor.stored import Predictor
 from woodduck.sources.paths import existing_files
 from woodduck.sqltext import identifier, literal
-from woodduck.warehouse import Database
+from woodduck.warehouse import Database, open_warehouse
 
 
 def predict_on_cluster(
@@ -50,5 +50,5 @@ def _predict_part(warehouse: Path, data: Path, model: str | None, part: Path) ->
                 f"A Dask worker can't see {path}. Keep the run, the input and the output on "
                 "storage that all workers have at the same path."
             )
-    with Database(warehouse) as db:
+    with open_warehouse(warehouse) as db:
         return predict_file(db, data, model, {}, part)

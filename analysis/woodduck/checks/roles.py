@@ -28,6 +28,8 @@ class Role:
     reason: str
     # None if the column stays out of the models.
     treatment: Treatment | None = None
+    # Why the column is a suspect though it stays, as a clause.
+    suspect: str | None = None
 
 
 def leak_role(leak: Leak) -> Role:

@@ -27,6 +27,8 @@ class Input:
     on_request: bool = False
     # Lines go on some way past the training range of a trend; elsewhere they level off.
     trend: bool = False
+    # An exposure or a naive guess: nothing is fitted to it, and models take it as it stands.
+    offset: bool = False
 
     @property
     def is_category(self) -> bool:

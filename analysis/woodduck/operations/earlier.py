@@ -21,8 +21,7 @@ from woodduck.operations.folder import (
     WAREHOUSE_FILE,
     OutputFolder,
 )
-from woodduck.version import FORMAT
-from woodduck.warehouse import Database
+from woodduck.warehouse import Database, open_warehouse
 
 
 @dataclass
@@ -38,14 +37,14 @@ class EarlierRun:
         file, copy = self.folder / WAREHOUSE_FILE, self.scratch / self.folder.name / WAREHOUSE_FILE
         if not copy.exists():
             try:
-                return Database(file)
+                return open_warehouse(file)
             except duckdb.IOException as error:
                 if "lock" not in str(error).replace(str(file), ""):
                     raise
             # A SQL client opens a file for writing unless told not to, which locks readers out.
             copy.parent.mkdir(exist_ok=True)
             shutil.copyfile(file, copy)
-        return Database(copy)
+        return open_warehouse(copy)
 
     def repeats(self, signature: str | None, study: Study) -> bool:
         """Whether it was made from the same things, and still has every file that is asked for."""
@@ -105,8 +104,6 @@ class Past:
         if not (folder / WAREHOUSE_FILE).is_file():
             raise WoodduckError("Its warehouse is gone.")
         with run.open() as db:
-            if (db.value("select format from run_info") or 0) > FORMAT:
-                raise WoodduckError("A newer woodduck made it. Upgrade woodduck to read it.")
             # The pipeline reads this one before it compares anything, and expects it to be sound.
             db.run("from columns")
             own = db.records("from history semi join run_info using (run)")

@@ -19,8 +19,9 @@ from woodduck.pipeline.modelling import Tested, refitted, with_blend
 from woodduck.pipeline.problem import Problem
 from woodduck.pipeline.workers import Workers
 from woodduck.reporting.prose import listed
-from woodduck.reporting.scores import METRICS
+from woodduck.reporting.scores import score_format
 from woodduck.sqltext import identifier
+from woodduck.tasks.metrics import METRICS
 from woodduck.warehouse import Database
 
 # A code with this many levels and this share of the importance gets a score for new codes.
@@ -34,8 +35,8 @@ _NEAR_PERFECT, _FEWEST_PERFECT = 0.07, 200
 def _contrast(problem: Problem, scorer: Scorer, changed: Floats, usual: Floats) -> str:
     metric = problem.target.metric
     one, other = (scorer.score(metric, predictions).value for predictions in (changed, usual))
-    show = METRICS[metric].format(min(abs(one), abs(other)))
-    return f"{METRICS[metric].name} {show(one)} instead of {show(other)}"
+    show = score_format(METRICS[metric], min(abs(one), abs(other)))
+    return f"{METRICS[metric].title} {show(one)} instead of {show(other)}"
 
 
 def without_suspects(

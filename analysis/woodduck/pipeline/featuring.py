@@ -5,29 +5,24 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 
-import numpy as np
-
-from woodduck.checks.roles import treatments
 from woodduck.config.study import Study, read_study_file
 from woodduck.errors import WoodduckError
 from woodduck.estimators.candidates import Candidate
 from woodduck.estimators.inputs import Array, Input, Rows
 from woodduck.estimators.listed import listed_candidates
 from woodduck.features.batch import check_batch
-from woodduck.features.generation import Generated, Outcome, generate
+from woodduck.features.generation import Generated
 from woodduck.features.runner import Learned, StepRunner
 from woodduck.features.steps import Step, parse_steps
-from woodduck.pipeline.discovery import discover
+from woodduck.pipeline.generating import generate_steps
 from woodduck.pipeline.problem import Problem
-from woodduck.pipeline.roles import Roles, settle_roles
+from woodduck.pipeline.roles import settle_roles
 from woodduck.pipeline.screening import Screened, screen
 from woodduck.pipeline.workers import Workers
 from woodduck.predictor.encoding import learn_levels, read_matrix
 from woodduck.predictor.sample import FeatureMaker
 from woodduck.sqltext import literal
 from woodduck.warehouse import Database
-
-_ENCODED_CLASSES = 4
 
 
 @dataclass(frozen=True)
@@ -47,6 +42,11 @@ class Features:
     generated: Generated | None
     listed: list[Candidate]
     training: FeatureFit
+
+    @property
+    def sources(self) -> dict[str, tuple[str, ...]]:
+        """The input columns behind each feature of the matrix."""
+        return {feature.name: feature.sources for feature in self.screened.used}
 
     def fit(self, schema: str, positions: Array) -> FeatureFit:
         learned = self.maker.learn(schema, positions)
@@ -68,7 +68,7 @@ def make_features(
     study, training = problem.study, problem.split.training
     roles = settle_roles(db, problem, lacking=lacking)
     own = {file.stem: read_study_file(file) for file in study.step_files}
-    generated = None if own else _generate(problem, roles, workers)
+    generated = None if own else generate_steps(problem, roles, workers)
     steps = parse_steps(generated.steps if generated else own, target=study.target)
     if study.folder:
         _refuse_reading_the_data(steps, study, study.folder)
@@ -107,20 +107,6 @@ def _encoded(
     # woodduck's own models pool rare levels; a study's get every level.
     inputs = learn_levels(db, table, inputs, fewest_rows=1 if listed or len(positions) < 100 else 3)
     return FeatureFit(learned, inputs, maker.sample.rows(read_matrix(db, table, inputs), positions))
-
-
-def _generate(problem: Problem, roles: Roles, workers: Workers | None) -> Generated:
-    labels = list(problem.target.classes)
-    if len(labels) > 2:
-        counts = np.bincount(problem.sample.target[problem.split.training].astype(np.intp))
-        labels = [labels[k] for k in np.argsort(-counts, kind="stable")[:_ENCODED_CLASSES]]
-    else:
-        labels = labels[1:]
-    study = problem.study
-    outcome = Outcome(study.target, study.weight, problem.scale is not None, tuple(labels))
-    chosen = treatments(roles.automatic())
-    discoveries = discover(problem, chosen, workers) if workers and not study.models else []
-    return generate(chosen, discoveries, outcome, columns=list(problem.reading.types))
 
 
 def _refuse_reading_the_data(steps: list[Step], study: Study, folder: Path) -> None:

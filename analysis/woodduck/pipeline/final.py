@@ -4,8 +4,6 @@ import json
 from collections.abc import Mapping
 from typing import Any
 
-import numpy as np
-
 from woodduck.estimators import storage
 from woodduck.estimators.candidates import BLEND, Candidate
 from woodduck.estimators.fitting import Fitted, check_against
@@ -14,6 +12,7 @@ from woodduck.features.steps import FEATURES
 from woodduck.features.values import LARGEST_NUMBER
 from woodduck.findings import Finding
 from woodduck.pipeline.contest import Verdict
+from woodduck.pipeline.feature_records import store_feature_columns
 from woodduck.pipeline.featuring import FeatureFit, Features
 from woodduck.predictor.answers import Interval
 from woodduck.predictor.sample import CROSS_FITTED
@@ -56,6 +55,7 @@ def store_steps(db: Database, features: Features, final: FeatureFit) -> list[Fin
                 "name": step.name,
                 "kind": "learns" if step.learns else "applies",
                 "cross_fitted": step.learns and step.sees_target,
+                "for_features": True,
                 "generated": features.generated is not None,
                 "reads": sorted(step.reads) + sorted(f"train.{name}" for name in step.trains_on),
                 "sql": step.sql,
@@ -63,7 +63,7 @@ def store_steps(db: Database, features: Features, final: FeatureFit) -> list[Fin
             for position, step in enumerate(runner.steps)
         ),
     )
-    _store_feature_columns(db, features, final)
+    store_feature_columns(db, features, final)
     return findings
 
 
@@ -80,46 +80,6 @@ def _blank_non_finite(db: Database, names: list[str]) -> list[Finding]:
     where = ", ".join(f"{count:,} in {name}" for name, count in found.items())
     message = f"Infinite, undefined or huge numbers count as missing: {where}."
     return [Finding("non_finite", message, tuple(found))] if found else []
-
-
-def _store_feature_columns(db: Database, features: Features, final: FeatureFit) -> None:
-    records: dict[str, dict[str, Any]] = {
-        feature.name: {
-            "position": position,
-            "feature": feature.name,
-            "type": feature.type,
-            "sources": list(feature.sources),
-            "reason": feature.excluded.reason if feature.excluded else None,
-        }
-        for position, feature in enumerate(features.screened.features)
-    }
-    for read, values in zip(final.inputs, final.rows.matrix.T, strict=True):
-        record = records[read.feature]
-        if read.levels is not None:
-            record["levels"] = list(read.levels)
-            if not read.on_request:
-                record |= {"kind": "category", "missing": int((values == 0).sum())}
-            continue
-        present = values[~np.isnan(values)]
-        record |= {"kind": "number", "missing": len(values) - len(present)}
-        if len(present):
-            record["whole"] = bool((present == np.round(present)).all())
-            record |= {"minimum": float(present.min()), "maximum": float(present.max())}
-    db.insert("feature_columns", records.values())
-    discovered = features.generated.discovered if features.generated else {}
-    db.insert(
-        "discovered_features",
-        (
-            {
-                "position": position,
-                "feature": name,
-                "expression": found.description,
-                "gain": found.gain,
-            }
-            for position, (name, found) in enumerate(discovered.items())
-            if not records[name]["reason"]
-        ),
-    )
 
 
 def store_models(

@@ -98,7 +98,7 @@ def store_drivers(
 
 def columns_to_shuffle(features: Features, tested: Tested, chosen: str) -> list[str]:
     """In a wide table, keep to the columns that move the chosen model's output the most."""
-    sources = {feature.name: feature.sources for feature in features.screened.used}
+    sources = features.sources
     inputs = features.training.inputs
     use: Counter[str] = Counter()
     for model in members(tested.models, chosen).values():

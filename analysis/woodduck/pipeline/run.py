@@ -19,6 +19,7 @@ from woodduck.pipeline import doubts, final, insight, modelling, records, scores
 from woodduck.pipeline.contest import Contest, make_folds, start_fits
 from woodduck.pipeline.featuring import Features, make_features
 from woodduck.pipeline.history import store_history
+from woodduck.pipeline.masking import store_masks
 from woodduck.pipeline.new_rows import lacking_columns, use_final_models
 from woodduck.pipeline.problem import Problem, pose_problem
 from woodduck.pipeline.resources import resources_for
@@ -45,6 +46,7 @@ def build_run(study: Study, run: NewRun, workers: Workers, progress: Progress) -
         progress("Making features")
         features = make_features(db, problem, lacking=lacking, workers=workers)
         records.store_columns(db, problem, features.screened)
+        store_masks(db, problem.study)
         findings += _fit_and_test(db, problem, features, workers, progress)
         progress("Predicting and comparing")
         findings += use_final_models(db, study, new_rows, folder)

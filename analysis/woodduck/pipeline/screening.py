@@ -208,6 +208,7 @@ def _suspicious(
         for leak in roles.leaks:
             if staying := tuple(name for name in leak.columns if name in used):
                 found[staying] = leak.identity
+    found |= {(n,): role.suspect for n, role in roles.found.items() if role.suspect and n in used}
     outcome = problem.outcome(problem.split.training)
     values = problem.sample.target[problem.split.training]
     target = Column(problem.target.name, "VARCHAR" if problem.classes else "DOUBLE", values)

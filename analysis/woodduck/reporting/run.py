@@ -8,8 +8,9 @@ from types import SimpleNamespace
 
 from woodduck.reporting.formats import Format
 from woodduck.reporting.prose import clipped, named
-from woodduck.reporting.scores import METRICS, Score
+from woodduck.reporting.scores import Score, score_format
 from woodduck.sqltext import load
+from woodduck.tasks.metrics import METRICS
 from woodduck.warehouse import Database
 
 # A row of a query, whose columns are those of the SQL file or table that it came from.
@@ -67,7 +68,7 @@ class Run:
 
     def format(self, metric: str = "") -> Format:
         """Return the format that every score of a metric is written in."""
-        return METRICS[metric or self.info.metric].format(self.score(metric).value)
+        return score_format(METRICS[metric or self.info.metric], self.score(metric).value)
 
     def fitted(self, *kinds: str) -> list[Row]:
         """Return the models that could be fitted, of the given kinds or of all."""
@@ -96,12 +97,12 @@ class Run:
     @cached_property
     def features(self) -> dict[str, Row]:
         """The features that models read."""
-        rows = self.table("feature_columns where kind is not null order by position")
+        rows = self.table("feature_columns where kind in ('number', 'category') order by position")
         return {row.feature: row for row in rows}
 
     @cached_property
     def steps(self) -> list[Row]:
-        return self.table("sql_steps order by position")
+        return self.table("sql_steps where for_features order by position")
 
     @cached_property
     def wrote_features(self) -> bool:

@@ -9,7 +9,7 @@ from woodduck.reporting.conditions import segment_words
 from woodduck.reporting.formats import count, decimals_for, fixed, percent, short_time
 from woodduck.reporting.prose import capitalised, counted, listed, named, names, together
 from woodduck.reporting.run import Run
-from woodduck.reporting.scores import METRICS
+from woodduck.tasks.metrics import METRICS
 
 SMALL_HOLDOUT = 200
 NOTABLE_BIAS = 0.05
@@ -54,7 +54,7 @@ def the_answer(run: Run) -> Section:
 
 def score_sentence(run: Run) -> str:
     show, baseline = run.format(), run.baseline_score().value
-    stated = f"{run.metric.name} {run.score().stated(show)}"
+    stated = f"{run.metric.title} {run.score().stated(show)}"
     rows = counted(run.scored_rows, "held-out row")
     if run.chosen is run.baseline:
         return f"{_verdict(run)}, which predicts {run.target} with {stated} on {rows}."
@@ -138,7 +138,9 @@ def _key_figure(run: Run, metric: str) -> KeyFigure:
     ]
     about = METRICS[metric]
     meaning = _as_a_factor(run, score.value or 0) if metric == "rmsle" else about.meaning
-    return KeyFigure(capitalised(about.name), show(score.value), list(filter(None, lines)), meaning)
+    return KeyFigure(
+        capitalised(about.title), show(score.value), list(filter(None, lines)), meaning
+    )
 
 
 def _as_a_factor(run: Run, rmsle: float) -> str:
@@ -167,7 +169,7 @@ def _testing(run: Run) -> str:
         run.scored_rows < info.rows_holdout and f"Of these, {count(run.scored_rows)} were scored.",
         "On the rest," if info.rows_sampled == info.rows_labelled else "On a sample of the rest,",
         f"{counted(len(run.fitted()), 'model')}, the baseline among them, were compared by",
-        f"{run.metric.name} ({run.metric.direction}).",
+        f"{run.metric.title} ({run.metric.direction}).",
         f"The choice was {named(run.chosen.model)}: {description[:1].lower()}{description[1:]}.",
         info.weight_column and f"Scores and charts are weighted by {named(info.weight_column)}.",
     )

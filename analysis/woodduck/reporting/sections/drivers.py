@@ -61,7 +61,7 @@ def _importance(run: Run, *, with_effects: bool) -> Iterator[Block]:
         words("Column", [clipped(row.name) for row in rows]),
         words("", [Cell(drawing=drawing) for drawing in bars]),
         figures(
-            f"{capitalised(run.metric.name)} worse by", [show(score.value) for score in scores]
+            f"{capitalised(run.metric.title)} worse by", [show(score.value) for score in scores]
         ),
         figures("95% interval", [Cell(aside=score.span(show)) for score in scores]),
         figures("Share", [percent(row.share) for row in rows]),

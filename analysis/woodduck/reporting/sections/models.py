@@ -20,7 +20,7 @@ from woodduck.reporting.charts.plot import Plot
 from woodduck.reporting.formats import count, percent
 from woodduck.reporting.prose import capitalised, counted, listed, named, names, sentence, together
 from woodduck.reporting.run import Row, Run
-from woodduck.reporting.scores import METRICS
+from woodduck.tasks.metrics import METRICS
 
 
 def the_models(run: Run) -> Section:
@@ -32,7 +32,7 @@ def _scores(run: Run) -> Table:
     models, show = sorted(run.fitted(), key=lambda model: run.loss(model, "cv")), run.format()
     tied = [m.model for m in models if m.close_to_best and m is not run.chosen]
     takeaway = together(
-        f"{named(run.chosen.model)} was chosen on validation, by {run.metric.name}",
+        f"{named(run.chosen.model)} was chosen on validation, by {run.metric.title}",
         f"({run.metric.direction}).",
         f"Row by row on the holdout, it can't be told from {names(tied, 3)} (marked\xa0≈)."
         if tied
@@ -70,9 +70,9 @@ def _scores(run: Run) -> Table:
         :2
     ]:
         values = [run.format(metric)(run.score(metric, model).value) for model in models]
-        columns.append(figures(capitalised(METRICS[metric].name), values))
+        columns.append(figures(capitalised(METRICS[metric].title), values))
     note = "Ranges and whiskers are 95% bootstrap intervals. The last columns are on the holdout."
-    title = f"{capitalised(run.metric.name)} of each model"
+    title = f"{capitalised(run.metric.title)} of each model"
     return Table(title, takeaway, columns, queries=[run.scores.sql], note=note, stacked=True)
 
 
@@ -102,7 +102,7 @@ def _notes(run: Run) -> Iterator[str]:
     for metric, about in METRICS.items():
         # Nobody misses RMSLE on a target that it doesn't suit.
         if (note := run.score(metric).note) and (metric != "rmsle" or metric == info.metric):
-            yield f"{capitalised(about.name)}: {sentence(note)}"
+            yield f"{capitalised(about.title)}: {sentence(note)}"
     for model in run.models.values():
         if model.failure:
             yield f"{named(model.model)} could not be fitted: {sentence(model.failure)}"
@@ -128,7 +128,9 @@ def _learning_curve(run: Run) -> Iterator[Block]:
     if len(curve.rows) > 1:
         points, show = [(row.rows, row.score) for row in curve.rows], run.format()
         sizes = log_axis([rows for rows, _ in points], "training rows")
-        plot = Plot(sizes, number_axis([score for _, score in points], run.metric.name), height=110)
+        plot = Plot(
+            sizes, number_axis([score for _, score in points], run.metric.title), height=110
+        )
         plot.line(points)
         plot.marks(points)
         before, last = curve.rows[-2:]

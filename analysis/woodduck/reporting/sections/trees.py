@@ -10,10 +10,10 @@ from woodduck.reporting.charts.plot import Plot
 from woodduck.reporting.formats import count, fixed, percent
 from woodduck.reporting.prose import counted, listed, named, together
 from woodduck.reporting.run import Run
-from woodduck.reporting.scores import METRICS
 from woodduck.reporting.trees.diagram import Diagram
 from woodduck.reporting.trees.nodes import MOST_NODES, Node, Tree
 from woodduck.sqltext import identifier, load
+from woodduck.tasks.metrics import METRICS
 
 DEPTH, CUT_DEPTH, MOST_TREES, MOST_ON_PAPER, MOST_POINTS = 4, 2, 8, 2, 50_000
 LEVELS_IN_RULE = 12
@@ -110,7 +110,7 @@ def _diagram(run: Run, tree: Tree, depth: int) -> Chart:
     score = run.format()(run.score(model=tree.model).value)
     takeaway = together(
         f"It has {counted(tree.leaves, 'leaf', 'leaves')} and depth {tree.depth}, and its holdout",
-        f"{run.metric.name} is {score}",
+        f"{run.metric.title} is {score}",
         "(it is the chosen model)."
         if tree.model is run.chosen
         else f"(the chosen model's is {run.format()(run.score().value)}).",
@@ -177,7 +177,7 @@ def _by_depth(run: Run) -> Iterator[Block]:
     values = [value for row in rows for value in (row.training, row.validation)]
     plot = Plot(
         number_axis([row.depth for row in rows], "depth", whole=True),
-        number_axis(values, f"{metric.name}, {metric.direction}", as_percent=metric.is_share),
+        number_axis(values, f"{metric.title}, {metric.direction}", as_percent=metric.is_share),
         height=115,
         legend=["training rows", "validation rows"],
     )

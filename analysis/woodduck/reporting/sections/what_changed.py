@@ -10,7 +10,8 @@ from woodduck.reporting.charts.plot import Plot
 from woodduck.reporting.formats import BLANK, DAY, EPOCH, count, day, fixed, percent
 from woodduck.reporting.prose import capitalised, clipped, counted, listed, names, together
 from woodduck.reporting.run import Result, Row, Run
-from woodduck.reporting.scores import METRICS, Score
+from woodduck.reporting.scores import Score, score_format
+from woodduck.tasks.metrics import METRICS
 
 _MOST_CHARTED, _MOST_MARKED = 400, 60
 _MOST_LISTED, _MOST_COLUMNS = 8, 12
@@ -59,7 +60,7 @@ def _summary(run: Run, now: Row, previous: Row | None) -> str:
     if not previous:
         return "There is no earlier good run to compare this one with."
     show, verdict = run.format(), _against(run, _score(now), _score(previous))
-    score = f"The {run.metric.name} is {show(now.score)}, against {show(previous.score)} then"
+    score = f"The {run.metric.title} is {show(now.score)}, against {show(previous.score)} then"
     rows = f"There are {counted(now.rows_read, 'row')}, against {count(previous.rows_read)}"
     if now.rows_new is not None:
         rows += f": {count(now.rows_new)} new" + (
@@ -115,7 +116,7 @@ def _score_over_time(run: Run, history: Result) -> Iterator[Block]:
     scores = [y for drawn in series.values() for _, y in drawn]
     plot = Plot(
         time_axis(at) if dated else number_axis(at, "Run", whole=True),
-        number_axis(scores, capitalised(run.metric.name), as_percent=run.metric.is_share),
+        number_axis(scores, capitalised(run.metric.title), as_percent=run.metric.is_share),
         width=PAGE_WIDTH,
         legend=list(series),
     )
@@ -129,7 +130,7 @@ def _score_over_time(run: Run, history: Result) -> Iterator[Block]:
     show = run.format()
     yield Chart(
         "The score over time",
-        f"Over {counted(len(rows), 'run')} the {run.metric.name} has been from {show(best)} at "
+        f"Over {counted(len(rows), 'run')} the {run.metric.title} has been from {show(best)} at "
         f"best to {show(worst)} at worst, and is now {show(history.rows[0].score)}.",
         plot.drawing,
         queries=[history.sql],
@@ -147,8 +148,8 @@ def _recent_runs(run: Run, history: Result) -> Block:
 
     def score(row: Row, value: float | None) -> Cell:
         metric = METRICS[row.metric]
-        show = run.format() if row.comparable else metric.format(value)
-        return Cell(show(value), "" if row.comparable or value is None else metric.name)
+        show = run.format() if row.comparable else score_format(metric, value)
+        return Cell(show(value), "" if row.comparable or value is None else metric.title)
 
     def remark(row: Row) -> str:
         return "; ".join(
@@ -166,7 +167,7 @@ def _recent_runs(run: Run, history: Result) -> Block:
             words("Started (UTC)", [_when(row) for row in rows]),
             figures("Rows", [count(row.rows_read) for row in rows]),
             figures("New", [count(row.rows_new) for row in rows]),
-            figures(capitalised(run.metric.name), [score(row, row.score) for row in rows]),
+            figures(capitalised(run.metric.title), [score(row, row.score) for row in rows]),
             figures("Previous model", [score(row, row.new_rows_score) for row in rows]),
             words("Remarks", [remark(row) for row in rows]),
         ],
@@ -192,7 +193,7 @@ def _on_new_rows(run: Run, history: Result, previous: Row) -> Iterator[Block]:
         f"run's model scored {show(now.new_rows_score)}. {verdict}",
         [
             words("Rows", ["New since then", "Its own holdout"]),
-            figures(capitalised(run.metric.name), [show(score.value) for score in scores]),
+            figures(capitalised(run.metric.title), [show(score.value) for score in scores]),
             figures("95% interval", [score.span(show) or BLANK for score in scores]),
             figures("Baseline", [show(now.new_rows_baseline), show(previous.baseline)]),
         ],

@@ -1,0 +1,50 @@
+"""Store what is known of each feature of the final fit."""
+
+from typing import Any
+
+import numpy as np
+
+from woodduck.pipeline.featuring import FeatureFit, Features
+from woodduck.warehouse import Database
+
+
+def store_feature_columns(db: Database, features: Features, final: FeatureFit) -> None:
+    records: dict[str, dict[str, Any]] = {
+        feature.name: {
+            "position": position,
+            "feature": feature.name,
+            "type": feature.type,
+            "sources": list(feature.sources),
+            "reason": feature.excluded.reason if feature.excluded else None,
+        }
+        for position, feature in enumerate(features.screened.features)
+    }
+    for read, values in zip(final.inputs, final.rows.matrix.T, strict=True):
+        if read.offset:
+            continue
+        record = records[read.feature]
+        if read.levels is not None:
+            record["levels"] = list(read.levels)
+            if not read.on_request:
+                record |= {"kind": "category", "missing": int((values == 0).sum())}
+            continue
+        present = values[~np.isnan(values)]
+        record |= {"kind": "number", "missing": len(values) - len(present)}
+        if len(present):
+            record["whole"] = bool((present == np.round(present)).all())
+            record |= {"minimum": float(present.min()), "maximum": float(present.max())}
+    db.insert("feature_columns", records.values())
+    discovered = features.generated.discovered if features.generated else {}
+    db.insert(
+        "discovered_features",
+        (
+            {
+                "position": position,
+                "feature": name,
+                "expression": found.description,
+                "gain": found.gain,
+            }
+            for position, (name, found) in enumerate(discovered.items())
+            if not records[name]["reason"]
+        ),
+    )

@@ -1,0 +1,2 @@
+-- Every step made features.
+update sql_steps set for_features = true;
