@@ -10,6 +10,18 @@ from numpy.typing import NDArray
 Kind = Literal["random", "time", "group"]
 Positions = NDArray[np.int64]
 Mask = NDArray[np.bool_]
+# A unit with this share of all rows, and this many times the usual size, would swamp its fold.
+_SWAMPING_SHARE, _SWAMPING_SIZE = 0.04, 8
+_MOST_BLOCKS = 1000
+# Time is cut into this many stretches. With fewer groups than this, resampling them says little.
+_STRETCHES, _FEWEST_GROUPS = 10, 30
+_ENOUGH_OF_A_CLASS, _MOST_FOLDS_FOR_RARE = 20, 3
+
+
+def swamping(sizes: Positions) -> Mask:
+    """Mark the units that are so large that they would decide any score that they were part of."""
+    mask: Mask = sizes > max(_SWAMPING_SHARE * sizes.sum(), _SWAMPING_SIZE * np.median(sizes))
+    return mask
 
 
 @dataclass(frozen=True)
@@ -36,8 +48,7 @@ class Structure:
         """For plain regression rows, these are the rows of scikit-learn's train_test_split."""
         which, sizes, strata, order = self._ordered_units()
         chosen = np.zeros(len(sizes), dtype=bool)
-        if self.kind == "time":
-            order = order[::-1]
+        order = order[::-1] if self.kind == "time" else order[~swamping(sizes)[order]]
         stratified = strata.any()
         for units in np.split(order, np.flatnonzero(np.diff(strata[order])) + 1):
             total = sizes[units].sum()
@@ -51,13 +62,18 @@ class Structure:
         return mask
 
     def folds(self, count: int) -> Positions:
-        """Number each row's fold from 0. Under time, later folds hold later rows."""
+        """Number each row's fold from 0. Under time, later folds hold later rows.
+
+        Otherwise a unit that would swamp a fold goes in one more, which comes last.
+        """
         which, sizes, _, order = self._ordered_units()
         fold = np.empty(len(sizes), dtype=np.int64)
         if self.kind == "time":
             middles = np.cumsum(sizes) - sizes / 2
             fold = np.unique((middles * count // sizes.sum()), return_inverse=True)[1]
         else:
+            order = order[~swamping(sizes)[order]]
+            fold[:] = min(count, len(order))
             fold[order] = np.arange(len(order)) % count
         folds: Positions = fold[which]
         return folds
@@ -67,11 +83,23 @@ class Structure:
         mask: Mask = folds < fold if self.kind == "time" else folds != fold
         return mask
 
-    def bootstrap_blocks(self, most: int = 1000) -> Positions:
-        """Number the blocks that a bootstrap draws whole: stretches of time, or sets of units."""
-        if self.kind == "time":
-            return self.folds(max(10, round(len(self.units) ** (1 / 3))))
-        return self.folds(most)
+    def is_ordinary(self) -> Mask:
+        """Mark the rows that may be scored: all but those of units that would swamp a score."""
+        which, sizes, _, _ = self._ordered_units()
+        return np.ones(len(which), bool) if self.kind == "time" else ~swamping(sizes)[which]
+
+    def resampling(self) -> tuple[Positions, Positions | None]:
+        """Return the blocks that a bootstrap draws whole, and the clusters that blocks lie in.
+
+        Stretches of time, and groups where they are few, are clusters: too few to draw, they are
+        left out one at a time instead.
+        """
+        if self.kind != "time" and self.unit_count >= _FEWEST_GROUPS:
+            return self.folds(_MOST_BLOCKS), None
+        clusters = self.folds(_STRETCHES if self.kind == "time" else _FEWEST_GROUPS)
+        each = _MOST_BLOCKS // (int(clusters.max()) + 1)
+        lots = np.random.default_rng(0).permutation(len(clusters)) % each
+        return np.unique(clusters * each + lots, return_inverse=True)[1], clusters
 
     def _ordered_units(self) -> tuple[Positions, Positions, Positions, Positions]:
         """Each row's unit; each unit's size and class; the units by time, or by class and lot."""
@@ -135,9 +163,17 @@ def validation_folds(
     rows = len(training.units)
     folds = np.full(len(holdout), -1)
     folds[~holdout] = training.folds(5 if rows < 40_000 else 8)
-    count = int(folds.max()) + 1
+    count = int(folds[~holdout][training.is_ordinary()].max()) + 1
     enough = {"quick": 600, "standard": 2400, "best": 12_000}[effort]
-    wanted = min(count, math.ceil(enough * count / rows))
+    wanted = math.ceil(enough * count / rows)
+    if structure.strata.any():
+        # Validation can set nothing for a class that it has hardly met.
+        second = np.sort(np.bincount(training.strata, minlength=2))[-2]
+        wanted = max(
+            wanted,
+            min(_MOST_FOLDS_FOR_RARE, math.ceil(_ENOUGH_OF_A_CLASS * count / max(second, 1))),
+        )
+    wanted = min(count, wanted)
     if structure.kind == "time":
         # Folds with little before them say little about a model that has it all.
         return folds, tuple(range(max(1, count - min(wanted, 3)), count))

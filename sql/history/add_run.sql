@@ -28,7 +28,7 @@ select
     holdout.value as score,
     holdout.low,
     holdout.high,
-    (select naive.value from holdout as naive where naive.model = 'baseline') as baseline,
+    (select naive.value from naive_scores as naive where naive.metric = run_info.metric) as baseline,
     run_info.rows_read,
     run_info.rows_labelled,
     run_info.fingerprint,

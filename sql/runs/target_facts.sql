@@ -7,5 +7,7 @@ select
     count(*) filter (where {labelled} and not ({usable})) as weightless,
     approx_count_distinct({column}) filter (where {usable}) as about_distinct,
     min({number}) filter (where {usable}) as least,
+    bool_and({number} = floor({number})) filter (where {usable}) as whole,
+    avg({number}) filter (where {usable} and {number} > 0) as mean_above_zero,
     skewness({number}) filter (where {usable}) as skew
 from source

@@ -22,6 +22,7 @@ create table run_info (
     holdout_from varchar, -- Under a time split, the first time in the holdout.
     group_column varchar, -- The column whose groups a group split keeps whole.
     weight_column varchar, -- The column that weights rows in fits, metrics and charts.
+    exposure_column varchar, -- The column that a predicted rate is multiplied by.
     model varchar, -- The chosen model.
     threshold double, -- Binary: the probability of the positive class from which it is predicted.
     threshold_reason varchar, -- Binary: where that threshold came from, as a sentence.
@@ -36,6 +37,7 @@ create table run_info (
     rows_sampled bigint, -- Labelled rows that models were fitted or scored on.
     show_rows boolean, -- Whether the report may quote single rows.
     stylesheet varchar, -- The study's own CSS.
+    input_files varchar[], -- SHA-256 of the path of each file that the run read, so that predict overwrites none.
     reading json, -- How the input was read and typed; new rows are read the same way.
     settings json, -- The settings that the study or the command gave.
     versions json -- Versions of woodduck, Python and the libraries that made the run.
@@ -46,7 +48,7 @@ create table columns (
     position integer, -- Place in the input, from 0.
     name varchar, -- The name, as the input spells it.
     type varchar, -- Its DuckDB type in source.
-    role varchar, -- target, number, category, date, text, weight, group, identifier, leak or unused.
+    role varchar, -- target, number, category, date, text, weight, exposure, group, identifier, leak or unused.
     reason varchar, -- Why it has that role.
     used boolean, -- Whether a feature that models read is made from it.
     required boolean -- Whether new rows must have it.

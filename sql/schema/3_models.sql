@@ -1,6 +1,6 @@
 -- One row per model. A final model's raw output is its intercept, plus its coefficients times
--- their terms, plus tree_weight times the sum of its trees' leaves; link, transform and lowest
--- then turn that into a prediction.
+-- their terms, plus tree_weight times the sum of its trees' leaves; link, transform, lowest and
+-- highest then turn that into a prediction, which the exposure, if there is one, multiplies.
 create table models (
     position integer, -- Order in the study or the effort level, from 0.
     model varchar, -- Its name.
@@ -13,11 +13,16 @@ create table models (
     intercept double[], -- The start of each raw output.
     tree_weight double, -- What each tree's leaf value is multiplied by.
     lowest double, -- Regression: predictions below this are raised to it; or NULL.
-    blend_weight double, -- Its share of the blend, which averages probabilities, or on its transform's scale.
+    highest double, -- For woodduck's own models on a log scale: predictions above this are lowered to it.
+    blend varchar, -- The blend that it is a member of; or NULL.
+    blend_weight double, -- Its share of that blend, which averages probabilities, or on its transform's scale.
     interval_low double, -- Regression: the lower end is the prediction plus this times the error size.
     interval_high double, -- Regression: the upper end likewise, on the scale of interval_transform.
     interval_transform varchar, -- log1p if the ends are set on that scale; or NULL.
     interval_lowest double, -- No end goes below this, unless the prediction does; or NULL.
+    interval_growth double, -- Under a time split: what the log of the error size gains per unit of _ahead, in _offsets.
+    threshold double, -- Binary: its own threshold, where that is not run_info's.
+    required varchar[], -- The input columns that new rows must have for it; NULL for those that columns marks.
     close_to_best boolean, -- Whether a paired comparison on the holdout can't tell it from the chosen model.
     failure varchar -- Why it could not be fitted; NULL if it was.
 );

@@ -7,19 +7,29 @@ create table predictions (
     probabilities double[], -- For classes: the probability of each, in the order of target_classes.
     low double, -- Regression: the lower end of the prediction interval.
     high double, -- Regression: the upper end of the prediction interval.
-    weight double -- The row's weight; 1 without a weight column.
+    weight double -- The row's weight, times the rows that it stands for where classes were sampled unequally; else 1.
 );
 
 -- One row per model, part and metric.
 create table metrics (
     model varchar, -- The model.
     part varchar, -- cv (validation within the training part) or holdout.
-    metric varchar, -- rmsle, rmse, mae, r2, total_bias, coverage; log_loss, roc_auc, accuracy, precision, recall, f1.
+    metric varchar, -- rmsle, rmse, mae, r2, poisson, tweedie, total_bias, coverage; log_loss, roc_auc, accuracy, precision, recall, f1.
     value double, -- The score; NULL where it is not defined.
-    low double, -- The lower end of its 95% bootstrap interval.
+    low double, -- The lower end of its 95% interval.
     high double, -- The upper end of that interval.
-    floored bigint, -- For rmsle: how many negative predictions were raised to 0.
+    floored bigint, -- How many predictions were raised to be scored: below 0 for rmsle, up to 0 for a deviance.
     note varchar -- Why the score is not defined, if it is not.
+);
+
+-- One row per metric: the best naive guess by that metric on the holdout, which is its baseline.
+create table naive_scores (
+    metric varchar, -- The metric.
+    guess varchar, -- The guess in words, such as "guessing the median every time".
+    value double, -- Its score.
+    gain_low double, -- The lower end of the 95% interval of how much better the chosen model is, row by row.
+    gain_high double, -- The upper end of that interval.
+    verdict varchar -- How the chosen model compares: better (beyond chance), worse, or tie.
 );
 
 -- One row per depth of a single tree, to show overfitting.

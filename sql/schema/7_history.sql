@@ -15,17 +15,21 @@ create table history (
     score double, -- That model's score on the holdout.
     low double, -- The lower end of the score's 95% interval.
     high double, -- The upper end of that interval.
-    baseline double, -- The baseline's score on the holdout.
+    baseline double, -- The best naive guess's score on the holdout.
     rows_read bigint, -- Rows in its source.
     rows_labelled bigint, -- Rows with a usable target.
     previous varchar, -- The last good run before it, which it was compared with; or NULL.
     rows_new bigint, -- Rows that the previous run did not have; NULL if rows are too alike to tell.
     rows_gone bigint, -- Rows of the previous run that it did not have; NULL likewise.
+    shared_rows bigint, -- Rows in both its holdout and the previous run's; NULL if under 30.
+    shared_change double, -- Its score on those rows, less the previous run's.
+    shared_change_low double, -- The lower end of that difference's 95% interval, row by row.
+    shared_change_high double, -- The upper end of that interval.
     new_rows_scored bigint, -- New labelled rows that the previous run's model was scored on.
     new_rows_score double, -- That model's score on them.
     new_rows_low double, -- The lower end of that score's 95% interval.
     new_rows_high double, -- The upper end of that interval.
-    new_rows_baseline double, -- The score of the previous run's baseline on them.
+    new_rows_baseline double, -- The score of the previous run's best naive guess on them.
     drift_rows varchar, -- Which of its rows were compared with the previous run's for drift: new or all.
     drifted varchar[], -- The columns whose drift was large and beyond chance.
     fingerprint varchar, -- SHA-256 of its data; NULL where it can't be known.

@@ -53,7 +53,7 @@ class Run:
         """Like `query`, but the result is fetched by the caller, as it likes."""
         with self.warehouse() as db:
             try:
-                yield db.connection.execute(sql or sqltext.load("runs/tables"))
+                yield db.connection.execute(sql or _tables_sql(db))
             except duckdb.Error as error:
                 raise sqltext.located_error(error, file="The query") from None
 
@@ -147,6 +147,16 @@ class Run:
     def _repr_html_(self) -> str:
         page = html.escape(self.report.read_text(encoding="utf-8"))
         return f'<iframe srcdoc="{page}" sandbox style="width:100%;height:80vh;border:0"></iframe>'
+
+
+def _tables_sql(db: Database) -> str:
+    names = db.values("select table_name from duckdb_tables() where database_name = 'warehouse'")
+    counts = (
+        f'select {sqltext.literal(name)} as table_name, count(*) as "rows" '
+        f"from warehouse.main.{sqltext.identifier(name)}"
+        for name in names
+    )
+    return sqltext.load("runs/tables", counts=" union all ".join(counts))
 
 
 def open(out: PathLike) -> Run:

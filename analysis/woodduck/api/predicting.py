@@ -14,6 +14,8 @@ from woodduck.operations.folder import WAREHOUSE_FILE
 from woodduck.predictor import output
 from woodduck.predictor.scoring import Predicted, predict_rows
 from woodduck.predictor.stored import Predictor
+from woodduck.predictor.totals import total_findings
+from woodduck.sources.identity import path_digest
 from woodduck.sources.paths import existing_files, is_sql
 from woodduck.sources.script import read_script
 from woodduck.warehouse import Database
@@ -35,7 +37,8 @@ def predict_frame(
 ) -> "pd.DataFrame":
     import pandas as pd
 
-    predicted = predict_rows(Predictor.load(db, model), read_rows(db, data, options))
+    predictor = Predictor.load(db, model)
+    predicted = predict_rows(predictor, read_rows(db, data, options))
     if isinstance(data, pd.DataFrame):
         answers = db.connection.execute(
             output.select_sql(predicted.answers, predicted.relation)
@@ -46,14 +49,14 @@ def predict_frame(
         )
     else:
         frame = db.connection.execute(output.exact_sql(db, predicted)).df()
-    frame.attrs = {**frame.attrs, "messages": _messages(predicted)}
+    frame.attrs = {**frame.attrs, "messages": _messages(predictor, predicted)}
     return frame
 
 
 def predict_file(
     db: Database, data: Any, model: str | None, options: Mapping[str, Any], file: Path
 ) -> list[str]:
-    check_destination(file, as_data(data))
+    check_destination(db, file, as_data(data))
     predictor = Predictor.load(db, model)
     if not predictor.whole_batch:
         per_thread = _MEMORY_MB_PER_THREAD + _MEMORY_MB_PER_COLUMN * len(predictor.types)
@@ -64,11 +67,12 @@ def predict_file(
         output.write_predictions(db, predicted, file)
     except (duckdb.IOException, duckdb.OutOfMemoryException, duckdb.FatalException) as error:
         raise MachineError(f"{file} was not written. {first_line(error)}") from None
-    return _messages(predicted)
+    return _messages(predictor, predicted)
 
 
-def _messages(predicted: Predicted) -> list[str]:
-    return [finding.message for finding in predicted.findings]
+def _messages(predictor: Predictor, predicted: Predicted) -> list[str]:
+    findings = [*total_findings(predictor.db, predictor.name), *predicted.findings]
+    return [finding.message for finding in findings]
 
 
 def as_data(data: Any) -> sources.Data:
@@ -90,7 +94,7 @@ def _settings(options: Mapping[str, Any]) -> ReadingSettings:
     raise WoodduckError(f"{key} can't be {problem['input']!r}. {problem['msg']}.")
 
 
-def check_destination(file: Path, data: sources.Data) -> None:
+def check_destination(db: Database, file: Path, data: sources.Data) -> None:
     output.format_of(file)
     folder = file.resolve().parent
     if not folder.is_dir():
@@ -106,3 +110,10 @@ def check_destination(file: Path, data: sources.Data) -> None:
         inputs += sources.files_read(read_script(script).sql, script.parent) or []
     if any(map(file.samefile, inputs)):
         raise WoodduckError(f"{file} is the input. Write the predictions to another file.")
+    [(paths, fingerprint)] = db.rows("select input_files, fingerprint from run_info")
+    # A file that has moved since, or that an older run read, is known by its bytes.
+    if path_digest(file) in (paths or ()) or sources.fingerprint(file) == fingerprint:
+        raise WoodduckError(
+            f"{file} is one of the files that this run was made from. Write the predictions to "
+            "another file."
+        )

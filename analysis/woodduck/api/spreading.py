@@ -22,7 +22,7 @@ def predict_on_cluster(
     files = existing_files(data) if isinstance(data, Path) else []
     if not files or any(one.suffix.lower() not in (".parquet", ".pq") for one in files):
         raise WoodduckError("--cluster predicts Parquet files. Name some, as in 'new/*.parquet'.")
-    check_destination(file, data)
+    check_destination(db, file, data)
     if Predictor.load(db, model).whole_batch:
         raise WoodduckError(
             "This study sets whole_batch, so its input can't be spread. Omit --cluster."

@@ -11,6 +11,7 @@ from woodduck.api.examples import example_folder
 from woodduck.api.opened import PathLike
 from woodduck.config.study import DATA_KEYS, STUDY_FILE, Study, load_study
 from woodduck.errors import WoodduckError
+from woodduck.features.offsets import is_offset_step
 from woodduck.findings import Finding
 from woodduck.operations.gates import refuse_unsound
 from woodduck.pipeline.rehearsal import rehearse
@@ -32,7 +33,7 @@ class Checked:
 
 
 def check(study: Any, **options: Any) -> Checked:
-    """Read a study's data and run its SQL. Nothing is fitted or written."""
+    """Read a study's data and run its SQL. No model is kept, and nothing is written."""
     settings = load_study(study, options)
     refuse_unsound(settings.gates)
     with rehearse(settings, workers=None) as (problem, features):
@@ -41,7 +42,9 @@ def check(study: Any, **options: Any) -> Checked:
             task=problem.target.task,
             metric=problem.target.metric,
             split=problem.split.name,
-            steps=[step.name for step in features.maker.runner.steps],
+            steps=[
+                step.name for step in features.maker.runner.steps if not is_offset_step(step.name)
+            ],
             features=[feature.name for feature in features.screened.used],
             excluded=features.screened.excluded,
             findings=[*features.screened.findings, *problem.findings],

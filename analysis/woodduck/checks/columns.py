@@ -1,7 +1,7 @@
 """A table's columns as arrays of numbers, which is all that the checks need."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -58,6 +58,15 @@ class Column:
         sizes = np.bincount(self.codes)[: len(self.distinct)]
         of_code = ((np.cumsum(sizes) - sizes / 2) * count // len(self.present)).astype(np.int64)
         return np.append(of_code, count)[self.codes]
+
+
+def joint_codes(columns: Sequence[Column]) -> Integers:
+    """Number the different combinations of some columns' values, from 0."""
+    codes = columns[0].codes
+    for column in columns[1:]:
+        joined = codes * (len(column.distinct) + 1) + column.codes
+        codes = np.unique(joined, return_inverse=True)[1]
+    return codes
 
 
 def name_words(name: str) -> list[str]:

@@ -8,6 +8,8 @@ from woodduck.checks.columns import Column
 from woodduck.estimators.inputs import Array, Floats, Integers
 
 _MOST_CLASSES = 8
+# A sorted file may be a few sorted files, one after the other.
+_RUNS_A_CLASS, _ONE_WAY = 3, 0.8
 
 
 def outcome_of(target: Floats, *, classifies: bool) -> Floats:
@@ -50,10 +52,10 @@ def contrast(marked: Array, outcome: Floats) -> float:
     return float(np.abs(sums).max() / np.sqrt(count * (1 - count / len(marked))))
 
 
-def unexplained(columns: Sequence[Column], outcome: Floats) -> Floats:
+def unexplained(columns: Sequence[Column], outcome: Floats, rows_a_bin: int = 30) -> Floats:
     """What is left of the outcome after a rough additive model of these columns."""
     left = outcome.copy()
-    binned = [column.bins(int(np.clip(len(outcome) // 30, 2, 24))) for column in columns]
+    binned = [column.bins(int(np.clip(len(outcome) // rows_a_bin, 2, 24))) for column in columns]
     for _ in range(2):
         for codes in binned:
             sizes, sums = _level_sums(codes, left)
@@ -66,3 +68,11 @@ def neighbour_correlation(values: Floats) -> float:
     centred = values - values.mean(axis=0)
     total = (centred**2).sum()
     return float((centred[1:] * centred[:-1]).sum() / total) if total else 0.0
+
+
+def is_sorted_by(outcome: Floats) -> bool:
+    """Whether the rows come in the order of their target, or in a few runs of it."""
+    steps = np.sign(np.diff(outcome, axis=0))
+    changes = steps[steps.any(axis=1)]
+    few_runs = len(changes) <= _RUNS_A_CLASS * (outcome.shape[1] + 1)
+    return few_runs or bool(abs(changes[:, 0].mean()) > _ONE_WAY)

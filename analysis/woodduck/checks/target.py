@@ -11,13 +11,15 @@ from woodduck.errors import WoodduckError, did_you_mean, first_few
 from woodduck.features.values import LARGEST_NUMBER, family_of
 from woodduck.findings import Finding
 from woodduck.sqltext import identifier
+from woodduck.tasks.metrics import METRICS
 from woodduck.warehouse import Database
 
 FEWEST_ROWS = 10
 MOST_CLASSES = 500
-REGRESSION_METRICS = ("rmsle", "rmse", "mae", "r2")
 # Skewness from which a non-negative target is better judged by ratios.
 SKEWED = 1.0
+# Whole numbers that are typically larger than this are more likely money than events.
+_LARGEST_USUAL_COUNT = 1000
 _CLASS_WORDS = {
     "class",
     "category",
@@ -46,6 +48,8 @@ class Target:
     # Each class's label and rows, in order. The second of two is the positive one.
     classes: dict[str, int]
     negative: bool
+    # Whether every target is a whole number, and small enough to be a count.
+    counts_events: bool
     findings: list[Finding]
 
 
@@ -65,7 +69,8 @@ def read_target(db: Database, name: str, kind: str, study: Study) -> Target:
     numeric = family == "number"
     labelled = usable_sql(name, kind)
     # Rows that count for nothing could otherwise fill a fold, or the holdout.
-    usable = f"{labelled} and {identifier(study.weight)} > 0" if study.weight else labelled
+    multipliers = filter(None, (study.weight, study.exposure))
+    usable = " and ".join([labelled, *(f"{identifier(column)} > 0" for column in multipliers)])
     number = f"{column}::double" if numeric else "null::double"
     with db.single_threaded():
         [facts] = db.records(
@@ -73,7 +78,7 @@ def read_target(db: Database, name: str, kind: str, study: Study) -> Target:
                 "runs/target_facts", column=column, number=number, labelled=labelled, usable=usable
             )
         )
-    findings = _unusable_rows(name, facts)
+    findings = _unusable_rows(name, facts, study)
     counts: dict[str, int] = {}
     if facts["about_distinct"] < 2 * MOST_CLASSES:
         counts = dict(db.rows(sqltext.load("runs/target_values", column=column, usable=usable)))
@@ -87,24 +92,26 @@ def read_target(db: Database, name: str, kind: str, study: Study) -> Target:
     classes = {} if task == "regression" else _classes(name, counts, facts["rows"], task, study)
     negative = task == "regression" and facts["least"] < 0
     metric, metric_reason = _metric(task, facts, study)
-    if metric == "rmsle" and negative:
-        metric, metric_reason = "rmse", f"RMSLE does not apply, as {name} has negative values."
+    if METRICS[metric].counts_ratios and negative:
+        metric_reason = f"{METRICS[metric].title} does not apply, as {name} has negative values."
+        metric = "rmse"
         findings.append(Finding("metric", f"{metric_reason} RMSE is used instead.", (name,), True))
     if rare := [label for label, rows in classes.items() if rows < 3]:
         message = f"Too rare to score, with under 3 rows each: {first_few(rare)}."
         findings.append(Finding("rare_class", message, (name,), warning=True))
     return Target(
         name, kind, usable, facts["rows"], task, task_reason, metric, metric_reason,
-        classes, negative, findings,
+        classes, negative, _counts_events(facts), findings,
     )  # fmt: skip
 
 
-def _unusable_rows(name: str, facts: dict[str, Any]) -> list[Finding]:
+def _unusable_rows(name: str, facts: dict[str, Any], study: Study) -> list[Finding]:
+    multiplier = " or ".join(key for key in ("weight", "exposure") if getattr(study, key))
     causes = {
         "blank": "blank",
         "not_a_number": "NaN",
         "infinite": "infinite or too large",
-        "weightless": "of weight 0",
+        "weightless": f"of {multiplier} 0",
     }
     listed = ", ".join(f"{facts[key]:,} {cause}" for key, cause in causes.items() if facts[key])
     if facts["rows"] < FEWEST_ROWS:
@@ -112,22 +119,31 @@ def _unusable_rows(name: str, facts: dict[str, Any]) -> list[Finding]:
             f"Only {facts['rows']} rows have a usable {name!r}{listed and f' ({listed})'}. "
             f"At least {FEWEST_ROWS} rows are needed to fit a model and test it."
         )
-    lacking = f"{name} or no weight" if facts["weightless"] else name
+    lacking = f"{name} or no {multiplier}" if facts["weightless"] else name
     message = f"Rows with no usable {lacking} are left out of fitting and scoring: {listed}."
     return [Finding("missing_target", message, (name,))] if listed else []
 
 
 def _task(name: str, counts: dict[str, int], study: Study, *, numeric: bool) -> tuple[str, str]:
-    if study.task == "regression" and not numeric:
+    if study.exposure and study.task not in (None, "regression"):
+        raise WoodduckError("--exposure is for counts and amounts, not classes. Remove --task.")
+    if (study.task == "regression" or study.exposure) and not numeric:
         raise WoodduckError(
             f"Regression needs a target of numbers, but {name!r} holds text such as "
-            f"{first_few(list(counts), 3)}. Correct those values, or leave out --task."
+            f"{first_few(list(counts), 3)}. Correct those values, or leave out "
+            f"--{'exposure' if study.exposure else 'task'}."
         )
     if study.task:
         return study.task, "The study sets the task."
+    if study.exposure:
+        return "regression", f"{name} is modelled as a rate per unit of {study.exposure}."
     classes = "binary" if len(counts) == 2 else "multiclass"
     task, reason = _natural_task(name, counts, classes, study, numeric=numeric)
-    if numeric and study.metric and (study.metric in REGRESSION_METRICS) != (task == "regression"):
+    if (
+        numeric
+        and study.metric
+        and METRICS[study.metric].is_for_regression != (task == "regression")
+    ):
         return (
             classes if task == "regression" else "regression",
             "The study's metric implies the task.",
@@ -200,13 +216,20 @@ def _positive(name: str, counts: dict[str, int], named: str | None) -> str:
 
 def _metric(task: str, facts: dict[str, Any], study: Study) -> tuple[str, str]:
     if study.metric:
-        if (study.metric in REGRESSION_METRICS) != (task == "regression"):
+        if METRICS[study.metric].is_for_regression != (task == "regression"):
             raise WoodduckError(
                 f"The metric {study.metric} does not fit a {task} task. Change --metric or --task."
+            )
+        if study.exposure and METRICS[study.metric].transform:
+            raise WoodduckError(
+                "RMSLE does not suit a rate. With --exposure, choose poisson, tweedie, rmse or mae."
             )
         return study.metric, "The study sets the metric."
     if task != "regression":
         return "log_loss", "Log loss rewards probabilities that can be taken at face value."
+    if facts["least"] >= 0 and study.exposure:
+        metric = deviance_for(counts_events=_counts_events(facts))
+        return metric, f"The {METRICS[metric].title} rewards rates whose totals add up."
     if facts["least"] >= 0 and (facts["skew"] or 0) >= SKEWED:
         return "rmsle", (
             f"The target is never negative and has a long right tail (skew {facts['skew']:.1f}), "
@@ -214,3 +237,11 @@ def _metric(task: str, facts: dict[str, Any], study: Study) -> tuple[str, str]:
         )
     shape = "negative values" if facts["least"] < 0 else "no long right tail"
     return "rmse", f"The target has {shape}, so errors count in its own units."
+
+
+def _counts_events(facts: dict[str, Any]) -> bool:
+    return bool(facts["whole"] and (facts["mean_above_zero"] or 0) < _LARGEST_USUAL_COUNT)
+
+
+def deviance_for(*, counts_events: bool) -> str:
+    return "poisson" if counts_events else "tweedie"

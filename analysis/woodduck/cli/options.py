@@ -61,7 +61,8 @@ study = _together(
     _option(
         "metric",
         "NAME",
-        "rmsle, rmse, mae, r2, log_loss, roc_auc, accuracy, precision, recall or f1.",
+        "rmsle, rmse, mae, r2, poisson, tweedie, "
+        "log_loss, roc_auc, accuracy, precision, recall or f1.",
     ),
     _option("effort", "LEVEL", "quick, standard (the default) or best."),
     _option("time-limit", "SECONDS", "Bounds the time that --effort best takes."),
@@ -70,6 +71,7 @@ study = _together(
     _option("time", "COL", "Split by this column, earlier from later."),
     _option("group", "COL", "Keep the rows of each of its values together."),
     _option("weight", "COL", "Weight rows by this column."),
+    _option("exposure", "COL", "Model the target as a rate per unit of this column."),
     _option("test", "DATA", "Labelled rows to use as the holdout."),
     _option("predict", "DATA", "Rows to score into predictions.csv."),
     _option("drop", "COL", "Keep a column out of the models. Repeatable.", multiple=True),

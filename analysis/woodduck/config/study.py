@@ -14,6 +14,7 @@ from woodduck.config.prediction import PredictionSettings
 from woodduck.config.reading import ReadingSettings
 from woodduck.config.report import ReportSettings
 from woodduck.errors import WoodduckError, did_you_mean
+from woodduck.tasks.metrics import METRICS
 
 STUDY_FILE = "study.toml"
 DATA_KEYS = ("data", "test", "predict")
@@ -21,9 +22,6 @@ _PATH_KEYS = (*DATA_KEYS, "out", "stylesheet")
 
 Task = Literal["regression", "binary", "multiclass"]
 Effort = Literal["quick", "standard", "best"]
-Metric = Literal[
-    "rmsle", "rmse", "mae", "r2", "log_loss", "roc_auc", "accuracy", "precision", "recall", "f1"
-]
 
 
 class ListedModel(Settings):
@@ -44,13 +42,14 @@ class Study(ReadingSettings, PredictionSettings, ReportSettings, OperationSettin
     out: Path | None = None
 
     task: Task | None = None
-    metric: Metric | None = None
+    metric: str | None = None
     positive: str | None = None
     split: Literal["random", "time", "group"] | None = None
     holdout: float = Field(0.2, gt=0, lt=1)
     time: str | None = None
     group: str | None = None
     weight: str | None = None
+    exposure: str | None = None
     seed: int = Field(0, ge=0, lt=2**32)
 
     drop: list[str] = []
@@ -67,13 +66,15 @@ class Study(ReadingSettings, PredictionSettings, ReportSettings, OperationSettin
 
     # Set by `load_study`, not by the user.
     folder: Path | None = Field(None, exclude=True)
+    # The keys that hold what an earlier run chose by itself, not what the user asked for.
+    pinned: frozenset[str] = Field(frozenset(), exclude=True)
 
     @field_validator("drop", "keep", mode="before")
     @classmethod
     def _one_name_is_a_list(cls, names: Any) -> Any:
         return [names] if isinstance(names, str) else names
 
-    @field_validator("target", "positive", "time", "group", "weight", mode="before")
+    @field_validator("target", "positive", "time", "group", "weight", "exposure", mode="before")
     @classmethod
     def _numbers_can_be_names(cls, name: Any) -> Any:
         return str(name).lower() if isinstance(name, int | float) else name
@@ -82,6 +83,17 @@ class Study(ReadingSettings, PredictionSettings, ReportSettings, OperationSettin
     @classmethod
     def _any_letter_case(cls, choice: Any) -> Any:
         return choice.lower().replace("-", "_") if isinstance(choice, str) else choice
+
+    @field_validator("metric")
+    @classmethod
+    def _known_metric(cls, name: str | None) -> str | None:
+        if name is not None and name not in METRICS:
+            raise ValueError(f"give one of {', '.join(METRICS)}")
+        return name
+
+    def asks_for(self, key: str) -> bool:
+        """Whether the user set a key."""
+        return getattr(self, key) is not None and key not in self.pinned
 
     @property
     def data_paths(self) -> list[Path]:
@@ -172,6 +184,8 @@ def _validated(
 ) -> Study:
     if "folder" in settings:
         raise WoodduckError("Unknown key 'folder'. To say where a run goes, set 'out'.")
+    if "pinned" in settings:
+        raise WoodduckError("Unknown key 'pinned'. Remove it.")
     try:
         return Study.model_validate(settings | {"folder": folder})
     except ValidationError as error:

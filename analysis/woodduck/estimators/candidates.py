@@ -5,9 +5,10 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from woodduck.estimators.model import Transform
+from woodduck.tasks.metrics import Metric
 
 Kind = Literal["baseline", "linear", "tree", "forest", "boosting"]
-BASELINE, BLEND = "baseline", "blend"
+BASELINE, BLEND, WITHOUT_SUSPECTS = "baseline", "blend", "without_suspects"
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,9 @@ ESTIMATORS = {
     "Ridge": Estimator("linear_model", "linear", "Ridge regression"),
     "Lasso": Estimator("linear_model", "linear", "Lasso regression"),
     "ElasticNet": Estimator("linear_model", "linear", "Elastic-net regression"),
+    "PoissonRegressor": Estimator("linear_model", "linear", "Poisson regression"),
+    "GammaRegressor": Estimator("linear_model", "linear", "Gamma regression"),
+    "TweedieRegressor": Estimator("linear_model", "linear", "Tweedie regression"),
     "LogisticRegression": Estimator("linear_model", "linear", "Logistic regression", True),
     **_pair("DecisionTree", "tree", "tree", "One decision tree"),
     **_pair("RandomForest", "ensemble", "forest", "A random forest"),
@@ -72,6 +76,13 @@ class Candidate:
     lowest: float | None = None
     # Boosting: the time that one validation fit may take.
     seconds: float | None = None
+    # The power of the Tweedie deviance that it is fitted for, through a log link.
+    power: float | None = None
+    # On a log scale: hold it to the range of its rows; and make its total theirs.
+    bounded: bool = False
+    recentred: bool = False
+    # A naive guess: the offset that it repeats, and what that is in words.
+    repeats: tuple[str, str] | None = None
 
     @property
     def kind(self) -> Kind:
@@ -79,6 +90,8 @@ class Candidate:
 
     @property
     def description(self) -> str:
+        if self.repeats:
+            return self.repeats[1][:1].upper() + self.repeats[1][1:]
         words = ESTIMATORS[self.estimator].description
         if self.kind == "linear" and self.prepared:
             words += ", with slopes that can change"
@@ -92,13 +105,14 @@ class Candidate:
         elif self.kind == "boosting" and self.params.get("max_leaf_nodes"):
             words += f" of {self.params['max_leaf_nodes']} leaves"
         if self.transform:
-            words += ", on log1p of the target"
+            words += ", on log1p of the target" + (", re-centred" if self.recentred else "")
         return words + (", with one-hot columns" if self.one_hot else "")
 
 
-def baseline(*, classifies: bool, metric: str, transform: Transform) -> Candidate:
-    """The best constant guess under the metric."""
-    if classifies:
-        return Candidate(BASELINE, "DummyClassifier")
-    strategy = "median" if metric == "mae" else "mean"
-    return Candidate(BASELINE, "DummyRegressor", {"strategy": strategy}, transform)
+def baseline(metric: Metric, repeats: tuple[str, str] | None = None) -> Candidate:
+    """The best constant guess under the metric, or else the naive guess that an offset holds."""
+    name = repeats[0].removeprefix("_") if repeats else BASELINE
+    if not metric.is_for_regression:
+        return Candidate(name, "DummyClassifier", repeats=repeats)
+    params = {"strategy": "median" if metric.best_constant == "median" else "mean"}
+    return Candidate(name, "DummyRegressor", params, metric.transform, repeats=repeats)

@@ -44,7 +44,7 @@ def from_cart(estimator: Any) -> Model:
     # The exponential loss works on half the log-odds.
     scale = 2.0 if estimator.loss == "exponential" else 1.0
     weight = scale * estimator.learning_rate
-    return Model(scale * start, _link(estimator, len(start)), trees=trees, tree_weight=weight)
+    return Model(scale * start, link_of(estimator, len(start)), trees=trees, tree_weight=weight)
 
 
 def from_histogram_boosting(estimator: Any, rounds: int | None) -> Model:
@@ -82,7 +82,7 @@ def from_histogram_boosting(estimator: Any, rounds: int | None) -> Model:
         weight=np.full(len(nodes), np.nan),
     )
     _average_upwards(trees)
-    return Model(start, _link(estimator, len(start)), trees=trees)
+    return Model(start, link_of(estimator, len(start)), trees=trees)
 
 
 def _code_sets(
@@ -113,10 +113,18 @@ def _average_upwards(trees: Trees) -> None:
         trees.value[nodes] = share * trees.value[left] + (1 - share) * trees.value[right]
 
 
-def _link(estimator: Any, outputs: int) -> Link:
+def link_of(estimator: Any, outputs: int) -> Link:
     if hasattr(estimator, "classes_"):
         return "logistic" if outputs == 1 else "softmax"
-    return "exp" if estimator.loss in ("poisson", "gamma") else "identity"
+    loss = getattr(estimator, "_loss", None) or getattr(estimator, "_base_loss", None)
+    return "exp" if loss and type(loss.link).__name__ == "LogLink" else "identity"
+
+
+def tweedie_loss(power: float) -> Any:
+    """HistGradientBoosting takes this loss as an object, though it has no name for it."""
+    from sklearn._loss.loss import HalfTweedieLoss
+
+    return HalfTweedieLoss(power=power)
 
 
 def _as_compared_in_32_bits(threshold: Floats) -> Floats:

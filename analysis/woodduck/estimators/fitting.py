@@ -11,15 +11,19 @@ from typing import Any
 import numpy as np
 
 from woodduck.errors import WoodduckError, did_you_mean, first_line
+from woodduck.estimators import extraction, log_scale
 from woodduck.estimators.candidates import ESTIMATORS, Candidate
-from woodduck.estimators.inputs import Array, Floats, Input, Rows, some_of
+from woodduck.estimators.inputs import EXPOSURE, Array, Floats, Input, Rows, place_of, some_of
 from woodduck.estimators.linear import LinearDesign
 from woodduck.estimators.model import Link, Model, from_scale, to_scale
+from woodduck.estimators.terms import Terms
 from woodduck.estimators.tree_design import TreeDesign
+from woodduck.tasks.metrics import deviances
 
 # The raw output of a class that a fit never saw: small odds, but a finite log loss.
 _UNSEEN_LOG_ODDS = -20.0
 _CHECKED_ROWS = 256
+_GENERALISED_LINEAR = ("PoissonRegressor", "GammaRegressor", "TweedieRegressor")
 
 
 class FitError(Exception):
@@ -41,7 +45,7 @@ class Job:
 @dataclass(frozen=True)
 class Fitted:
     model: Model
-    # scikit-learn's own predictions for `checked_rows` of the job's rows.
+    # Its predictions for `checked_rows` of the job's rows, which its stored form must repeat.
     reference: Floats
     tuned: float | None = None
 
@@ -84,12 +88,53 @@ def fit(job: Job) -> Fitted:
 
 
 def _fit(job: Job) -> Fitted:
+    candidate, exposure = job.candidate, place_of(EXPOSURE, job.inputs)
+    rates = _as_rates(job.rows, exposure)
+    validation = job.validation and _as_rates(job.validation, exposure)
+    if candidate.repeats:
+        model, tuned = _repeat(job, candidate.repeats[0]), None
+    else:
+        model, tuned = _fit_estimator(replace(job, rows=rates, validation=validation))
+    if model.transform or model.link == "exp":
+        if candidate.recentred:
+            model = log_scale.recentred(model, rates)
+        if candidate.bounded:
+            model = replace(model, highest=log_scale.highest_prediction(rates, job.inputs))
+    model = replace(model, exposure=exposure)
+    return Fitted(model, model.predict(checked_rows(job.rows)), tuned)
+
+
+def _as_rates(rows: Rows, exposure: int | None) -> Rows:
+    """A rate that is weighted by its exposure gives the same fit as an offset would."""
+    if exposure is None:
+        return rows
+    exposures = rows.matrix[:, exposure]
+    weight = exposures if rows.weight is None else exposures * rows.weight
+    return Rows(rows.matrix, rows.target / exposures, weight)
+
+
+def _repeat(job: Job, offset: str) -> Model:
+    """The offset holds the guess on the model's own scale. A new series gets the usual one."""
+    column = place_of(offset, job.inputs)
+    assert column is not None
+    guesses = job.rows.matrix[:, column]
+    guesses = guesses[~np.isnan(guesses)]
+    if not len(guesses):
+        raise FitError("no row has a time to take a guess from")
+    terms = Terms.of_one(column, 1.0, fill=float(guesses.mean()), spread=float(guesses.std()))
+    link: Link = "logistic" if job.classes else "identity"
+    return Model(np.zeros(1), link, job.candidate.transform, terms=terms)
+
+
+def _fit_estimator(job: Job) -> tuple[Model, float | None]:
+    """Return the model, and the value that validation gave its tuned parameter."""
     candidate = job.candidate
-    rows = _on_model_scale(job.rows, candidate)
-    rows = rows.at_most(candidate.most_rows or len(rows))
+    rows = _on_model_scale(job.rows, job)
+    if candidate.most_rows:
+        rows = (rows.keeping_rare_classes if job.classes else rows.at_most)(candidate.most_rows)
     columns = _usable_columns(job, rows)
     if candidate.kind == "baseline" or not columns or np.ptp(rows.target) == 0:
-        return _fit_constant(job, rows)
+        return _fit_constant(job), None
 
     design: LinearDesign | TreeDesign
     if candidate.kind == "linear":
@@ -108,36 +153,48 @@ def _fit(job: Job) -> Fitted:
     else:
         estimator.fit(designed.matrix, designed.target, sample_weight=designed.weight)
 
-    fitted = _checked(
-        job, estimator, design.model(estimator), design.values(checked_rows(job.rows))
-    )
+    model = _checked(job, estimator, design.model(estimator), design.values(checked_rows(job.rows)))
     if rounds:
-        return Fitted(
-            _finished(job, estimator, design.model(estimator, rounds)), np.empty(0), tuned
-        )
-    return replace(fitted, tuned=tuned)
+        model = _finished(job, estimator, design.model(estimator, rounds))
+    if candidate.power:
+        model = replace(model, intercept=model.intercept + np.log(_unit(job.rows)))
+    return model, tuned
 
 
-def _fit_constant(job: Job, rows: Rows) -> Fitted:
+def _fit_constant(job: Job) -> Model:
     candidate = job.candidate
     if candidate.kind != "baseline":
-        candidate = Candidate(
-            candidate.name, "Dummy" + ("Classifier" if job.classes else "Regressor")
-        )
-    estimator = _estimator(candidate, job.seed, {})
-    estimator.fit(np.zeros((len(rows), 1)), rows.target, sample_weight=rows.weight)
-    predict = estimator.predict_proba if job.classes else estimator.predict
+        estimator = "DummyClassifier" if job.classes else "DummyRegressor"
+        transform = None if candidate.recentred else candidate.transform
+        candidate = Candidate(candidate.name, estimator, transform=transform)
+    job = replace(job, candidate=candidate)
+    rows, dummy = _on_model_scale(job.rows, job), _estimator(candidate, job.seed, {})
+    dummy.fit(np.zeros((len(rows), 1)), rows.target, sample_weight=rows.weight)
+    predict = dummy.predict_proba if job.classes else dummy.predict
     model = Model(np.ravel(predict(np.zeros((1, 1)))).astype(float))
-    return _checked(job, estimator, model, np.zeros((len(checked_rows(job.rows)), 1)))
+    return _checked(job, dummy, model, np.zeros((len(checked_rows(job.rows)), 1)))
 
 
-def _on_model_scale(rows: Rows, candidate: Candidate) -> Rows:
-    rows = replace(rows, target=to_scale(rows.target, candidate.transform))
+def _on_model_scale(rows: Rows, job: Job) -> Rows:
+    """The strength of woodduck's own penalties must not depend on the data's units."""
+    candidate = job.candidate
+    target = to_scale(rows.target, candidate.transform)
+    rows = replace(rows, target=target / _unit(job.rows) if candidate.power else target)
     if rows.weight is None:
         return rows
-    # The strength of woodduck's own penalties must not depend on the weights' unit.
-    unit = rows.weight.mean() if candidate.prepared else 1.0
+    unit = 1.0
+    if candidate.prepared:
+        # A rare class that was kept whole weighs little, yet each of its rows is evidence.
+        classes = (rows.target if job.classes else np.zeros(len(rows))).astype(np.intp)
+        means = np.bincount(classes, rows.weight) / np.maximum(np.bincount(classes), 1)
+        unit = means[means > 0].min()
     return replace(rows, weight=rows.weight / unit).take(rows.weight > 0)
+
+
+def _unit(rows: Rows) -> float:
+    """The size of one event: a typical target among those above 0."""
+    some = rows.take(rows.target > 0)
+    return float(np.average(some.target, weights=some.weight)) if len(some) else 1.0
 
 
 def _usable_columns(job: Job, rows: Rows) -> list[int]:
@@ -148,14 +205,16 @@ def _usable_columns(job: Job, rows: Rows) -> list[int]:
     return [
         column
         for column, read in enumerate(job.inputs)
-        if varies[column] and (read.is_category if read.feature in one_hot else not read.on_request)
+        if varies[column]
+        and not read.offset
+        and (read.is_category if read.feature in one_hot else not read.on_request)
     ]
 
 
 def _validation_rows(job: Job, rows: Rows) -> Rows | None:
     if job.validation is None:
         return None
-    validation = _on_model_scale(job.validation, job.candidate)
+    validation = _on_model_scale(job.validation, job)
     if job.classes:
         validation = validation.take(np.isin(validation.target, rows.target))
     return validation
@@ -174,6 +233,11 @@ def _estimator(candidate: Candidate, seed: int, from_design: dict[str, Any]) -> 
     defaults: dict[str, Any] = {"random_state": seed} if "random_state" in known else {}
     if candidate.estimator == "LogisticRegression":
         defaults["max_iter"] = 1000
+    elif candidate.estimator in _GENERALISED_LINEAR:
+        # The default solver stalls on features of unlike sizes, and a listed model's aren't scaled.
+        defaults["solver"] = "newton-cholesky"
+    if candidate.power and candidate.params.get("loss") == "tweedie":
+        from_design = from_design | {"loss": extraction.tweedie_loss(candidate.power)}
     return estimator.set_params(**(defaults | dict(candidate.params) | from_design))
 
 
@@ -210,6 +274,9 @@ def _follow_path(
             own = np.searchsorted(estimator.classes_, validation.target)
             chances = estimator.predict_proba(validation.matrix)[np.arange(len(own)), own]
             losses = -np.log(np.maximum(chances, 1e-15))
+        elif candidate.power:
+            predicted = estimator.predict(validation.matrix)
+            losses = deviances(validation.target, predicted, candidate.power)
         else:
             losses = (estimator.predict(validation.matrix) - validation.target) ** 2
         loss = np.average(losses, weights=validation.weight)
@@ -219,7 +286,7 @@ def _follow_path(
     return best
 
 
-def _checked(job: Job, estimator: Any, model: Model, designed: Floats) -> Fitted:
+def _checked(job: Job, estimator: Any, model: Model, designed: Floats) -> Model:
     model = _finished(job, estimator, model)
     if job.classes:
         reference = np.zeros((len(designed), job.classes))
@@ -228,7 +295,7 @@ def _checked(job: Job, estimator: Any, model: Model, designed: Floats) -> Fitted
         reference = from_scale(estimator.predict(designed)[:, None], model.transform)
         reference = reference if model.lowest is None else np.maximum(reference, model.lowest)
     check_against(reference, model, job.rows)
-    return Fitted(model, reference)
+    return model
 
 
 def _finished(job: Job, estimator: Any, model: Model) -> Model:

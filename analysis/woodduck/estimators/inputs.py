@@ -1,5 +1,6 @@
 """The matrix that models read: one column per input, numbers as they are, categories as codes."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -15,6 +16,10 @@ MISSING, OTHER, FIRST_LEVEL = 0, 1, 2
 # Boosted trees take at most 255 codes.
 MOST_LEVELS = 255 - FIRST_LEVEL
 CODES = 256
+# The offsets that models know by name. The others are naive guesses.
+EXPOSURE, AHEAD = "_exposure", "_ahead"
+# A class is rare under this part of an equal share. Keeping more of it grows a sample by no more.
+_RARE_SHARE = 0.05
 
 
 @dataclass(frozen=True)
@@ -39,6 +44,13 @@ class Input:
         return FIRST_LEVEL + len(self.levels or ())
 
 
+def place_of(offset: str, inputs: Sequence[Input]) -> int | None:
+    """Return an offset's column in the matrix, if the run has it."""
+    return next(
+        (k for k, read in enumerate(inputs) if read.offset and read.feature == offset), None
+    )
+
+
 @dataclass(frozen=True)
 class Rows:
     """Labelled rows as models see them. Classes are numbered from 0."""
@@ -57,6 +69,23 @@ class Rows:
     def at_most(self, count: int) -> "Rows":
         """Thin the rows out, the same way each time."""
         return self if len(self) <= count else self.take(some_of(len(self), count))
+
+    def keeping_rare_classes(self, count: int) -> "Rows":
+        """Like `at_most`, but rare classes are thinned less, and weighted down to match."""
+        classes = self.target.astype(np.intp)
+        shares = class_shares(np.bincount(classes), count)[classes]
+        if not np.ptp(shares):
+            return self.at_most(count)
+        weight = (1 if self.weight is None else self.weight) / shares
+        kept = np.random.default_rng(0).random(len(self)) < shares
+        return Rows(self.matrix, self.target, weight).take(kept)
+
+
+def class_shares(counts: Array, most: int) -> Floats:
+    """Return the share of each class's rows to keep, in a sample of about `most` rows."""
+    fewest = _RARE_SHARE * most / len(counts)
+    shares = np.maximum(most / counts.sum(), fewest / np.maximum(counts, 1))
+    return np.asarray(np.minimum(shares, 1.0))
 
 
 def some_of(total: int, count: int) -> Integers:

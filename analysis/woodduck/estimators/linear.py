@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from woodduck.estimators.candidates import Candidate
+from woodduck.estimators.extraction import link_of
 from woodduck.estimators.inputs import Floats, Input, Rows
 from woodduck.estimators.model import Model
 from woodduck.estimators.terms import MISSING_NUMBER, NUMBER, Terms
@@ -52,9 +53,7 @@ class LinearDesign:
         coefficients = np.atleast_2d(estimator.coef_).T / self._scale[:, None]
         intercept = np.atleast_1d(estimator.intercept_) - self._centre @ coefficients
         terms = replace(self._terms, coefficients=coefficients, spread=self._spread)
-        if not hasattr(estimator, "classes_"):
-            return Model(intercept, terms=terms)
-        return Model(intercept, "logistic" if len(intercept) == 1 else "softmax", terms=terms)
+        return Model(intercept, link_of(estimator, len(intercept)), terms=terms)
 
     def _terms_of(self, column: Input, values: Floats) -> Iterator[_Term]:
         if column.is_category:

@@ -5,6 +5,7 @@ from typing import Any
 
 from woodduck.estimators.candidates import Candidate
 from woodduck.estimators.model import Transform
+from woodduck.tasks.metrics import METRICS
 
 _SMALL_ROWS = 5000
 _MANY_CLASSES = 8
@@ -21,15 +22,23 @@ class Shape:
     metric: str
     non_negative: bool = False
     skewed: bool = False
+    has_exposure: bool = False
 
     @property
     def scale(self) -> Transform:
-        return "log1p" if self.metric == "rmsle" else None
+        return METRICS[self.metric].transform
+
+    @property
+    def power(self) -> float | None:
+        """The Tweedie power that models are fitted for. A rate's expected value is Poisson's."""
+        metric = METRICS[self.metric]
+        is_rate = self.has_exposure and self.non_negative and metric.rewards_totals
+        return metric.power or (1.0 if is_rate else None)
 
     @property
     def logged(self) -> Transform:
         """A skewed target is often a product of its causes, whatever the metric."""
-        return "log1p" if self.skewed else self.scale
+        return "log1p" if self.skewed and not (self.power or self.has_exposure) else self.scale
 
     def estimator(self, stem: str) -> str:
         return stem + ("Classifier" if self.classes else "Regressor")
@@ -70,7 +79,9 @@ class Boosting:
             "early_stopping": False,
         }
         transform = shape.logged if self.ratios else shape.scale
-        if shape.metric == "mae":
+        if shape.power:
+            params["loss"] = "poisson" if shape.power == 1 else "tweedie"
+        elif METRICS[shape.metric].best_constant == "median":
             params["loss"] = "absolute_error"
         return Candidate(
             self.name,
@@ -80,6 +91,7 @@ class Boosting:
             prepared=True,
             ordered_levels=self.ordered_levels or bins < 255,
             tuned="max_iter",
+            power=shape.power,
         )
 
 
@@ -106,12 +118,22 @@ _FOREST_TREES = {"quick": (20, 0), "standard": (48, 24), "best": (150, 80)}
 
 
 def lineup(effort: str, shape: Shape) -> list[Candidate]:
-    candidates = [_linear(shape), readable_tree(shape)]
+    candidates = [linear_model(shape), readable_tree(shape)]
     if trees := _FOREST_TREES[effort][shape.rows > _SMALL_ROWS]:
         candidates.append(_forest(shape, trees))
     candidates += [recipe.candidate(shape) for recipe in _BOOSTING[effort]]
-    lowest = 0.0 if shape.non_negative else None
-    return [replace(candidate, lowest=lowest) for candidate in candidates]
+    return [corrected(candidate, shape) for candidate in candidates]
+
+
+def corrected(candidate: Candidate, shape: Shape) -> Candidate:
+    """What woodduck's own models get, and a study's don't: bounds, and the right total."""
+    on_log_scale = bool(candidate.transform or candidate.power)
+    return replace(
+        candidate,
+        lowest=0.0 if shape.non_negative else None,
+        bounded=on_log_scale,
+        recentred=on_log_scale and METRICS[shape.metric].rewards_totals,
+    )
 
 
 def lineup_within(effort: str, shape: Shape, *, seconds: float, fits: float) -> list[Candidate]:
@@ -130,11 +152,11 @@ def lineup_within(effort: str, shape: Shape, *, seconds: float, fits: float) -> 
 
 def readable_tree(shape: Shape) -> Candidate:
     leaf_rows = max(2, min(shape.rows // 20, 5), shape.rows // 200)
-    params = {"max_depth": 4, "min_samples_leaf": leaf_rows}
+    params = {"max_depth": 4, "min_samples_leaf": leaf_rows, **_criterion(shape)}
     return Candidate("tree", shape.estimator("DecisionTree"), params, shape.scale)
 
 
-def _linear(shape: Shape) -> Candidate:
+def linear_model(shape: Shape) -> Candidate:
     most_rows = max(2000, min(30_000, 2_000_000 // (shape.inputs * max(1, shape.classes // 4))))
     ridge = Candidate(
         "linear",
@@ -145,9 +167,19 @@ def _linear(shape: Shape) -> Candidate:
         path=(300.0, 30.0, 3.0, 0.3, 0.01),
         most_rows=most_rows,
     )
+    solver = "newton-cholesky" if max(2, shape.classes) * shape.inputs <= 200 else "lbfgs"
+    if shape.power:
+        return replace(
+            ridge,
+            estimator="PoissonRegressor" if shape.power == 1 else "TweedieRegressor",
+            params={"solver": solver, "warm_start": True}
+            | ({} if shape.power == 1 else {"power": shape.power}),
+            # These penalise the mean loss, where Ridge penalises the sum.
+            path=tuple(alpha / min(shape.rows, most_rows) for alpha in ridge.path),
+            power=shape.power,
+        )
     if not shape.classes:
         return ridge
-    solver = "newton-cholesky" if shape.classes * shape.inputs <= 200 else "lbfgs"
     return replace(
         ridge,
         estimator="LogisticRegression",
@@ -165,6 +197,7 @@ def _forest(shape: Shape, trees: int) -> Candidate:
         "n_estimators": trees,
         "max_features": min(0.4, 40 / shape.inputs),
         "min_samples_leaf": max(3 if shape.classes == 2 else 1, leaf_rows),
+        **_criterion(shape),
     }
     estimator = shape.estimator("ExtraTrees")
     return Candidate(
@@ -175,3 +208,8 @@ def _forest(shape: Shape, trees: int) -> Candidate:
         prepared=True,
         most_rows=rows if rows < shape.rows else None,
     )
+
+
+def _criterion(shape: Shape) -> dict[str, str]:
+    """Poisson's makes no leaf of zeros alone, whose deviance on new rows would be infinite."""
+    return {"criterion": "poisson"} if shape.power else {}

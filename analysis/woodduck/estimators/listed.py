@@ -4,11 +4,16 @@ from collections.abc import Sequence
 
 from woodduck.config.study import ListedModel
 from woodduck.errors import WoodduckError, did_you_mean
-from woodduck.estimators.candidates import BASELINE, ESTIMATORS, Candidate
+from woodduck.estimators.candidates import BASELINE, ESTIMATORS, WITHOUT_SUSPECTS, Candidate
 
 
 def listed_candidates(
-    models: Sequence[ListedModel], *, task: str, features: Sequence[str], negative: bool
+    models: Sequence[ListedModel],
+    *,
+    task: str,
+    features: Sequence[str],
+    negative: bool,
+    exposure: bool,
 ) -> list[Candidate]:
     spellings = {feature.lower(): feature for feature in features}
     names = [model.name for model in models]
@@ -19,10 +24,18 @@ def listed_candidates(
         _check_estimator(model, task, where)
         if model.name == BASELINE and ESTIMATORS[model.estimator].kind != "baseline":
             raise WoodduckError(f"{where} that is the name of the naive guess. Rename it.")
+        if model.name.endswith(WITHOUT_SUSPECTS):
+            raise WoodduckError(
+                f"{where} woodduck gives that name to a model of its own. Rename it."
+            )
         if model.transform and task != "regression":
             raise WoodduckError(f"{where} only a regression model can set transform. Remove it.")
         if model.transform and negative:
             raise WoodduckError(f"{where} log1p needs a target with no negative values. Remove it.")
+        if model.transform and exposure:
+            raise WoodduckError(
+                f"{where} log1p does not suit a rate. Remove it, or list PoissonRegressor."
+            )
         for name in model.one_hot:
             if name.lower() not in spellings:
                 raise WoodduckError(

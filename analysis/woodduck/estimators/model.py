@@ -36,9 +36,15 @@ class Model:
     terms: Terms | None = None
     trees: Trees | None = None
     tree_weight: float = 1.0
+    highest: float | None = None
+    # The column of the matrix that multiplies the prediction, which is a rate until then.
+    exposure: int | None = None
 
     def predict(self, matrix: Floats) -> Floats:
-        return self.finish(self.raw(matrix))
+        return self.exposed(self.finish(self.raw(matrix)), matrix)
+
+    def exposed(self, rates: Floats, matrix: Floats) -> Floats:
+        return rates if self.exposure is None else rates * matrix[:, [self.exposure]]
 
     def raw(self, matrix: Floats) -> Floats:
         raw = np.zeros((len(matrix), len(self.intercept)))
@@ -63,6 +69,7 @@ class Model:
         if self.link == "exp":
             raw = np.exp(np.minimum(raw, LARGEST_LOG))
         values = from_scale(raw, self.transform)
+        values = values if self.highest is None else np.minimum(values, self.highest)
         return values if self.lowest is None else np.maximum(values, self.lowest)
 
     def movement(self, inputs: int) -> Floats:

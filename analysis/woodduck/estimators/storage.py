@@ -6,7 +6,18 @@ from typing import Any
 import numpy as np
 
 from woodduck import sqltext
-from woodduck.estimators.inputs import CODES, FIRST_LEVEL, MISSING, OTHER, Array, Input
+from woodduck.estimators.candidates import WITHOUT_SUSPECTS
+from woodduck.estimators.inputs import (
+    AHEAD,
+    CODES,
+    EXPOSURE,
+    FIRST_LEVEL,
+    MISSING,
+    OTHER,
+    Array,
+    Input,
+    place_of,
+)
 from woodduck.estimators.model import Blend, Model
 from woodduck.estimators.terms import MISSING_NUMBER, NUMBER, Terms
 from woodduck.estimators.trees import LEAF, Trees
@@ -27,26 +38,41 @@ def store_model(db: Database, name: str, model: Model, inputs: Sequence[Input]) 
         "intercept": model.intercept.tolist(),
         "tree_weight": model.tree_weight if model.trees else None,
         "lowest": model.lowest,
+        "highest": model.highest,
     }
 
 
-def store_error_size(db: Database, model: Model, inputs: Sequence[Input]) -> None:
-    db.run("update run_info set error_size_start = $start", start=float(model.intercept[0]))
-    if model.trees:
-        _store_trees(db, "error_size_nodes", "error_size", model.trees, inputs)
+def store_error_size(
+    db: Database, owner: str, trees: Trees | None, inputs: Sequence[Input]
+) -> None:
+    if trees:
+        _store_trees(db, "error_size_nodes", _error_size_name(owner), trees, inputs)
 
 
-def load_error_size(db: Database, inputs: Sequence[Input]) -> Model:
-    start = np.array([db.value("select error_size_start from run_info")])
-    return Model(start, "exp", trees=_load_trees(db, "error_size_nodes", "error_size", inputs))
+def load_error_size(db: Database, owner: str, inputs: Sequence[Input]) -> Model:
+    """Return the model of the size of the errors that the model `owner` makes."""
+    [(start, growth)] = db.rows(
+        "select error_size_start, interval_growth from run_info, models "
+        "where models.model = $owner",
+        owner=owner,
+    )
+    trees = _load_trees(db, "error_size_nodes", _error_size_name(owner), inputs)
+    ahead = place_of(AHEAD, inputs)
+    terms = Terms.of_one(ahead, growth, fill=0.0, spread=0.0) if growth and ahead else None
+    return Model(np.array([start]), "exp", trees=trees, terms=terms)
+
+
+def _error_size_name(owner: str) -> str:
+    """All models share one, but for the model that may not read the suspects."""
+    return owner if owner == WITHOUT_SUSPECTS else "error_size"
 
 
 def load_inputs(db: Database) -> list[Input]:
     rows = db.rows("select feature, kind, levels from feature_columns order by position")
     inputs = []
     for feature, kind, levels in rows:
-        if kind == "number":
-            inputs.append(Input(feature))
+        if kind in ("number", "offset"):
+            inputs.append(Input(feature, offset=kind == "offset"))
         if levels is not None:
             inputs.append(Input(feature, tuple(levels), on_request=kind == "number"))
     return inputs
@@ -60,7 +86,10 @@ def load_models(db: Database, name: str, inputs: Sequence[Input]) -> dict[str, M
     if kind != "blend":
         return {name: load_model(db, name, inputs)}
     weights = dict(
-        db.rows("select model, blend_weight from models where blend_weight > 0 order by position")
+        db.rows(
+            "select model, blend_weight from models where blend = $name order by position",
+            name=name,
+        )
     )
     loaded = {member: load_model(db, member, inputs) for member in weights}
     return {**loaded, name: Blend(weights, transform)}
@@ -73,7 +102,9 @@ def load_model(db: Database, name: str, inputs: Sequence[Input]) -> Model:
         link=record["link"],
         transform=record["transform"],
         lowest=record["lowest"],
-        terms=_load_terms(db, name, inputs) if record["kind"] == "linear" else None,
+        highest=record["highest"],
+        exposure=place_of(EXPOSURE, inputs),
+        terms=None if record["tree_weight"] else _load_terms(db, name, inputs),
         trees=_load_trees(db, "tree_nodes", name, inputs) if record["tree_weight"] else None,
         tree_weight=record["tree_weight"] or 1.0,
     )

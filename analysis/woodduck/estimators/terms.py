@@ -1,6 +1,7 @@
 """The terms of a linear model, in the features' own units."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from typing import Self
 
 import numpy as np
 
@@ -22,6 +23,14 @@ class Terms:
     # One row per term, one column per raw output.
     coefficients: Floats = field(default_factory=lambda: np.empty((0, 0)))
     spread: Floats = field(default_factory=lambda: np.empty(0))
+
+    @classmethod
+    def of_one(cls, column: int, coefficient: float, *, fill: float, spread: float) -> Self:
+        """One number, with no bounds."""
+        numbers = (np.array([value]) for value in (column, NUMBER, fill, -np.inf, np.inf))
+        return replace(
+            cls(*numbers), coefficients=np.array([[coefficient]]), spread=np.array([spread])
+        )
 
     def values(self, matrix: Floats) -> Floats:
         """One column per term."""

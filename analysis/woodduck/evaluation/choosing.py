@@ -6,26 +6,29 @@ import numpy as np
 
 from woodduck.config.prediction import Costs
 from woodduck.estimators.inputs import Floats, Rows
-from woodduck.estimators.model import Blend, Transform, to_scale
+from woodduck.estimators.model import Blend, to_scale
+from woodduck.tasks.metrics import Metric, deviances
 
 _STEPS = 20
 
 
-def choose_blend(predictions: Mapping[str, Floats], rows: Rows, metric: str) -> Blend:
+def choose_blend(predictions: Mapping[str, Floats], rows: Rows, metric: Metric) -> Blend:
     """Add one part in twenty at a time, each from the model that helps most (Caruana, 2004)."""
-    transform: Transform = "log1p" if metric == "rmsle" else None
-    classifies = next(iter(predictions.values())).shape[1] > 1
+    transform, classifies = metric.transform, not metric.is_for_regression
     if classifies:
         own = np.arange(len(rows)), rows.target.astype(np.intp)
         parts = np.array([chances[own] for chances in predictions.values()])
     else:
         parts = np.array([to_scale(values[:, 0], transform) for values in predictions.values()])
-        parts -= to_scale(rows.target, transform)
+    actual = to_scale(rows.target, transform)
 
     def losses(blended: Floats) -> Floats:
         if classifies:
             return np.asarray(-np.log(np.maximum(blended, 1e-15)))
-        return np.abs(blended) if metric == "mae" else blended**2
+        if metric.power:
+            return deviances(actual, blended, metric.power)
+        errors = blended - actual
+        return np.abs(errors) if metric.best_constant == "median" else errors**2
 
     counts, total = np.zeros(len(parts)), np.zeros(len(rows))
     for step in range(1, _STEPS + 1):

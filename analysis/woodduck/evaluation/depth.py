@@ -16,7 +16,8 @@ DEEPEST = 12
 def scores_by_depth(job: fitting.Job, metric: str) -> Floats:
     """Runs in a worker. One row per depth from 1: the training and the validation score."""
     assert job.validation is not None
-    candidate = replace(job.candidate, params={"max_depth": DEEPEST})
+    criterion = {key: value for key, value in job.candidate.params.items() if key == "criterion"}
+    candidate = replace(job.candidate, params=criterion | {"max_depth": DEEPEST})
     # A tree is grown greedily, so its top levels are the shallower trees.
     model = fitting.fit(replace(job, candidate=candidate)).model
     return np.column_stack([_scores(model, rows, metric) for rows in (job.rows, job.validation)])
@@ -30,5 +31,6 @@ def _scores(model: Model, rows: Rows, metric: str) -> list[float]:
     nodes, scores = np.zeros(len(rows), dtype=np.int64), []
     for _ in range(DEEPEST):
         nodes = walk.step(places, nodes)
-        scores.append(scorer.score(metric, model.finish(model.trees.value[nodes])).value)
+        predicted = model.exposed(model.finish(model.trees.value[nodes]), rows.matrix)
+        scores.append(scorer.score(metric, predicted).value)
     return scores

@@ -2,13 +2,14 @@
 
 import numpy as np
 
-from woodduck.estimators.inputs import FIRST_LEVEL, MISSING, OTHER
+from woodduck.estimators.inputs import EXPOSURE, FIRST_LEVEL, MISSING, OTHER, place_of
 from woodduck.estimators.model import LARGEST_LOG, Blend, Model, Transform, members
 from woodduck.estimators.terms import MISSING_NUMBER, Terms
 from woodduck.estimators.trees import LEAF
 from woodduck.exporting import trees as tree_sql
 from woodduck.exporting.dialect import DuckDB
 from woodduck.exporting.text import indented, number, select, total
+from woodduck.features.offsets import OFFSETS
 from woodduck.features.steps import FEATURES
 from woodduck.features.values import number_sql
 from woodduck.predictor.answers import Classes, Quantity
@@ -43,7 +44,13 @@ class ModelWriter:
             models["error_size"] = outcome.error_size
             notes.append("error_size sets the width of the interval")
 
-        self._stage("inputs", "The features as the model reads them.", self._input_items())
+        has_offsets = any(read.offset for read in self._inputs)
+        self._stage(
+            "inputs",
+            "The features as the model reads them.",
+            self._input_items(),
+            joins=f"\ninner join {OFFSETS} using (_row)" if has_offsets else "",
+        )
         raws = {key: self._raw(key, model) for key, model in models.items()}
         self._stage("helpers", "What the trees need.", self._helpers, keep=True)
         self._stage(
@@ -54,6 +61,8 @@ class ModelWriter:
             joins="".join(f"\n{walk.join}" for walk in self._walks),
         )
         items = {f"{key}_{k}": sql for key, raw in raws.items() for k, sql in raw.items()}
+        if (exposure := place_of(EXPOSURE, self._inputs)) is not None:
+            items["exposure"] = self._columns[exposure]
         self._stage("raw", f"Raw outputs: {'; '.join(notes)}.", items)
         outputs = {key: [f"{key}_{k}" for k in raw] for key, raw in raws.items()}
         self._softmax_stages({key: outputs[key] for key in models if models[key].link == "softmax"})
@@ -88,6 +97,9 @@ class ModelWriter:
         items = {}
         for read, column in zip(self._inputs, self._columns, strict=True):
             value = readable_identifier(read.feature)
+            if read.offset:
+                items[column] = value
+                continue
             sql = value if read.is_category else number_sql(value, types[read.feature])
             items[column] = self._engine.expression(sql, FEATURES)
         return items
@@ -210,8 +222,13 @@ def _finish(key: str, model: Model, raw: list[str]) -> list[str]:
     if model.link == "softmax":
         shares = [f"{_exp(f'{one} - {key}_peak')} / {key}_total" for one in raw]
         return shares[1:] if len(shares) == 2 else shares
-    values = map(_exp, raw) if model.link == "exp" else raw
-    return [_at_least(_from_scale(value, model.transform), model.lowest) for value in values]
+    values = [
+        _from_scale(_exp(one) if model.link == "exp" else one, model.transform) for one in raw
+    ]
+    if model.highest is not None:
+        values = [f"least({value}, {number(model.highest)})" for value in values]
+    rates = [_at_least(value, model.lowest) for value in values]
+    return rates if model.exposure is None else [f"({rate}) * exposure" for rate in rates]
 
 
 def _blend(blend: Blend, predicted: list[list[str]]) -> list[str]:
@@ -235,4 +252,6 @@ def _quantity_answers(outcome: Quantity, predicted: str) -> list[str]:
         )
         for k in (interval.low, interval.high)
     )
-    return [predicted, f"least({low}, {predicted})", f"greatest({high}, {predicted})"]
+    ends = f"least({low}, {predicted})", f"greatest({high}, {predicted})"
+    # A row with no exposure has no prediction, and these functions pass over a NULL.
+    return [predicted, *(f"case when {predicted} is not null then {end} end" for end in ends)]

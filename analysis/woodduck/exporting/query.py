@@ -11,6 +11,7 @@ from woodduck.exporting.dialect import DuckDB
 from woodduck.exporting.models import ModelWriter
 from woodduck.exporting.postgres import Postgres
 from woodduck.exporting.text import comment, indented, select
+from woodduck.features.offsets import OFFSETS
 from woodduck.features.steps import FEATURES, SOURCE, needed_for
 from woodduck.predictor.given import taking_fractions
 from woodduck.predictor.stored import Predictor
@@ -100,7 +101,7 @@ def _features(predictor: Predictor, engine: DuckDB, given: str, whole: str) -> I
     meaning = "Their columns, read as in training. The model does not need those that are null."
     yield _Table(SOURCE, indented(select("_row", items, given)), meaning, engine.materializes)
 
-    for step in needed_for([FEATURES], predictor.runner.steps, learned=True):
+    for step in needed_for([FEATURES, OFFSETS], predictor.runner.steps, learned=True):
         made = db.column_types(identifier(step.name))
         if step.learns:
             engine.declare(step.name, made)

@@ -3,12 +3,15 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from pathlib import Path
 
 import duckdb
 
 from woodduck import sqltext
 from woodduck.errors import WoodduckError
+from woodduck.features.offsets import OFFSETS
 from woodduck.features.steps import FEATURES, SOURCE, Step, needed_for
+from woodduck.sources.script import paths_from
 from woodduck.sqltext import identifier, literal
 from woodduck.warehouse import Database
 
@@ -28,12 +31,22 @@ class Learned:
 class StepRunner:
     """Rows are given as a SELECT of `_row` and the source's columns, without the target."""
 
-    def __init__(self, db: Database, steps: Sequence[Step], *, target: str) -> None:
+    def __init__(
+        self, db: Database, steps: Sequence[Step], *, target: str, folder: Path | None = None
+    ) -> None:
+        """Steps that learn may read files, whose paths are relative to `folder`."""
+        self._folder = folder
         self.db = db
         self.steps = list(steps)
         self.target = target
         for schema in (WORK, _GIVEN, "memory.train"):
             db.run(f"create schema if not exists {schema}")
+
+    @property
+    def cross_fitted(self) -> list[str]:
+        """The steps that bring the target into features."""
+        behind = needed_for([FEATURES], self.steps, learned=False)
+        return [step.name for step in behind if step.learns and step.sees_target]
 
     def learn(
         self, schema: str, *, rows: str, labels: str, keeping: Learned | None = None
@@ -43,11 +56,16 @@ class StepRunner:
         Given `keeping`, rebuild only the tables that see the target.
         """
         learned = Learned((schema, *(keeping.schemas if keeping else ())))
-        building = [s.name for s in self.steps if s.learns and (s.sees_target or not keeping)]
+        building = self.cross_fitted if keeping else [s.name for s in self.steps if s.learns]
         self.db.run(f"create schema if not exists {schema}")
         if not building:
             return learned
-        with self.db.single_threaded(), self._seeing(rows, WORK, learned):
+        reading = [step.sql for step in self.steps if step.reads_files]
+        with (
+            self.db.single_threaded(),
+            self._seeing(rows, WORK, learned),
+            paths_from(self._folder, *reading),
+        ):
             for step in needed_for(building, self.steps, learned=False):
                 if step.name in building:
                     self._offer_training_rows(step, labels)
@@ -59,14 +77,21 @@ class StepRunner:
     def apply(
         self, learned: Learned, rows: str, *, into: str = WORK, everything: bool = False
     ) -> str:
-        """Run the steps that lead to `features`, or `everything`, and return that table's name."""
-        steps = self.steps if everything else needed_for([FEATURES], self.steps, learned=True)
+        """Run the steps that lead to `features`, or `everything`, and return what models read."""
+        needed = needed_for([FEATURES, OFFSETS], self.steps, learned=True)
+        steps = self.steps if everything else needed
         applying = [step for step in steps if not step.learns]
         with self._seeing(rows, into, learned):
             for step in applying:
                 self._run(step, into)
         self._check_rows(applying, into)
-        return f"{into}.{FEATURES}"
+        return self.with_offsets(into)
+
+    def with_offsets(self, schema: str) -> str:
+        """Return a relation of a schema's features, and its offsets if the run has any."""
+        if not any(step.name == OFFSETS for step in self.steps):
+            return f"{schema}.{FEATURES}"
+        return f"(select * from {schema}.{FEATURES} join {schema}.{OFFSETS} using (_row))"
 
     @contextmanager
     def _seeing(self, rows: str, tables: str, learned: Learned) -> Iterator[None]:

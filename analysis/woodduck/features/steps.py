@@ -30,6 +30,7 @@ class Step:
     learns: bool
     # Whether it reads the target, or a table that does.
     sees_target: bool
+    reads_files: bool
 
     @property
     def files(self) -> Iterator[str]:
@@ -82,8 +83,9 @@ def parse_steps(texts: Mapping[str, str], *, target: str) -> list[Step]:
             learns=not applied,
             sees_target=bool(trained and _names_target(trees[name], target))
             or any(steps[read].sees_target for read in graph[name]),
+            reads_files=reads_files,
         )
-        _check_rules(step, applied, steps, reads_files=reads_files)
+        _check_rules(step, applied, steps)
         steps[name] = step
     return list(steps.values())
 
@@ -181,9 +183,7 @@ def _names_target(tree: Node, target: str) -> bool:
     return any("column_name_alias" in table for table in tables)
 
 
-def _check_rules(
-    step: Step, applied: Sequence[str], steps: Mapping[str, Step], *, reads_files: bool
-) -> None:
+def _check_rules(step: Step, applied: Sequence[str], steps: Mapping[str, Step]) -> None:
     if applied and step.trains_on:
         _refuse(
             step.file,
@@ -191,7 +191,7 @@ def _check_rules(
             "(from train.* only) or applies. Move the part that reads train.* to a file of its "
             "own, and join that table here.",
         )
-    if applied and reads_files:
+    if applied and step.reads_files:
         _refuse(
             step.file,
             f"it reads both {applied[0]} and a file. Read the file in a step of its own, which is "

@@ -3,12 +3,13 @@
 import json
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Self
 
 from woodduck.config.study import Study
 from woodduck.errors import WoodduckError
 from woodduck.operations.earlier import EarlierRun
+from woodduck.tasks.metrics import METRICS
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,8 @@ class Choices:
     settings: dict[str, str] = field(default_factory=dict)
     # Why that run chose its task, metric and split.
     reasons: dict[str, str] = field(default_factory=dict)
+    # When a choice was made again, if it was.
+    later_days: dict[str, str] = field(default_factory=dict)
 
     @classmethod
     def kept_from(cls, last_good: EarlierRun | None, study: str) -> Self:
@@ -30,6 +33,11 @@ class Choices:
 
     def after(self, study: Study, info: Mapping[str, Any], positive: str | None) -> "Choices":
         """Return what later runs should keep, given this one's row of run_info."""
+        if self.run and self._gave_way(info):
+            settings = self.settings | {"metric": info["metric"]}
+            reasons = self.reasons | {"metric": info["metric_reason"]}
+            days = {"metric": f"{info['started']:%Y-%m-%d}"}
+            return replace(self, settings=settings, reasons=reasons, later_days=days)
         if self.run:
             return self
         made = {"task": info["task"], "metric": info["metric"], "positive": positive}
@@ -41,11 +49,17 @@ class Choices:
         reasons = {key: info[f"{key}_reason"] for key in settings if f"{key}_reason" in info}
         return Choices(self.study, info["run"], f"{info['started']:%Y-%m-%d}", settings, reasons)
 
+    def _gave_way(self, info: Mapping[str, Any]) -> bool:
+        """Whether a kept RMSLE has been replaced, for good, as its totals were off."""
+        kept = METRICS.get(self.settings.get("metric", ""))
+        return bool(kept and kept.transform and METRICS[info["metric"]].power)
+
     def true_reasons(self, info: Mapping[str, Any]) -> dict[str, str]:
         """The pipeline takes a kept choice for the user's own, and would say so in run_info."""
         made = {"task": info["task"], "metric": info["metric"], "split": info["validation"]}
         return {
-            f"{key}_reason": f"{reason.removesuffix('.')} (as found on {self.day}, and kept since)."
+            f"{key}_reason": f"{reason.removesuffix('.')} "
+            f"(as found on {self.later_days.get(key, self.day)}, and kept since)."
             for key, reason in self.reasons.items()
             if made[key] == self.settings[key]
         }
@@ -54,7 +68,7 @@ class Choices:
     def applied_to(self, study: Study) -> Iterator[Study]:
         """Yield the study with these choices. A refusal that names one says where it came from."""
         try:
-            yield study.model_copy(update=self.settings)
+            yield study.model_copy(update=self.settings | {"pinned": frozenset(self.settings)})
         except WoodduckError as error:
             for key, value in self.settings.items():
                 if f"--{key} " in str(error) or f"{key} class" in str(error):

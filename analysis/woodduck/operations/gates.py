@@ -39,6 +39,8 @@ def refuse_unsound(gates: Gates) -> None:
 
 
 def check_gates(db: Database, study: Study) -> list[GateResult]:
+    from woodduck.sources.script import paths_from
+
     gates = study.gates
     [run] = db.records("from history semi join run_info using (run)")
     earlier = db.records(f"from history where run = {literal(run['previous'])}")
@@ -48,9 +50,8 @@ def check_gates(db: Database, study: Study) -> list[GateResult]:
         results.append(_drift_gate(db, run, gates.max_drift))
     if gates.max_age is not None:
         results.append(_age_gate(db, study, run, gates.max_age))
-    if study.folder:
-        db.run(f"set file_search_path = {literal(str(study.folder))}")
-    return results + [_select_gate(db, name, sql) for name, sql in gates.no_rows.items()]
+    with paths_from(study.folder, *gates.no_rows.values()):
+        return results + [_select_gate(db, name, sql) for name, sql in gates.no_rows.items()]
 
 
 def _score_gates(gates: Gates, run: Record, previous: Record | None) -> Iterator[GateResult]:

@@ -3,12 +3,13 @@
 import hashlib
 import json
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from woodduck import sources
 from woodduck.config.operations import CONDUCT_KEYS
 from woodduck.config.report import ReportSettings
-from woodduck.config.study import DATA_KEYS, Study, read_study_file
+from woodduck.config.study import DATA_KEYS, STUDY_FILE, Study, read_study_file
 from woodduck.sources.identity import Stamps, files_of, stamps
 from woodduck.sources.paths import is_sql
 from woodduck.version import VERSION
@@ -39,12 +40,20 @@ def sign(study: Study) -> Signature:
     inputs = {key: data for key in DATA_KEYS if (data := getattr(study, key)) is not None}
     steps = study.step_files
     styles = [study.stylesheet] if study.stylesheet else []
-    files = [*steps, *styles, *(file for data in inputs.values() for file in files_of(data))]
+    settings_file = [study.folder / STUDY_FILE] if study.folder else []
+    files = [
+        *settings_file,
+        *steps,
+        *styles,
+        *(file for data in inputs.values() for file in files_of(data)),
+    ]
     before = stamps(files)
 
     fingerprints = {key: sources.fingerprint(data) for key, data in inputs.items()}
     sql = {file.name: read_study_file(file) for file in steps}
     read = [sources.files_read(sql[file.name], file.parent) for file in steps]
+    queries = [*(section.sql for section in study.sections), *study.gates.no_rows.values()]
+    read += [sources.files_read(query, study.folder or Path()) or [] for query in queries]
     lookups = sorted({file for found in read for file in found or []})
     before |= stamps(lookups)
     settings = study.model_dump(mode="json", exclude=_NOT_SIGNED, exclude_defaults=True)

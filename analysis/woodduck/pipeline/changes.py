@@ -9,6 +9,7 @@ from woodduck.errors import first_few
 from woodduck.features.values import family_of
 from woodduck.findings import Finding
 from woodduck.operations.earlier import EarlierRun
+from woodduck.pipeline.paired import compare_on_shared_rows
 from woodduck.pipeline.previous_model import score_previous_model
 from woodduck.predictor import drift
 from woodduck.sqltext import identifier
@@ -37,7 +38,8 @@ def store_changes(db: Database, earlier: EarlierRun) -> Iterator[Learned]:
     rows = f"select _row, {', '.join(items)} from warehouse.main.source as given"
     [(target, time)] = db.rows("select target, time_column from earlier.run_info")
 
-    new, gone, telling = _find_new_rows(db, rows, shared, time)
+    key = _row_key(db, rows, shared, time)
+    new, gone, telling = _find_new_rows(db, rows, key)
     known = telling or not gone
     yield {"rows_new": new if known else None, "rows_gone": gone if known else None}, _lost(db)
 
@@ -48,7 +50,10 @@ def store_changes(db: Database, earlier: EarlierRun) -> Iterator[Learned]:
 
     usable = all(name in shared for name, column in before.items() if column["required"])
     series = db.value("select series from history semi join run_info using (run)")
-    if known and new and usable and series == earlier.record["series"]:
+    if series != earlier.record["series"]:
+        return
+    yield compare_on_shared_rows(db, _BEFORE, rows, key), []
+    if known and new and usable:
         yield score_previous_model(db, earlier, rows, _NEW_ROWS)
 
 
@@ -61,9 +66,9 @@ def _as_before(now: tuple[str, str] | None, kind: str) -> str:
     return value if both_numbers or now[1] == kind else f"try_cast({value} as {kind})"
 
 
-def _find_new_rows(
+def _row_key(
     db: Database, rows: str, columns: Mapping[str, Mapping[str, Any]], time: str | None
-) -> tuple[int, int, bool]:
+) -> str:
     """Know rows by their values, as a file may be sorted anew or lose its oldest rows."""
     values = [
         f"{identifier(name)}::{'double' if family_of(c['type']) == 'number' else 'varchar'}"
@@ -73,11 +78,15 @@ def _find_new_rows(
         or c["role"] in ("target", "group")
         or (c["role"] == "identifier" and not _is_renumbered(db, rows, name, c["type"]))
     ]
+    return f"hash({', '.join(values or ['0'])})"
+
+
+def _find_new_rows(db: Database, rows: str, key: str) -> tuple[int, int, bool]:
     query = sqltext.load(
         "history/new_rows",
         table=_NEW_ROWS,
         tally=_TALLY,
-        key=f"hash({', '.join(values or ['0'])})",
+        key=key,
         before=_BEFORE,
         after=rows,
     )

@@ -9,7 +9,7 @@ import numpy as np
 
 from woodduck.errors import WoodduckError
 from woodduck.estimators import fitting
-from woodduck.estimators.candidates import BASELINE, BLEND, Candidate
+from woodduck.estimators.candidates import BLEND, Candidate
 from woodduck.estimators.fitting import FitError, Fitted, Job
 from woodduck.estimators.inputs import Floats, Input, Integers, Rows
 from woodduck.estimators.model import Blend
@@ -18,6 +18,7 @@ from woodduck.evaluation.metrics import Scorer
 from woodduck.pipeline.featuring import FeatureFit, Features
 from woodduck.pipeline.problem import Problem
 from woodduck.pipeline.workers import Workers
+from woodduck.tasks.metrics import Metric
 
 _Result = TypeVar("_Result")
 # Slow fits start first, so that the quick ones fill the gaps at the end.
@@ -48,6 +49,13 @@ class Verdict:
     positions: Integers
     rows: Rows
     predictions: dict[str, Floats]
+    blend_name: str = BLEND
+
+    @property
+    def fitted_names(self) -> list[str]:
+        """The candidates behind the chosen model."""
+        blended = self.blend and self.chosen == self.blend_name
+        return list(self.blend.weights) if self.blend and blended else [self.chosen]
 
 
 def make_folds(problem: Problem, features: Features) -> list[Fold]:
@@ -87,7 +95,7 @@ class Contest:
     def verdict(self) -> Verdict:
         problem, study = self._problem, self._problem.study
         results, failures = gathered(self._running)
-        if results.keys() <= {BASELINE} and failures:
+        if failures and all(c.kind == "baseline" for c in self._candidates if c.name in results):
             causes = "".join(f"\n  {name}: {cause}" for name, cause in failures.items())
             raise WoodduckError(f"No model could be fitted.{causes}")
         candidates = [
@@ -103,7 +111,7 @@ class Contest:
 
         blend = None
         if not study.models:
-            blend = _blend(candidates, predictions, rows, problem.target.metric)
+            blend = _blend(candidates, predictions, rows, problem.metric)
         if blend:
             predictions[BLEND] = blend.combine(predictions)
             candidates = [_grown(c, blend.weights.get(c.name, 0.0)) for c in candidates]
@@ -131,7 +139,7 @@ class Contest:
 
 
 def _blend(
-    candidates: Sequence[Candidate], predictions: Mapping[str, Floats], rows: Rows, metric: str
+    candidates: Sequence[Candidate], predictions: Mapping[str, Floats], rows: Rows, metric: Metric
 ) -> Blend | None:
     blend = choose_blend(predictions, rows, metric)
     # A forest doubles the time to predict and the size of an export, so it must earn its place.

@@ -1,7 +1,7 @@
 """Find or write the study's SQL, run it on the training part, and check it."""
 
 import glob
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,16 +12,17 @@ from woodduck.estimators.inputs import Array, Input, Rows
 from woodduck.estimators.listed import listed_candidates
 from woodduck.features.batch import check_batch
 from woodduck.features.generation import Generated
+from woodduck.features.offsets import Offset
 from woodduck.features.runner import Learned, StepRunner
 from woodduck.features.steps import Step, parse_steps
 from woodduck.pipeline.generating import generate_steps
+from woodduck.pipeline.lookups import lost_lookups
 from woodduck.pipeline.problem import Problem
 from woodduck.pipeline.roles import settle_roles
 from woodduck.pipeline.screening import Screened, screen
 from woodduck.pipeline.workers import Workers
 from woodduck.predictor.encoding import learn_levels, read_matrix
 from woodduck.predictor.sample import FeatureMaker
-from woodduck.sqltext import literal
 from woodduck.warehouse import Database
 
 
@@ -42,11 +43,15 @@ class Features:
     generated: Generated | None
     listed: list[Candidate]
     training: FeatureFit
+    # The input columns that nothing may be made from.
+    barred: Collection[str]
+    offsets: Sequence[Offset] = ()
 
     @property
     def sources(self) -> dict[str, tuple[str, ...]]:
         """The input columns behind each feature of the matrix."""
-        return {feature.name: feature.sources for feature in self.screened.used}
+        sources = {feature.name: feature.sources for feature in self.screened.used}
+        return sources | {offset.name: offset.sources for offset in self.offsets}
 
     def fit(self, schema: str, positions: Array) -> FeatureFit:
         learned = self.maker.learn(schema, positions)
@@ -72,8 +77,7 @@ def make_features(
     steps = parse_steps(generated.steps if generated else own, target=study.target)
     if study.folder:
         _refuse_reading_the_data(steps, study, study.folder)
-        db.run(f"set file_search_path = {literal(str(study.folder))}")
-    runner = StepRunner(db, steps, target=study.target)
+    runner = StepRunner(db, steps, target=study.target, folder=study.folder)
     maker = FeatureMaker(
         runner, problem.sample, problem.split.structure, whole_batch=study.whole_batch
     )
@@ -83,16 +87,19 @@ def make_features(
         check_batch(runner, learned, maker.rows_sql(training))
     table = maker.training_features(learned, training)
     screened = screen(problem, roles, maker, learned, table)
+    screened.findings.extend(lost_lookups(maker, learned, training) if own else [])
     listed = listed_candidates(
         study.models,
         task=problem.target.task,
         features=[feature.name for feature in screened.features],
         negative=problem.target.negative,
+        exposure=study.exposure is not None,
     )
     one_hot = {name for candidate in listed for name in candidate.one_hot}
     inputs = screened.inputs(one_hot, problem.split.time_column)
     fit = _encoded(maker, learned, table, training, inputs, listed)
-    return Features(maker, screened, generated, listed, fit)
+    leaks = {name for name, role in screened.roles.items() if role.role == "leak"}
+    return Features(maker, screened, generated, listed, fit, roles.barred.keys() | leaks)
 
 
 def _encoded(

@@ -1,23 +1,14 @@
-"""Store the final fit: its steps as tables, its features, and its models."""
+"""Store the final fit: its steps as tables, and its features."""
 
-import json
-from collections.abc import Mapping
-from typing import Any
-
-from woodduck.estimators import storage
-from woodduck.estimators.candidates import BLEND, Candidate
-from woodduck.estimators.fitting import Fitted, check_against
+from woodduck.features.offsets import is_offset_step
 from woodduck.features.runner import WAREHOUSE
 from woodduck.features.steps import FEATURES
 from woodduck.features.values import LARGEST_NUMBER
 from woodduck.findings import Finding
-from woodduck.pipeline.contest import Verdict
 from woodduck.pipeline.feature_records import store_feature_columns
 from woodduck.pipeline.featuring import FeatureFit, Features
-from woodduck.predictor.answers import Interval
 from woodduck.predictor.sample import CROSS_FITTED
-from woodduck.reporting.prose import listed
-from woodduck.sqltext import identifier
+from woodduck.sqltext import identifier, identifiers
 from woodduck.warehouse import Database, comment
 
 _SORTED_ROWS = 2_000_000
@@ -31,7 +22,7 @@ def store_steps(db: Database, features: Features, final: FeatureFit) -> list[Fin
     if maker.cross_fits:
         # These are the values that the models were fitted on.
         db.run(f"delete from {FEATURES} where _row in (select _row from {CROSS_FITTED})")
-        db.run(f"insert into {FEATURES} select * from {CROSS_FITTED}")
+        db.run(f"insert into {FEATURES} select {identifiers(types)} from {CROSS_FITTED}")
     if maker.learns and db.value(f"select count(*) from {FEATURES}") <= _SORTED_ROWS:
         db.run(f"create or replace table {FEATURES} as select * from {FEATURES} order by _row")
     findings = _blank_non_finite(
@@ -54,9 +45,9 @@ def store_steps(db: Database, features: Features, final: FeatureFit) -> list[Fin
                 "position": position,
                 "name": step.name,
                 "kind": "learns" if step.learns else "applies",
-                "cross_fitted": step.learns and step.sees_target,
-                "for_features": True,
-                "generated": features.generated is not None,
+                "cross_fitted": step.name in runner.cross_fitted,
+                "for_features": not is_offset_step(step.name),
+                "generated": features.generated is not None or is_offset_step(step.name),
                 "reads": sorted(step.reads) + sorted(f"train.{name}" for name in step.trains_on),
                 "sql": step.sql,
             }
@@ -64,6 +55,15 @@ def store_steps(db: Database, features: Features, final: FeatureFit) -> list[Fin
         ),
     )
     store_feature_columns(db, features, final)
+    first = len(features.screened.features)
+    db.insert(
+        "feature_columns",
+        (
+            {"position": place, "feature": offset.name, "type": "DOUBLE", "kind": "offset"}
+            | {"sources": list(offset.sources)}
+            for place, offset in enumerate(features.offsets, start=first)
+        ),
+    )
     return findings
 
 
@@ -80,58 +80,3 @@ def _blank_non_finite(db: Database, names: list[str]) -> list[Finding]:
     where = ", ".join(f"{count:,} in {name}" for name, count in found.items())
     message = f"Infinite, undefined or huge numbers count as missing: {where}."
     return [Finding("non_finite", message, tuple(found))] if found else []
-
-
-def store_models(
-    db: Database,
-    entered: list[Candidate],
-    verdict: Verdict,
-    fitted: Mapping[str, Fitted],
-    final: FeatureFit,
-    *,
-    close: set[str],
-    intervals: Mapping[str, Interval],
-) -> None:
-    settled = {candidate.name: candidate for candidate in entered + verdict.candidates}
-    weights = verdict.blend.weights if verdict.blend else {}
-    records: list[dict[str, Any]] = [
-        {
-            "model": name,
-            "kind": candidate.kind,
-            "estimator": candidate.estimator,
-            "params": json.dumps(dict(candidate.params), default=str),
-            "description": candidate.description,
-            "blend_weight": weights.get(name),
-            "failure": verdict.failures.get(name),
-            **(
-                storage.store_model(db, name, fitted[name].model, final.inputs)
-                if name in fitted
-                else {}
-            ),
-        }
-        for name, candidate in settled.items()
-    ]
-    if verdict.blend:
-        description = f"A weighted mean of {listed(list(weights))}"
-        records.append(
-            {
-                "model": BLEND,
-                "kind": "blend",
-                "description": description,
-                "transform": verdict.blend.transform,
-            }
-        )
-    for position, record in enumerate(records):
-        record |= {"position": position, "close_to_best": record["model"] in close}
-        if interval := intervals.get(record["model"]):
-            record |= {
-                "interval_low": interval.low,
-                "interval_high": interval.high,
-                "interval_transform": interval.transform,
-                "interval_lowest": interval.lowest,
-            }
-    db.insert("models", records)
-
-    inputs = storage.load_inputs(db)
-    for name, result in fitted.items():
-        check_against(result.reference, storage.load_model(db, name, inputs), final.rows)

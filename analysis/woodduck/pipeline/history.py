@@ -7,7 +7,6 @@ from typing import Any
 
 from woodduck import sqltext
 from woodduck.config.study import Study
-from woodduck.evaluation.metrics import HIGHER_IS_BETTER
 from woodduck.findings import Finding
 from woodduck.operations import gates
 from woodduck.operations.earlier import EarlierRun
@@ -15,6 +14,7 @@ from woodduck.operations.folder import NewRun
 from woodduck.pipeline.changes import store_changes
 from woodduck.pipeline.records import store_findings
 from woodduck.sqltext import literal
+from woodduck.tasks.metrics import METRICS
 from woodduck.warehouse import Database
 
 
@@ -48,13 +48,15 @@ def _add_own_row(db: Database, study: Study, run: NewRun) -> None:
     db.run(
         sqltext.load("history/add_run"),
         positive=positive,
-        higher_is_better=info["metric"] in HIGHER_IS_BETTER,
+        higher_is_better=not METRICS[info["metric"]].lower_is_better,
         signature=run.signature.whole if signed else None,
         choices=run.choices.after(study, info, positive).to_json(),
     )
 
 
 def _note(db: Database, run: NewRun, **facts: Any) -> None:
+    if not facts:
+        return
     changes = ", ".join(f"{name} = ${name}" for name in facts)
     db.run(f"update history set {changes} where run = $run", run=run.id, **facts)
 

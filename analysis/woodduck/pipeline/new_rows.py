@@ -30,7 +30,7 @@ def lacking_columns(
     if study.predict is None:
         return None, [], []
     rows = sources.read_new_rows(db, study.predict, problem.reading, study)
-    optional = {study.target, study.weight, problem.split.group_column, *study.drop}
+    optional = {study.target, study.weight, study.exposure, problem.split.group_column, *study.drop}
     lacking = [
         name for name in problem.reading.types if name not in rows.typed and name not in optional
     ]

@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 
 from woodduck import sqltext
-from woodduck.estimators.inputs import Rows
+from woodduck.estimators.inputs import Floats, Rows
+from woodduck.evaluation.margins import stated_interval
 from woodduck.evaluation.metrics import Scorer
 from woodduck.features.values import family_of, number_sql
 from woodduck.findings import Finding
@@ -13,6 +14,7 @@ from woodduck.operations.earlier import EarlierRun
 from woodduck.predictor.stored import Predictor
 from woodduck.splits import Structure
 from woodduck.sqltext import identifier, literal
+from woodduck.tasks.metrics import METRICS
 from woodduck.warehouse import Database
 
 _MOST_ROWS, _MOST_CELLS = 50_000, 5_000_000
@@ -36,31 +38,40 @@ def score_previous_model(
     without_target = f"select * exclude ({identifier(info['target'])}) from ({rows})"
     db.run(f"copy ({without_target} {wanted} order by _row) to {file} (format parquet)")
     with earlier.open() as old:
-        model, baseline = Predictor.load(old), Predictor.load(old, "baseline")
+        model = Predictor.load(old)
+        naive = "select model from models semi join metrics using (model) where kind = 'baseline'"
+        guesses = [Predictor.load(old, name) for name in old.values(naive)]
         with old.registered("listed", {"_row": labelled["_row"]}) as listed:
             old.run(f"create table {_SCORED} as from {listed}")
         matrix = model.matrix(f"from read_parquet({file}, hive_partitioning=false)", only=_SCORED)
 
     structure = Structure(info["validation"], labelled["unit"], np.zeros(count, np.int64), seed=0)
-    scorer = Scorer(
-        Rows(matrix, labelled["target"], labelled["weight"]),
-        structure.bootstrap_blocks(),
-        threshold=info["threshold"],
-    )
+    scored = Rows(matrix, labelled["target"], labelled["weight"])
+    scorer = Scorer.for_structure(scored, structure, info["threshold"])
     score = scorer.score(info["metric"], model.predict(matrix))
     if not np.isfinite(score.value):
         return {}, []
-    # One moment or group gives a bootstrap nothing to draw from.
+    # A few moments or groups can't show how much the score varies between them.
     judged = count >= _FEWEST_TO_JUDGE and structure.unit_count >= 5
-    low, high = score.interval if judged else (None, None)
+    low, high = stated_interval(info["metric"], score) if judged else (None, None)
     facts = {
         "new_rows_scored": count,
         "new_rows_score": score.value,
         "new_rows_low": low,
         "new_rows_high": high,
-        "new_rows_baseline": scorer.score(info["metric"], baseline.predict(matrix)).value,
+        "new_rows_baseline": _best_naive(
+            scorer, info["metric"], [g.predict(matrix) for g in guesses]
+        ),
     }
     return facts, _worse_than_claimed(earlier.record | facts) if judged else []
+
+
+def _best_naive(scorer: Scorer, name: str, guesses: list[Floats]) -> float:
+    """Where calls are judged, a threshold must not make a fool of the guess."""
+    metric, (rows, classes) = METRICS[name], guesses[0].shape
+    if metric.judges_calls:
+        guesses = guesses + [np.tile(certain, (rows, 1)) for certain in np.eye(classes)]
+    return min((scorer.score(name, guessed).value for guessed in guesses), key=metric.loss)
 
 
 def _labelled(db: Database, info: dict[str, Any], rows: str, new_rows: str) -> dict[str, Any]:
@@ -76,13 +87,16 @@ def _labelled(db: Database, info: dict[str, Any], rows: str, new_rows: str) -> d
         known = [literal(float(label) if is_number else label) for label in labels]
         value += "::double" if is_number else "::varchar"
         value = f"list_position([{', '.join(known)}], {value}) - 1"
+    weight = number(info["weight_column"]) if info["weight_column"] else "1"
+    # A run of format 1 has no such column.
+    exposure = info.get("exposure_column")
     unit = {"time": info["time_column"], "group": info["group_column"]}.get(info["validation"])
     query = sqltext.load(
         "history/labelled_new_rows",
         rows=rows,
         new_rows=new_rows,
         target=value if labels else number(target),
-        weight=number(info["weight_column"]) if info["weight_column"] else 1,
+        weight=f"({weight}) * ({number(exposure)} > 0)::integer" if exposure else weight,
         unit=identifier(unit or "_row"),
         most=max(1000, min(_MOST_ROWS, _MOST_CELLS // max(len(types), len(labels)))),
     )

@@ -3,26 +3,28 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from woodduck import sources, sqltext
+from woodduck import sources
 from woodduck.checks.columns import Column, read_columns
 from woodduck.checks.signal import outcome_of
-from woodduck.checks.target import FEWEST_ROWS, Target, read_target, usable_sql
+from woodduck.checks.target import Target, read_target, usable_sql
 from woodduck.config.study import Study
 from woodduck.errors import WoodduckError, did_you_mean
 from woodduck.estimators.inputs import Floats, Integers
 from woodduck.estimators.model import Transform, to_scale
 from woodduck.features.values import LARGEST_NUMBER, family_of
 from woodduck.findings import Finding
-from woodduck.pipeline.resources import most_rows
+from woodduck.pipeline.sampling import draw_sample
 from woodduck.pipeline.splitting import (
     choose_split,
     repeated_test_rows,
     store_split,
+    swamping_groups,
     untrained_classes,
 )
 from woodduck.predictor.sample import SAMPLE, Sample
 from woodduck.splits import Split
-from woodduck.sqltext import identifier, literal
+from woodduck.sqltext import identifier
+from woodduck.tasks.metrics import METRICS, Metric
 from woodduck.warehouse import Database
 
 
@@ -43,7 +45,12 @@ class Problem:
         return len(self.target.classes)
 
     @property
+    def metric(self) -> Metric:
+        return METRICS[self.target.metric]
+
+    @property
     def scale(self) -> Transform:
+        """The scale on which checks and encodings look at the target."""
         return scale_of(self.target)
 
     @property
@@ -56,7 +63,7 @@ class Problem:
 
 
 def scale_of(target: Target) -> Transform:
-    return "log1p" if target.metric == "rmsle" else None
+    return "log1p" if METRICS[target.metric].counts_ratios else None
 
 
 def pose_problem(db: Database, study: Study) -> Problem:
@@ -67,19 +74,15 @@ def pose_problem(db: Database, study: Study) -> Problem:
     types = db.column_types("source")
     study = _with_spellings(study, reading.target, list(reading.types))
     _unsign_zeros(db, study.target, types[study.target])
-    if study.weight:
-        _check_weights(db, study.weight, types[study.weight], study.target)
+    for option in ("weight", "exposure"):
+        if name := getattr(study, option):
+            _check_multiplier(db, option, name, study.target)
     target = read_target(db, study.target, types[study.target], study)
     _check_binary_settings(study, target)
     findings = [*reading.findings, *target.findings]
 
-    sample = _draw_sample(db, study, target, first_test_row, width=len(types))
-    if len(sample.row_ids) < target.rows:
-        message = (
-            f"Models were fitted and scored on a random {len(sample.row_ids):,} of the "
-            f"{target.rows:,} labelled rows. Counts and histograms cover all rows."
-        )
-        findings.append(Finding("sampled", message, warning=True))
+    sample, sampling = draw_sample(db, study, target, first_test_row, width=len(types))
+    findings += sampling
     columns = read_columns(db, SAMPLE, skip=[target.name])
     outcome = outcome_of(to_scale(sample.target, scale_of(target)), classifies=bool(target.classes))
     given = None if study.test is None else sample.row_ids >= first_test_row
@@ -88,6 +91,7 @@ def pose_problem(db: Database, study: Study) -> Problem:
     findings += repeated_test_rows(columns, sample, split) + untrained_classes(
         target, sample, split
     )
+    findings += swamping_groups(split)
     return Problem(study, reading, target, sample, columns, split, findings)
 
 
@@ -105,7 +109,12 @@ def _with_spellings(study: Study, target: str, columns: Sequence[str]) -> Study:
             raise WoodduckError(f"--{option} names the target, {target!r}. Name another column.")
         return found
 
-    single = {"time": study.time, "group": study.group, "weight": study.weight}
+    single = {
+        "time": study.time,
+        "group": study.group,
+        "weight": study.weight,
+        "exposure": study.exposure,
+    }
     drop = [spelled(name, "drop") for name in study.drop]
     keep = [spelled(name, "keep") for name in study.keep]
     if both := set(drop) & set(keep):
@@ -135,48 +144,17 @@ def _check_binary_settings(study: Study, target: Target) -> None:
         )
 
 
-def _draw_sample(
-    db: Database, study: Study, target: Target, first_test_row: int, width: int
-) -> Sample:
-    most = most_rows(study, columns=width, classes=len(target.classes))
-    test_rows = db.value(
-        f"select count(*) from source where _row >= {first_test_row} and {target.usable}"
-    )
-    if study.test is not None and (not test_rows or target.rows - test_rows < FEWEST_ROWS):
-        raise WoodduckError(
-            f"--test has {test_rows} rows with a usable {target.name!r}, and the data has "
-            f"{target.rows - test_rows}. The test needs one, and the data {FEWEST_ROWS}. "
-            "For rows without a target, use --predict."
-        )
-    db.run(
-        sqltext.load("runs/sample", sample=SAMPLE, usable=target.usable),
-        seed=study.seed,
-        first_test_row=first_test_row,
-        share=most / (target.rows - test_rows),
-        test_share=most / max(test_rows, 1),
-    )
-    value = f"given.{identifier(target.name)}"
-    if target.classes:
-        value = f"enum_code({value}::varchar::enum({', '.join(map(literal, target.classes))}))"
-    query = f"select _row, {value}::double as target from {SAMPLE} as given order by _row"
-    row_ids, values = db.arrays(query).values()
-    if not study.weight:
-        return Sample(row_ids, values, None)
-    query = f"select given.{identifier(study.weight)}::double as w from {SAMPLE} as given"
-    return Sample(row_ids, values, db.arrays(f"{query} order by _row")["w"])
-
-
-def _check_weights(db: Database, name: str, kind: str, target: str) -> None:
-    column = identifier(name)
-    if family_of(kind) != "number":
-        raise WoodduckError(f"The weight column {name!r} must hold numbers. Name another column.")
+def _check_multiplier(db: Database, option: str, name: str, target: str) -> None:
+    column, types = identifier(name), db.column_types("source")
+    if family_of(types[name]) != "number":
+        raise WoodduckError(f"The {option} column {name!r} must hold numbers. Name another column.")
     fine = f"coalesce({column} >= 0 and {column}::double < {LARGEST_NUMBER}, false)"
-    labelled = usable_sql(target, db.column_types("source")[target])
+    labelled = usable_sql(target, types[target])
     [(bad, first)] = db.rows(
         f"select count(*), min(_row) from source where {labelled} and not {fine}"
     )
     if bad:
         raise WoodduckError(
-            f"The weight column {name!r} is blank, negative or infinite in {bad:,} rows, first in "
-            f"data row {first + 1:,}. Give them a weight, or 0 to leave them out."
+            f"The {option} column {name!r} is blank, negative or infinite in {bad:,} rows, first "
+            f"in data row {first + 1:,}. Give them a value, or 0 to leave them out."
         )

@@ -7,14 +7,19 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from woodduck import sources
+import duckdb
+
+from woodduck import sources, sqltext
 from woodduck.config.operations import CONDUCT_KEYS
 from woodduck.config.study import DATA_KEYS, Study, read_study_file
+from woodduck.estimators.candidates import WITHOUT_SUSPECTS
 from woodduck.findings import Finding
 from woodduck.operations.folder import NewRun
 from woodduck.pipeline.contest import Verdict
 from woodduck.pipeline.problem import Problem
 from woodduck.pipeline.screening import Screened
+from woodduck.sources.identity import path_digest
+from woodduck.sources.script import may_read_files, paths_from
 from woodduck.sqltext import identifiers
 from woodduck.version import FORMAT, VERSION
 from woodduck.warehouse import Database, comment
@@ -46,6 +51,7 @@ def store_setup(db: Database, run: NewRun, problem: Problem) -> None:
         "time_column": split.time_column,
         "group_column": split.group_column,
         "weight_column": study.weight,
+        "exposure_column": study.exposure,
         "interval_level": None if target.classes else study.interval,
         "effort": study.effort,
         "seed": study.seed,
@@ -56,6 +62,7 @@ def store_setup(db: Database, run: NewRun, problem: Problem) -> None:
         "rows_sampled": len(problem.sample.row_ids),
         "show_rows": study.show_rows,
         "stylesheet": read_study_file(study.stylesheet) if study.stylesheet else None,
+        "input_files": sorted(map(path_digest, run.signature.stamps)),
         "reading": problem.reading.to_json(),
         "settings": json.dumps(_settings(study, run), ensure_ascii=False),
         "versions": json.dumps(_versions()),
@@ -131,7 +138,7 @@ def store_columns(db: Database, problem: Problem, screened: Screened) -> None:
                 "role": role.role if role else "target",
                 "reason": role.reason if role else task_reason,
                 "used": name in used,
-                "required": name in used,
+                "required": name in used or name == problem.study.exposure,
             }
         )
     db.insert("columns", records)
@@ -180,16 +187,28 @@ def store_findings(db: Database, findings: Sequence[Finding]) -> None:
     )
 
 
+def store_file_sections(db: Database, study: Study) -> None:
+    """A section that reads a file keeps its rows, as the report needs only the warehouse."""
+    for position, section in enumerate(study.sections):
+        if not may_read_files(section.sql):
+            continue
+        table, where = f"_section_{position}", f"The section {section.title!r}"
+        sqltext.parse_select(section.sql, file=where)
+        try:
+            with paths_from(study.folder, section.sql):
+                db.run(f"create table {table} as\n{section.sql}")
+        except duckdb.Error as error:
+            raise sqltext.located_error(error, file=where, lines_before=1) from None
+        comment(db, table, f"The rows of the section {section.title!r}.", {})
+        asked = "".join(f"-- {line}\n" for line in section.sql.strip().splitlines())
+        query = "update report_sections set sql = $sql where position = $position"
+        db.run(query, sql=f"{asked}select * from {table}", position=position)
+
+
 def write_summary(db: Database, file: Path, excluded: dict[str, str], headline: str) -> None:
     [run] = db.records("from run_info")
-    scores = {
-        model: (value, low, high)
-        for model, value, low, high in db.rows(
-            "select model, value, low, high from metrics "
-            "where part = 'holdout' and metric = $metric",
-            metric=run["metric"],
-        )
-    }
+    query = "select model, value, low, high from metrics semi join run_info using (metric)"
+    scores = {model: rest for model, *rest in db.rows(f"{query} where part = 'holdout'")}
     score, *interval = scores[run["model"]]
     classes = db.values("select label from target_classes order by class")
     summary = {
@@ -199,7 +218,8 @@ def write_summary(db: Database, file: Path, excluded: dict[str, str], headline: 
         "headline": headline,
         "score": score,
         "interval": interval,
-        "baseline": scores["baseline"][0],
+        "baseline": db.value("select value from naive_scores semi join run_info using (metric)"),
+        "score_without_suspects": scores.get(WITHOUT_SUSPECTS, [None])[0],
         "rows": {key: run[f"rows_{key}"] for key in ("read", "labelled", "holdout", "sampled")},
         "reasons": {key: run[f"{key}_reason"] for key in ("task", "metric", "split")},
         "classes": classes,

@@ -10,8 +10,9 @@ from threadpoolctl import threadpool_limits
 
 from woodduck.config.study import Study
 from woodduck.operations.folder import WAREHOUSE_FILE
-from woodduck.pipeline.featuring import Features, make_features
+from woodduck.pipeline.featuring import Features
 from woodduck.pipeline.new_rows import lacking_columns
+from woodduck.pipeline.preparing import prepare
 from woodduck.pipeline.problem import Problem, pose_problem
 from woodduck.pipeline.resources import resources_for
 from woodduck.pipeline.workers import Workers
@@ -29,7 +30,7 @@ def rehearse(study: Study, workers: Workers | None) -> Iterator[tuple[Problem, F
         problem = pose_problem(db, study)
         _, lacking, findings = lacking_columns(db, problem, None)
         problem.findings.extend(findings)
-        features = make_features(db, problem, lacking=lacking, workers=workers)
+        problem, features = prepare(db, problem, lacking=lacking, workers=workers)
         maker = features.maker
         # Rows that training never met can break the SQL too.
         rows = maker.rows_sql(np.flatnonzero(problem.split.holdout))

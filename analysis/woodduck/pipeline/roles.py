@@ -67,6 +67,8 @@ def settle_roles(db: Database, problem: Problem, *, lacking: Collection[str]) ->
     barred |= dict.fromkeys(study.drop, Role("unused", "The study drops it."))
     if study.weight and study.weight not in study.keep:
         barred[study.weight] = Role("weight", "It weights the rows.")
+    if study.exposure and study.exposure not in study.keep:
+        barred[study.exposure] = Role("exposure", "The predicted rate is multiplied by it.")
     if split.group_column and split.group_column not in study.keep:
         barred[split.group_column] = Role(
             "group", "It names the groups that the split keeps whole."

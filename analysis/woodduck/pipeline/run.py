@@ -7,7 +7,8 @@ from threadpoolctl import threadpool_limits
 
 from woodduck import reporting
 from woodduck.config.study import Study
-from woodduck.estimators import storage
+from woodduck.estimators.inputs import Floats
+from woodduck.estimators.model import predict_all
 from woodduck.evaluation.drivers import Holdout
 from woodduck.evaluation.profiles import store_profiles
 from woodduck.evaluation.segments import store_segments
@@ -15,16 +16,28 @@ from woodduck.evaluation.what_if import WhatIf
 from woodduck.features.runner import WAREHOUSE
 from woodduck.findings import Finding
 from woodduck.operations.folder import SUMMARY_FILE, WAREHOUSE_FILE, NewRun
-from woodduck.pipeline import doubts, final, insight, modelling, records, scores
-from woodduck.pipeline.contest import Contest, make_folds, start_fits
-from woodduck.pipeline.featuring import Features, make_features
+from woodduck.pipeline import (
+    baselines,
+    doubts,
+    final,
+    insight,
+    model_records,
+    modelling,
+    records,
+    suspects,
+)
+from woodduck.pipeline.contest import Contest, make_folds
+from woodduck.pipeline.featuring import Features
 from woodduck.pipeline.history import store_history
 from woodduck.pipeline.masking import store_masks
 from woodduck.pipeline.new_rows import lacking_columns, use_final_models
+from woodduck.pipeline.preparing import prepare
 from woodduck.pipeline.problem import Problem, pose_problem
+from woodduck.pipeline.refitting import Refits
 from woodduck.pipeline.resources import resources_for
-from woodduck.pipeline.uncertainty import Calibration
+from woodduck.pipeline.stretches import score_on_stretches
 from woodduck.pipeline.workers import Workers
+from woodduck.predictor.totals import total_findings
 from woodduck.warehouse import Database, create_schema
 
 Progress = Callable[[str], None]
@@ -40,11 +53,11 @@ def build_run(study: Study, run: NewRun, workers: Workers, progress: Progress) -
         progress("Reading the data")
         create_schema(db)
         problem = pose_problem(db, study)
-        records.store_setup(db, run, problem)
         new_rows, lacking, findings = lacking_columns(db, problem, run.previous)
 
         progress("Making features")
-        features = make_features(db, problem, lacking=lacking, workers=workers)
+        problem, features = prepare(db, problem, lacking=lacking, workers=workers)
+        records.store_setup(db, run, problem)
         records.store_columns(db, problem, features.screened)
         store_masks(db, problem.study)
         findings += _fit_and_test(db, problem, features, workers, progress)
@@ -59,6 +72,7 @@ def build_run(study: Study, run: NewRun, workers: Workers, progress: Progress) -
 
         progress("Writing the report")
         messages = db.values("select message from findings where warning order by position")
+        records.store_file_sections(db, study)
         messages += reporting.write_report(db, folder, pdf=study.pdf)
         db.finish()
     return messages
@@ -79,54 +93,43 @@ def _fit_and_test(
     records.store_choice(db, problem.study, verdict)
 
     progress("Fitting the final models")
-    training_fits = start_fits(problem, verdict.candidates, features.training, workers)
-    calibration = (
-        None if problem.classes else Calibration(problem, features.training, verdict, workers)
-    )
-    final_verdict = modelling.for_final_fit(problem, verdict)
-    final_fits = start_fits(problem, final_verdict.candidates, final_features, workers)
+    refits = Refits(problem, verdict, folds, features.training, final_features, workers)
     curves.store(db)
-    scorer = scores.scorer_for(problem, verdict.rows, verdict.positions, verdict.threshold)
-    scores.store_metrics(db, problem, "cv", scorer, verdict.predictions)
-    models = modelling.with_blend(modelling.refitted(training_fits), verdict)
 
     progress("Scoring on the holdout")
     positions = np.flatnonzero(problem.split.holdout)
-    tested = modelling.predict_holdout(problem, features, models)
-    scorer = scores.scorer_for(problem, tested.rows, positions, verdict.threshold)
-    scores.store_metrics(db, problem, "holdout", scorer, tested.predictions)
-    calibrated = calibration.finish(db, tested, scorer) if calibration else None
-    ends = calibrated.ends if calibrated else {}
-    scores.store_predictions(db, problem, tested.predictions, ends, verdict.threshold)
+    tested = refits.test(db, features.rows(features.training, positions))
+    findings += baselines.store_baselines(db, problem, features.training, verdict, tested)
     store_segments(db)
 
     progress("Finding what drives the model")
+
+    def predict(rows: str) -> Floats:
+        matrix = features.matrix(features.training, rows)
+        return predict_all(tested.models, matrix, [verdict.chosen])[verdict.chosen]
+
     holdout = Holdout(positions, tested.rows, tested.predictions[verdict.chosen], verdict.threshold)
-    what_if = WhatIf(features.maker, modelling.predicting(features, tested, verdict.chosen))
+    what_if = WhatIf(features.maker, predict)
     insight.store_drivers(
         db, problem, what_if, holdout, insight.columns_to_shuffle(features, tested, verdict.chosen)
     )
-    findings += doubts.against_baseline(problem, tested, verdict.chosen, scorer)
-    findings += doubts.without_suspects(
-        problem, features, candidates, folds, tested, verdict, workers
-    ) or doubts.near_perfect(db, problem, tested, verdict.chosen)
+    model_records.store_models(db, candidates, refits, tested, final_features)
+    model_records.store_requirements(db, features, candidates)
+
+    if found := suspects.with_stand_ins(problem, features, workers):
+        findings.append(
+            suspects.store_model_without(
+                db, found, problem, features, final_features, candidates, folds, tested, workers
+            )
+        )
+    else:
+        findings += doubts.near_perfect(db, problem, tested, verdict.chosen)
+    findings += total_findings(db, verdict.chosen)
+    findings += doubts.about_the_holdout(db, problem)
     findings += doubts.with_new_codes(db, problem, what_if, holdout)
+    findings += score_on_stretches(problem, features, workers)
     findings += [
         Finding("failed_model", f"The model {name} could not be fitted: {cause}", warning=True)
         for name, cause in verdict.failures.items()
     ]
-
-    final.store_models(
-        db,
-        candidates,
-        final_verdict,
-        modelling.refitted(final_fits),
-        final_features,
-        close=scores.close_to_best(
-            scorer, problem.target.metric, tested.predictions, verdict.chosen
-        ),
-        intervals=calibrated.intervals if calibrated else {},
-    )
-    if calibrated:
-        storage.store_error_size(db, calibrated.error_size, features.training.inputs)
     return findings

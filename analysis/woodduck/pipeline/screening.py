@@ -106,7 +106,10 @@ def screen(
         if np.array_equal(c.values, blanks[name])
     }
     uncovered = find_leaks([c for c in remaining if c.name not in kept], target_column(problem))
-    for leak in (leak for leak in uncovered if leak.certain):
+    uncovered = [leak for leak in uncovered if leak.certain]
+    # woodduck's own features hide nothing. If they give the target, the user's columns do.
+    generated = not problem.study.step_files
+    for leak in () if generated else uncovered:
         excluded |= dict.fromkeys(leak.columns, leak_role(leak))
         leaks.append(leak)
 
@@ -114,14 +117,18 @@ def screen(
         Feature(c.name, c.type, tuple(sources[c.name]), c.family == "text", excluded.get(c.name))
         for c in columns
     ]
-    final_roles = _final_roles(roles, features, generated=not problem.study.step_files)
+    final_roles = _final_roles(roles, features, generated=generated)
     if all(feature.excluded for feature in features):
         _refuse_no_features(final_roles, excluded)
     findings = [Finding("leak", _leak_message(leak), leak.columns, True) for leak in leaks]
     remaining = [column for column in columns if column.name not in excluded]
-    return Screened(
-        features, final_roles, _suspicious(problem, roles, remaining, sources), findings
-    )
+    suspicious = _suspicious(problem, roles, remaining, sources)
+    for leak in uncovered if generated else ():
+        names = tuple(dict.fromkeys(name for part in leak.columns for name in sources[part]))
+        suspicious.setdefault(
+            names, f"{problem.target.name} can be worked out almost exactly from {listed(names)}"
+        )
+    return Screened(features, final_roles, suspicious, findings)
 
 
 def _telling(sources: Sequence[str], problem: Problem) -> Sequence[str]:
@@ -217,7 +224,8 @@ def _suspicious(
         if not names or any(set(flagged) & set(names) for flagged in found):
             continue
         if why := why_suspicious(column, outcome, target):
-            found[names] = why if len(names) == 1 else f"{column.name} is made from them, and {why}"
+            made = column.name if problem.study.step_files else "one feature"
+            found[names] = why if len(names) == 1 else f"{made} is made from them, and {why}"
     return found
 
 

@@ -5,8 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from woodduck import sqltext
+from woodduck.checks import alike, timing
 from woodduck.checks import structure as noticed
-from woodduck.checks import timing
+from woodduck.checks.clocks import find_clock
 from woodduck.checks.columns import Column
 from woodduck.checks.periods import Period, read_periods
 from woodduck.checks.target import Target
@@ -37,7 +38,9 @@ def choose_split(
     """`given` marks the rows of --test, which take no part in the choice."""
     own = np.arange(len(outcome)) if given is None else np.flatnonzero(~given)
     periods = read_periods(db, SAMPLE, columns)
-    eligible = [c for c in columns if c.name != study.weight or c.name == study.time]
+    eligible = [
+        c for c in columns if c.name not in (study.weight, study.exposure) or c.name == study.time
+    ]
     dates = [periods.get(column.name, column) for column in eligible]
     labels = Column(target.name, "VARCHAR" if target.classes else "DOUBLE", sample.target)
     if given is not None:
@@ -47,10 +50,8 @@ def choose_split(
     )
     strata = sample.target.astype(np.int64) if target.classes else np.zeros(len(outcome), np.int64)
     if column is None:
-        sets = noticed.duplicate_sets(columns, sample.target)
-        units = np.arange(len(outcome)) if sets is None else sets
+        units, reason = _random_units(study, columns, labels, outcome, own, reason)
         reason += " Each class keeps its share." if target.classes else ""
-        reason += "" if sets is None else " Duplicate rows stay on one side."
     elif kind == "time" and column in periods:
         units = _moments(periods[column])
     else:
@@ -75,6 +76,28 @@ def choose_split(
         group_column=column if kind == "group" else study.group,
         time_parts=periods[column].parts if column in periods else (column or "",),
     )
+
+
+def _random_units(
+    study: Study,
+    columns: Sequence[Column],
+    target: Column,
+    outcome: Floats,
+    deciding: Array,
+    reason: str,
+) -> tuple[Array, str]:
+    """Return the sets of rows that a random split must keep whole, and the reason for the split."""
+    unkept = [column for column in columns if column.name not in study.keep]
+    if not study.asks_for("split") and (
+        found := alike.look_alike_groups(unkept, outcome, deciding)
+    ):
+        return found[0], (
+            f"Rows that agree in {listed(found[1], most=3)} agree in their labels too, so each "
+            "such group stays on one side, chosen at random."
+        )
+    if (sets := alike.duplicate_sets(columns, target)) is not None:
+        return sets, f"{reason} Duplicate rows stay on one side."
+    return np.arange(len(outcome)), reason
 
 
 def _kind(
@@ -102,7 +125,7 @@ def _kind(
             f"The rows of each {study.group} stay together, as the study asks.",
         )
     if asked != "time":
-        unkept = [column for column in columns if column.name not in study.keep]
+        unkept = [c for c in columns if c.name not in (*study.keep, time and time[0])]
         group = noticed.find_group(unkept, outcome, target, least=_FIXED_LABEL if time else None)
         if group and not (time and _parts_groups(columns, ordered, group, time[0], study)):
             reason = (
@@ -124,6 +147,10 @@ def _time(
     found = (study.time, "the study asks for it") if study.time else None
     usable = [c for c in ordered if not found and timing.may_tell_time(c) and _can_split(c, study)]
     found = found or timing.find_time(usable, columns, outcome)
+    if not found and (clock := find_clock(columns, outcome)):
+        [ticking] = [column for column in columns if column.name == clock]
+        why = "it rises in even steps, and neighbouring rows share their errors"
+        found = (clock, why) if _can_split(ticking, study) else None
     dates = [column.name for column in columns if column.family == "date"]
     if study.split and not found and len(dates) == 1:
         found = dates[0], "the study asks for it"
@@ -159,7 +186,8 @@ def _parts_groups(
 
 def repeated_test_rows(columns: Sequence[Column], sample: Sample, split: Split) -> list[Finding]:
     """The rows of --test are the user's choice, so they stay even if training has them too."""
-    sets = noticed.duplicate_sets(columns, sample.target) if split.name == "file" else None
+    target = Column("", "DOUBLE", sample.target)
+    sets = alike.duplicate_sets(columns, target) if split.name == "file" else None
     if sets is None or not (seen := np.isin(sets[split.holdout], sets[~split.holdout])).any():
         return []
     message = (
@@ -167,6 +195,16 @@ def repeated_test_rows(columns: Sequence[Column], sample: Sample, split: Split) 
         "better than new rows would get. Take them out of one of the two."
     )
     return [Finding("test_overlap", message, warning=bool(seen.mean() > 0.01))]
+
+
+def swamping_groups(split: Split) -> list[Finding]:
+    if not (rows := int((~split.structure.is_ordinary()).sum())):
+        return []
+    message = (
+        f"{rows:,} rows are in groups so large that they would decide the score. They were "
+        "trained on, and never scored."
+    )
+    return [Finding("large_groups", message, tuple(filter(None, [split.group_column])))]
 
 
 def untrained_classes(target: Target, sample: Sample, split: Split) -> list[Finding]:

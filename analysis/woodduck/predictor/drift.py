@@ -39,9 +39,10 @@ class Drift:
         return self.beyond_chance and self.distance >= LARGE
 
 
-def drift_findings(db: Database, rows_sql: str) -> list[Finding]:
+def drift_findings(db: Database, rows_sql: str, names: Sequence[str]) -> list[Finding]:
     """Compare a SELECT of `_row` and the source's columns with the rows that the run read."""
-    types = dict(db.rows("select name, type from columns where used order by position"))
+    used = db.rows("select name, type from columns where used order by position")
+    types = {name: kind for name, kind in used if name in names}
     time = db.value("select time_column from run_info")
     drifts = measure_drift(db, "from source", rows_sql, types, time=time)
     return called_out(db, drifts, rows="the rows to predict", earlier="the training rows")

@@ -57,7 +57,7 @@ class FeatureMaker:
 
     @property
     def cross_fits(self) -> bool:
-        return any(step.learns and step.sees_target for step in self.runner.steps)
+        return bool(self.runner.cross_fitted)
 
     def rows_sql(self, positions: Array) -> str:
         """A SELECT of these rows without their target. It holds until the next call."""

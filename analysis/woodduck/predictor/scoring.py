@@ -14,7 +14,8 @@ from woodduck.predictor.given import as_source
 from woodduck.predictor.novelty import novel_values
 from woodduck.predictor.stored import Predictor
 from woodduck.sources import NewRows
-from woodduck.sqltext import literal
+from woodduck.sqltext import identifier, literal
+from woodduck.warehouse import Database
 
 _ANSWERS = "memory.main.woodduck_answers"
 _TYPED = "memory.main.woodduck_typed_rows"
@@ -55,7 +56,10 @@ def predict_rows(predictor: Predictor, rows: NewRows) -> Predicted:
         values[0] = f"([{labels}]::{outcome.type}[])[{values[0]}::integer + 1]"
 
     if rows.count:
-        findings += novel_values(db, typed, rows.count) + drift_findings(db, typed)
+        findings += novel_values(db, typed, rows.count) + drift_findings(
+            db, typed, predictor.required
+        )
+        findings += _without_exposure(db, typed, rows.count)
     else:
         findings.append(Finding("no_rows", "The input has no rows, so there are no predictions."))
     db.run(f"drop table {_TYPED}")
@@ -71,6 +75,20 @@ def predict_rows(predictor: Predictor, rows: NewRows) -> Predicted:
         renamed,
         rows.findings + findings,
     )
+
+
+def _without_exposure(db: Database, rows: str, count: int) -> list[Finding]:
+    if not (name := db.value("select exposure_column from run_info")):
+        return []
+    value = f"{identifier(name)}::double"
+    lacking = count - db.value(
+        f"select count(*) from ({rows}) where {value} >= 0 and isfinite({value})"
+    )
+    message = (
+        f"{name}: {lacking:,} of {count:,} rows have no prediction, as their exposure is blank, "
+        "negative or infinite."
+    )
+    return [Finding("no_exposure", message, (name,), warning=True)] if lacking else []
 
 
 def _answers(predictor: Predictor, rows: str) -> Iterator[Floats]:

@@ -33,7 +33,9 @@ class Predictor:
     def load(cls, db: Database, model: str | None = None) -> Self:
         [(target, chosen, whole_batch)] = db.rows("select target, model, whole_batch from run_info")
         name = model or chosen
-        known = db.values("select model from models where failure is null order by position")
+        known = db.values(
+            "select model from models semi join metrics using (model) order by position"
+        )
         if name not in known:
             raise WoodduckError(
                 f"This run has no model named {name!r}.{did_you_mean(name, known)} "
@@ -49,7 +51,7 @@ class Predictor:
             models=storage.load_models(db, name, inputs),
             outcome=_load_outcome(db, name, inputs, target_type=types.pop(target)),
             types=types,
-            required=db.values("select name from columns where required order by position"),
+            required=_required(db, name),
             whole_batch=whole_batch,
         )
 
@@ -88,11 +90,21 @@ class Predictor:
         return self.outcome.answer(self.predict(matrix), matrix)
 
 
+def _required(db: Database, model: str) -> list[str]:
+    own = db.value("select required from models where model = $model", model=model)
+    usual = db.values("select name from columns where required order by position")
+    return usual if own is None else list(own)
+
+
 def _load_outcome(
     db: Database, model: str, inputs: Sequence[Input], *, target_type: str
 ) -> Classes | Quantity:
     if labels := db.values("select label from target_classes order by class"):
-        return Classes(labels, target_type, db.value("select threshold from run_info"))
+        query = (
+            "select coalesce(models.threshold, run_info.threshold) from run_info, models "
+            "where models.model = $model"
+        )
+        return Classes(labels, target_type, db.value(query, model=model))
     ends = "interval_low, interval_high, interval_transform, interval_lowest"
     [interval] = db.rows(f"select {ends} from models where model = $model", model=model)
-    return Quantity(Interval(*interval), storage.load_error_size(db, inputs))
+    return Quantity(Interval(*interval), storage.load_error_size(db, model, inputs))

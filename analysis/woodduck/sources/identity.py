@@ -1,6 +1,7 @@
 """What an input is called, and whether it has changed."""
 
 import hashlib
+import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -41,6 +42,11 @@ def fingerprint(data: Data) -> str | None:
     if len(digests) == 1:
         return digests[0]
     return hashlib.sha256("".join(digests).encode()).hexdigest()
+
+
+def path_digest(file: Path) -> str:
+    """Lets a run know a file again, without recording where people keep their files."""
+    return hashlib.sha256(os.fsencode(file.resolve())).hexdigest()
 
 
 def files_of(data: Data) -> list[Path]:

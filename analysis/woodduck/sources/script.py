@@ -2,6 +2,9 @@
 
 import os
 import re
+import threading
+from collections.abc import Iterator
+from contextlib import chdir, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,6 +14,7 @@ from woodduck import sqltext
 from woodduck.errors import WoodduckError
 from woodduck.sources.paths import matching_files
 
+_ONE_FOLDER_AT_A_TIME = threading.RLock()
 _VARIABLE = re.compile(r"\$\{(\w+)\}")
 _COMMENT = r"--[^\n]*|/\*.*?\*/"
 _STRING = r"'(?:[^']|'')*'"
@@ -84,6 +88,26 @@ def files_read(sql_text: str, folder: Path) -> list[Path] | None:
         names += found
     paths = (folder / Path(name).expanduser() for name in names)
     return sorted({file for path in paths for file in matching_files(path)})
+
+
+@contextmanager
+def paths_from(folder: Path | None, *queries: str) -> Iterator[None]:
+    """Make the paths in some queries relative to a folder.
+
+    DuckDB tries the working directory before its file_search_path, so only moving there will do.
+    """
+    if folder is None or not any(map(may_read_files, queries)):
+        yield
+        return
+    with _ONE_FOLDER_AT_A_TIME, chdir(folder):
+        yield
+
+
+def may_read_files(sql_text: str) -> bool:
+    try:
+        return any(_names_read(one.query) != [] for one in duckdb.extract_statements(sql_text))
+    except duckdb.Error:
+        return False
 
 
 def reads_server(sql_text: str) -> bool:

@@ -1,6 +1,5 @@
 """Run an input .sql file in a database of its own, so that only its rows reach the warehouse."""
 
-import contextlib
 from pathlib import Path
 
 import duckdb
@@ -8,7 +7,7 @@ import duckdb
 from woodduck import sqltext
 from woodduck.errors import WoodduckError
 from woodduck.sources.raw import Job, RawTable, by_position
-from woodduck.sources.script import Script, read_script, reads_server
+from woodduck.sources.script import Script, paths_from, read_script, reads_server
 from woodduck.sources.typed_formats import attach
 from woodduck.warehouse import Database, Resources
 
@@ -17,9 +16,8 @@ def load_sql(job: Job, path: Path) -> RawTable:
     script = read_script(path)
     result = job.scratch_file(".duckdb")
     memory = job.db.value("select current_setting('memory_limit')")
-    # One thread makes row order, ties and sums repeat. ATTACH ignores file_search_path,
-    # so only the working directory makes every path relative to the file.
-    with Database(limits=Resources(threads=1)) as own, contextlib.chdir(path.parent):
+    # One thread makes row order, ties and sums repeat.
+    with Database(limits=Resources(threads=1)) as own, paths_from(path.parent, script.sql):
         own.run(f"set memory_limit = {sqltext.literal(memory)}")
         own.run(f"attach {sqltext.literal(str(result))} as woodduck_result")
         headers = _run(own, script, path.name)

@@ -3,8 +3,13 @@
 from dataclasses import dataclass
 from typing import Literal
 
+import numpy as np
+from numpy.typing import NDArray
+
 # Between Poisson's 1 and gamma's 2, as is usual for amounts that are often 0.
 TWEEDIE_POWER = 1.5
+# A deviance is infinite for a prediction of 0 or less, which counts as this share of the mean.
+_LEAST_PREDICTION = 0.01
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -17,6 +22,8 @@ class Metric:
     best_constant: Literal["mean", "median", "log_mean"] | None = None
     # For a Tweedie deviance: the power of the mean that the variance grows with.
     power: float | None = None
+    # For classes: whether it judges the class that is called, rather than the probabilities.
+    judges_calls: bool = False
     is_share: bool = False
     in_target_units: bool = False
 
@@ -102,24 +109,45 @@ _ALL = (
         name="accuracy",
         title="accuracy",
         meaning="the share of rows given the right class",
+        judges_calls=True,
         is_share=True,
     ),
     Metric(
         name="precision",
         title="precision",
         meaning="the share of a class's calls that are right",
+        judges_calls=True,
         is_share=True,
     ),
     Metric(
         name="recall",
         title="recall",
         meaning="the share of a class's rows that are found",
+        judges_calls=True,
         is_share=True,
     ),
-    Metric(name="f1", title="F1", meaning="precision and recall in one figure; 1 is perfect"),
+    Metric(
+        name="f1",
+        title="F1",
+        meaning="precision and recall in one figure; 1 is perfect",
+        judges_calls=True,
+    ),
 )
 METRICS = {metric.name: metric for metric in _ALL}
 
 
 def metrics_for(*, regression: bool) -> list[Metric]:
     return [metric for metric in _ALL if metric.is_for_regression == regression]
+
+
+def deviances(
+    actual: NDArray[np.float64], predicted: NDArray[np.float64], power: float
+) -> NDArray[np.float64]:
+    """Each row's Tweedie deviance, for a power from 1 (Poisson) up to, but not including, 2."""
+    mean = np.where(predicted > 0, predicted, max(_LEAST_PREDICTION * actual.mean(), 1e-300))
+    if power == 1:
+        halves = actual * np.log(np.where(actual > 0, actual / mean, 1)) - actual + mean
+    else:
+        one, two = 1 - power, 2 - power
+        halves = actual**two / (one * two) - (actual / one - mean / two) * mean**one
+    return np.asarray(2 * halves)

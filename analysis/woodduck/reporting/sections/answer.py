@@ -4,18 +4,21 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from woodduck.estimators.candidates import WITHOUT_SUSPECTS
+from woodduck.predictor.totals import total_findings
 from woodduck.reporting.blocks import Block, Paragraph, Points, Section
 from woodduck.reporting.conditions import segment_words
 from woodduck.reporting.formats import count, decimals_for, fixed, percent, short_time
+from woodduck.reporting.headline import lead, naive_score
 from woodduck.reporting.prose import capitalised, counted, listed, named, names, together
-from woodduck.reporting.run import Run
+from woodduck.reporting.run import Row, Run
 from woodduck.tasks.metrics import METRICS
 
 SMALL_HOLDOUT = 200
-NOTABLE_BIAS = 0.05
 NOTABLE_SHARE = 0.02
 SMALL_TARGET = 10
-MOST_CLASSES_NAMED = 5
+# Findings that are no warning on the terminal, but that the reader of page one should have.
+_ON_PAGE_ONE = ("leak", "sampled", "total", "coverage", "few_units", "stretches", "large_groups")
 _ONLY_THESE_ROWS = "The score holds only for rows like these."
 
 
@@ -42,7 +45,7 @@ def the_answer(run: Run) -> Section:
     return Section(
         "The answer",
         [
-            Paragraph(_lead(run), "lead"),
+            Paragraph(lead(run), "lead"),
             KeyFigures([_key_figure(run, metric) for metric in metrics[:3]]),
             *(Paragraph(text) for text in introduction if text.strip()),
             Points("How it was tested", [_testing(run)]),
@@ -52,15 +55,7 @@ def the_answer(run: Run) -> Section:
     )
 
 
-def score_sentence(run: Run) -> str:
-    show, baseline = run.format(), run.baseline_score().value
-    stated = f"{run.metric.title} {run.score().stated(show)}"
-    rows = counted(run.scored_rows, "held-out row")
-    if run.chosen is run.baseline:
-        return f"{_verdict(run)}, which predicts {run.target} with {stated} on {rows}."
-    against = "" if baseline is None else f", against {show(baseline)} for the baseline"
-    score = f"{named(run.chosen.model)} predicts {run.target} with {stated} on {rows}{against}."
-    return score if _beats_baseline(run) else f"{_verdict(run)}: {score}"
+from woodduck.reporting.headline import score_sentence as score_sentence
 
 
 def _drivers(run: Run) -> str:
@@ -87,60 +82,16 @@ def _driver(run: Run, name: str) -> str:
     return f"{named(name)} (through {names(made, 3)})" if made else named(name)
 
 
-def _beats_baseline(run: Run) -> bool:
-    baseline = run.baseline
-    return not baseline or (
-        not baseline.close_to_best and run.loss(run.chosen) < run.loss(baseline)
-    )
-
-
-def _verdict(run: Run) -> str:
-    better = any(not m.close_to_best and run.loss(m) < run.loss(run.chosen) for m in run.fitted())
-    who = "The chosen model does not reliably beat" if better else "No model reliably beats"
-    return f"{who} the baseline"
-
-
-def _lead(run: Run) -> str:
-    metric = "mae" if run.regression else "accuracy"
-    show, baseline = run.format(metric), run.baseline_score(metric).value
-    score, rows = show(run.score(metric).value), counted(run.scored_rows, "row")
-    what = run.target
-    if len(run.classes) > MOST_CLASSES_NAMED:
-        what += f" (one of {counted(len(run.classes), 'class', 'classes')})"
-    elif run.classes:
-        what += f" ({listed([named(row.name) for row in run.classes], 'or')})"
-    columns = counted(sum(bool(column.used) for column in run.columns.values()), "column")
-    result = f"misses by {score} on average" if run.regression else f"is right {score} of the time"
-    if run.chosen is run.baseline:
-        return (
-            f"{_verdict(run)}, so do not rely on these predictions. Nothing found in {columns} "
-            f"predicts {what} better than making the same guess every time, which {result} on "
-            f"{rows} set aside."
-        )
-    guess = "Making the same guess every time" if run.regression else "Guessing the commonest class"
-    return together(
-        not _beats_baseline(run) and f"{_verdict(run)}, so do not rely on these predictions.",
-        f"The model predicts {what} from {columns}. On {rows} that it has never seen, it {result}.",
-        baseline is not None
-        and f"{guess} {'would miss by' if run.regression else 'would score'} {show(baseline)}.",
-        any(row.kind in ("suspicious", "near_perfect") for row in run.findings)
-        and "That may be too good to be true: see what to distrust, below.",
-    )
-
-
 def _key_figure(run: Run, metric: str) -> KeyFigure:
-    show, score, baseline = run.format(metric), run.score(metric), run.baseline_score(metric).value
-    lines = [
-        f"95% interval {score.span(show)}" if score.interval else "",
-        ""
-        if baseline is None or run.chosen is run.baseline
-        else f"same guess each time: {show(baseline)}",
-    ]
+    show, score, naive = run.format(metric), run.score(metric), naive_score(run, metric)
+    lines = [f"95% interval {score.span(show)}"] if score.interval else []
+    if naive and run.chosen is not run.baseline:
+        lines.append(f"best naive guess: {show(naive.value)}")
+    if honest := run.models.get(WITHOUT_SUSPECTS):
+        lines.append(f"without suspects: {show(run.score(metric, honest).value)}")
     about = METRICS[metric]
-    meaning = _as_a_factor(run, score.value or 0) if metric == "rmsle" else about.meaning
-    return KeyFigure(
-        capitalised(about.title), show(score.value), list(filter(None, lines)), meaning
-    )
+    meaning = _as_a_factor(run, score.value or 0) if about.transform else about.meaning
+    return KeyFigure(capitalised(about.title), show(score.value), lines, meaning)
 
 
 def _as_a_factor(run: Run, rmsle: float) -> str:
@@ -153,9 +104,14 @@ def _as_a_factor(run: Run, rmsle: float) -> str:
 def _testing(run: Run) -> str:
     info, description = run.info, run.chosen.description.rstrip(".")
     rows = f"{count(info.rows_holdout)} of the {counted(info.rows_labelled, 'row')}"
-    needed = run.target + " or weight" * bool(info.weight_column)
+    multipliers = {"weight": info.weight_column, "exposure": info.exposure_column}
+    needed = listed([run.target, *(word for word, name in multipliers.items() if name)], "or")
+    compared = [m for m in run.fitted() if not m.model.endswith(WITHOUT_SUSPECTS)]
     aside = {
-        "random": f"A random {rows} were set aside",
+        "random": together(
+            info.split_reason.startswith("Rows that agree") and info.split_reason,
+            f"A random {rows} were set aside",
+        ),
         "time": f"{info.split_reason} A random split would let the model see the future, so the "
         f"latest {rows}, from {short_time(info.holdout_from or '')} on, were set aside",
         "group": f"{info.split_reason} So the score is for values of "
@@ -168,17 +124,25 @@ def _testing(run: Run) -> str:
         f"{aside} and took no part in fitting or choosing.",
         run.scored_rows < info.rows_holdout and f"Of these, {count(run.scored_rows)} were scored.",
         "On the rest," if info.rows_sampled == info.rows_labelled else "On a sample of the rest,",
-        f"{counted(len(run.fitted()), 'model')}, the baseline among them, were compared by",
+        f"{counted(len(compared), 'model')}, naive guesses among them, were compared by",
         f"{run.metric.title} ({run.metric.direction}).",
         f"The choice was {named(run.chosen.model)}: {description[:1].lower()}{description[1:]}.",
+        info.exposure_column
+        and f"It predicts a rate, and multiplies that by {named(info.exposure_column)}.",
         info.weight_column and f"Scores and charts are weighted by {named(info.weight_column)}.",
     )
 
 
+def is_on_page_one(finding: Row) -> bool:
+    return bool(finding.warning or finding.kind in _ON_PAGE_ONE)
+
+
 def _doubts(run: Run) -> Iterator[str]:
-    yield from (
-        row.message for row in run.findings if row.warning or row.kind in ("leak", "sampled")
-    )
+    shown = [row for row in run.findings if is_on_page_one(row)]
+    yield from (row.message for row in shown)
+    if not any(row.kind == "total" for row in shown):
+        # A run of format 1 stored no such finding.
+        yield from (finding.message for finding in total_findings(run.db, run.info.model))
     if run.scored_rows < SMALL_HOLDOUT:
         rows = counted(run.scored_rows, "row")
         yield f"The test has only {rows}, so the true score may lie anywhere in its interval."
@@ -188,10 +152,6 @@ def _doubts(run: Run) -> Iterator[str]:
             f"as {'much' if run.regression else 'often'} as usual where "
             f"{segment_words(run, segment)} ({counted(segment.rows, 'row')})."
         )
-    bias = run.score("total_bias").value
-    if run.info.metric == "rmsle" and bias and abs(bias) >= NOTABLE_BIAS:
-        side = "high" if bias > 0 else "low"
-        yield f"Added up, the predictions come out {percent(abs(bias))} too {side}."
     if not run.regression:
         yield from _missed_classes(run)
     if run.drivers:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from woodduck.estimators.candidates import BLEND, WITHOUT_SUSPECTS
 from woodduck.reporting.blocks import (
     Block,
     Cell,
@@ -18,6 +19,7 @@ from woodduck.reporting.charts.drawing import BLUE, GUIDE
 from woodduck.reporting.charts.inline import bar
 from woodduck.reporting.charts.plot import Plot
 from woodduck.reporting.formats import count, percent
+from woodduck.reporting.headline import naive_score
 from woodduck.reporting.prose import capitalised, counted, listed, named, names, sentence, together
 from woodduck.reporting.run import Row, Run
 from woodduck.tasks.metrics import METRICS
@@ -29,7 +31,8 @@ def the_models(run: Run) -> Section:
 
 
 def _scores(run: Run) -> Table:
-    models, show = sorted(run.fitted(), key=lambda model: run.loss(model, "cv")), run.format()
+    scored = [model for model in run.fitted() if model.blend != WITHOUT_SUSPECTS]
+    models, show = sorted(scored, key=lambda model: run.loss(model, "cv")), run.format()
     tied = [m.model for m in models if m.close_to_best and m is not run.chosen]
     takeaway = together(
         f"{named(run.chosen.model)} was chosen on validation, by {run.metric.title}",
@@ -65,22 +68,28 @@ def _scores(run: Run) -> Table:
         figures("Holdout", [cell(model, "holdout") for model in models]),
         words("", [Cell(drawing=drawing) for drawing in bars]),
     ]
-    others = ("rmse", "mae", "r2") if run.regression else ("accuracy", "roc_auc", "log_loss", "f1")
-    for metric in [m for m in others if m != run.info.metric and run.score(m).value is not None][
-        :2
-    ]:
-        values = [run.format(metric)(run.score(metric, model).value) for model in models]
+    others = ["rmse", "mae", "r2"] if run.regression else ["accuracy", "roc_auc", "log_loss", "f1"]
+    others = [m for m in others if m != run.info.metric and run.score(m).value is not None][:2]
+    for metric in ["rmsle", *others] if run.metric.power else others:
+        values = [run.format(metric)(_shown(run, metric, model)) for model in models]
         columns.append(figures(capitalised(METRICS[metric].title), values))
-    note = "Ranges and whiskers are 95% bootstrap intervals. The last columns are on the holdout."
+    note = "Ranges and whiskers are 95% intervals. The last columns are on the holdout."
     title = f"{capitalised(run.metric.title)} of each model"
     return Table(title, takeaway, columns, queries=[run.scores.sql], note=note, stacked=True)
+
+
+def _shown(run: Run, metric: str, model: Row) -> float | None:
+    """A threshold can make the baseline call the rarer class, which no one would guess."""
+    is_guess = model is run.baseline and METRICS[metric].judges_calls
+    naive = naive_score(run, metric) if is_guess else None
+    return naive.value if naive else run.score(metric, model).value
 
 
 def _notes(run: Run) -> Iterator[str]:
     info = run.info
     on_page_one = info.split in ("time", "group")
     yield together(info.task_reason, info.metric_reason, not on_page_one and info.split_reason)
-    if parts := [m for m in run.fitted() if m.blend_weight]:
+    if parts := [m for m in run.fitted() if m.blend == BLEND]:
         shares = [f"{percent(m.blend_weight)} {named(m.model)}" for m in parts]
         yield f"The blend is {listed(shares)}."
     if (coverage := run.score("coverage").value) is not None and info.interval_level:
@@ -90,18 +99,21 @@ def _notes(run: Run) -> Iterator[str]:
             f"{percent(coverage, 1)} of the true values. The final models' intervals "
             "are then set again, with those rows."
         )
-    if info.metric == "rmsle":
-        if (bias := run.score("total_bias").value) is not None:
-            yield (
-                "RMSLE rewards typical values, not sums: the predicted total is "
-                f"{percent(abs(bias), 1)} {'above' if bias > 0 else 'below'} the actual one."
-            )
+    if (bias := run.score("total_bias").value) is not None:
+        yield (
+            f"On the holdout, the predicted total is {percent(abs(bias), 1)} "
+            f"{'above' if bias > 0 else 'below'} the actual one."
+        )
+    if run.metric.counts_ratios:
         counts = {model.model: run.score(model=model).floored for model in run.fitted()}
         if floored := [f"{count(n)} of {named(model)}" for model, n in counts.items() if n]:
-            yield f"For RMSLE, negative predictions were raised to 0: {listed(floored)}."
+            raised = "negative predictions were raised to 0"
+            if run.metric.power:
+                raised = "predictions of 0 or less were raised to a hundredth of the mean"
+            yield f"For {run.metric.title}, {raised}: {listed(floored)}."
     for metric, about in METRICS.items():
-        # Nobody misses RMSLE on a target that it doesn't suit.
-        if (note := run.score(metric).note) and (metric != "rmsle" or metric == info.metric):
+        # Nobody misses RMSLE, or a deviance, on a target that it doesn't suit.
+        if (note := run.score(metric).note) and not about.counts_ratios:
             yield f"{capitalised(about.title)}: {sentence(note)}"
     for model in run.models.values():
         if model.failure:

@@ -59,7 +59,9 @@ def _against(run: Run, score: Score, other: Score) -> str:
 def _summary(run: Run, now: Row, previous: Row | None) -> str:
     if not previous:
         return "There is no earlier good run to compare this one with."
-    show, verdict = run.format(), _against(run, _score(now), _score(previous))
+    show = run.format()
+    # Comparing row by row is far more exact, so it has the last word.
+    verdict = "" if now.shared_rows else _against(run, _score(now), _score(previous))
     score = f"The {run.metric.title} is {show(now.score)}, against {show(previous.score)} then"
     rows = f"There are {counted(now.rows_read, 'row')}, against {count(previous.rows_read)}"
     if now.rows_new is not None:
@@ -71,11 +73,25 @@ def _summary(run: Run, now: Row, previous: Row | None) -> str:
         f"{score}{verdict and f', which is {verdict}'}."
         if previous.comparable
         else "Its target, metric or split was another, so the two scores are not compared.",
+        now.shared_rows and _row_by_row(run, now),
         f"{rows}.",
         now.rows_new is None and "Which of them are new can't be told.",
         not run.table("column_changes") and "The columns and their types are the same.",
         now.drifted and f"{names(now.drifted)} drifted.",
     )
+
+
+def _row_by_row(run: Run, now: Row) -> str:
+    rows = f"On the {counted(now.shared_rows, 'holdout row')} that both runs share"
+    if now.shared_change_low == now.shared_change_high == 0:
+        return f"{rows}, the two score the same."
+    show = score_format(run.metric, now.shared_change or now.shared_change_high)
+    worse = run.metric.loss(now.shared_change) > 0
+    sign = 1 if now.shared_change > 0 else -1
+    low, high = sorted([sign * now.shared_change_low, sign * now.shared_change_high])
+    gap = Score(abs(now.shared_change), low, high).stated(show)
+    chance = "beyond" if low > 0 else "within"
+    return f"{rows}, it is {'worse' if worse else 'better'} by {gap}, which is {chance} chance."
 
 
 def _gates(run: Run) -> Iterator[Block]:
@@ -137,7 +153,8 @@ def _score_over_time(run: Run, history: Result) -> Iterator[Block]:
         note=together(
             f"{capitalised(run.metric.direction)}.",
             failed and "A ring marks a run that failed a gate.",
-            "Each run has its own holdout, so the score moves with the rows as well as the model.",
+            len({row.fingerprint for row in rows} - {None}) != 1
+            and "Where the holdout changes, the score moves with the rows as well as the model.",
         ),
     )
 

@@ -1,0 +1,109 @@
+"""Find a plain number that keeps time, such as `day` running from 1 to 200."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from woodduck.checks.columns import Column, name_words
+from woodduck.checks.identifiers import named_like_id
+from woodduck.checks.signal import is_sorted_by, neighbour_correlation, unexplained
+from woodduck.estimators.inputs import Floats, Integers
+
+_TIME_WORDS = {"t", "time", "tick", "step", "timestep", "period", "elapsed", "cycle", "frame"}
+_TIME_WORDS |= {
+    unit + s
+    for unit in ("second", "sec", "minute", "hour", "day", "week", "month", "quarter", "year")
+    for s in ("", "s")
+}
+# These only restate the file's order.
+_ORDER_WORDS = {"order", "index", "row", "no", "nr", "number", "serial", "rank", "obs", "column"}
+_FEWEST_TICKS = 12
+# A clock may start again for each machine or shop, but the days of a month are no clock.
+_FEWEST_TICKS_WITH_RESTARTS = 32
+# The share of steps that go one way, and of those that are within a quarter of the usual step.
+_ONE_WAY, _EVEN = 0.95, 0.6
+# What neighbours must share of their errors, and the standard errors that it must stand out by.
+_SHARED_ERROR, _STANDARD_ERRORS = 0.15, 4
+# A dose may act along any smooth curve. Under the name of a time, a wavy one is a season.
+_TICKS_A_KNOT, _MOST_KNOTS, _KNOTS_IN_TIME = 20, 25, 2
+_MOST_ROWS = 50_000
+
+
+def find_clock(columns: Sequence[Column], outcome: Floats) -> str | None:
+    """Return a number that rises in even steps, and whose neighbours share their errors."""
+    ticking = [column for column in columns if _ticks(column)]
+    # Of several, trust the name, and then the one that tells the most moments apart.
+    ranked = sorted(ticking, key=lambda c: (not _is_named_like_time(c), -len(c.distinct)))
+    others = [c for c in columns if c not in ticking and c.family in ("number", "boolean", "text")]
+    others = [c for c in others if c.family != "text" or len(c.distinct) <= len(outcome) / 10][:50]
+    for clock in ranked:
+        in_time = _is_named_like_time(clock)
+        if not in_time and (_only_counts_rows(clock) or is_sorted_by(outcome)):
+            continue
+        rows = np.flatnonzero(~clock.missing)[:_MOST_ROWS]
+        if _neighbours_share_errors(
+            clock.take(rows), [c.take(rows) for c in others], outcome[rows], in_time
+        ):
+            return clock.name
+    return None
+
+
+def _is_named_like_time(column: Column) -> bool:
+    return bool(_TIME_WORDS & set(name_words(column.name)))
+
+
+def _only_counts_rows(column: Column) -> bool:
+    words = name_words(column.name)
+    unnamed = len("".join(words)) <= 1 and len(column.distinct) == len(column.present)
+    return unnamed or named_like_id(column.name) or bool(_ORDER_WORDS & set(words))
+
+
+def _ticks(column: Column) -> bool:
+    if column.family != "number" or len(column.distinct) < _FEWEST_TICKS:
+        return False
+    steps = np.diff(column.present)
+    steps = steps[steps != 0]
+    shares = steps / (np.median(steps) or 1.0)
+    if (shares > 0).mean() < _ONE_WAY or (np.abs(shares - 1) < 0.25).mean() < _EVEN:
+        return False
+    restarts = (shares < -len(column.distinct) / 4).any()
+    return column.missing.mean() < 0.2 and (
+        not restarts or len(column.distinct) >= _FEWEST_TICKS_WITH_RESTARTS
+    )
+
+
+def _neighbours_share_errors(
+    clock: Column, others: Sequence[Column], outcome: Floats, in_time: bool
+) -> bool:
+    ticks = len(clock.distinct)
+    knots = _KNOTS_IN_TIME if in_time else int(np.clip(ticks // _TICKS_A_KNOT, 3, _MOST_KNOTS))
+    errors = outcome - outcome.mean(axis=0)
+    for _ in range(2):
+        errors = _without_trend(
+            clock.codes, unexplained(others, _without_trend(clock.codes, errors, knots)), knots
+        )
+    # A sharp bend that the trend misses makes a few large errors, which must not decide.
+    limit = np.quantile(np.abs(errors), 0.9)
+    errors = np.clip(errors, -limit, limit)
+    by_row = neighbour_correlation(errors) > max(
+        _SHARED_ERROR, _STANDARD_ERRORS / np.sqrt(len(errors))
+    )
+    if ticks == len(errors) or (in_time and by_row):
+        return by_row
+    # Rows of one value may be a group, as of a batch. In a clock, neighbouring values go together.
+    sizes = np.bincount(clock.codes)[:, None]
+    means = np.column_stack([np.bincount(clock.codes, column) for column in errors.T]) / sizes
+    matters = (sizes * means**2).sum() > _SHARED_ERROR * (errors**2).sum()
+    return bool(matters) and neighbour_correlation(means) > max(
+        2 * _SHARED_ERROR, 3 / np.sqrt(ticks)
+    )
+
+
+def _without_trend(codes: Integers, values: Floats, knots: int) -> Floats:
+    """Take out a cubic spline in the rank of the clock."""
+    place = np.linspace(0, 1, int(codes.max()) + 1)[:, None]
+    bends = np.maximum(place - np.arange(1, knots + 1) / (knots + 1), 0) ** 3
+    basis, weight = np.hstack([place ** np.arange(4), bends]), np.sqrt(np.bincount(codes))[:, None]
+    sums = np.column_stack([np.bincount(codes, column) for column in values.T])
+    fitted = basis @ np.linalg.lstsq(basis * weight, sums / weight, rcond=None)[0]
+    return np.asarray(values - fitted[codes])

@@ -1,0 +1,75 @@
+"""Find the series in rows that are ordered in time, and how far back their level reaches."""
+
+from collections.abc import Sequence
+from itertools import combinations, islice
+from math import prod
+
+import numpy as np
+
+from woodduck.checks.columns import Column, joint_codes
+from woodduck.estimators.inputs import Floats, Integers
+
+_MOST_KEYS, _MOST_CANDIDATES = 3, 15
+# The search looks at the last periods, up to about this many rows, and this many cells in all.
+_SEARCH_ROWS, _SEARCH_CELLS = 5_000, 20_000_000
+# A series has one row a period, but for a few mistakes, and is there in a good part of them.
+_UNIQUE_SHARE, _LEAST_PRESENCE = 0.95, 0.4
+# Whole cycles are among these, as a mean over one is free of its season.
+_WINDOWS = (1, 2, 3, 4, 7, 12, 24, 28, 52, 91, 168, 365, 1000, 5000)
+
+
+def find_series(columns: Sequence[Column], periods: Integers) -> list[Column]:
+    """Return the fewest columns, if any, whose values have one row in each period."""
+    ends = np.unique(periods)
+    first = min(np.sort(periods)[-min(_SEARCH_ROWS, len(periods))], ends[-min(3, len(ends))])
+    rows = np.flatnonzero(periods >= first)
+    moments = np.unique(periods[rows], return_inverse=True)[1]
+    count = int(moments.max()) + 1
+    if count >= _UNIQUE_SHARE * len(rows):
+        return []
+    named = {c.name: c for c in columns if c.family in ("text", "boolean") or c.is_whole}
+    keys = [key for c in named.values() if 1 < len((key := c.take(rows)).distinct) < len(rows)]
+    keys = sorted(keys, key=lambda key: key.family != "text")[:_MOST_CANDIDATES]
+    for size in range(1, _MOST_KEYS + 1):
+        enough = (
+            group
+            for group in combinations(keys, size)
+            if prod(len(key.distinct) for key in group) * count >= _UNIQUE_SHARE * len(rows)
+        )
+        presences = {
+            group: _presence(joint_codes(group), moments)
+            for group in islice(enough, _SEARCH_CELLS // len(rows))
+        }
+        # Values that never repeat are present in one period each.
+        if presences and max(presences.values()) >= max(_LEAST_PRESENCE, 1.3 / count):
+            return [named[key.name] for key in max(presences, key=presences.__getitem__)]
+    return []
+
+
+def _presence(series: Integers, moments: Integers) -> float:
+    """The share of periods that a series is in; 0 if it often has several rows in one."""
+    cells = len(np.unique(series * (moments.max() + 1) + moments))
+    unique = cells >= _UNIQUE_SHARE * len(series)
+    return float(cells / (series.max() + 1) / (moments.max() + 1)) if unique else 0.0
+
+
+def best_window(series: Integers, periods: Integers, target: Floats, *, horizon: int) -> int:
+    """Return the number of last periods whose mean best predicts up to `horizon` periods on."""
+    cells, which = np.unique(series * (periods.max() + 1) + periods, return_inverse=True)
+    levels, owners = np.bincount(which, target) / np.bincount(which), cells // (periods.max() + 1)
+    places = np.arange(len(cells))
+    starts, sums = np.searchsorted(owners, owners), np.append(0, np.cumsum(levels))
+    leads = {int(lead) for lead in np.geomspace(1, max(horizon, 1), 4)}
+    pairs = {lead: np.flatnonzero(owners[lead:] == owners[:-lead]) for lead in leads}
+
+    def error(window: int) -> float:
+        opening = np.maximum(starts, places + 1 - window)
+        recent = (sums[places + 1] - sums[opening]) / (places + 1 - opening)
+        squares = (
+            np.mean((recent[at] - levels[at + k]) ** 2) for k, at in pairs.items() if len(at)
+        )
+        # Each lead counts by its ratio, or the furthest and noisiest would decide alone.
+        return sum(float(np.log(square + 1e-300)) for square in squares)
+
+    longest = max(1, len(np.unique(periods)) // 2)
+    return min((window for window in _WINDOWS if window <= longest), key=error)

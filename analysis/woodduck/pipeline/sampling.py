@@ -1,0 +1,76 @@
+"""Draw the labelled rows that models are fitted and scored on: all, but in large tables."""
+
+import numpy as np
+
+from woodduck import sqltext
+from woodduck.checks.target import FEWEST_ROWS, Target
+from woodduck.config.study import Study
+from woodduck.errors import WoodduckError
+from woodduck.estimators.inputs import class_shares
+from woodduck.findings import Finding
+from woodduck.pipeline.resources import most_rows
+from woodduck.predictor.sample import SAMPLE, Sample
+from woodduck.sqltext import identifier, literal
+from woodduck.warehouse import Database
+
+
+def draw_sample(
+    db: Database, study: Study, target: Target, first_test_row: int, width: int
+) -> tuple[Sample, list[Finding]]:
+    """Rare classes are sampled more densely, and weighted so that all scores stay true."""
+    most = most_rows(study, columns=width, classes=len(target.classes))
+    test_rows = _count_test_rows(db, study, target, first_test_row)
+    counts = np.array([*target.classes.values()] or [target.rows])
+    # The data and the test file each get a sample of their own.
+    shares = np.array(
+        [
+            class_shares(counts * max(rows, 1) / target.rows, most)
+            for rows in (target.rows - test_rows, test_rows)
+        ]
+    )
+    value = f"given.{identifier(target.name)}"
+    if target.classes:
+        value = f"enum_code({value}::varchar::enum({', '.join(map(literal, target.classes))}))"
+    by_class = bool(np.ptp(shares, axis=1).any())
+    db.run(
+        sqltext.load(
+            "runs/sample", sample=SAMPLE, usable=target.usable, stratum=value if by_class else 0
+        ),
+        seed=study.seed,
+        first_test_row=first_test_row,
+        shares=shares[0].tolist(),
+        test_shares=shares[1].tolist(),
+    )
+    given = f"given.{identifier(study.weight)}" if study.weight else "1"
+    items = f"_row, {value}::double as target, {given}::double as weight"
+    row_ids, values, weight = db.arrays(
+        f"select {items} from {SAMPLE} as given order by _row"
+    ).values()
+    if by_class:
+        weight = weight / shares[(row_ids >= first_test_row).astype(int), values.astype(int)]
+    sample = Sample(row_ids, values, weight if study.weight or by_class else None)
+    if len(row_ids) == target.rows:
+        return sample, []
+    message = (
+        f"Models were fitted and scored on a random {len(row_ids):,} of the {target.rows:,} "
+        "labelled rows. Counts and histograms cover all rows."
+    )
+    if by_class:
+        message += (
+            " Rare classes were kept whole, or thinned less, and each row is weighted by the rows "
+            "that it stands for."
+        )
+    return sample, [Finding("sampled", message, warning=True)]
+
+
+def _count_test_rows(db: Database, study: Study, target: Target, first_test_row: int) -> int:
+    rows: int = db.value(
+        f"select count(*) from source where _row >= {first_test_row} and {target.usable}"
+    )
+    if study.test is not None and (not rows or target.rows - rows < FEWEST_ROWS):
+        raise WoodduckError(
+            f"--test has {rows} rows with a usable {target.name!r}, and the data has "
+            f"{target.rows - rows}. The test needs one, and the data {FEWEST_ROWS}. "
+            "For rows without a target, use --predict."
+        )
+    return rows

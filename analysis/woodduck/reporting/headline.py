@@ -1,0 +1,134 @@
+"""The sentences that say how good the model is, each figure beside the best naive guess's."""
+
+from woodduck.estimators.candidates import WITHOUT_SUSPECTS
+from woodduck.reporting.prose import capitalised, counted, listed, named, names, together
+from woodduck.reporting.run import Row, Run
+
+MOST_CLASSES_NAMED = 5
+
+
+def naive_score(run: Run, metric: str = "") -> Row | None:
+    """Return the best naive guess by a metric, by default the run's."""
+    rows = run.table("naive_scores")
+    return next((row for row in rows if row.metric == (metric or run.info.metric)), None)
+
+
+def score_sentence(run: Run) -> str:
+    """For the terminal, and summary.json."""
+    show, naive = run.format(), naive_score(run)
+    stated = f"{run.metric.title} {run.score().stated(show)}"
+    rows = counted(run.scored_rows, "held-out row")
+    score = f"{named(run.chosen.model)} predicts {run.target} with {stated} on {rows}"
+    if naive and not _is_the_best_guess(run):
+        score += f", against {show(naive.value)} for the baseline ({naive.guess})"
+    verdict = _verdict(run)
+    return together(
+        f"{verdict}: {score}." if verdict else f"{score}.", _without_suspects(run, run.info.metric)
+    )
+
+
+def lead(run: Run) -> str:
+    """For a reader who knows no metric: the average miss, or the share that it gets right."""
+    metric = "mae" if run.regression else "accuracy"
+    score, rows = run.format(metric)(run.score(metric).value), counted(run.scored_rows, "row")
+    result = f"misses by {score} on average" if run.regression else f"is right {score} of the time"
+    columns = counted(sum(bool(column.used) for column in run.columns.values()), "column")
+    verdict = _verdict(run)
+    warning = verdict and f"{verdict}, so do not rely on these predictions."
+    if run.chosen.kind == "baseline":
+        constant = run.chosen.estimator is not None
+        how = (
+            "making the same guess every time" if constant else _lower_first(run.chosen.description)
+        )
+        return together(
+            warning if constant or not _is_the_best_guess(run) else f"{verdict}.",
+            f"Nothing found in {columns} predicts {_subject(run)} better than {how}, which",
+            f"{result} on {rows} set aside.",
+            not _is_the_best_guess(run) and _against_naive(run, run.info.metric),
+        )
+    return together(
+        warning,
+        f"The model predicts {_subject(run)} from {columns}. On {rows} that it has never seen, it",
+        f"{result}.",
+        _against_naive(run, metric),
+        _on_balance(run, metric),
+        _without_suspects(run, metric),
+        any(row.kind == "near_perfect" for row in run.findings)
+        and "That may be too good to be true: see what to distrust, below.",
+    )
+
+
+def _subject(run: Run) -> str:
+    if len(run.classes) > MOST_CLASSES_NAMED:
+        return f"{run.target} (one of {counted(len(run.classes), 'class', 'classes')})"
+    labels = [named(run.class_name(index)) for index in range(len(run.classes))]
+    return f"{run.target} ({listed(labels, 'or')})" if labels else run.target
+
+
+def _is_the_best_guess(run: Run) -> bool:
+    naive, show = naive_score(run), run.format()
+    return run.chosen.kind == "baseline" and (
+        not naive or show(naive.value) == show(run.score().value)
+    )
+
+
+def _verdict(run: Run) -> str:
+    """Nothing, if the chosen model reliably beats every naive guess."""
+    naive = naive_score(run)
+    if not naive or (naive.verdict == "better" and run.chosen.kind != "baseline"):
+        return ""
+    if naive.verdict == "worse":
+        return "The chosen model is worse than the baseline"
+    better = any(not m.close_to_best and run.loss(m) < run.loss(run.chosen) for m in run.fitted())
+    who = "The chosen model does not reliably beat" if better else "No model reliably beats"
+    return f"{who} the baseline"
+
+
+def _against_naive(run: Run, metric: str) -> str:
+    if not (naive := naive_score(run, metric)):
+        return ""
+    value = run.format(metric)(naive.value)
+    verb = {"mae": "miss by", "accuracy": "score"}.get(metric, f"score {run.metric.title}")
+    return f"{capitalised(naive.guess)} would {verb} {value}."
+
+
+def _on_balance(run: Run, metric: str) -> str:
+    """Where the plain figure and the run's own metric disagree, give both, and say why."""
+    plain, own = naive_score(run, metric), naive_score(run)
+    if not plain or not own or metric == run.info.metric:
+        return ""
+    show, ours = run.format(), run.score(metric).value or 0
+    loses = ours > plain.value if run.regression else ours < plain.value
+    figures = f"{show(run.score().value)}, against {show(own.value)} for {own.guess}"
+    if own.verdict != "better":
+        return "" if loses else f"By {run.metric.title}, which chose it, it scores {figures}."
+    if not loses:
+        return ""
+    why = ""
+    if run.regression and run.metric.rewards_totals:
+        why = " It aims at the right total, not at the typical row."
+    elif run.binary and run.info.threshold != 0.5:
+        why = " Its threshold accepts more mistakes of one kind, to make fewer of the other."
+    return (
+        f"By that measure the model is worse than the naive guess.{why} By {run.metric.title}, "
+        f"which chose it, it is better: {figures}."
+    )
+
+
+def _without_suspects(run: Run, metric: str) -> str:
+    suspects = [n for row in run.findings if row.kind == "suspicious" for n in row.columns]
+    if not suspects:
+        return ""
+    doubt = f"{names(suspects, 3)} may give the answer away"
+    if WITHOUT_SUSPECTS not in run.models:
+        return f"{doubt}: see what to distrust."
+    score, show = run.score(metric, run.models[WITHOUT_SUSPECTS]), run.format(metric)
+    result = f"scores {run.metric.title} {score.stated(show)}"
+    if metric != run.info.metric:
+        value = show(score.value)
+        result = f"misses by {value}" if run.regression else f"is right {value} of the time"
+    return f"But {doubt}: without {'them' if suspects[1:] else 'it'}, the model {result}."
+
+
+def _lower_first(text: str) -> str:
+    return text[:1].lower() + text[1:]
