@@ -122,6 +122,7 @@ class Contest:
         }
         # Of equals, the later is the richer model; an undefined score wins nothing.
         chosen = min(reversed(losses), key=lambda name: np.nan_to_num(losses[name], nan=np.inf))
+        chosen = _unless_luck(problem, candidates, chosen, predictions, rows, positions, threshold)
         if study.costs:
             threshold = cheapest_threshold(predictions[chosen], rows, study.costs)
         return Verdict(candidates, failures, blend, chosen, threshold, positions, rows, predictions)
@@ -136,6 +137,28 @@ class Contest:
             # A refit has more rows than a fold, and too few rounds cost more than too many.
             value = round(1.6 * float(np.mean(values)))
         return replace(candidate, params={**candidate.params, candidate.tuned: value}, tuned=None)
+
+
+def _unless_luck(
+    problem: Problem,
+    candidates: Sequence[Candidate],
+    best: str,
+    predictions: Mapping[str, Floats],
+    rows: Rows,
+    positions: Integers,
+    threshold: float | None,
+) -> str:
+    """In a few periods, a model can win by following a drift that won't go on.
+
+    So it must beat the recent level by a standard error, counting each stretch of time once.
+    """
+    recent = next((candidate.name for candidate in candidates if candidate.repeats), None)
+    if recent is None:
+        return best
+    scorer = Scorer.for_structure(rows, problem.split.structure.take(positions), threshold)
+    naive, ours = (scorer.loss(problem.metric.name, predictions[name]) for name in (recent, best))
+    gain = naive - ours
+    return recent if gain.value**2 < gain.cluster_variance else best
 
 
 def _blend(

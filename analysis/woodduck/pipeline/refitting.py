@@ -56,14 +56,13 @@ class Refits:
     def test(self, db: Database, holdout: Rows) -> Tested:
         """Store the validation and holdout scores, and the holdout's predictions."""
         problem, verdict = self._problem, self.verdict
-        scores.store_validation_metrics(db, problem, verdict)
         fitted = _refitted(self._training_fits)
         models: dict[str, Model | Blend] = {name: one.model for name, one in fitted.items()}
         models |= {verdict.blend_name: verdict.blend} if verdict.blend else {}
         predictions = predict_all(models, holdout.matrix, verdict.predictions)
         positions = np.flatnonzero(problem.split.holdout)
         scorer = scores.scorer_for(problem, holdout, positions, verdict.threshold)
-        scores.store_holdout_metrics(db, problem, verdict, scorer, predictions)
+        scores.store_metrics(db, problem, verdict, scorer, predictions)
         calibrated = (
             self._calibration.finish(db, holdout, predictions, scorer)
             if self._calibration

@@ -1,11 +1,12 @@
 """Store each model's validation and holdout scores, and its holdout predictions."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
+from itertools import product
 from typing import Any
 
 import numpy as np
 
-from woodduck.estimators.inputs import Floats, Integers, Rows
+from woodduck.estimators.inputs import Array, Floats, Integers, Rows
 from woodduck.evaluation.margins import stated_interval
 from woodduck.evaluation.metrics import TOTAL_BIAS, Score, Scorer
 from woodduck.pipeline.contest import Verdict
@@ -23,36 +24,29 @@ def scorer_for(
     return Scorer.for_structure(rows, problem.split.structure.take(positions), threshold)
 
 
-def store_validation_metrics(db: Database, problem: Problem, verdict: Verdict) -> None:
-    scorer = scorer_for(problem, verdict.rows, verdict.positions, verdict.threshold)
-    records = (
-        _record(problem, model, "cv", metric, scorer.score(metric, predicted), predicted)
-        for model, predicted in verdict.predictions.items()
-        for metric in _metric_names(problem)
-    )
-    db.insert("metrics", records)
-
-
-def store_holdout_metrics(
+def store_metrics(
     db: Database, problem: Problem, verdict: Verdict, scorer: Scorer, held: Mapping[str, Floats]
 ) -> None:
-    """Under a time split, each validation fold shows what another period would have scored."""
+    """`scorer` and `held` are the holdout's. Validation shows how sure its scores can be."""
+
+    def scorer_of(rows: Array | slice) -> Scorer:
+        positions = verdict.positions[rows]
+        return scorer_for(problem, verdict.rows.take(rows), positions, verdict.threshold)
+
     folds = problem.split.folds[verdict.positions]
     periods = [folds == fold for fold in problem.split.scored if problem.split.name == "time"]
-    scorers = [
-        scorer_for(problem, verdict.rows.take(rows), verdict.positions[rows], verdict.threshold)
-        for rows in periods
-    ]
+    validation, scorers = scorer_of(slice(None)), [scorer_of(rows) for rows in periods]
     records = []
-    for model, predicted in held.items():
-        for metric in _metric_names(problem):
-            earlier = [
-                one.score(metric, verdict.predictions[model][rows])
-                for one, rows in zip(scorers, periods, strict=True)
-            ]
-            score = scorer.score(metric, predicted)
-            records.append(_record(problem, model, "holdout", metric, score, predicted, earlier))
-    db.insert("metrics", records)
+    for (model, predicted), metric in product(verdict.predictions.items(), _metric_names(problem)):
+        validated, tested = validation.score(metric, predicted), scorer.score(metric, held[model])
+        records.append(_record(problem, model, "cv", metric, validated, predicted))
+        earlier = [one.score(metric, predicted[r]) for one, r in zip(scorers, periods, strict=True)]
+        expected = 0.0
+        if not periods and np.isfinite(validated.value):
+            expected = validated.row_variance * len(predicted) / len(held[model])
+        interval = stated_interval(metric, tested, earlier, expected)
+        records.append(_record(problem, model, "holdout", metric, tested, held[model], interval))
+    db.insert("metrics", sorted(records, key=lambda record: record["part"]))
 
 
 def _metric_names(problem: Problem) -> list[str]:
@@ -67,14 +61,14 @@ def _record(
     metric: str,
     score: Score,
     predicted: Floats,
-    earlier: Sequence[Score] = (),
+    interval: tuple[float, float] | None = None,
 ) -> dict[str, Any]:
     about = METRICS.get(metric)
     needs_positives = about.counts_ratios if about else not np.isfinite(score.value)
     if needs_positives and problem.target.negative:
         note = "Not applicable: the target has negative values."
         return {"model": model, "part": part, "metric": metric, "note": note}
-    record = metric_record(model, part, metric, score, earlier)
+    record = metric_record(model, part, metric, score, interval)
     if about and about.counts_ratios:
         record["floored"] = int((predicted <= 0 if about.power else predicted < 0).sum())
     elif about and problem.classes and not about.lower_is_better and score.row_interval[0] == 1:
@@ -84,12 +78,12 @@ def _record(
 
 
 def metric_record(
-    model: str, part: str, metric: str, score: Score, earlier: Sequence[Score] = ()
+    model: str, part: str, metric: str, score: Score, interval: tuple[float, float] | None = None
 ) -> dict[str, Any]:
     record = {"model": model, "part": part, "metric": metric}
     if not np.isfinite(score.value):
         return record | {"note": "Not defined: these rows all have the same target."}
-    low, high = stated_interval(metric, score, earlier)
+    low, high = interval or stated_interval(metric, score)
     return record | {"value": score.value, "low": low, "high": high}
 
 
