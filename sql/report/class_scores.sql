@@ -2,7 +2,9 @@
 {chosen},
 
 calls as (
-    select predicted::varchar as label, sum(weight) as called from chosen group by all
+    select predicted::varchar as label, sum(weight) as called, count(*) as calls
+    from chosen
+    group by all
 ),
 
 truths as (
@@ -19,9 +21,10 @@ select
     class as class_index,
     truths."rows",
     found / total as recall,
-    found / called as "precision",
+    if(calls.calls >= {fewest}, found / called, null) as "precision",
     2 * found / (total + coalesce(called, 0)) as f1
 from truths
 inner join target_classes using (label)
 left join calls using (label)
+where truths."rows" >= {fewest}
 order by class

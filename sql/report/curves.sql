@@ -5,6 +5,7 @@ tallies as (
     select
         class,
         probabilities[class + 1] as probability,
+        count(*) as "rows",
         sum(if(actual::varchar = label, weight, 0)) as hits,
         sum(if(actual::varchar = label, 0, weight)) as misses
     from chosen, target_classes
@@ -16,6 +17,7 @@ points as (
     select
         class,
         probability,
+        sum("rows") over down as called,
         sum(hits) over down / sum(hits) over (partition by class) as recall,
         sum(misses) over down / sum(misses) over (partition by class) as false_alarms,
         sum(hits) over down / sum(hits + misses) over down as "precision"
@@ -23,7 +25,7 @@ points as (
     window down as (partition by class order by probability desc)
 )
 
-select class as class_index, recall, false_alarms, "precision"
+select class as class_index, called, recall, false_alarms, "precision"
 from points
 where isfinite(recall + false_alarms)
 qualify row_number() over (

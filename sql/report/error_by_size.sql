@@ -1,4 +1,4 @@
--- The holdout in fifths by the size of the target, and each fifth's part of the total error.
+-- The holdout in bands by the size of the target, and each band's part of the total error.
 {chosen},
 
 ranked as (
@@ -13,6 +13,8 @@ ranked as (
 select
     min(actual) as low,
     max(actual) as high,
+    avg(actual) as mean,
+    count(*) as "rows",
     sum(weight) / sum(sum(weight)) over () as share,
     weighted_avg(error, weight) as bias,
     weighted_avg(abs(error), weight) as mae,
@@ -20,5 +22,5 @@ select
     sum(weight * error ^ 2) / sum(sum(weight * error ^ 2)) over () as squared,
     sum(weight * log_error ^ 2) / sum(sum(weight * log_error ^ 2)) over () as logarithmic
 from ranked
-group by greatest(ceil(5 * rank - 1e-9), 1)
+group by greatest(ceil({bands} * rank - 1e-9), 1)
 order by low

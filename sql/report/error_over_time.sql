@@ -32,4 +32,5 @@ select
     weighted_avg(error, weight) as error
 from timed
 group by least(floor({spans} * elapsed), {spans} - 1)
+having count(*) >= {fewest}
 order by 1

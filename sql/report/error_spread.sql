@@ -8,10 +8,12 @@ reach as (
 )
 
 select
-    (least(greatest(round(error / width), -15), 15) - 0.5) * width as low,
+    least(greatest(round(error / width), -15), 15)::integer + 15 as bar,
+    (bar - 15.5) * width as low,
     low + width as high,
+    count(*) as "rows",
     sum(weight) as weight,
     sum(if(error > 0, weight, 0)) as too_high
 from errors, reach
-group by low, width
-order by low
+group by bar, width
+order by bar

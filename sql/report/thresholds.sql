@@ -17,8 +17,14 @@ calls as (
 select
     cutoff,
     weighted_avg(called::double, weight) as called,
-    weighted_avg(positive::double, if(calls.called, weight, null)) as "precision",
-    weighted_avg(calls.called::double, if(positive, weight, null)) as recall,
+    case
+        when count_if(calls.called) >= {fewest}
+            then weighted_avg(positive::double, if(calls.called, weight, null))
+    end as "precision",
+    case
+        when count_if(positive) >= {fewest}
+            then weighted_avg(calls.called::double, if(positive, weight, null))
+    end as recall,
     weighted_avg((calls.called = positive)::double, weight) as accuracy
 from calls
 group by cutoff

@@ -56,3 +56,16 @@ create table segment_conditions (
     level varchar, -- The value, as text, is this; or NULL.
     missing boolean -- Whether the condition is that the value is missing.
 );
+
+-- One row per input column whose values the report does not show.
+create table masked_columns (
+    name varchar, -- The input column.
+    holds varchar -- What it seems to hold, such as names or logins; "private values" if only the study says so.
+);
+
+-- One row per alias: the commonest values of each masked column, and all that the report stands in for.
+create table masked_values (
+    name varchar, -- The input column or feature.
+    value varchar, -- The value, or a word in it, as text.
+    alias varchar -- What the report shows instead. It holds for this run only.
+);

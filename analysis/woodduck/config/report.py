@@ -1,7 +1,9 @@
 """Settings that shape the report."""
 
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
+
+from pydantic import field_validator
 
 from woodduck.config.base import Settings
 
@@ -22,4 +24,12 @@ class ReportSettings(Settings):
     sections: list[Section] = []
     stylesheet: Path | None = None
     show_rows: bool = True
+    # Columns to mask, and to show, whatever they seem to hold.
+    private: list[str] = []
+    public: list[str] = []
     pdf: bool = True
+
+    @field_validator("private", "public", mode="before")
+    @classmethod
+    def _one_column_is_a_list(cls, names: Any) -> Any:
+        return [names] if isinstance(names, str) else names

@@ -19,7 +19,9 @@ def headline(db: Database) -> str:
 
 def write_report(db: Database, folder: Path, *, pdf: bool) -> list[str]:
     """Write report.html, and report.pdf if asked. Return messages for the user."""
-    report = compose(Run(db))
+    run = Run(db)
+    report = compose(run)
+    run.guard.masks.aliases.store_new()
     (folder / "report.html").write_text(render(report, paper=False), encoding="utf-8")
     if not pdf:
         return []

@@ -6,9 +6,17 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 from woodduck.reporting.formats import day, trimmed
+from woodduck.reporting.privacy.guard import RARE_VALUE
 from woodduck.reporting.prose import listed
 from woodduck.reporting.run import Row, Run
 from woodduck.reporting.subjects import Subject, column_subject, feature_subject
+
+# By whether the range has a lower end, and an upper one.
+_MASKED_RANGES = {
+    (True, False): "over a masked value",
+    (False, True): "at most a masked value",
+    (True, True): "between two masked values",
+}
 
 
 @dataclass(frozen=True)
@@ -21,6 +29,8 @@ class Condition:
     levels: frozenset[str] | None = None
     other: bool = False
     missing: bool = False
+    # Whether its levels are aliases, and the ends of its range can't be shown.
+    masked: bool = False
 
     def __and__(self, narrower: Self) -> Self:
         levels = narrower.levels
@@ -57,6 +67,8 @@ class Condition:
         has_low, has_high = from_below and above > -math.inf, from_above and at_most < math.inf
         if not has_low and not has_high:
             return ""
+        if self.masked:
+            return _MASKED_RANGES[has_low, has_high]
         if subject.is_date:
             ends = [(has_low, "after", above), (has_high, "up to", at_most)]
             return " and ".join(f"{word} {day(end)}" for wanted, word, end in ends if wanted)
@@ -83,15 +95,25 @@ class Condition:
     def _levels(self, most: int) -> str | None:
         """Name the levels that remain, unless those left out are far fewer."""
         known, chosen = self.subject.levels, self.levels or frozenset()
+        if self.masked:
+            # Levels that are as common as each other are stored in alphabetical order.
+            known = dict(sorted(known.items(), key=lambda level: (len(level[1]), level[1])))
         inside = [label for level, label in known.items() if level in chosen]
         outside = [label for level, label in known.items() if level not in chosen]
         rare = self.other and (self.subject.has_rare or not inside)
         if not outside and self.other:
             return ""
         can_negate = outside and (self.other or not self.subject.has_rare)
+        if RARE_VALUE in inside + outside:
+            # Levels that are too rare to name all read the same, on either side.
+            rare, can_negate = (
+                rare or RARE_VALUE in inside,
+                can_negate and RARE_VALUE not in outside,
+            )
+            inside = [label for label in inside if label != RARE_VALUE]
         if can_negate and len(outside) <= len(inside) + (1 if rare else -3):
             return "not " + _either(outside, most)
-        return _either(inside + ["a rare value"] * rare, most) or None
+        return _either(inside + [RARE_VALUE] * rare, most) or None
 
 
 def _either(labels: Sequence[str], most: int = 6) -> str:
@@ -104,8 +126,9 @@ def _either(labels: Sequence[str], most: int = 6) -> str:
 def branches(run: Run, node: Row) -> tuple[Condition, Condition]:
     """Return what holds for the rows that go left from a tree's node, and for those going right."""
     subject = feature_subject(run, node.feature)
-    left = Condition(subject, missing=bool(node.missing_left))
-    right = Condition(subject, missing=not node.missing_left)
+    subject = replace(subject, name=run.listings.with_new_names(subject.name))
+    left = Condition(subject, missing=bool(node.missing_left), masked=run.is_masked(node.feature))
+    right = replace(left, missing=not node.missing_left)
     if node.levels is None:
         return replace(left, at_most=node.threshold), replace(right, above=node.threshold)
     levels = frozenset(node.levels)
@@ -128,4 +151,5 @@ def _segment_condition(run: Run, stored: Row) -> Condition:
         subject = replace(subject, levels={stored.level: run.label(stored.name, stored.level)})
         return Condition(subject, levels=frozenset([stored.level]))
     above = -math.inf if stored.above is None else stored.above
-    return Condition(subject, above, math.inf if stored.at_most is None else stored.at_most)
+    at_most = math.inf if stored.at_most is None else stored.at_most
+    return Condition(subject, above, at_most, masked=run.is_masked(stored.name))

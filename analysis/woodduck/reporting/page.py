@@ -1,6 +1,7 @@
 """Put the sections in order, and lay them out as one page of HTML."""
 
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cache
 
@@ -28,6 +29,8 @@ SECTIONS: tuple[Callable[[Run], Section | None], ...] = (
     one_row_at_a_time,
     method.how_it_was_made,
 )
+# A name of one word is told from an ordinary word only where it is set apart.
+_FEATURE_NAME = re.compile(r"\b\w*_\w*|(?<=<var>)\w+(?=</var>)")
 
 
 @dataclass(frozen=True)
@@ -36,6 +39,8 @@ class Report:
     byline: str
     sections: list[Section]
     stylesheet: Markup
+    # Features whose own names repeat a masked value, and what they are called instead.
+    renamed: Mapping[str, str]
 
 
 def compose(run: Run) -> Report:
@@ -47,13 +52,17 @@ def compose(run: Run) -> Report:
         sections=[section for build in SECTIONS if (section := build(run))],
         # CSS reads "\/" as "/", but HTML can't take it for the end of the style element.
         stylesheet=Markup((info.stylesheet or "").replace("</", "<\\/")),
+        renamed=run.listings.renamed,
     )
 
 
 def render(report: Report, *, paper: bool, reordered: bool = False) -> str:
     """On paper nothing unfolds, so what would is left out."""
     template = _templates().get_template("report.html")
-    return template.render(report=report, paper=paper, reordered=reordered)
+    page = template.render(report=report, paper=paper, reordered=reordered)
+    if not report.renamed:
+        return page
+    return _FEATURE_NAME.sub(lambda name: report.renamed.get(name[0], name[0]), page)
 
 
 @cache

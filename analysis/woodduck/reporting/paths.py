@@ -30,7 +30,8 @@ def tree_path(run: Run, stops: Sequence[Row]) -> TreePath:
     for stop, following in pairwise(stops):
         asked, _ = branches(run, stop)
         if stop.level is not None:
-            value = run.label(stop.feature, stop.level)
+            # The row was asked for by name, so its own value shows. Other rows' don't.
+            value = run.own_label(stop.feature, stop.level)
         elif stop.number is not None:
             value = asked.subject.codes.get(stop.number) or asked.subject.amount(stop.number)
         else:

@@ -1,12 +1,21 @@
-"""The facts of a run that every section needs, read once from the warehouse."""
+"""The facts of a run that every section needs, read once from the warehouse.
+
+What comes from here is fit to send: stored sentences and SQL arrive masked. A value from the data
+arrives as it is stored, and must go through `label` or `class_name` before it is shown.
+"""
 
 import math
 from collections import defaultdict
 from dataclasses import dataclass
 from functools import cached_property
 from types import SimpleNamespace
+from typing import Any
 
 from woodduck.reporting.formats import Format
+from woodduck.reporting.privacy.guard import RARE_VALUE, Guard
+from woodduck.reporting.privacy.listings import Listings
+from woodduck.reporting.privacy.sentences import MASKED, masked_sentences
+from woodduck.reporting.privacy.shown_tables import ShownTables
 from woodduck.reporting.prose import clipped, named
 from woodduck.reporting.scores import Score, score_format
 from woodduck.sqltext import load
@@ -15,6 +24,8 @@ from woodduck.warehouse import Database
 
 # A row of a query, whose columns are those of the SQL file or table that it came from.
 Row = SimpleNamespace
+# How the warehouse's columns of sentences are named.
+_SENTENCES = ("message", "reason", "change", "failure", "note")
 
 
 @dataclass(frozen=True)
@@ -26,9 +37,18 @@ class Result:
 
 
 class Run:
-    def __init__(self, db: Database) -> None:
-        self.db = db
-        (self.info,) = self.table("run_info")
+    def __init__(self, db: Database, *, masked: bool = True) -> None:
+        """`masked=False` is for words that go to the data's holder, and into no report."""
+        self.db, self._masked = db, masked
+        (info,) = db.records("from run_info")
+        columns = {row["name"]: Row(**row) for row in db.records("from columns order by position")}
+        self.guard = Guard(db, Row(**info), columns)
+        self._shown_tables = ShownTables(self.guard)
+        # Nothing that is shown may rest on fewer rows than this.
+        self.fewest_rows = self.guard.fewest_rows if masked else 1
+        self.info = self._row(info)
+        if self.info.time_column and self.is_masked(self.info.time_column):
+            self.info.train_until = self.info.holdout_from = MASKED
         self.regression: bool = self.info.task == "regression"
         self.binary: bool = self.info.task == "binary"
         self.target = named(self.info.target)
@@ -36,7 +56,7 @@ class Run:
         self.models = {row.model: row for row in self.table("models order by position")}
         self.chosen = self.models[self.info.model]
         self.baseline = next((m for m in self.models.values() if m.kind == "baseline"), None)
-        self.classes = self.table("target_classes order by class")
+        self.classes = self._classes()
         self.scores = self.query("scores")
         self._scores = {
             (row.model, row.part, row.metric): Score(
@@ -47,11 +67,31 @@ class Run:
 
     def query(self, name: str, /, **fragments: object) -> Result:
         """Run sql/report/<name>.sql. In it, {chosen} is the chosen model's predictions."""
-        sql = load(f"report/{name}", chosen=load("report/chosen"), **fragments)
-        return Result(sql, [Row(**record) for record in self.db.records(sql)])
+        chosen = load("report/chosen")
+        sql = load(f"report/{name}", chosen=chosen, fewest=self.fewest_rows, **fragments)
+        return Result(sql, self._rows(sql))
 
     def table(self, relation: str) -> list[Row]:
-        return [Row(**record) for record in self.db.records(f"from {relation}")]
+        return self._rows(f"from {relation}")
+
+    def _rows(self, sql: str) -> list[Row]:
+        return [self._row(record) for record in self.db.records(self._shown_tables.narrowed(sql))]
+
+    def _row(self, record: dict[str, Any]) -> Row:
+        """Mask its sentences, by the columns that it says it is about."""
+        about = record.get("columns") or [record.get("name")]
+        for key, text in record.items():
+            if isinstance(text, str) and key.endswith(_SENTENCES):
+                known = [name for name in about if name in self.guard.columns]
+                record[key] = masked_sentences(self.guard, text, known)
+        return Row(**record)
+
+    def _classes(self) -> list[Row]:
+        classes = self.table("target_classes order by class")
+        for number, row in enumerate(classes, start=1):
+            stand_in = self._stand_in(self.info.target, row.label)
+            row.name = f"rare class {number}" if stand_in == RARE_VALUE else stand_in or row.name
+        return classes
 
     def score(self, metric: str = "", model: Row | None = None, part: str = "holdout") -> Score:
         """Return a score, by default the chosen model's by the run's metric."""
@@ -79,15 +119,34 @@ class Run:
         return clipped(self.classes[index].name)
 
     def label(self, name: str, value: str) -> str:
-        """Return how a column's or a feature's value reads: by the study's label, if it has one."""
+        """Return how a value of a column or a feature reads, or a word of a text column.
+
+        That is an alias if it is personal, and else the study's label if it has one.
+        """
+        return clipped(self._stand_in(name, value) or self.own_label(name, value))
+
+    def own_label(self, name: str, value: str) -> str:
+        """Like `label`, but never masked: for a row that the user asked to see."""
         labels = self.labels.get(name.lower(), {})
         return clipped(labels.get(value, labels.get(value.removesuffix(".0"), value))) or '""'
+
+    def is_masked(self, name: str) -> bool:
+        """Whether no value of a column or a feature may be shown, be it a level or a number."""
+        return self._masked and self.guard.masks.covers(name)
+
+    def _stand_in(self, name: str, value: str) -> str | None:
+        return self.guard.stand_in(name, value) if self._masked else None
+
+    @cached_property
+    def listings(self) -> Listings:
+        return Listings(self.guard, self.table("sql_steps where for_features order by position"))
 
     @cached_property
     def labels(self) -> dict[str, dict[str, str]]:
         labels: dict[str, dict[str, str]] = defaultdict(dict)
         for row in self.table("value_labels"):
-            labels[row.name.lower()][row.value] = row.label
+            if not self.is_masked(row.name):
+                labels[row.name.lower()][row.value] = row.label
         return dict(labels)
 
     @cached_property
@@ -102,7 +161,10 @@ class Run:
 
     @cached_property
     def steps(self) -> list[Row]:
-        return self.table("sql_steps where for_features order by position")
+        steps = self.table("sql_steps where for_features order by position")
+        for step in steps:
+            step.sql = self.listings.sql(step.sql)
+        return steps
 
     @cached_property
     def wrote_features(self) -> bool:

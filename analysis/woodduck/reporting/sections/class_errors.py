@@ -1,29 +1,34 @@
 """A classifier's errors: which classes it confuses, and how good its probabilities are."""
 
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+
 from woodduck.reporting.blocks import Block, Cell, Chart, Pair, Table, figures, in_pairs, words
 from woodduck.reporting.charts.axes import share_axis
 from woodduck.reporting.charts.plot import MOST_SERIES, Plot
 from woodduck.reporting.formats import count, fixed, percent, trimmed
 from woodduck.reporting.prose import counted, named, together
-from woodduck.reporting.run import Run
+from woodduck.reporting.run import Row, Run
 
 MOST_IN_MATRIX, MOST_LISTED, FEWEST_IN_BAND = 10, 10, 5
 
 
 def class_errors(run: Run) -> list[Block]:
-    tables: list[Block] = [_confusion(run), _per_class(run)]
+    tables: list[Block] = [*_confusion(run), *_per_class(run)]
     narrow = not 3 < len(run.classes) <= MOST_IN_MATRIX
     if narrow and all(len(row.name) <= 12 for row in run.classes):
         tables = [Pair(tables)]
-    detail = [*_curves(run), _calibration(run), *([_thresholds(run)] if run.binary else [])]
+    detail = [*_curves(run), *_calibration(run), *([_thresholds(run)] if run.binary else [])]
     return [*tables, *in_pairs(detail)]
 
 
-def _confusion(run: Run) -> Table:
+def _confusion(run: Run) -> Iterator[Table]:
     confusion, name = run.query("confusion"), run.class_name
     mistakes = [row for row in confusion.rows if row.actual != row.predicted]
     takeaway = "No holdout row got the wrong class."
     if mistakes:
+        takeaway = f"No one mistake was made in {run.fewest_rows} rows or more."
+    if mistakes := [row for row in mistakes if row.rows >= run.fewest_rows]:
         top = mistakes[0]
         takeaway = (
             f"The commonest mistake is {named(name(top.actual))} taken for "
@@ -36,11 +41,16 @@ def _confusion(run: Run) -> Table:
             words("Predicted", [name(row.predicted) for row in shown]),
             figures("Rows", [count(row.weight) for row in shown]),
         ]
-        return Table("The commonest confusions", takeaway, columns, queries=[confusion.sql])
+        if shown or run.fewest_rows == 1:
+            yield Table("The commonest confusions", takeaway, columns, queries=[confusion.sql])
+        return
     weights = {(row.actual, row.predicted): row.weight for row in confusion.rows}
+    few = {(row.actual, row.predicted) for row in confusion.rows if row.rows < run.fewest_rows}
     classes = range(len(run.classes))
 
     def cell(actual: int, predicted: int) -> Cell:
+        if (actual, predicted) in few:
+            return Cell(f"<{run.fewest_rows}", strong=actual == predicted)
         weight, total = (
             weights.get((actual, predicted), 0),
             sum(weights.get((actual, k), 0) for k in classes),
@@ -51,17 +61,21 @@ def _confusion(run: Run) -> Table:
     columns += [
         figures(f"Called {name(k)}", [cell(actual, k) for actual in classes]) for k in classes
     ]
-    return Table("Confusion matrix", takeaway, columns, queries=[confusion.sql])
+    yield Table("Confusion matrix", takeaway, columns, queries=[confusion.sql])
 
 
-def _per_class(run: Run) -> Table:
-    rows = run.class_scores.rows
+def _per_class(run: Run) -> Iterator[Table]:
+    if not (rows := run.class_scores.rows):
+        return
     ranked = sorted(rows, key=lambda row: (row.recall, -row.rows))
     shown = rows if len(rows) <= MOST_LISTED else ranked[:MOST_LISTED]
     takeaway = together(
         f"{named(run.class_name(ranked[0].class_index))} is the hardest to find."
         if ranked[0].recall < ranked[-1].recall
-        else "All classes are found equally often.",
+        else len(rows) > 1 and "These classes are found equally often.",
+        run.fewest_rows > 1
+        and len(rows) < len(run.classes)
+        and f"Classes with under {run.fewest_rows} holdout rows are left out.",
         len(shown) < len(rows) and f"These are the weakest of {len(rows)} classes.",
     )
     columns = [
@@ -72,21 +86,28 @@ def _per_class(run: Run) -> Table:
         figures("F1", [fixed(row.f1, 2) for row in shown]),
     ]
     note = "Precision: the share of calls that are right. Recall: the share of the class found."
-    return Table("Each class", takeaway, columns, queries=[run.class_scores.sql], note=note)
+    yield Table("Each class", takeaway, columns, queries=[run.class_scores.sql], note=note)
 
 
 def _curves(run: Run) -> list[Block]:
     commonest = sorted(run.class_scores.rows, key=lambda row: -row.rows)[:MOST_SERIES]
     classes = [1] if run.binary else sorted(row.class_index for row in commonest)
+    if not classes or (run.binary and len(commonest) < len(run.classes)):
+        return []
     curves = run.query("curves", classes=", ".join(map(str, classes)))
     if not curves.rows:
         return []
+    shown = [
+        point
+        for _, points in groupby(curves.rows, lambda row: row.class_index)
+        for point in _spaced(list(points), run.fewest_rows)
+    ]
     legend = [] if run.binary else [run.class_name(k) for k in classes]
     roc = Plot(share_axis("false alarms"), share_axis("recall"), height=125, legend=legend)
     trade = Plot(share_axis("recall"), share_axis("precision"), height=125, legend=legend)
     roc.guide((0, 0), (1, 1))
     for series, index in enumerate(classes):
-        points = [row for row in curves.rows if row.class_index == index]
+        points = [row for row in shown if row.class_index == index]
         roc.line([(0, 0), *((row.false_alarms, row.recall) for row in points)], series)
         start = [(0, row.precision) for row in points[:1]]
         trade.line([*start, *((row.recall, row.precision) for row in points)], series)
@@ -97,7 +118,7 @@ def _curves(run: Run) -> list[Block]:
         len(run.classes) > MOST_SERIES and f"These are the {len(classes)} commonest classes.",
         "Guessing would follow the dashed line; the top left corner is perfect.",
     )
-    most = next(row for row in curves.rows if row.recall >= 0.8)
+    most = next(row for row in shown if row.recall >= 0.8)
     cost = (
         f"At a threshold that finds {percent(most.recall)} of the "
         f"{named(run.class_name(most.class_index))} rows, "
@@ -109,7 +130,16 @@ def _curves(run: Run) -> list[Block]:
     ]
 
 
-def _calibration(run: Run) -> Chart:
+def _spaced(points: Sequence[Row], fewest: int) -> list[Row]:
+    """Keep a curve's end, and the points that leave at least that many rows in each step."""
+    kept = [points[-1]]
+    for point in reversed(points[:-1]):
+        if fewest <= point.called <= kept[-1].called - fewest:
+            kept.append(point)
+    return kept[::-1]
+
+
+def _calibration(run: Run) -> Iterator[Chart]:
     bands = run.query(
         "calibration",
         claimed="class = 1" if run.binary else "predicted::varchar = label",
@@ -119,7 +149,8 @@ def _calibration(run: Run) -> Chart:
     plot = Plot(share_axis(f"probability given to {about}"), share_axis("came true"), height=125)
     # A band of a few rows would show only chance.
     full = [row for row in bands.rows if row.rows >= FEWEST_IN_BAND] or bands.rows
-    points = [(row.claimed, row.observed) for row in full]
+    if not (points := [(r.claimed, r.observed) for r in full if r.rows >= run.fewest_rows]):
+        return
     plot.guide((0, 0), (1, 1))
     plot.line(points)
     plot.marks(points)
@@ -128,7 +159,7 @@ def _calibration(run: Run) -> Chart:
     takeaway = (
         f"Honest probabilities lie on the dashed line. These are {gap} points off on average."
     )
-    return Chart("Calibration", takeaway, plot.drawing, queries=[bands.sql])
+    yield Chart("Calibration", takeaway, plot.drawing, queries=[bands.sql])
 
 
 def _thresholds(run: Run) -> Table:

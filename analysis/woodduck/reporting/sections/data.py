@@ -19,8 +19,10 @@ from woodduck.reporting.charts.axes import number_axis
 from woodduck.reporting.charts.inline import bar, spark_bars
 from woodduck.reporting.charts.plot import Plot
 from woodduck.reporting.formats import count, day, fixed, number, percent, trimmed
+from woodduck.reporting.privacy.crowds import crowded_bars
 from woodduck.reporting.prose import clipped, counted, named, plain, together
 from woodduck.reporting.run import Row, Run
+from woodduck.reporting.sections.masked import masked_columns
 from woodduck.reporting.subjects import column_subject
 
 SKEWED = 0.75
@@ -33,6 +35,8 @@ def the_data(run: Run) -> Section:
     bars = defaultdict(list)
     for row in histograms.rows:
         bars[row.name, row.transform].append(row)
+    for key, stored in bars.items():
+        bars[key] = _shown_bars(run, stored)
     blocks: list[Block] = []
     if run.regression:
         profiles = [
@@ -40,15 +44,34 @@ def the_data(run: Run) -> Section:
             for p in run.table("profiles order by transform desc nulls first")
             if p.name == run.info.target
         ]
-        charts = [_histogram(run, p, bars[p.name, p.transform], histograms.sql) for p in profiles]
+        charts = [
+            _histogram(run, p, bars[p.name, p.transform], histograms.sql)
+            for p in profiles
+            if bars[p.name, p.transform]
+        ]
         blocks.append(Pair(charts if (profiles[0].skew or 0) >= SKEWED else charts[:1]))
     else:
-        blocks.append(_classes(run))
+        blocks += _classes(run)
     blocks += _columns(run, {name: bars[name, None] for name in run.columns}, histograms.sql)
+    blocks += masked_columns(run)
     notes = [row.message for row in run.findings if not row.warning and row.kind != "leak"]
     if notes:
         blocks.append(Points("Also noticed", notes))
     return Section("The data", blocks)
+
+
+def _shown_bars(run: Run, bars: Sequence[Row]) -> list[Row]:
+    if bars[0].level is not None:
+        return [row for row in bars if row.rows >= run.fewest_rows]
+    hidden = run.is_masked(bars[0].name) and bars[0].name != run.info.target
+    return [] if hidden else crowded_bars(bars, run.fewest_rows)
+
+
+def _extent(run: Run, profile: Row) -> tuple[float, float] | None:
+    """The least and the greatest value may each be one row's."""
+    if run.fewest_rows > 1:
+        return run.guard.crowds.extent(profile.name)
+    return None if profile.minimum is None else (profile.minimum, profile.maximum)
 
 
 def _histogram(run: Run, profile: Row, bars: Sequence[Row], sql: str) -> Chart:
@@ -65,6 +88,9 @@ def _histogram(run: Run, profile: Row, bars: Sequence[Row], sql: str) -> Chart:
     plot.bars((row.low, row.high, row.weight) for row in bars)
     if profile.transform:
         title, about = "The same after log1p", "The logarithm turns ratios into equal steps."
+    elif run.fewest_rows > 1:
+        title = f"The target, {run.target}"
+        about = f"Its mean is {number(profile.mean)}. Thin bars are left out."
     else:
         title = f"The target, {run.target}"
         ends = f"{trimmed(profile.minimum)} to {trimmed(profile.maximum)}"
@@ -72,9 +98,11 @@ def _histogram(run: Run, profile: Row, bars: Sequence[Row], sql: str) -> Chart:
     return Chart(title, f"{about} Skew {fixed(skew, 2)}: {shape}.", plot.drawing, queries=[sql])
 
 
-def _classes(run: Run) -> Table:
+def _classes(run: Run) -> Iterator[Table]:
     ranked = sorted(run.classes, key=lambda row: -row.rows)
-    shown, total = ranked[:MOST_CLASSES], sum(row.rows for row in ranked)
+    total = sum(row.rows for row in ranked)
+    if not (shown := [row for row in ranked[:MOST_CLASSES] if row.rows >= run.fewest_rows]):
+        return
     takeaway = together(
         f"The commonest class is {named(ranked[0].name)}, with {percent(ranked[0].rows / total)}",
         "of the rows.",
@@ -87,7 +115,7 @@ def _classes(run: Run) -> Table:
         figures("Share", [percent(row.rows / total, 1) for row in shown]),
         words("", [Cell(drawing=bar(row.rows, [ranked[0].rows], width=200)) for row in shown]),
     ]
-    return Table(f"The target, {run.target}", takeaway, columns, queries=["from target_classes"])
+    yield Table(f"The target, {run.target}", takeaway, columns, queries=["from target_classes"])
 
 
 def _columns(run: Run, bars: dict[str, list[Row]], sql: str) -> Iterator[Table]:
@@ -142,13 +170,17 @@ def _spark(profile: Row, bars: Sequence[Row]) -> Cell:
 def _values(run: Run, profile: Row, bars: Sequence[Row]) -> str:
     if profile.levels:
         return _levels(run, profile, bars)
-    if profile.minimum is None:
+    if run.is_masked(profile.name):
+        return "masked"
+    if not (extent := _extent(run, profile)):
         return ""
     codes = column_subject(run, profile.name).codes
     if profile.minimum in codes and profile.maximum in codes:
         return _named_or_counted([label for _, label in sorted(codes.items())])
     show = day if profile.kind == "date" else trimmed
-    low, high = (show(end).replace(" ", "\xa0") for end in (profile.minimum, profile.maximum))
+    low, high = (show(end).replace(" ", "\xa0") for end in extent)
+    if extent != (profile.minimum, profile.maximum):
+        return f"mostly {low}" if low == high else f"mostly {low} to {high}"
     if profile.minimum == profile.maximum:
         return f"always {low}"
     two = profile.whole and profile.maximum - profile.minimum == 1
@@ -157,6 +189,8 @@ def _values(run: Run, profile: Row, bars: Sequence[Row]) -> str:
 
 def _levels(run: Run, profile: Row, bars: Sequence[Row]) -> str:
     """Name the levels, but none so rare that it may point at a person."""
+    if run.is_masked(profile.name):
+        return f"{counted(profile.levels, 'value')}, masked"
     labels = [run.label(profile.name, row.level) for row in bars if row.rows >= FEWEST_TO_NAME]
     if len(labels) == profile.levels == 1:
         return f"always {clipped(labels[0], VALUES_LENGTH)}"

@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Iterator, Sequence
 
+from woodduck.features.values import family_of
 from woodduck.reporting.blocks import Block, Cell, Column, Paragraph, Section, Table, figures, words
 from woodduck.reporting.charts.drawing import ORANGE
 from woodduck.reporting.charts.inline import bar
@@ -18,6 +19,7 @@ from woodduck.reporting.formats import (
     short_time,
     signed,
 )
+from woodduck.reporting.privacy.headers import Topic, topic_of
 from woodduck.reporting.prose import capitalised, counted, named, together
 from woodduck.reporting.run import Result, Run
 from woodduck.reporting.sections.class_errors import class_errors
@@ -26,23 +28,20 @@ from woodduck.reporting.sections.regression_errors import regression_errors
 from woodduck.sqltext import identifier
 
 MOST_ROWS, MOST_COLUMNS = 8, 4
-_PERSONAL_NAME = re.compile(
-    r"e.?mail|phone|mobile|address|passport|password|birth|surname|(first|last|full|user).?name"
-    r"|(^|[\W_])(name|tel|fax|ssn|iban|dob)($|[\W_])",
-    re.IGNORECASE,
-)
-# An e-mail address, a telephone number, or as many words as a sentence.
-_PERSONAL_VALUE = re.compile(
-    r"\S@\S+\.\w|^[+(0][\d ()./-]{8,}$|^\d{2,4}[ .-]\d{3,4}[ .-]\d{3,4}$|(\S+\s+){5}"
-)
+# A value with as many words as a sentence may say anything.
+_SENTENCE = re.compile(r"(?:\S+\s+){5}")
+# Longer numbers are issued by somebody, and mean something outside the table.
+_LONGEST_SERIAL = 6
 
 
-def where_it_is_wrong(run: Run) -> Section:
+def where_it_is_wrong(run: Run) -> Section | None:
     opening = together(
         f"These are the errors of {named(run.chosen.model)} on the",
         f"{counted(run.scored_rows, 'holdout row')}, which it was fitted without.",
         not run.segments.rows and "A search found no group of rows with a reliably higher error.",
     )
+    if run.scored_rows < run.fewest_rows:
+        return None
     detail = regression_errors(run) if run.regression else class_errors(run)
     blocks = [*_segments(run), *detail, *errors_over_time(run), *_worst_rows(run)]
     return Section("Where it is wrong", [Paragraph(opening), *blocks])
@@ -69,31 +68,51 @@ def _segments(run: Run) -> Iterator[Block]:
     yield Table(title, takeaway, columns, queries=[run.segments.sql], note=note)
 
 
-def _worst_rows(run: Run) -> Iterator[Block]:
-    if not run.info.show_rows:
-        return
-    ranked = [name for name, c in run.columns.items() if c.role == "identifier"][:1]
-    ranked += [name for name, c in run.columns.items() if c.role in ("date", "group")][:1]
-    ranked += [row.name for row in run.importance.rows]
-    wanted = [
-        name
-        for name in dict.fromkeys(ranked)
-        if name in run.columns
-        and run.columns[name].role != "text"
-        and not _PERSONAL_NAME.search(name)
-    ][: 2 * MOST_COLUMNS]
+def _quotable(run: Run) -> list[str]:
+    """Return the columns that place a row and explain it, and say nothing of who it is."""
+    ids = [name for name, c in run.columns.items() if c.role == "identifier"]
+    ranked = [name for name in ids if _is_serial(run, name) or _is_a_thing(run, name)][:1]
+    placing = (name for name, c in run.columns.items() if c.role in ("date", "group"))
+    ranked += [name for name in placing if _has_cells(run, name)][:1]
+    ranked += [row.name for row in run.importance.rows if _has_cells(run, row.name)]
+    wanted = list(dict.fromkeys(ranked))[: 2 * MOST_COLUMNS]
     trial = _quote(run, wanted).rows
-    shown = [
+    return [
         name
         for place, name in enumerate(wanted)
-        if run.columns[name].type != "VARCHAR"
-        or not any(_PERSONAL_VALUE.search((row.cells[place] or "")[:500]) for row in trial)
+        if not any(_SENTENCE.search((row.cells[place] or "")[:500]) for row in trial)
     ][:MOST_COLUMNS]
+
+
+def _has_cells(run: Run, name: str) -> bool:
+    """A masked level has its alias, but nothing stands in for a masked number or date."""
+    if name not in run.columns or run.columns[name].role in ("text", "identifier"):
+        return False
+    return not run.is_masked(name) or run.profiles[name].kind == "level"
+
+
+def _is_serial(run: Run, name: str) -> bool:
+    if run.is_masked(name) or family_of(run.columns[name].type) != "number":
+        return False
+    largest = run.db.value(f"select max({identifier(name)})::double from source")
+    return bool(largest < max(10**_LONGEST_SERIAL, 10 * run.info.rows_read))
+
+
+def _is_a_thing(run: Run, name: str) -> bool:
+    """Whether an id is a product's or a place's, or the study says that it may be shown."""
+    public = run.guard.masks.is_public(name)
+    return public or (not run.is_masked(name) and topic_of(name) is Topic.THINGS)
+
+
+def _worst_rows(run: Run) -> Iterator[Block]:
+    if run.fewest_rows > 1:
+        return
+    shown = _quotable(run)
     worst = _quote(run, shown)
     if not (rows := worst.rows):
         return
     columns = [_quoted(run, name, [row.cells[at] for row in rows]) for at, name in enumerate(shown)]
-    if not any(run.columns[name].role == "identifier" for name in shown):
+    if not any(run.columns[n].role == "identifier" and _is_serial(run, n) for n in shown):
         columns.insert(0, words("_row", [str(row._row) for row in rows]))
     if run.regression:
         show = alike(value for row in rows for value in (row.actual, row.predicted - row.actual))

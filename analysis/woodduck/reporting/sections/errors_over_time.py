@@ -20,9 +20,15 @@ _OF_CLASSES = {
 
 
 def errors_over_time(run: Run) -> Iterator[Block]:
-    dates = (name for name, profile in run.profiles.items() if profile.kind == "date")
+    dates = (
+        name
+        for name, profile in run.profiles.items()
+        if profile.kind == "date" and not run.is_masked(name)
+    )
     name = run.info.time_column or next(dates, None)
     if name not in run.profiles or run.profiles[name].kind not in ("date", "number"):
+        return
+    if run.is_masked(name):
         return
     dated, column = run.profiles[name].kind == "date", f"source.{identifier(name)}"
     # A share of wrong classes needs more rows than a mean to hold still.

@@ -83,6 +83,8 @@ def _steps(steps: list[Row]) -> Iterator[Step]:
 def _record(run: Run) -> Table:
     info = run.info
     settings = json.loads(info.settings or "{}") | {"effort": info.effort, "seed": info.seed}
+    if "positive" in settings and run.binary:
+        settings["positive"] = run.class_name(1)
     versions = json.loads(info.versions or "{}")
     facts = {
         "Run": info.run,

@@ -1,20 +1,23 @@
 """A regression's errors: by the size of the target, in the round, and over time."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from woodduck.reporting.blocks import Block, Cell, Chart, Column, Pair, Table, figures, words
 from woodduck.reporting.charts.axes import number_axis
 from woodduck.reporting.charts.inline import bar
 from woodduck.reporting.charts.plot import Plot
-from woodduck.reporting.formats import percent, signed, trimmed
+from woodduck.reporting.formats import decimals_for, percent, signed, trimmed
+from woodduck.reporting.privacy.crowds import crowded_bars
 from woodduck.reporting.prose import together
 from woodduck.reporting.run import Run
 from woodduck.sqltext import load
 
+SIZE_BANDS = 5
+
 
 def regression_errors(run: Run) -> list[Block]:
-    return [_by_size(run), Pair([_against_actual(run), _spread(run)])]
+    return [*_by_size(run), Pair([_against_actual(run), *_spread(run)])]
 
 
 def _shares(title: str, shares: Sequence[float]) -> Column:
@@ -22,10 +25,15 @@ def _shares(title: str, shares: Sequence[float]) -> Column:
     return figures(title, [Cell(percent(s), drawing=bar(s, [1], width=56)) for s in shares])
 
 
-def _by_size(run: Run) -> Table:
-    bands, show = run.query("error_by_size"), run.format("mae")
-    rows, has_log = bands.rows, run.score("rmsle").value is not None
+def _by_size(run: Run) -> Iterator[Table]:
+    bands = run.query("error_by_size", bands=min(SIZE_BANDS, run.scored_rows // run.fewest_rows))
+    if not (rows := [row for row in bands.rows if row.rows >= run.fewest_rows]):
+        return
+    show, has_log = run.format("mae"), run.score("rmsle").value is not None
     ranges = [" to ".join(dict.fromkeys(map(trimmed, (row.low, row.high)))) for row in rows]
+    if run.fewest_rows > 1:
+        # The ends of a band are single rows' values.
+        ranges = [f"about {trimmed(row.mean, decimals_for(row.mean))}" for row in rows]
     columns = [
         words(f"Actual {run.target}", ranges),
         figures("Rows", [percent(row.share) for row in rows]),
@@ -47,11 +55,12 @@ def _by_size(run: Run) -> Table:
         max(parts) - min(parts) >= 0.1 and "That is why the metrics can rank models differently.",
     )
     note = "An error is the prediction minus the actual value."
-    return Table("Error by size of target", takeaway, columns, queries=[bands.sql], note=note)
+    yield Table("Error by size of target", takeaway, columns, queries=[bands.sql], note=note)
 
 
 def _against_actual(run: Run) -> Chart:
-    cloud = run.query("cloud", points=load("report/predicted_points"))
+    crowded = run.fewest_rows > 1
+    cloud = run.query("crowds" if crowded else "cloud", points=load("report/predicted_points"))
     values = [value for row in cloud.rows for value in (row.x, row.y)]
     plot = Plot(number_axis(values, "actual"), number_axis(values, "predicted"))
     plot.cloud([(row.x, row.y, row.weight) for row in cloud.rows])
@@ -62,22 +71,27 @@ def _against_actual(run: Run) -> Chart:
         and explained > 0
         and f"The model explains {percent(explained)} of the variation.",
         "Perfect predictions lie on the dashed line; darker dots hold more rows.",
+        crowded and f"Each dot is the mean of {run.fewest_rows} rows or more.",
     )
     return Chart("Predicted against actual", takeaway, plot.drawing, queries=[cloud.sql])
 
 
-def _spread(run: Run) -> Chart:
+def _spread(run: Run) -> Iterator[Chart]:
     spread = run.query("error_spread")
     total = sum(row.weight for row in spread.rows)
-    bars = [(row.low, row.high, row.weight / total) for row in spread.rows]
+    shown = crowded_bars(spread.rows, run.fewest_rows)
+    if not (bars := [(row.low, row.high, row.weight / total) for row in shown]):
+        return
     plot = Plot(
         number_axis([0, bars[0][0], bars[-1][1]], "predicted minus actual"),
         number_axis([0, *(share for *_, share in bars)], "share of rows", as_percent=True),
     )
     plot.bars(bars)
     plot.guide((0, 0), (0, plot.y.high))
-    takeaway = (
-        f"{percent(sum(row.too_high for row in spread.rows) / total)} of predictions are too high. "
+    takeaway = together(
+        f"{percent(sum(row.too_high for row in spread.rows) / total)} of predictions are too high.",
         "The outermost bars also hold the 1% of errors that lie beyond them."
+        if run.fewest_rows == 1
+        else f"Bars of under {run.fewest_rows} rows are left out.",
     )
-    return Chart("The errors", takeaway, plot.drawing, queries=[spread.sql])
+    yield Chart("The errors", takeaway, plot.drawing, queries=[spread.sql])

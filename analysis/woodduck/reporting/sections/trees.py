@@ -118,6 +118,8 @@ def _diagram(run: Run, tree: Tree, depth: int) -> Chart:
         and run.loss(tree.model) >= run.loss(run.baseline)
         and "It does no better than the baseline, so its questions may be chance.",
         tree.depth > depth and "Dashed boxes marked ››› go on; the HTML report unfolds them.",
+        tree.is_cut
+        and f"Questions that set under {run.fewest_rows} rows apart are cut off, at ›››.",
     )
     drawing = Diagram(tree.root, depth, classifies=not run.regression).drawing
     return Chart(f"Diagram of {_title(tree)}", takeaway, drawing, queries=[tree.sql])
@@ -133,7 +135,7 @@ def _rules(run: Run, tree: Tree) -> Table:
     columns = [
         words("If all of these hold", rules),
         figures("Rows", [count(node.stored.samples) for node in ends]),
-        outcomes("Prediction", [n.outcome + " ›››" * bool(n.question) for n in ends]),
+        outcomes("Prediction", [n.outcome + " ›››" * n.goes_on for n in ends]),
     ]
     share = percent(ends[0].stored.samples / tree.root.stored.samples)
     takeaway = f"Each row meets exactly one rule. The first covers {share} of them."
@@ -152,7 +154,9 @@ def _staircases(run: Run, trees: Sequence[Tree]) -> Iterator[Block]:
         target=identifier(run.info.target),
         stride=1 + run.info.rows_read // MOST_POINTS,
     )
-    cloud = run.query("cloud", points=points)
+    cloud = run.query("cloud" if run.fewest_rows == 1 else "crowds", points=points)
+    if run.is_masked(feature.feature) or not cloud.rows:
+        return
     across = number_axis([row.x for row in cloud.rows], feature.feature)
     for tree in [tree for tree in trees if 2 * tree.leaves - 1 <= MOST_NODES][:4]:
         steps = []

@@ -18,7 +18,7 @@ def one_row_at_a_time(run: Run) -> Section | None:
             blocks.append(_table(run, list(stops), result.sql))
         if walk[0].note:
             blocks.append(Paragraph(walk[0].note))
-    return Section("One row, step by step", blocks) if blocks and run.info.show_rows else None
+    return Section("One row, step by step", blocks) if blocks and run.fewest_rows == 1 else None
 
 
 def _table(run: Run, stops: list[Row], sql: str) -> Table:

@@ -63,7 +63,7 @@ class Diagram:
             baseline = y + 3 + shift * (thickness / 2 + 6.5)
             self.drawing.texts.append(Text(end[0] - 2, baseline, answer, "end", MUTED, SIZE))
         fill = WHITE if children else self._fill(node)
-        dash = "3 2" if node.question and not children else None
+        dash = "3 2" if node.goes_on and not children else None
         self.drawing.shapes.append(
             Shape(box(left, top, self._width, height), fill, GUIDE, 0.8, dash)
         )
@@ -76,7 +76,7 @@ class Diagram:
         room = self._width - PADDING
         outcome = node.outcome if self._classifies else f"predicts {node.outcome}"
         heading = outcome if is_end else plain(node.question)
-        if is_end and node.question:
+        if is_end and node.goes_on:
             heading += " ›››"
         most = 1 if is_end else 5
         lines = wrap(heading, room, SIZE * 1.02, most)

@@ -14,7 +14,13 @@ from woodduck.sqltext import literal
 
 MOST_NODES = 301
 _NO = (" is false", " is no")
-_CRITERIA = {"gini": "gini", "entropy": "entropy", "log_loss": "entropy", "squared_error": "MSE"}
+_CRITERIA = {
+    "gini": "gini",
+    "entropy": "entropy",
+    "log_loss": "entropy",
+    "squared_error": "MSE",
+    "poisson": "deviance",
+}
 
 
 @dataclass
@@ -29,7 +35,13 @@ class Node:
     size: str
     mix: str
     question: str = ""
+    # Whether the tree goes on, by a question that sets too few rows apart to be shown.
+    withheld: bool = False
     children: list[Self] = field(default_factory=list)
+
+    @property
+    def goes_on(self) -> bool:
+        return bool(self.question) or self.withheld
 
     def ends(self, depth: int) -> Iterator[Self]:
         """Yield the leaves, and the nodes at which a cut at that depth ends a branch."""
@@ -52,6 +64,7 @@ class Tree:
         criterion = json.loads(model.params or "{}").get("criterion")
         default = "squared_error" if run.regression else "gini"
         self.criterion = _CRITERIA.get(criterion or default, "impurity")
+        self.is_cut = False
         self.root = self._node(result.rows[0], {})
 
     def impurity(self, value: float) -> str:
@@ -72,7 +85,11 @@ class Tree:
             counts = " / ".join(count(share * stored.weight) for share in value[:4])
             outcome = f"{run.class_name(best)}\N{NO-BREAK SPACE}({percent(value[best])})"
             node = Node(stored, rule, outcome, best, size, counts if len(value) <= 4 else "")
-        if stored.feature is not None:
+        if stored.feature is None:
+            return node
+        if stored.smaller_side < run.fewest_rows:
+            node.withheld = self.is_cut = True
+        else:
             self._branch(node)
         return node
 

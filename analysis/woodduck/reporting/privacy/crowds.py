@@ -1,0 +1,109 @@
+"""What enough rows stand behind, for a report that may show nothing of single rows."""
+
+import math
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+from types import SimpleNamespace
+
+from woodduck.features.values import family_of, number_sql
+from woodduck.reporting.formats import DAY
+from woodduck.sqltext import identifier
+from woodduck.warehouse import Database
+
+# The usual least cell size in published statistics.
+CROWD = 10
+# Bars are widened until those that can be shown hold this share of the rows.
+_SHOWN_SHARE = 0.85
+_TABLES = ("source", "features")
+
+
+class Crowds:
+    def __init__(self, db: Database) -> None:
+        self._db = db
+        self._types = {table: db.column_types(table) for table in _TABLES}
+        self._common: dict[str, set[str]] = {}
+
+    def common(self, name: str) -> set[str]:
+        """Return the values that a crowd shares, in the column or the feature of that name."""
+        if name not in self._common:
+            column = identifier(name)
+            self._common[name] = {
+                value
+                for table in _TABLES
+                if name in self._types[table]
+                for value in self._db.values(
+                    f"select {column}::varchar from {table} "
+                    f"group by all having count({column}) >= {CROWD}"
+                )
+            }
+        return self._common[name]
+
+    def has_value(self, name: str, value: str) -> bool:
+        return not {value, value.removesuffix(".0"), f"{value}.0"}.isdisjoint(self.common(name))
+
+    def has_word(self, name: str, word: str) -> bool:
+        holders = (
+            f"select count_if(contains(lower({identifier(name)}::varchar), $word)) from source"
+        )
+        return (self._db.value(holders, word=word.lower()) or 0) >= CROWD
+
+    def variety(self, name: str) -> int:
+        query = f"select approx_count_distinct({identifier(name)}) from {self._table_of(name)}"
+        return int(self._db.value(query))
+
+    def extent(self, name: str, table: str | None = None) -> tuple[float, float] | None:
+        """Return a range with a crowd at or beyond each end, or None if there is none."""
+        table = table or self._table_of(name)
+        kind = self._types[table][name]
+        if family_of(kind) in ("text", "nested"):
+            return None
+        number = number_sql(identifier(name), kind)
+        [(least, greatest)] = self._db.rows(
+            f"select min(n, {CROWD}), max(n, {CROWD}) "
+            f"from (select {number} as n from {table}) where isfinite(n)"
+        )
+        if len(least or ()) < CROWD or least[-1] > greatest[-1]:
+            return None
+        low, high = least[-1], greatest[-1]
+        step = round_step(high - low)
+        step = max(step, DAY) if family_of(kind) == "date" and high - low > DAY else step
+        # An end that the whole crowd shares is nobody's own. Any other is rounded inward.
+        return (
+            low if low == least[0] or not step else math.ceil(low / step) * step,
+            high if high == greatest[0] or not step else math.floor(high / step) * step,
+        )
+
+    def _table_of(self, name: str) -> str:
+        return next(table for table in _TABLES if name in self._types[table])
+
+
+def round_step(span: float) -> float:
+    """Return the power of ten that cuts a range into ten to a hundred steps."""
+    return 10.0 ** (math.floor(math.log10(span)) - 1) if 0 < span < math.inf else 0.0
+
+
+def crowded_bars(bars: Sequence[SimpleNamespace], fewest: int) -> list[SimpleNamespace]:
+    """Widen a histogram's bars until most hold enough rows, and drop the rest."""
+    if not bars or fewest == 1:
+        return list(bars)
+    total, widest = sum(bar.rows for bar in bars), bars[-1].bar + 1
+    kept: list[SimpleNamespace] = []
+    for factor in range(1, widest + 1):
+        kept = [bar for bar in _widened(bars, factor) if bar.rows >= fewest]
+        if sum(bar.rows for bar in kept) >= _SHOWN_SHARE * total:
+            break
+    return kept
+
+
+def _widened(bars: Sequence[SimpleNamespace], factor: int) -> Iterator[SimpleNamespace]:
+    for place, group in groupby(bars, lambda bar: bar.bar // factor):
+        first, *_ = joined = list(group)
+        width = first.high - first.low
+        low = first.low - first.bar % factor * width
+        yield SimpleNamespace(
+            bar=place,
+            low=low,
+            high=low + factor * width,
+            rows=sum(bar.rows for bar in joined),
+            weight=sum(bar.weight for bar in joined),
+        )

@@ -1,0 +1,54 @@
+"""Settle which input columns are masked, and store that with their aliases."""
+
+from collections.abc import Collection
+
+from woodduck.features.values import family_of
+from woodduck.reporting.privacy.aliases import aliases_sql
+from woodduck.reporting.privacy.guess import Holds, Sampled, guess_table
+from woodduck.reporting.privacy.sampling import sample_values
+from woodduck.warehouse import Database
+
+_SAMPLED_ROWS = 300
+# Enough to tell a half from a fifth.
+_JUDGED_VALUES = 60
+# Values past this are text, and their start says as much as the whole.
+_JUDGED_LENGTH = 300
+
+
+def decide_masks(db: Database, *, private: Collection[str], public: Collection[str]) -> None:
+    """Fill `masked_columns` and `masked_values`. The lists spell columns as the input does."""
+    [info] = db.records("select target, task, time_column, started from run_info")
+    columns = db.rows("select name, type, role from columns order by position")
+    # An amount to predict is nobody's number, and the time of a split is nobody's birthday.
+    exempt = [info["time_column"], info["target"] if info["task"] == "regression" else None]
+    families = {
+        name: family
+        for name, type_, _ in columns
+        if (family := family_of(type_)) in ("text", "number", "date") and name not in exempt
+    }
+    samples = sample_values(db, list(families), rows=_SAMPLED_ROWS)
+    guessed = guess_table(
+        [Sampled(name, families[name], _judged(values)) for name, values in samples.items()],
+        today=info["started"].date(),
+    )
+    masked = dict.fromkeys(private, Holds.PRIVATE) | guessed
+    masked = {name: masked[name] for name, *_ in columns if name in masked and name not in public}
+    db.insert("masked_columns", ({"name": n, "holds": str(holds)} for n, holds in masked.items()))
+    for name, type_, role in columns:
+        if name in masked and has_levels(type_, role, task=info["task"]):
+            db.run(f"insert into masked_values {aliases_sql(name)}")
+
+
+def has_levels(type_: str, role: str, *, task: str) -> bool:
+    """Whether a column's values could be named one by one. Ids and texts are never quoted."""
+    if role == "target":
+        return task != "regression"
+    if role in ("identifier", "text"):
+        return False
+    return role in ("category", "group") or family_of(type_) in ("text", "boolean")
+
+
+def _judged(values: list[str]) -> list[str]:
+    """Take them evenly, as the file may be sorted. A blank makes whole numbers DOUBLE."""
+    spread = values[:: 1 + len(values) // _JUDGED_VALUES]
+    return [text for value in spread if (text := value[:_JUDGED_LENGTH].strip().removesuffix(".0"))]

@@ -1,0 +1,87 @@
+"""Take personal values out of the sentences that a run stored while it could still name them."""
+
+import ast
+import re
+from collections.abc import Sequence
+
+from woodduck.features.values import family_of
+from woodduck.reporting.privacy.contacts import ANY_CONTACT
+from woodduck.reporting.privacy.guard import Guard
+
+MASKED = "a masked value"
+# As Python's repr quotes text. An apostrophe inside a word opens nothing.
+_QUOTED = r"""(?<!\w)(?:'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")"""
+_SENTENCE = re.compile(rf"(?:{_QUOTED}|[^.]|\.(?! ))*(?:\. |$)", re.DOTALL)
+_AMOUNT = r"-?\d(?:[\d,.:-]*\d)?(?:e[+-]\d+| \d\d:[\d:.+]*\d)?"
+_EXTENT = re.compile(rf"(?<=range \(){_AMOUNT} to {_AMOUNT}")
+# A range, what a column "is", a date, or more digits in a row than a count is written with.
+_OWN_AMOUNTS = re.compile(
+    rf"(?:(?<=range \()|(?<=from )|(?<=against )){_AMOUNT} to {_AMOUNT}"
+    rf"|(?:(?<= is )|(?<= = )){_AMOUNT}(?![\d.,]*[%\d])"
+    r"|\d{4}-\d\d-\d\d(?: [\d:.+]*\d)?|(?<![\d.])\d{5,}(?:\.\d+)?"
+)
+_CONSTANT = re.compile(r"(?<=constant: ).*(?= in every)", re.DOTALL)
+# Shorter values, such as "No" or "An", are also the sentence's own words.
+_SHORTEST_UNQUOTED = 3
+
+
+def masked_sentences(guard: Guard, text: str, about: Sequence[str] = ()) -> str:
+    """`about` names the columns that the text concerns, if that is known."""
+    shown = [name for name in about if guard.masks.is_public(name)]
+    if about and len(shown) == len(about) and guard.fewest_rows == 1:
+        return text
+    if len(about) == 1:
+        text = _CONSTANT.sub(lambda found: guard.stand_in(about[0], found[0]) or found[0], text)
+    if guard.masks.columns or guard.fewest_rows > 1:
+        text = _SENTENCE.sub(lambda found: _sentence(guard, found[0], about), text)
+    return without_contacts(text)
+
+
+def without_contacts(text: str) -> str:
+    for shape in ANY_CONTACT:
+        text = shape.sub(MASKED, text)
+    return text
+
+
+def _sentence(guard: Guard, text: str, about: Sequence[str]) -> str:
+    mentioned = [name for name in about or guard.columns if _mentions(text, name)]
+    subjects = mentioned or [name for name in about if name in guard.columns]
+    masked = [name for name in subjects if name in guard.masks.columns]
+    if guard.fewest_rows > 1:
+        text = _EXTENT.sub("not shown", text)
+    # Splitting on a group leaves the quoted parts at the odd places.
+    parts = re.split(f"({_QUOTED})", text)
+    parts[::2] = [_unquoted(guard, part, masked) for part in parts[::2]]
+    parts[1::2] = [_quoted(guard, part, masked or subjects) for part in parts[1::2]]
+    # Several rare values in a list would all read the same.
+    return re.sub(r"(a rare value)(?:, \1)+", "rare values", "".join(parts))
+
+
+def _mentions(text: str, name: str) -> bool:
+    return name in text and re.search(rf"(?<!\w){re.escape(name)}(?!\w)", text) is not None
+
+
+def _quoted(guard: Guard, quoted: str, subjects: Sequence[str]) -> str:
+    try:
+        value = str(ast.literal_eval(quoted))
+    except (SyntaxError, ValueError):
+        value = quoted[1:-1]
+    if value in guard.columns:
+        return quoted
+    owners = [name for name in guard.masks.columns if value in guard.masks.aliases.known(name)]
+    # The sentence's own column comes first, as a town may be called what a person is.
+    ranked = [name for name in subjects if name in owners] or subjects or owners
+    return (guard.stand_in(ranked[0], value) if ranked else None) or quoted
+
+
+def _unquoted(guard: Guard, text: str, masked: Sequence[str]) -> str:
+    for name in masked:
+        if family_of(guard.columns[name].type) != "text":
+            text = _OWN_AMOUNTS.sub(MASKED, text)
+            continue
+        known = guard.masks.aliases.known(name)
+        found = [value for value in known if len(value) >= _SHORTEST_UNQUOTED and value in text]
+        for value in sorted(set(found) - set(guard.columns), key=len, reverse=True):
+            alias = known[value].replace("\\", r"\\")
+            text = re.sub(rf"(?<!\w){re.escape(value)}(?!\w)", alias, text)
+    return text

@@ -1,0 +1,43 @@
+"""Say what the report leaves out to protect people, and where to find it."""
+
+from collections.abc import Iterator
+
+from woodduck.reporting.blocks import Block, Paragraph, Table, words
+from woodduck.reporting.privacy.aliases import aliases_sql
+from woodduck.reporting.prose import clipped, named, names, together
+from woodduck.reporting.run import Run
+
+
+def masked_columns(run: Run) -> Iterator[Block]:
+    masks = run.guard.masks
+    holds = masks.columns | {
+        feature: f"values made from {names(sources, 3)}" if sources else "values of its own"
+        for feature, sources in masks.features.items()
+    }
+    if holds:
+        columns = [words("Column", [*map(clipped, holds)]), words("Holds", [*holds.values()])]
+        aliases = (alias for name in holds for alias in masks.aliases.known(name).values())
+        example = min(aliases, key=lambda alias: (len(alias), alias), default=None)
+        takeaway = together(
+            "No value of these columns is shown, as it could point to a person.",
+            example and f"An alias, such as {named(example)}, stands in where one is needed.",
+        )
+        if masks.stored:
+            where, queries = (
+                "its table masked_values",
+                ["from masked_columns", "from masked_values"],
+            )
+        else:
+            where = "the SQL under this table in the HTML report"
+            queries = [aliases_sql(name) for name in masks.columns]
+        note = (
+            f"The warehouse and the predictions keep every value, and {where} maps the aliases "
+            "back. A study's private and public lists overrule this guess."
+        )
+        yield Table("Masked columns", takeaway, columns, queries=queries, note=note)
+    if run.fewest_rows > 1:
+        yield Paragraph(
+            f"This report leaves out whatever rests on fewer than {run.fewest_rows} rows: single "
+            "rows, rare values, the ends of ranges, thin bars and small leaves.",
+            "note",
+        )
