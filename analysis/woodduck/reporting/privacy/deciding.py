@@ -9,8 +9,6 @@ from woodduck.reporting.privacy.sampling import sample_values
 from woodduck.warehouse import Database
 
 _SAMPLED_ROWS = 300
-# Enough to tell a half from a fifth.
-_JUDGED_VALUES = 60
 # Values past this are text, and their start says as much as the whole.
 _JUDGED_LENGTH = 300
 
@@ -28,7 +26,7 @@ def decide_masks(db: Database, *, private: Collection[str], public: Collection[s
     }
     samples = sample_values(db, list(families), rows=_SAMPLED_ROWS)
     guessed = guess_table(
-        [Sampled(name, families[name], _judged(values)) for name, values in samples.items()],
+        [Sampled(name, families[name], _tidied(values)) for name, values in samples.items()],
         today=info["started"].date(),
     )
     masked = dict.fromkeys(private, Holds.PRIVATE) | guessed
@@ -48,7 +46,6 @@ def has_levels(type_: str, role: str, *, task: str) -> bool:
     return role in ("category", "group") or family_of(type_) in ("text", "boolean")
 
 
-def _judged(values: list[str]) -> list[str]:
-    """Take them evenly, as the file may be sorted. A blank makes whole numbers DOUBLE."""
-    spread = values[:: 1 + len(values) // _JUDGED_VALUES]
-    return [text for value in spread if (text := value[:_JUDGED_LENGTH].strip().removesuffix(".0"))]
+def _tidied(values: list[str]) -> list[str]:
+    """Drop the ".0" that whole numbers get from a frame with blanks."""
+    return [text for value in values if (text := value[:_JUDGED_LENGTH].strip().removesuffix(".0"))]

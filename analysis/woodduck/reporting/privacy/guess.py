@@ -10,9 +10,11 @@ from statistics import median
 from woodduck.features.values import Family
 from woodduck.reporting.privacy import contacts
 from woodduck.reporting.privacy.headers import Topic, topic_of
-from woodduck.reporting.privacy.names import is_name, is_shaped_like_name
+from woodduck.reporting.privacy.names import is_full_name, is_name, is_shaped_like_name
 from woodduck.reporting.privacy.words import is_unspaced, known, words_in
 
+# Enough to tell a half from a fifth.
+_JUDGED_VALUES = 60
 # The rest may be placeholders, typing errors or formats that are not known here.
 MOST = 0.5
 NEARLY_ALL = 0.9
@@ -22,6 +24,8 @@ _EMAIL_SHARE = 0.2
 _NAME_SHARE = 0.5
 # Under a header that says "name", a few known ones settle whose names they are.
 _HINTED_NAME_SHARE = 0.2
+# To overrule a header that names things, values must be many and clear.
+_FEWEST_AGAINST_HEADER, _AGAINST_HEADER_SHARE = 8, 0.6
 # One match, as of the town Victoria beside one other, is chance.
 _FEWEST_NAMES = 2
 # Longer values are free text: what is personal in them is masked word by word.
@@ -58,7 +62,12 @@ class Sampled:
     values: Sequence[str]
 
     def share(self, test: Callable[[str], object]) -> float:
-        return sum(bool(test(value)) for value in self.values) / max(1, len(self.values))
+        return sum(bool(test(value)) for value in self.judged) / max(1, len(self.judged))
+
+    @property
+    def judged(self) -> Sequence[str]:
+        """Take them evenly, as the file may be sorted."""
+        return self.values[:: 1 + len(self.values) // _JUDGED_VALUES]
 
 
 def guess_table(columns: Sequence[Sampled], *, today: date) -> dict[str, Holds]:
@@ -73,7 +82,7 @@ def guess_table(columns: Sequence[Sampled], *, today: date) -> dict[str, Holds]:
         if found.get(column.name) in (Holds.NAMES, Holds.LOGINS, Holds.EMAILS)
         for value in column.values
         for word in words_in(value.partition("@")[0])
-    } - known("kinds", "titles", "things")
+    } - known("kinds", "titles", "things", "ordinary", "landmarks")
     doubtful = (column for column in columns if column.name not in found and column.values)
     return found | {c.name: holds for c in doubtful if (holds := _among_people(c, names, today))}
 
@@ -100,7 +109,7 @@ def _holds_dates(column: Sampled) -> bool:
 
 
 def _by_shape(column: Sampled, topic: Topic) -> Holds | None:
-    if median(len(value.split()) for value in column.values) > _LONGEST_DETAIL:
+    if median(len(value.split()) for value in column.judged) > _LONGEST_DETAIL:
         return None
     if column.share(_mainly(contacts.EMAIL)) >= _EMAIL_SHARE:
         return Holds.EMAILS
@@ -125,9 +134,16 @@ def _mainly(shape: re.Pattern[str]) -> Callable[[str], bool]:
 def _by_digits(column: Sampled, topic: Topic) -> Holds | None:
     if column.family == "number" and column.share(str.isdecimal) < NEARLY_ALL:
         return None
-    digits = median(map(_digits, column.values))
-    if topic in (Topic.PHONE, Topic.PERSON) and digits >= _FEWEST_PHONE_DIGITS:
-        return Holds.PHONES if topic is Topic.PHONE else Holds.ACCOUNTS
+    digits = median(map(_digits, column.judged))
+    if topic is Topic.PHONE and digits >= _FEWEST_PHONE_DIGITS:
+        return Holds.PHONES
+    # One customer has a number, but a number of customers is a count.
+    if (
+        topic is Topic.PERSON
+        and digits >= _FEWEST_PHONE_DIGITS
+        and not column.name.lower().endswith("s")
+    ):
+        return Holds.ACCOUNTS
     if topic in (Topic.ACCOUNT, Topic.LOGIN) and digits >= _FEWEST_ACCOUNT_DIGITS:
         return Holds.ACCOUNTS
     if topic in (Topic.THINGS, Topic.MEASURES) or len(column.values) < _FEWEST_UNNAMED_NUMBERS:
@@ -150,7 +166,11 @@ def _are_issued_numbers(column: Sampled) -> bool:
 
 
 def _by_words(column: Sampled, topic: Topic) -> Holds | None:
-    if topic is Topic.THINGS or column.share(_is_kind) >= MOST:
+    if topic is Topic.THINGS:
+        # A server or a vendor may be a person after all.
+        many = len(column.values) >= _FEWEST_AGAINST_HEADER
+        return Holds.NAMES if many and column.share(is_full_name) >= _AGAINST_HEADER_SHARE else None
+    if column.share(_is_kind) >= MOST:
         return None
     if topic is Topic.ADDRESS and column.share(_is_long_or_numbered) >= MOST:
         return Holds.ADDRESSES
@@ -160,15 +180,20 @@ def _by_words(column: Sampled, topic: Topic) -> Holds | None:
         return Holds.LOGINS
     if topic is Topic.PERSONAL_NAME:
         return Holds.NAMES
-    names = column.share(is_name)
-    enough = names * len(column.values) >= min(_FEWEST_NAMES, len(column.values))
-    needed = _HINTED_NAME_SHARE if topic is Topic.NAME else _NAME_SHARE
-    in_role = topic is Topic.PERSON and column.share(_is_organisation) < MOST
-    handles = column.share(lambda value: value.startswith("@")) >= MOST
-    if not ((enough and names >= needed) or in_role or handles):
+    if not _are_people(column, topic):
         return None
     spelt_as_names = column.share(lambda value: is_shaped_like_name(value) and not value.islower())
     return Holds.NAMES if spelt_as_names >= MOST else Holds.LOGINS
+
+
+def _are_people(column: Sampled, topic: Topic) -> bool:
+    if topic is Topic.PERSON and column.share(words_in) >= MOST:
+        return column.share(_is_organisation) < MOST
+    if column.share(lambda value: value.startswith("@")) >= MOST:
+        return True
+    names, judged = column.share(is_name), len(column.judged)
+    needed = _HINTED_NAME_SHARE if topic in (Topic.NAME, Topic.OF_A_PERSON) else _NAME_SHARE
+    return names >= needed and round(names * judged) >= min(_FEWEST_NAMES, judged)
 
 
 def _among_people(column: Sampled, names: set[str], today: date) -> Holds | None:
@@ -181,11 +206,15 @@ def _among_people(column: Sampled, names: set[str], today: date) -> Holds | None
         return Holds.ACCOUNTS
     if column.family != "text" or column.share(_is_kind) >= MOST:
         return None
-    if topic is Topic.NAME and column.share(is_shaped_like_name) >= NEARLY_ALL:
+    if topic is Topic.NAME and column.share(_could_be_name) >= NEARLY_ALL:
         return Holds.NAMES
     if column.share(lambda value: _is_made_of(value, names)) > MOST:
         return Holds.NAMES if column.share(str.islower) < MOST else Holds.LOGINS
     return None
+
+
+def _could_be_name(value: str) -> bool:
+    return is_shaped_like_name(value) and known("things", "landmarks").isdisjoint(words_in(value))
 
 
 def _span_a_generation(column: Sampled, today: date) -> bool:

@@ -25,10 +25,12 @@ class Topic(Enum):
     NAME = auto()
     # An id that is no account's, such as customer_id.
     KEY = auto()
+    # Something else about somebody, as in doctor_on_call or customer_segment.
+    OF_A_PERSON = auto()
     UNKNOWN = auto()
 
 
-_LISTED = [topic for topic in Topic if topic not in (Topic.KEY, Topic.UNKNOWN)]
+_LISTED = [topic for topic in Topic if topic not in (Topic.KEY, Topic.OF_A_PERSON, Topic.UNKNOWN)]
 _DETAILS = (Topic.PERSONAL_NAME, Topic.LOGIN, Topic.PHONE, Topic.ADDRESS)
 # Shorter words turn up inside others by chance.
 _SHORTEST_PART = 3
@@ -54,6 +56,8 @@ def topic_of(header: str) -> Topic:
         return Topic.ACCOUNT if registered else _numbered(topics)
     if topics[-1] in (Topic.ADDRESS, Topic.STREET) and known("premises") & set(words):
         return Topic.THINGS
+    if topics[-1] is Topic.UNKNOWN and Topic.PERSON in topics:
+        return Topic.OF_A_PERSON
     # Other languages put the detail first: telefono_cliente.
     return topics[0] if topics[0] in _DETAILS and topics[-1] is Topic.PERSON else topics[-1]
 

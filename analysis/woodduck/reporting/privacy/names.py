@@ -7,6 +7,7 @@ from woodduck.reporting.privacy.words import humped_words, is_unspaced, known, w
 
 # A title, three given names and a double surname.
 _MOST_WORDS = 6
+_SHORT_WORD = 3
 _LETTERS_ONLY = re.compile(r"""(?:[^\W\d_]|[\s.,'’"()-])+""")
 _WORD = r"[^\W\d_a-z][^\W\d_]{2,}(?:[-'’][^\W\d_]+)?"
 _INITIALS = r"(?:[A-Z]\. ?){1,3}"
@@ -24,15 +25,26 @@ def is_name(value: str) -> bool:
         return False
     if is_unspaced(joined := "".join(words)):
         return _is_unspaced_name(joined)
-    if known("things") & set(words) - known("surnames"):
+    if known("things", "landmarks").intersection(words) - known("surnames"):
         return False
     if " " in value and not is_shaped_like_name(value):
         return False
-    names = known("given_names", "surnames")
+    matches = known("given_names", "surnames").intersection(words)
     if len(words) == 1:
-        return words[0] in names or _is_initial_and_surname(words[0])
+        # "8-Jan" and "Ed2" have one short word, and digits.
+        is_code = len(words[0]) <= _SHORT_WORD and not value.isalpha()
+        return (bool(matches - known("ordinary")) and not is_code) or _is_initial_and_surname(
+            words[0]
+        )
     titled = not known("titles").isdisjoint(words[:2])
-    return titled or not names.isdisjoint(words) or _WITH_INITIALS.fullmatch(value) is not None
+    telling = len(matches) > 1 or bool(matches - known("ordinary"))
+    return titled or telling or _WITH_INITIALS.fullmatch(value) is not None
+
+
+def is_full_name(value: str) -> bool:
+    """Whether it starts with a given name and goes on, as few products and places do."""
+    words = words_in(value)
+    return len(words) > 1 and words[0] in known("given_names") and is_name(value)
 
 
 def is_shaped_like_name(value: str) -> bool:
