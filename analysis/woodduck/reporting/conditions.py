@@ -104,7 +104,7 @@ class Condition:
         if not outside and self.other:
             return ""
         can_negate = outside and (self.other or not self.subject.has_rare)
-        if RARE_VALUE in inside + outside:
+        if RARE_VALUE in known.values():
             # Levels that are too rare to name all read the same, on either side.
             rare, can_negate = (
                 rare or RARE_VALUE in inside,

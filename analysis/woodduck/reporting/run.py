@@ -25,7 +25,7 @@ from woodduck.warehouse import Database
 # A row of a query, whose columns are those of the SQL file or table that it came from.
 Row = SimpleNamespace
 # How the warehouse's columns of sentences are named.
-_SENTENCES = ("message", "reason", "change", "failure", "note")
+_SENTENCES = ("message", "reason", "change", "failure")
 
 
 @dataclass(frozen=True)
@@ -132,7 +132,7 @@ class Run:
 
     def is_masked(self, name: str) -> bool:
         """Whether no value of a column or a feature may be shown, be it a level or a number."""
-        return self._masked and self.guard.masks.covers(name)
+        return self._masked and self.guard.covers(name)
 
     def _stand_in(self, name: str, value: str) -> str | None:
         return self.guard.stand_in(name, value) if self._masked else None

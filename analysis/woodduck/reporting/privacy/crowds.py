@@ -41,11 +41,17 @@ class Crowds:
     def has_value(self, name: str, value: str) -> bool:
         return not {value, value.removesuffix(".0"), f"{value}.0"}.isdisjoint(self.common(name))
 
-    def has_word(self, name: str, word: str) -> bool:
-        holders = (
-            f"select count_if(contains(lower({identifier(name)}::varchar), $word)) from source"
+    def has_word(self, name: str, word: str, *, in_text: bool) -> bool:
+        """Outside free text, only what is no row's whole value counts as a word, such as a unit."""
+        if family_of(self._types["source"].get(name, "BLOB")) != "text":
+            return False
+        [(holders, whole)] = self._db.rows(
+            r"select count(*) filter (regexp_matches(text, '(^|\PL)' || regexp_escape($word) "
+            r"|| '($|\PL)')), count(*) filter (text = $word) "
+            f"from (select lower({identifier(name)}::varchar) as text from source)",
+            word=word.lower(),
         )
-        return (self._db.value(holders, word=word.lower()) or 0) >= CROWD
+        return bool(holders >= CROWD and (in_text or not whole))
 
     def variety(self, name: str) -> int:
         query = f"select approx_count_distinct({identifier(name)}) from {self._table_of(name)}"

@@ -32,11 +32,28 @@ class Guard:
         """Return what to show for a value, or a word of a text column; None if it may show."""
         if value == BLANK_LEVEL:
             return None
+        name = self.stored_name(name)
         return self._if_rare(name, value) or self.masks.alias(name, value)
+
+    def covers(self, name: str) -> bool:
+        """Whether all values of a column or a feature are masked."""
+        name = self.stored_name(name)
+        return name in self.masks.columns or name in self.masks.features
+
+    def stored_name(self, name: str) -> str:
+        """Return the column or feature that is meant: "stores.manager" is the feature manager."""
+        if name in self.columns or "." not in name or name in self._features:
+            return name
+        return next((own for own in self._features if name.endswith(f".{own}")), name)
+
+    @cached_property
+    def _features(self) -> list[str]:
+        return self.db.values("select feature from feature_columns order by length(feature) desc")
 
     def _if_rare(self, name: str, value: str) -> str | None:
         if self.fewest_rows == 1 or self.crowds.has_value(name, value):
             return None
-        if name in self.columns and self.columns[name].role == "text":
-            return None if self.crowds.has_word(name, value) else RARE_WORD
-        return RARE_VALUE
+        in_text = name in self.columns and self.columns[name].role == "text"
+        if self.crowds.has_word(name, value, in_text=in_text):
+            return None
+        return RARE_WORD if in_text else RARE_VALUE

@@ -11,7 +11,7 @@ from woodduck.reporting.privacy.guard import Guard
 from woodduck.reporting.privacy.sentences import MASKED, without_contacts
 from woodduck.reporting.privacy.vocabulary import pieces
 from woodduck.reporting.privacy.words import is_unspaced, known
-from woodduck.sqltext import identifier, literal
+from woodduck.sqltext import literal
 
 # Shorter literals and parts of names match somebody's initials by chance.
 _SHORTEST_WORD = 3
@@ -52,8 +52,7 @@ class Listings:
         if style == "c":
             text = without_contacts(text)
         if style == "c" or '"' in text:
-            for value, alias in self._guard.masks.full_names.items():
-                text = text.replace(value, alias)
+            text = self._guard.masks.without_full_names(text)
         return self.with_new_names(text)
 
     def _in_generated(self, literals: Sequence[str]) -> Iterator[tuple[str, str]]:
@@ -84,7 +83,7 @@ class Listings:
             for written in literals
             if len(value := _value(written)) >= _shortest(written, value)
         }
-        whole = self._whole_values({value.strip().lower() for value in values.values()})
+        whole = masks.find(values.values())
         for written, value in values.items():
             if found := whole.get(value.strip().lower()):
                 yield written, masks.aliases.of(*found)
@@ -92,20 +91,6 @@ class Listings:
                 yield written, masks.aliases.of(holder, value)
             elif has_contact(value):
                 yield written, MASKED
-
-    def _whole_values(self, lowered: set[str]) -> dict[str, tuple[str, str]]:
-        """Find those that are a whole value of a masked column, in any of its rows."""
-        lowered -= known("kinds", "titles")
-        if not lowered:
-            return {}
-        listed = ", ".join(map(literal, sorted(lowered)))
-        found = {}
-        for name in self._guard.masks.columns:
-            text = f"{identifier(name)}::varchar"
-            plain = f"regexp_replace(lower({text}), '\\.0$', '')"
-            query = f"select distinct {plain}, {text} from source where {plain} in ({listed})"
-            found |= {key: (name, value) for key, value in sorted(self._guard.db.rows(query))}
-        return found
 
     def _holder(self, value: str) -> str | None:
         """Return the masked column that has one of a pattern's words, as in '%Novak%'."""

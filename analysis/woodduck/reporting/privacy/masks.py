@@ -1,7 +1,7 @@
 """Which of a run's columns, features and values are personal, and the alias of each."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from types import SimpleNamespace
 
@@ -14,6 +14,7 @@ from woodduck.reporting.privacy.guess import MOST, Holds, Sampled, guess
 from woodduck.reporting.privacy.headers import Topic, topic_of
 from woodduck.reporting.privacy.sampling import sample_values
 from woodduck.reporting.privacy.words import known
+from woodduck.sqltext import identifier, literal
 from woodduck.warehouse import Database
 
 # Runs of an earlier format stored no masks.
@@ -40,10 +41,6 @@ class Masks:
         self._texts: dict[str, list[str]] = {}
         self._words: dict[str, set[str]] = {}
 
-    def covers(self, name: str) -> bool:
-        """Whether all values of a column or a feature are masked."""
-        return name in self.columns or name in self.features
-
     def is_public(self, name: str) -> bool:
         return name.lower() in self._public
 
@@ -56,11 +53,30 @@ class Masks:
             return None
         if name in self.columns:
             return self.aliases.of(name, value)
-        if alias := self.full_names.get(value):
+        if alias := self._full_names.get(value):
             return alias
         if name in self.features or self._is_personal(name, value):
             return self.aliases.of(name, value)
         return None
+
+    def find(self, values: Iterable[str]) -> dict[str, tuple[str, str]]:
+        """Map each that is a masked column's value, in lower case, to that column and value."""
+        lowered = {value.strip().lower() for value in values} - known("kinds", "titles")
+        if not lowered:
+            return {}
+        listed = ", ".join(map(literal, sorted(lowered)))
+        found = {}
+        for name in self.columns:
+            text = f"{identifier(name)}::varchar"
+            plain = f"regexp_replace(lower({text}), '\\.0$', '')"
+            query = f"select distinct {plain}, {text} from source where {plain} in ({listed})"
+            found |= {key: (name, value) for key, value in sorted(self._db.rows(query))}
+        return found
+
+    def without_full_names(self, text: str) -> str:
+        for value in sorted((v for v in self._full_names if v in text), key=len, reverse=True):
+            text = text.replace(value, self._full_names[value])
+        return text
 
     def words(self, name: str) -> set[str]:
         """Return the words, in lower case, of a masked column's values."""
@@ -134,13 +150,13 @@ class Masks:
         # A part number may be grouped like a telephone number.
         if topic_of(name) is Topic.THINGS:
             return EMAIL.search(value) is not None
-        return has_contact(value) or any(full in value for full in self.full_names)
+        return has_contact(value) or self.without_full_names(value) != value
 
     def _holding(self, *kinds: Holds) -> list[str]:
         return [name for name, holds in self.columns.items() if holds in kinds]
 
     @cached_property
-    def full_names(self) -> dict[str, str]:
+    def _full_names(self) -> dict[str, str]:
         """The aliases of values that mean the same person in any column, unlike "Victoria"."""
         return {
             value: alias

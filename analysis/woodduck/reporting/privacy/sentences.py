@@ -34,7 +34,7 @@ def masked_sentences(guard: Guard, text: str, about: Sequence[str] = ()) -> str:
         text = _CONSTANT.sub(lambda found: guard.stand_in(about[0], found[0]) or found[0], text)
     if guard.masks.columns or guard.fewest_rows > 1:
         text = _SENTENCE.sub(lambda found: _sentence(guard, found[0], about), text)
-    return without_contacts(text)
+    return without_contacts(guard.masks.without_full_names(text))
 
 
 def without_contacts(text: str) -> str:
@@ -68,10 +68,12 @@ def _quoted(guard: Guard, quoted: str, subjects: Sequence[str]) -> str:
         value = quoted[1:-1]
     if value in guard.columns:
         return quoted
-    owners = [name for name in guard.masks.columns if value in guard.masks.aliases.known(name)]
-    # The sentence's own column comes first, as a town may be called what a person is.
-    ranked = [name for name in subjects if name in owners] or subjects or owners
-    return (guard.stand_in(ranked[0], value) if ranked else None) or quoted
+    if subjects:
+        owners = [name for name in subjects if value in guard.masks.aliases.known(name)]
+        return guard.stand_in((owners or subjects)[0], value) or quoted
+    # An error from the study's SQL may quote a value, and name no column.
+    found = guard.masks.find([value]).values()
+    return next((guard.masks.aliases.of(*one) for one in found), quoted)
 
 
 def _unquoted(guard: Guard, text: str, masked: Sequence[str]) -> str:

@@ -42,18 +42,21 @@ class ShownTables:
         return load("privacy/shown_coefficients", limits=_relation(limits))
 
     def _takes_few_values(self, name: str) -> bool:
-        return self._guard.fewest_rows > 1 and self._guard.crowds.variety(name) <= _FEW_NUMBERS
+        guard = self._guard
+        return (
+            guard.fewest_rows > 1 and guard.crowds.variety(guard.stored_name(name)) <= _FEW_NUMBERS
+        )
 
     def _limits(self, name: str, *, has_levels: bool, table: str | None = None) -> str:
         """Return a row of SQL: the name, whether it is masked, its range and its common levels."""
-        guard = self._guard
+        guard, stored = self._guard, self._guard.stored_name(name)
         lowest = highest = common = "null"
         if guard.fewest_rows > 1 and has_levels:
-            common = f"[{', '.join(map(literal, sorted(guard.crowds.common(name))))}]"
+            common = f"[{', '.join(map(literal, sorted(guard.crowds.common(stored))))}]"
         elif guard.fewest_rows > 1:
             # With no such range, the ends cross and nothing lies between them.
-            lowest, highest = map(literal, guard.crowds.extent(name, table) or (1.0, 0.0))
-        hidden = literal(guard.masks.covers(name))
+            lowest, highest = map(literal, guard.crowds.extent(stored, table) or (1.0, 0.0))
+        hidden = literal(guard.covers(name))
         return (
             f"({literal(name)}, {hidden}, {lowest}::double, {highest}::double, {common}::varchar[])"
         )
