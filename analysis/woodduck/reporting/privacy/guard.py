@@ -20,6 +20,8 @@ class Guard:
         self.db, self.columns = db, columns
         self.target: str = info.target
         self.masks = Masks(db, info, columns)
+        # A tree asks about the same levels at every node.
+        self._stand_ins: dict[tuple[str, str], str | None] = {}
         # An amount has no aliases, so a private target is shown only as what crowds have.
         private_amount = info.task == "regression" and info.target in self.masks.columns
         self.fewest_rows = 1 if info.show_rows and not private_amount else CROWD
@@ -32,8 +34,11 @@ class Guard:
         """Return what to show for a value, or a word of a text column; None if it may show."""
         if value == BLANK_LEVEL:
             return None
-        name = self.stored_name(name)
-        return self._if_rare(name, value) or self.masks.alias(name, value)
+        if (name, value) not in self._stand_ins:
+            stored = self.stored_name(name)
+            found = self._if_rare(stored, value) or self.masks.alias(stored, value)
+            self._stand_ins[name, value] = found
+        return self._stand_ins[name, value]
 
     def covers(self, name: str) -> bool:
         """Whether all values of a column or a feature are masked."""
@@ -47,6 +52,10 @@ class Guard:
         return next((own for own in self._features if name.endswith(f".{own}")), name)
 
     @cached_property
+    def _levels(self) -> set[str]:
+        return set(self.db.values("select unnest(levels) from feature_columns"))
+
+    @cached_property
     def _features(self) -> list[str]:
         return self.db.values("select feature from feature_columns order by length(feature) desc")
 
@@ -54,6 +63,8 @@ class Guard:
         if self.fewest_rows == 1 or self.crowds.has_value(name, value):
             return None
         in_text = name in self.columns and self.columns[name].role == "text"
-        if self.crowds.has_word(name, value, in_text=in_text):
+        # Knowing the models' levels for whole values saves a scan for each.
+        is_level = not in_text and value in self._levels
+        if not is_level and self.crowds.has_word(name, value, in_text=in_text):
             return None
         return RARE_WORD if in_text else RARE_VALUE

@@ -115,7 +115,7 @@ def _by_shape(column: Sampled, topic: Topic) -> Holds | None:
         return Holds.EMAILS
     if topic is Topic.THINGS:
         return None
-    shapes = {
+    shapes: dict[Holds, Callable[[str], object]] = {
         Holds.NETWORK_ADDRESSES: _mainly(contacts.NETWORK_ADDRESS),
         Holds.ACCOUNTS: _mainly(contacts.ACCOUNT),
         Holds.PHONES: _mainly(contacts.PHONE),

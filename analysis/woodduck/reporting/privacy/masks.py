@@ -65,7 +65,7 @@ class Masks:
         if not lowered:
             return {}
         listed = ", ".join(map(literal, sorted(lowered)))
-        found = {}
+        found: dict[str, tuple[str, str]] = {}
         for name in self.columns:
             text = f"{identifier(name)}::varchar"
             plain = f"regexp_replace(lower({text}), '\\.0$', '')"

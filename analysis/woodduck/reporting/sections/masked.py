@@ -16,11 +16,12 @@ def masked_columns(run: Run) -> Iterator[Block]:
     }
     if holds:
         columns = [words("Column", [*map(clipped, holds)]), words("Holds", [*holds.values()])]
-        aliases = (alias for name in holds for alias in masks.aliases.known(name).values())
-        example = min(aliases, key=lambda alias: (len(alias), alias), default=None)
+        numbered = (name for name in holds if f"{name} 1" in masks.aliases.known(name).values())
+        example = next(numbered, None)
         takeaway = together(
             "No value of these columns is shown, as it could point to a person.",
-            example and f"An alias, such as {named(example)}, stands in where one is needed.",
+            example
+            and f"An alias, such as {named(example + ' 1')}, stands in where one is needed.",
         )
         if masks.stored:
             where, queries = (

@@ -13,6 +13,8 @@ from woodduck.reporting.run import Row, Run
 from woodduck.sqltext import literal
 
 MOST_NODES = 301
+# More classes' counts don't fit in a box.
+_MOST_COUNTED = 4
 _NO = (" is false", " is no")
 _CRITERIA = {
     "gini": "gini",
@@ -82,9 +84,8 @@ class Tree:
             best = value.index(max(value))
             if run.binary and run.info.threshold not in (None, 0.5):
                 best = int(value[1] >= run.info.threshold)
-            counts = " / ".join(count(share * stored.weight) for share in value[:4])
             outcome = f"{run.class_name(best)}\N{NO-BREAK SPACE}({percent(value[best])})"
-            node = Node(stored, rule, outcome, best, size, counts if len(value) <= 4 else "")
+            node = Node(stored, rule, outcome, best, size, self._mix(stored))
         if stored.feature is None:
             return node
         if stored.smaller_side < run.fewest_rows:
@@ -92,6 +93,13 @@ class Tree:
         else:
             self._branch(node)
         return node
+
+    def _mix(self, stored: Row) -> str:
+        """Count the rows of each class, unless there are many classes, or too few rows in one."""
+        rows = [round(share * stored.samples) for share in stored.value]
+        if len(rows) > _MOST_COUNTED or any(0 < size < self._run.fewest_rows for size in rows):
+            return ""
+        return " / ".join(count(share * stored.weight) for share in stored.value)
 
     def _branch(self, node: Node) -> None:
         stored, feature = node.stored, node.stored.feature
