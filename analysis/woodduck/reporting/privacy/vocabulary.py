@@ -16,7 +16,8 @@ _BETWEEN_WORDS = re.compile(r"""[\s.,;:!?()\[\]"/]+""")
 _RUN = re.compile(r"[^\W_]+")
 # A word is personal if this share of the texts that hold it do so within a name or a contact.
 _PERSONAL_SHARE = 0.5
-_JUDGED_USES = 12
+# The first few texts that hold a word settle it.
+_JUDGED_USES = 8
 
 
 def pieces(text: str) -> set[str]:

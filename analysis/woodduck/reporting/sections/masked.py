@@ -16,21 +16,18 @@ def masked_columns(run: Run) -> Iterator[Block]:
     }
     if holds:
         columns = [words("Column", [*map(clipped, holds)]), words("Holds", [*holds.values()])]
-        numbered = (name for name in holds if f"{name} 1" in masks.aliases.known(name).values())
-        example = next(numbered, None)
+        numbered = [name for name in holds if f"{name} 1" in masks.aliases.known(name).values()]
+        example = numbered[0] if numbered else None
         takeaway = together(
             "No value of these columns is shown, as it could point to a person.",
             example
             and f"An alias, such as {named(example + ' 1')}, stands in where one is needed.",
         )
-        if masks.stored:
-            where, queries = (
-                "its table masked_values",
-                ["from masked_columns", "from masked_values"],
-            )
-        else:
+        where = "its table masked_values"
+        queries = ["from masked_columns left join masked_values using (name)"]
+        if not masks.stored:
             where = "the SQL under this table in the HTML report"
-            queries = [aliases_sql(name) for name in masks.columns]
+            queries = [aliases_sql(name) for name in numbered]
         note = (
             f"The warehouse and the predictions keep every value, and {where} maps the aliases "
             "back. A study's private and public lists overrule this guess."
