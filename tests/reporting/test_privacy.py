@@ -1,21 +1,29 @@
 """A report can be e-mailed: it names nobody, and can be kept from showing single rows."""
 
 import html
+import lzma
 import re
 import shutil
 import subprocess
+from pathlib import Path
 
 import duckdb
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 import woodduck
 from reporting.people import EMAILS, FAMILY, LOGINS, NAMES, PHONES, named_in
 from tables import TREE, homes, write_study
 from woodduck.errors import WoodduckError
+from woodduck.reporting.run import Run
+from woodduck.sqltext import literal
+from woodduck.warehouse import documented_tables
 
 ROWS = 600
+FORMAT_1 = Path(__file__).parents[1] / "fixtures/format_1/regression/warehouse.duckdb.xz"
 TOWNS = ["Leeds", "Victoria", "Lyon"]
 
 
@@ -54,6 +62,24 @@ def clinic(tmp_path_factory):
     new = new.assign(col1="Wanda Strangeways", mobile=7_123_456_789)
     out = tmp_path_factory.mktemp("clinic")
     return woodduck.run(visits(), target="load", predict=new, effort="quick", out=out)
+
+
+def in_format_1(run, folder):
+    """Copy a run, less the tables and columns that a stored run of the first format lacks."""
+    older, first = shutil.copytree(run.folder, folder / "older"), folder / "first.duckdb"
+    first.write_bytes(lzma.decompress(FORMAT_1.read_bytes()))
+    with duckdb.connect(first) as db:
+        had = set(db.sql("select table_name, column_name from duckdb_columns()").fetchall())
+    with duckdb.connect(older / "warehouse.duckdb") as db:
+        for table in documented_tables():
+            new = [column for column in table.columns if (table.name, column) not in had]
+            if len(new) == len(table.columns):
+                db.execute(f"drop table {table.name}")
+                continue
+            for column in new:
+                db.execute(f'alter table {table.name} drop "{column}"')
+        db.execute("update run_info set format = 1")
+    return older
 
 
 def assert_names_nobody(text):
@@ -95,14 +121,26 @@ def test_the_warehouse_keeps_everything_and_maps_every_alias_back(clinic, page_t
 def test_render_gives_the_same_aliases_and_masks_an_older_run(clinic, tmp_path):
     clinic.render(tmp_path / "again", pdf=False)
     assert markup(tmp_path / "again") == markup(clinic.folder)
-    older = shutil.copytree(clinic.folder, tmp_path / "older")
-    (older / "warehouse.duckdb").chmod(0o644)
-    with duckdb.connect(older / "warehouse.duckdb") as db:
-        db.execute("drop table masked_columns; drop table masked_values")
-        db.execute("alter table sql_steps drop for_features; update run_info set format = 1")
+    older = in_format_1(clinic, tmp_path)
     woodduck.render(older, tmp_path / "drawn", pdf=False)
     assert "Masked columns" in markup(tmp_path / "drawn")
     assert_names_nobody(markup(tmp_path / "drawn"))
+
+
+def test_no_quoted_value_of_a_masked_column_survives_in_a_stored_sentence(clinic):
+    with clinic.warehouse() as db:
+        run = Run(db)
+
+        @given(st.lists(st.text("ab .,'\"\\\n東()"), min_size=1, max_size=3))
+        def check(middles):
+            values = ", ".join(repr(f"Qq{middle}Zz") for middle in middles)
+            message = f"col1 isn't as it was ({values}). Nor is town ('Metz')."
+            [row] = run.table(f"(select {literal(message)} as message)")
+            assert re.fullmatch(
+                r"col1 isn't as it was \((col1 \d+(, )?)+\)\. .*'Metz'\)\.", row.message
+            )
+
+        check()
 
 
 def test_private_and_public_overrule_the_guess(fit, page_text):
@@ -126,10 +164,11 @@ def test_a_faulty_list_is_refused(fit, lists, message):
 
 def test_classes_that_are_people_get_aliases(fit, page_text):
     random = np.random.default_rng(2)
-    who = np.append(random.integers(3, size=ROWS - 2), [3, 3])
-    queue = [f"q{k}" for k in who * 30 + random.integers(30, size=ROWS)]
-    table = pd.DataFrame({"size": who + random.normal(size=ROWS), "queue": queue})
-    run = fit(table.assign(assignee=np.array(NAMES[::11])[who]), target="assignee", keep="queue")
+    who = np.append(random.integers(3, size=248), [3, 3])
+    queue = [f"q{k}" for k in who * 20 + random.integers(40, size=len(who))]
+    table = pd.DataFrame({"queue": queue, "assignee": np.array(NAMES[::11])[who]})
+    run = fit(table, target="assignee", split="random")
+    assert "queue_effect_masked" in page_text(run)
     assert re.search(r"Too rare to score.*: assignee \d", page_text(run))
     assert named_in(markup(run.folder)) == []
 
