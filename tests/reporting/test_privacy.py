@@ -167,7 +167,8 @@ def test_classes_that_are_people_get_aliases(fit, page_text):
     who = np.append(random.integers(3, size=248), [3, 3])
     queue = [f"q{k}" for k in who * 20 + random.integers(40, size=len(who))]
     table = pd.DataFrame({"queue": queue, "assignee": np.array(NAMES[::11])[who]})
-    run = fit(table, target="assignee", split="random")
+    models = [{"name": "tree", "estimator": "DecisionTreeClassifier", "params": {"max_depth": 3}}]
+    run = fit(table, target="assignee", split="random", models=models)
     assert "queue_effect_masked" in page_text(run)
     assert re.search(r"Too rare to score.*: assignee \d", page_text(run))
     assert named_in(markup(run.folder)) == []
