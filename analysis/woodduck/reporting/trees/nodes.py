@@ -13,8 +13,16 @@ from woodduck.reporting.run import Row, Run
 from woodduck.sqltext import literal
 
 MOST_NODES = 301
+# More classes' counts don't fit in a box.
+_MOST_COUNTED = 4
 _NO = (" is false", " is no")
-_CRITERIA = {"gini": "gini", "entropy": "entropy", "log_loss": "entropy", "squared_error": "MSE"}
+_CRITERIA = {
+    "gini": "gini",
+    "entropy": "entropy",
+    "log_loss": "entropy",
+    "squared_error": "MSE",
+    "poisson": "deviance",
+}
 
 
 @dataclass
@@ -29,7 +37,13 @@ class Node:
     size: str
     mix: str
     question: str = ""
+    # Whether the tree goes on, by a question that sets too few rows apart to be shown.
+    withheld: bool = False
     children: list[Self] = field(default_factory=list)
+
+    @property
+    def goes_on(self) -> bool:
+        return bool(self.question) or self.withheld
 
     def ends(self, depth: int) -> Iterator[Self]:
         """Yield the leaves, and the nodes at which a cut at that depth ends a branch."""
@@ -52,6 +66,7 @@ class Tree:
         criterion = json.loads(model.params or "{}").get("criterion")
         default = "squared_error" if run.regression else "gini"
         self.criterion = _CRITERIA.get(criterion or default, "impurity")
+        self.is_cut = False
         self.root = self._node(result.rows[0], {})
 
     def impurity(self, value: float) -> str:
@@ -69,12 +84,22 @@ class Tree:
             best = value.index(max(value))
             if run.binary and run.info.threshold not in (None, 0.5):
                 best = int(value[1] >= run.info.threshold)
-            counts = " / ".join(count(share * stored.weight) for share in value[:4])
             outcome = f"{run.class_name(best)}\N{NO-BREAK SPACE}({percent(value[best])})"
-            node = Node(stored, rule, outcome, best, size, counts if len(value) <= 4 else "")
-        if stored.feature is not None:
+            node = Node(stored, rule, outcome, best, size, self._mix(stored))
+        if stored.feature is None:
+            return node
+        if stored.smaller_side < run.fewest_rows:
+            node.withheld = self.is_cut = True
+        else:
             self._branch(node)
         return node
+
+    def _mix(self, stored: Row) -> str:
+        """Count the rows of each class, unless there are many classes, or too few rows in one."""
+        rows = [round(share * stored.samples) for share in stored.value]
+        if len(rows) > _MOST_COUNTED or any(0 < size < self._run.fewest_rows for size in rows):
+            return ""
+        return " / ".join(count(share * stored.weight) for share in stored.value)
 
     def _branch(self, node: Node) -> None:
         stored, feature = node.stored, node.stored.feature
