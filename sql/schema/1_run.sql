@@ -35,7 +35,7 @@ create table run_info (
     rows_labelled bigint, -- Rows with a usable target.
     rows_holdout bigint, -- Labelled rows that were set aside for the headline score.
     rows_sampled bigint, -- Labelled rows that models were fitted or scored on.
-    show_rows boolean, -- Whether the report may quote single rows.
+    show_rows boolean, -- Whether the report may show what rests on fewer than ten rows.
     stylesheet varchar, -- The study's own CSS.
     input_files varchar[], -- SHA-256 of the path of each file that the run read, so that predict overwrites none.
     reading json, -- How the input was read and typed; new rows are read the same way.

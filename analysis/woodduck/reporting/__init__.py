@@ -6,7 +6,7 @@ from woodduck.reporting.page import compose, render
 from woodduck.reporting.pdf import write_pdf
 from woodduck.reporting.prose import plain
 from woodduck.reporting.run import Run
-from woodduck.reporting.sections.answer import score_sentence
+from woodduck.reporting.verdict import score_sentence
 from woodduck.warehouse import Database
 
 __all__ = ["headline", "write_report"]

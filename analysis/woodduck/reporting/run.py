@@ -57,6 +57,7 @@ class Run:
         self.chosen = self.models[self.info.model]
         self.baseline = next((m for m in self.models.values() if m.kind == "baseline"), None)
         self.classes = self._classes()
+        self._naive_scores = {row.metric: row for row in self.table("naive_scores")}
         self.scores = self.query("scores")
         self._scores = {
             (row.model, row.part, row.metric): Score(
@@ -98,8 +99,9 @@ class Run:
         key = (model or self.chosen).model, part, metric or self.info.metric
         return self._scores.get(key, Score())
 
-    def baseline_score(self, metric: str = "") -> Score:
-        return self.score(metric, self.baseline) if self.baseline else Score()
+    def naive_score(self, metric: str = "") -> Row | None:
+        """Return the best naive guess by a metric, by default the run's: its baseline."""
+        return self._naive_scores.get(metric or self.info.metric)
 
     def loss(self, model: Row, part: str = "holdout") -> float:
         """Return a number that is lower for a better model, by the run's metric."""

@@ -9,9 +9,9 @@ from woodduck.predictor.totals import total_findings
 from woodduck.reporting.blocks import Block, Paragraph, Points, Section
 from woodduck.reporting.conditions import segment_words
 from woodduck.reporting.formats import count, decimals_for, fixed, percent, short_time
-from woodduck.reporting.headline import lead, naive_score
 from woodduck.reporting.prose import capitalised, counted, listed, named, names, together
 from woodduck.reporting.run import Row, Run
+from woodduck.reporting.verdict import lead
 from woodduck.tasks.metrics import METRICS
 
 SMALL_HOLDOUT = 200
@@ -55,9 +55,6 @@ def the_answer(run: Run) -> Section:
     )
 
 
-from woodduck.reporting.headline import score_sentence as score_sentence
-
-
 def _drivers(run: Run) -> str:
     if not run.drivers:
         return "No single column reliably matters to the chosen model."
@@ -83,7 +80,7 @@ def _driver(run: Run, name: str) -> str:
 
 
 def _key_figure(run: Run, metric: str) -> KeyFigure:
-    show, score, naive = run.format(metric), run.score(metric), naive_score(run, metric)
+    show, score, naive = run.format(metric), run.score(metric), run.naive_score(metric)
     lines = [f"95% interval {score.span(show)}"] if score.interval else []
     if naive and run.chosen is not run.baseline:
         lines.append(f"best naive guess: {show(naive.value)}")

@@ -19,7 +19,6 @@ from woodduck.reporting.charts.drawing import BLUE, GUIDE
 from woodduck.reporting.charts.inline import bar
 from woodduck.reporting.charts.plot import Plot
 from woodduck.reporting.formats import count, percent
-from woodduck.reporting.headline import naive_score
 from woodduck.reporting.prose import capitalised, counted, listed, named, names, sentence, together
 from woodduck.reporting.run import Row, Run
 from woodduck.tasks.metrics import METRICS
@@ -81,7 +80,7 @@ def _scores(run: Run) -> Table:
 def _shown(run: Run, metric: str, model: Row) -> float | None:
     """A threshold can make the baseline call the rarer class, which no one would guess."""
     is_guess = model is run.baseline and METRICS[metric].judges_calls
-    naive = naive_score(run, metric) if is_guess else None
+    naive = run.naive_score(metric) if is_guess else None
     return naive.value if naive else run.score(metric, model).value
 
 

@@ -2,20 +2,14 @@
 
 from woodduck.estimators.candidates import WITHOUT_SUSPECTS
 from woodduck.reporting.prose import capitalised, counted, listed, named, names, together
-from woodduck.reporting.run import Row, Run
+from woodduck.reporting.run import Run
 
 MOST_CLASSES_NAMED = 5
 
 
-def naive_score(run: Run, metric: str = "") -> Row | None:
-    """Return the best naive guess by a metric, by default the run's."""
-    rows = run.table("naive_scores")
-    return next((row for row in rows if row.metric == (metric or run.info.metric)), None)
-
-
 def score_sentence(run: Run) -> str:
     """For the terminal, and summary.json."""
-    show, naive = run.format(), naive_score(run)
+    show, naive = run.format(), run.naive_score()
     stated = f"{run.metric.title} {run.score().stated(show)}"
     rows = counted(run.scored_rows, "held-out row")
     score = f"{named(run.chosen.model)} predicts {run.target} with {stated} on {rows}"
@@ -66,7 +60,7 @@ def _subject(run: Run) -> str:
 
 
 def _is_the_best_guess(run: Run) -> bool:
-    naive, show = naive_score(run), run.format()
+    naive, show = run.naive_score(), run.format()
     return run.chosen.kind == "baseline" and (
         not naive or show(naive.value) == show(run.score().value)
     )
@@ -74,7 +68,7 @@ def _is_the_best_guess(run: Run) -> bool:
 
 def _verdict(run: Run) -> str:
     """Nothing, if the chosen model reliably beats every naive guess."""
-    naive = naive_score(run)
+    naive = run.naive_score()
     if not naive or (naive.verdict == "better" and run.chosen.kind != "baseline"):
         return ""
     if naive.verdict == "worse":
@@ -85,7 +79,7 @@ def _verdict(run: Run) -> str:
 
 
 def _against_naive(run: Run, metric: str) -> str:
-    if not (naive := naive_score(run, metric)):
+    if not (naive := run.naive_score(metric)):
         return ""
     value = run.format(metric)(naive.value)
     verb = {"mae": "miss by", "accuracy": "score"}.get(metric, f"score {run.metric.title}")
@@ -94,7 +88,7 @@ def _against_naive(run: Run, metric: str) -> str:
 
 def _on_balance(run: Run, metric: str) -> str:
     """Where the plain figure and the run's own metric disagree, give both, and say why."""
-    plain, own = naive_score(run, metric), naive_score(run)
+    plain, own = run.naive_score(metric), run.naive_score()
     if not plain or not own or metric == run.info.metric:
         return ""
     show, ours = run.format(), run.score(metric).value or 0
