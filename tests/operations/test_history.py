@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 import woodduck
+from tables import homes
 
 
 def test_the_previous_model_is_scored_on_rows_that_are_new_to_a_shuffled_rolling_window(shop):
@@ -136,3 +137,16 @@ def test_the_positive_class_stays_when_it_stops_being_the_rarer(shop):
     for cut in (120, 90):
         shop.save(rows.assign(sales=np.where(rows.sales > cut, "big", "small")))
         assert shop.run().summary["positive"] == "big"
+
+
+def test_runs_that_share_a_holdout_are_compared_row_by_row(fit):
+    table = homes(1500)
+    first, second = fit(table, target="price"), fit(table, target="price", drop="age")
+    now = second.query("from history order by run desc").iloc[0]
+    page = second.report.read_text(encoding="utf-8")
+    assert first.summary["interval"][1] > second.summary["interval"][0]
+    assert now.shared_rows == 300
+    assert now.shared_change == pytest.approx(second.summary["score"] - first.summary["score"])
+    assert 0 < now.shared_change_low < now.shared_change < now.shared_change_high
+    assert "that both runs share, it is worse by" in page
+    assert "within chance" not in page

@@ -52,6 +52,12 @@ def contributions(
             slopes = _slopes(on_scale, start, parts.sum(axis=1))
             base[rows] += weight * on_scale(start)
             by_input[rows] += weight * np.einsum("rio,ro->ri", parts, slopes)
+    if (column := next(iter(members(models, name).values())).exposure) is not None:
+        # That explains the rate. The base has a usual exposure, and the row's own adds the rest.
+        exposure, typical = matrix[:, column], np.nanmean(usual[:, column])
+        by_input *= exposure[:, None]
+        by_input[:, column] = base * (exposure - typical)
+        base *= typical
     return Contributions(scale, base, by_input)
 
 
