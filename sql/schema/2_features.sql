@@ -5,6 +5,9 @@ create table feature_columns (
     type varchar, -- Its DuckDB type.
     kind varchar, -- How models read it: number (dates and times as seconds since 1970) or category; NULL if they don't.
     sources varchar[], -- The input columns that it is made from.
+    recipe varchar, -- What it is: column, level, quantity, missing, date_part, length, word, share, effect or discovered; in a study's own SQL, lookup or sql.
+    argument varchar, -- The recipe's unit, date part, word, class, expression or lookup table; or NULL.
+    description varchar, -- The same in words, such as "the weekday of sold".
     reason varchar, -- Why models don't read it; NULL if they do.
     missing bigint, -- Rows of the final fit in which it is NULL or not finite.
     whole boolean, -- Whether all its numbers in the final fit are whole.

@@ -1,12 +1,13 @@
 """Search for pairs of columns whose combination explains what a quick model gets wrong."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
 from functools import cache
 from itertools import combinations
 
 import numpy as np
 
+from woodduck.checks.signal import explained
 from woodduck.estimators.inputs import Array, Floats, Integers, some_of
 from woodduck.features.generation import Discovery
 from woodduck.features.values import LARGEST_NUMBER
@@ -14,6 +15,9 @@ from woodduck.features.values import LARGEST_NUMBER
 _BINS = 16
 _SHORTLIST = 30
 _LEAST_GAIN = 0.004
+# Groups must account for this share of a number's variance. Otherwise its gap from their mean is
+# the number over again, and their mean is only a disguise for the group.
+_LEAST_GROUPING = 0.05
 
 
 def combined(
@@ -35,9 +39,17 @@ def combined(
 
 
 def search(
-    numbers: Mapping[str, Floats], groups: Mapping[str, Integers], errors: Floats, *, most: int
+    numbers: Mapping[str, Floats],
+    groups: Mapping[str, Integers],
+    errors: Floats,
+    *,
+    times_of_day: Collection[str],
+    most: int,
 ) -> list[Discovery]:
-    """Pick features one at a time, each by how much of the remaining error its bins explain."""
+    """Pick features one at a time, each by how much of the remaining error its bins explain.
+
+    Of the numbers that are `times_of_day`, only one less another means anything.
+    """
     # A few huge errors would make a winner of any feature that happens to isolate them.
     limit = np.quantile(np.abs(errors), 0.99)
     errors = np.clip(errors, -limit, limit)
@@ -48,9 +60,14 @@ def search(
     total = float((errors**2).sum())
     if not total:
         return []
-    bins = {
-        found: _binned(combined(found, numbers, groups)) for found in _candidates(numbers, groups)
-    }
+    amounts = {name: values for name, values in numbers.items() if name not in times_of_day}
+    times = {name: values for name, values in numbers.items() if name in times_of_day}
+    candidates = [
+        *_arithmetic(amounts),
+        *(found for found in _arithmetic(times) if found.operation == "minus"),
+        *_by_group(amounts, groups),
+    ]
+    bins = {found: _binned(combined(found, numbers, groups)) for found in candidates}
     # What the best of this many useless features would gain by chance, with a margin.
     chance = (_BINS + 2 * np.log(len(bins) + 1) + 2 * np.sqrt(_BINS * np.log(len(bins) + 1))) / len(
         errors
@@ -67,9 +84,7 @@ def search(
     return picked
 
 
-def _candidates(
-    numbers: Mapping[str, Floats], groups: Mapping[str, Integers]
-) -> Iterator[Discovery]:
+def _arithmetic(numbers: Mapping[str, Floats]) -> Iterator[Discovery]:
     spreads = {name: np.nanstd(values) for name, values in numbers.items()}
     sizes = {name: np.nanmean(np.abs(values)) for name, values in numbers.items()}
     zeros = {name: (values == 0).mean() for name, values in numbers.items()}
@@ -81,12 +96,28 @@ def _candidates(
         yield Discovery("times", larger, smaller)
         above, below = (smaller, larger) if zeros[smaller] > zeros[larger] else (larger, smaller)
         yield Discovery("per", above, below)
-    for key, codes in groups.items():
-        for name in numbers:
+
+
+def _by_group(numbers: Mapping[str, Floats], groups: Mapping[str, Integers]) -> Iterator[Discovery]:
+    for key, codes in _distinct_groupings(groups).items():
+        for name, values in numbers.items():
+            known = ~np.isnan(values)
+            centred = values[known] - values[known].mean()
+            if explained(codes[known], centred[:, None]) < _LEAST_GROUPING:
+                continue
             yield Discovery("group_gap", name, key)
             # A tree can tell a few groups apart without help.
             if codes.max() > 2 * _BINS:
                 yield Discovery("group_mean", name, key)
+
+
+def _distinct_groupings(groups: Mapping[str, Integers]) -> dict[str, Integers]:
+    """A code and its name make the same groups, and so the same means."""
+    distinct: dict[bytes, str] = {}
+    for key, codes in groups.items():
+        _, first, which = np.unique(codes, return_index=True, return_inverse=True)
+        distinct.setdefault(first[which].tobytes(), key)
+    return {key: groups[key] for key in distinct.values()}
 
 
 def _binned(values: Floats) -> Array:

@@ -5,7 +5,7 @@ import re
 import numpy as np
 
 from woodduck.checks.columns import Column, name_words
-from woodduck.checks.signal import explained, explained_by
+from woodduck.checks.signal import explained, explained_by, neighbour_correlation
 from woodduck.estimators.inputs import Floats
 
 _ID_WORDS = {"id", "pid", "uid", "uuid", "guid", "key", "idx", "rowid", "rownames", "unnamed"}
@@ -17,6 +17,15 @@ _JOINED_ID = re.compile(
     "(?:id|key|no|nr|num|number)"
 )
 _CODE_WORDS = {"code", "zip", "zipcode", "postcode", "sku"}
+# A name made of these words alone says that rows are counted, and not what is measured.
+_COUNTER_WORDS = {"col", "column", "c", "field", "level", "index", "ind", "i", "order", "position"}
+_COUNTER_WORDS |= {"counter", "entry", "line", "num", "obs", "observation", "rank", "record", "rn"}
+_COUNTER_WORDS |= {"rownum", "seq", "sequence", "sl", "sn", "sno", "sr", "srno", "case", "sample"}
+# A trend shows in a few wide bins. What it explains must be of use, and beyond luck, which
+# passes this many rows' worth of the variance about once in 2,000 tries.
+_TREND_BINS, _LEAST_TREND, _LUCKY_ROWS = 10, 0.02, 12
+# In a file that is sorted in stretches, at most this share of the steps start a new one.
+_MOST_RESTARTS = 0.05
 
 
 def named_like_id(name: str) -> bool:
@@ -52,11 +61,47 @@ def numbers_rows(column: Column) -> str | None:
     return None
 
 
+def may_be_measured(column: Column, outcome: Floats) -> bool:
+    """Whether a column that seems to number rows has a name of its own, and predicts the target."""
+    words = [word for word in name_words(column.name) if not word.isdecimal()]
+    if set(words) <= _COUNTER_WORDS or words[-1] in _NUMBERING_WORDS or named_like_id(column.name):
+        return False
+    trend = explained(column.bins(_TREND_BINS), outcome)
+    if trend < max(_LEAST_TREND, _LUCKY_ROWS / len(outcome)):
+        return False
+    return not all(puts_in_order(column, values) for values in outcome.T)
+
+
+def puts_in_order(column: Column, values: Floats) -> bool:
+    """Whether the values are sorted by the column: either way round, or in a few long stretches."""
+    known = ~column.missing & ~np.isnan(values)
+    steps = np.diff(values[known][np.argsort(column.values[known], kind="stable")])
+    back, forth = sorted([steps[steps < 0], steps[steps > 0]], key=len)
+    # One step each way is a class that has a block of rows to itself.
+    if not len(back) or len(forth) == 1:
+        return True
+    # Noise steps back a little, and a new stretch a long way.
+    far = np.median(np.abs(back)) > 2 * np.median(np.abs(forth))
+    return bool(far and len(back) <= _MOST_RESTARTS * len(steps))
+
+
+def named_like_code(name: str) -> bool:
+    return named_like_id(name) or (name_words(name) or [""])[-1] in _CODE_WORDS
+
+
+def order_matters(column: Column, outcome: Floats) -> bool:
+    """Whether neighbouring values have more alike targets than chance would give them."""
+    codes = column.codes[~column.missing]
+    sums = np.column_stack([np.bincount(codes, values) for values in outcome[~column.missing].T])
+    means = sums / np.bincount(codes)[:, None]
+    return bool(neighbour_correlation(means) > 2 / np.sqrt(len(means)))
+
+
 def is_numeric_code(column: Column, outcome: Floats) -> bool:
-    """Whether repeating whole numbers name things, so that their order means nothing."""
+    """Whether repeating whole numbers name things: each says more than its size does."""
     if not column.is_whole or len(column.distinct) < 3:
         return False
-    if named_like_id(column.name) or (name_words(column.name) or [""])[-1] in _CODE_WORDS:
+    if named_like_code(column.name):
         return True
     if not 100 < len(column.distinct) <= len(column.present) / 1.5:
         return False

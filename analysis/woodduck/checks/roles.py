@@ -1,18 +1,26 @@
 """Give each input column a role, a reason, and a way to become features."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from woodduck import sqltext
-from woodduck.checks.columns import SECONDS_A_DAY, Column
-from woodduck.checks.identifiers import is_numeric_code, named_like_id, numbers_rows
+from woodduck.checks.columns import SECONDS_A_DAY, Column, read_columns
+from woodduck.checks.identifiers import (
+    is_numeric_code,
+    may_be_measured,
+    named_like_code,
+    named_like_id,
+    numbers_rows,
+    order_matters,
+    puts_in_order,
+)
 from woodduck.checks.identities import Leak
 from woodduck.checks.signal import contrast
 from woodduck.estimators.inputs import MOST_LEVELS, Floats, Integers, some_of
 from woodduck.features.generation import DATE_PARTS, Treatment, words_of
+from woodduck.features.values import family_of
 from woodduck.sqltext import identifier
 from woodduck.warehouse import Database
 
@@ -20,6 +28,9 @@ from woodduck.warehouse import Database
 _MANY_LEVELS = 60
 _MOST_WORDS = 15
 _TEXT_ROWS = 20_000
+# With fewer amounts than this, their order adds nothing to their levels.
+_FEWEST_AMOUNTS = 3
+_LIKE_A_COUNTER = "its values look like row numbers, so it may only tell how the file was ordered"
 
 
 @dataclass(frozen=True)
@@ -65,9 +76,9 @@ class RoleFinder:
         if column.family in ("date", "clock"):
             return self._date(column, orders_split=orders_split)
         if not kept and not orders_split and (reason := numbers_rows(column)):
-            return Role("identifier", reason)
+            return self._counter(column, reason)
         if not kept and is_numeric_code(column, self._outcome):
-            return self._category(column, "Its numbers are codes.", numeric=True)
+            return self._code(column, orders_split=orders_split)
         flag = self._missing_matters(column)
         reason = "It has two values." if len(column.distinct) == 2 else "Used as it is."
         reason += " Being blank says something too." if flag else ""
@@ -76,39 +87,89 @@ class RoleFinder:
     def _missing_matters(self, column: Column) -> bool:
         return column.missing.sum() >= 5 and contrast(column.missing, self._outcome) > 3
 
+    def _counter(self, column: Column, reason: str) -> Role:
+        if not may_be_measured(column, self._outcome) or self._follows_a_date(column):
+            return Role("identifier", reason)
+        reason = "Its values look like row numbers, but it predicts the target, so it stays."
+        return Role("number", reason, Treatment(column.name), suspect=_LIKE_A_COUNTER)
+
+    def _follows_a_date(self, column: Column) -> bool:
+        """A counter in a file that is sorted by date only says the date again."""
+        types = self._db.column_types(self._relation)
+        others = [name for name, kind in types.items() if family_of(kind) != "date"]
+        dates = read_columns(self._db, self._relation, skip=others)
+        return any(
+            len(date.distinct) > len(date.values) ** 0.5 and puts_in_order(column, date.values)
+            for date in dates
+        )
+
+    def _code(self, column: Column, *, orders_split: bool) -> Role:
+        levels = self._as_levels(column)
+        if named_like_code(column.name):
+            treatment = replace(levels, itself="as_text" if levels.itself else None)
+            return Role("category", _level_reason(levels, "Its numbers are codes."), treatment)
+        if orders_split:
+            # Later rows have values that training never saw.
+            return Role("number", "Used as it is.", Treatment(column.name))
+        return Role(
+            "number" if order_matters(column, self._outcome) else "category",
+            "Read both as a number and as a category, since each value has a usual target of "
+            "its own.",
+            replace(levels, itself="as_is", also_level=bool(levels.itself)),
+        )
+
     def _text(self, column: Column, *, kept: bool) -> Role:
         levels, rows = len(column.distinct), len(column.present)
         if levels <= min(_MANY_LEVELS, rows / 2) or levels < 5:
-            return self._category(column, "Each value is a level.")
+            return self._category(column)
         [(words, wordings)] = self._db.rows(
             sqltext.load("features/wording", column=identifier(column.name), rows=self._relation)
         )
         mostly_unique = levels > 0.9 * rows
         # "INV 00012" and "INV 00013" differ by their number alone.
         is_code = named_like_id(column.name) or (words <= 3 and wordings <= 5)
-        if not is_code and (
-            (words >= 2 and levels > rows / 2) or (words >= 4 and levels > _MANY_LEVELS)
-        ):
-            found = self._telling_words(column)
-            reason = "Text: its length" + (f" and {len(found)} common words." if found else ".")
-            treatment = Treatment(column.name, None, encode=not mostly_unique, words=found)
-            return Role("text", reason, treatment)
+        if words >= 2 and not is_code:
+            return self._worded(column, "text" if words >= 4 or levels > rows / 2 else "category")
         if mostly_unique and not kept and rows > len(column.values) / 2:
             return Role("identifier", "It is different in nearly every row, like an id.")
-        return self._category(column, "Each value is a level.")
+        return self._category(column)
 
-    def _category(self, column: Column, reason: str, *, numeric: bool = False) -> Role:
-        levels = len(column.distinct)
-        itself: Literal["as_text", "as_is"] = "as_text" if numeric else "as_is"
-        if levels <= _MANY_LEVELS:
-            return Role("category", reason, Treatment(column.name, itself))
+    def _worded(self, column: Column, role: str) -> Role:
+        """Words describe a new value, and one that repeats has a usual target of its own."""
+        found = self._telling_words(column)
+        reason = "Text: its length" + (f" and {len(found)} common words." if found else ".")
+        if len(column.distinct) > 0.9 * len(column.present):
+            return Role(role, reason, Treatment(column.name, None, words=found))
+        treatment = replace(self._as_levels(column), encode=True, words=found)
+        if len(column.distinct) > len(column.present) / 2:
+            treatment = replace(treatment, itself=None)
+        reason += " As values repeat, it is read as a category too."
+        return self._with_quantity(column, role, reason, treatment)
+
+    def _category(self, column: Column) -> Role:
+        treatment = self._as_levels(column)
+        reason = _level_reason(treatment, "Each value is a level.")
+        return self._with_quantity(column, "category", reason, treatment)
+
+    def _as_levels(self, column: Column) -> Treatment:
+        if len(column.distinct) <= _MANY_LEVELS:
+            return Treatment(column.name)
         counts = np.sort(np.bincount(column.codes[~column.missing]))[::-1][:MOST_LEVELS]
         # Levels are worth telling apart one by one only if most rows are in sizeable ones.
         direct = counts[counts >= 20].sum() > len(column.present) / 2
-        reason = "Each of its many values is described by how common it is and its usual target."
         flag = not direct and self._missing_matters(column)
-        treatment = Treatment(column.name, itself if direct else None, flag, encode=True)
-        return Role("category", reason, treatment)
+        return Treatment(column.name, "as_is" if direct else None, flag, encode=True)
+
+    def _with_quantity(self, column: Column, role: str, reason: str, treatment: Treatment) -> Role:
+        """Where most values are amounts of one unit, such as "1248 CC", read the amount too."""
+        if column.type == "VARCHAR" and len(column.distinct) >= _FEWEST_AMOUNTS:
+            name = identifier(column.name)
+            query = sqltext.load("features/usual_unit", column=name, rows=self._relation)
+            for unit, rows, amounts in self._db.rows(query):
+                if rows > len(column.present) / 2 and amounts >= _FEWEST_AMOUNTS:
+                    reason += " The number that it opens with is read too."
+                    treatment = replace(treatment, unit=unit)
+        return Role(role, reason, treatment)
 
     def _date(self, column: Column, *, orders_split: bool) -> Role:
         name = identifier(column.name)
@@ -151,6 +212,11 @@ class RoleFinder:
         telling = sorted((w for w in strengths if strengths[w] > 3), key=lambda w: -strengths[w])
         common = [word for word, holders in found if 0.03 < len(holders) / len(places) < 0.97][:6]
         return tuple(dict.fromkeys(telling + common))[:_MOST_WORDS]
+
+
+def _level_reason(treatment: Treatment, if_few: str) -> str:
+    many = "Each of its many values is described by how common it is and its usual target."
+    return many if treatment.encode else if_few
 
 
 def treatments(roles: Mapping[str, Role]) -> Sequence[Treatment]:

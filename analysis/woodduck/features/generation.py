@@ -6,6 +6,7 @@ from typing import Literal
 
 from woodduck import sqltext
 from woodduck.features.naming import Names
+from woodduck.features.specs import FeatureSpec, Kind
 from woodduck.sqltext import literal
 from woodduck.sqltext import readable_identifier as quoted
 from woodduck.warehouse import documented_tables
@@ -34,6 +35,9 @@ class Treatment:
     encode: bool = False
     # Set for text, even if no word is worth a feature.
     words: tuple[str, ...] | None = None
+    # Second readings: a number as a category too, and text such as "1248 CC" as a number too.
+    also_level: bool = False
+    unit: str | None = None
 
 
 @dataclass(frozen=True)
@@ -71,6 +75,7 @@ class Outcome:
 @dataclass
 class Generated:
     steps: dict[str, str] = field(default_factory=dict)
+    specs: dict[str, FeatureSpec] = field(default_factory=dict)
     discovered: dict[str, Discovery] = field(default_factory=dict)
 
 
@@ -78,6 +83,13 @@ def words_of(column: str) -> str:
     """SQL for a text in lower case, with a space on both sides of every word."""
     spaces = literal(" " * len(_PUNCTUATION))
     return f"' ' || translate(lower({quoted(column)}), {literal(_PUNCTUATION)}, {spaces}) || ' '"
+
+
+def quantity_of(column: str, unit: str) -> str:
+    """SQL for the number that a text opens with, or NULL unless `unit`, a word, follows it."""
+    pattern = literal(f"^([0-9.]+) ?{unit}[^A-Za-z]")
+    digits = f"regexp_extract(replace({quoted(column)}, ',', '') || ' ', {pattern}, 1)"
+    return f"try_cast({digits} as double)"
 
 
 def generate(
@@ -102,6 +114,7 @@ class _Writer:
         self._generated = Generated()
         self._joins: list[str] = []
         self._helpers: list[str] = []
+        self._means: dict[tuple[str, str], str] = {}
 
     def write(self, treatments: Sequence[Treatment], discoveries: Sequence[Discovery]) -> Generated:
         items = ["_row", *(item for treatment in treatments for item in self._items(treatment))]
@@ -116,28 +129,40 @@ class _Writer:
         self._generated.steps["features"] = "\n".join(lines)
         return self._generated
 
-    def _named(self, expression: str, *words: str) -> str:
-        return f"{expression} as {quoted(self._names.new(*words))}"
+    def _new(self, kind: Kind, column: str, *words: str, argument: str | None = None) -> str:
+        """Name a feature of one column, record what it is, and return the name as SQL."""
+        name = self._names.new(column, *words)
+        self._generated.specs[name] = FeatureSpec(kind, (column,), argument)
+        return quoted(name)
 
     def _items(self, treatment: Treatment) -> Iterator[str]:
         name, column = treatment.column, quoted(treatment.column)
         if treatment.itself:
+            self._generated.specs[name] = FeatureSpec("column", (name,))
             yield column if treatment.itself == "as_is" else f"{column}::varchar as {column}"
+        if treatment.also_level:
+            yield f"{column}::varchar as {self._new('level', name, 'level')}"
+        if unit := treatment.unit:
+            yield f"{quantity_of(name, unit)} as {self._new('quantity', name, unit, argument=unit)}"
         if treatment.flag_missing:
-            yield self._named(f"{column} is null", name, "missing")
+            yield f"{column} is null as {self._new('missing', name, 'missing')}"
         for part in treatment.date_parts:
-            yield self._named(DATE_PARTS[part].format(column), name, part)
+            feature = self._new("date_part", name, part, argument=part)
+            yield f"{DATE_PARTS[part].format(column)} as {feature}"
         if treatment.encode:
             yield from self._encoded(name)
         if treatment.words is not None:
-            yield self._named(f"length({column})", name, "length")
-        if treatment.words:
-            spaced = quoted(self._names.new(name, "words"))
-            self._helpers.append(f"{words_of(name)} as {spaced}")
-            for word in treatment.words:
-                yield self._named(
-                    f"strpos({spaced}, {literal(f' {word} ')}) > 0", name, "has", word
-                )
+            yield from self._from_text(name, treatment.words)
+
+    def _from_text(self, name: str, words: Sequence[str]) -> Iterator[str]:
+        yield f"length({quoted(name)}) as {self._new('length', name, 'length')}"
+        if not words:
+            return
+        spaced = quoted(self._names.new(name, "words"))
+        self._helpers.append(f"{words_of(name)} as {spaced}")
+        for word in words:
+            feature = self._new("word", name, "has", word, argument=word)
+            yield f"strpos({spaced}, {literal(f' {word} ')}) > 0 as {feature}"
 
     def _encoded(self, name: str) -> Iterator[str]:
         outcome, target = self._outcome, quoted(self._outcome.target)
@@ -147,8 +172,11 @@ class _Writer:
             }
         else:
             values = {"": f"ln(1 + greatest({target}, 0))" if outcome.logged else target}
-        share = quoted(self._names.new(name, "share"))
-        effects = {quoted(self._names.new(name, "effect", key)): sql for key, sql in values.items()}
+        share = self._new("share", name, "share")
+        effects = {
+            self._new("effect", name, "effect", label, argument=label or None): sql
+            for label, sql in values.items()
+        }
         weight = quoted(outcome.weight or "")
         weight = f"{weight} / avg({weight}) over ()" if outcome.weight else "1"
         self._learn(
@@ -170,15 +198,7 @@ class _Writer:
     def _discovered(self, found: Discovery) -> str:
         left, right = quoted(found.left), quoted(found.right)
         if found.operation in ("group_gap", "group_mean"):
-            mean = self._names.new("mean", found.left, "by", found.right)
-            self._learn(
-                found.right,
-                (found.left, "by", found.right),
-                "features/group_mean",
-                value=left,
-                value_name=_comment(found.left),
-                mean=quoted(mean),
-            )
+            mean = self._group_mean(found.left, found.right)
             name, item = mean, quoted(mean)
             if found.operation == "group_gap":
                 name = self._names.new(found.left, "above", found.right, "mean")
@@ -189,9 +209,25 @@ class _Writer:
             name = self._names.new(found.left, found.operation, found.right)
             item = f"{left}::double {sign} {right} as {quoted(name)}"
         self._generated.discovered[name] = found
+        sources = (found.left, found.right)
+        self._generated.specs[name] = FeatureSpec("discovered", sources, found.description)
         return (
             f"-- Found by search: it removed {found.gain:.1%} of the remaining error.\n    {item}"
         )
+
+    def _group_mean(self, value: str, key: str) -> str:
+        """Learn a mean by group, once for all the features that use it, and return its name."""
+        if (value, key) not in self._means:
+            mean = self._means[value, key] = self._names.new("mean", value, "by", key)
+            self._learn(
+                key,
+                (value, "by", key),
+                "features/group_mean",
+                value=quoted(value),
+                value_name=_comment(value),
+                mean=quoted(mean),
+            )
+        return self._means[value, key]
 
     def _learn(self, key: str, words: Sequence[str], template: str, **fragments: str) -> None:
         step = self._names.new(*words)

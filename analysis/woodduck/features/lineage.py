@@ -1,6 +1,6 @@
 """Trace each feature to the input columns that it is made from, erring towards more."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any
 
 from woodduck import sqltext
@@ -12,29 +12,60 @@ Columns = dict[str, frozenset[str]]
 # The tables of a FROM clause, each under its alias.
 Scope = list[tuple[str, Columns]]
 _NONE: frozenset[str] = frozenset()
+# Marks a lookup table's name among those of input columns, which never hold a NUL.
+_TABLE = "\0"
 
 
 def trace(
     steps: Sequence[Step], source: Sequence[str], made: Mapping[str, Sequence[str]]
 ) -> dict[str, list[str]]:
     """`made` gives the columns that each step really has."""
+    places = {name: place for place, name in enumerate(source)}
+    return {
+        name: sorted(behind - {"_row"}, key=places.__getitem__)
+        for name, behind in _behind_features(steps, source, made, ()).items()
+    }
+
+
+def trace_lookups(
+    steps: Sequence[Step],
+    source: Sequence[str],
+    made: Mapping[str, Sequence[str]],
+    lookups: Collection[str],
+) -> dict[str, list[str]]:
+    """For each feature that reads a value from the steps named in `lookups`: which of them."""
+    return {
+        name: sorted(table.removeprefix(_TABLE) for table in tables)
+        for name, behind in _behind_features(steps, source, made, lookups).items()
+        if (tables := behind - _inputs(behind))
+    }
+
+
+def _behind_features(
+    steps: Sequence[Step],
+    source: Sequence[str],
+    made: Mapping[str, Sequence[str]],
+    lookups: Collection[str],
+) -> Columns:
     tables = {SOURCE: {name.lower(): frozenset([name]) for name in ["_row", *source]}}
     for step in steps:
         names = [name.lower() for name in made.get(step.name, [])]
         if step.learns:
-            tables[step.name] = dict.fromkeys(names, _NONE)
+            own = frozenset([_TABLE + step.name]) if step.name in lookups else _NONE
+            tables[step.name] = dict.fromkeys(names, own)
             continue
         found = _query(step.tree, tables)
         if len(found) == len(names) and found.keys() != set(names):
             found = dict(zip(names, found.values(), strict=True))
         unknown = _union(behind for read in step.reads for behind in tables[read].values())
         tables[step.name] = {name: found.get(name, unknown) for name in names}
-    places = {name: place for place, name in enumerate(source)}
     return {
-        name: sorted(tables[FEATURES][name.lower()] - {"_row"}, key=places.__getitem__)
-        for name in made[FEATURES]
-        if name.lower() != "_row"
+        name: tables[FEATURES][name.lower()] for name in made[FEATURES] if name.lower() != "_row"
     }
+
+
+def _inputs(behind: frozenset[str]) -> frozenset[str]:
+    return frozenset(name for name in behind if not name.startswith(_TABLE))
 
 
 def _union(sets: Iterable[frozenset[str]]) -> frozenset[str]:
@@ -95,8 +126,7 @@ def _from(node: Node, tables: Mapping[str, Columns], outer: Scope) -> Scope:
         keys = _behind(node.get("condition"), scope, tables) | _union(
             table.get(name, _NONE) for _, table in scope for name in names
         )
-        # A learned value is chosen by the join's keys.
-        return [(alias, {n: b or keys for n, b in table.items()}) for alias, table in scope]
+        return _keyed(scope, keys, shared=names)
     if node["type"] == "BASE_TABLE":
         columns = tables.get(node["table_name"].lower(), {})
     elif node["type"] == "SUBQUERY":
@@ -106,6 +136,18 @@ def _from(node: Node, tables: Mapping[str, Columns], outer: Scope) -> Scope:
         columns = dict.fromkeys(node.get("column_name_alias", []), behind)
     alias = node.get("alias") or node.get("table_name", "")
     return [(alias.lower(), _renamed(columns, node.get("column_name_alias", [])))]
+
+
+def _keyed(scope: Scope, keys: frozenset[str], *, shared: Collection[str]) -> Scope:
+    """A learned value is chosen by the join's keys. The `shared` columns are those keys."""
+    keys -= _union(b for _, table in scope for b in table.values() if not _inputs(b))
+
+    def chosen(name: str, behind: frozenset[str]) -> frozenset[str]:
+        if _inputs(behind):
+            return behind
+        return behind | _inputs(keys) if behind and name not in shared else keys
+
+    return [(alias, {n: chosen(n, b) for n, b in table.items()}) for alias, table in scope]
 
 
 def _renamed(columns: Columns, names: Sequence[str]) -> Columns:

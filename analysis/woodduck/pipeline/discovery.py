@@ -7,6 +7,7 @@ import numpy as np
 
 from woodduck.checks import combinations
 from woodduck.checks.columns import Column
+from woodduck.checks.operands import is_clock, is_time_of_day
 from woodduck.estimators import fitting
 from woodduck.estimators.inputs import MOST_LEVELS, OTHER, Floats, Input, Integers, some_of
 from woodduck.estimators.lineup import ROUGH, Shape
@@ -32,8 +33,12 @@ def discover(
     columns = [c.take(positions) for c in problem.columns if c.name in treated]
     columns = [column for column in columns if len(column.distinct) > 1]
     is_level = {c.name: c.family == "text" or treated[c.name].itself == "as_text" for c in columns}
+    clocks = {problem.split.time_column, *problem.split.time_parts}
     amounts = [
-        c for c in columns if c.family == "number" and not is_level[c.name] and len(c.distinct) > 5
+        c
+        for c in columns
+        if c.family == "number" and not is_level[c.name] and len(c.distinct) > 5
+        if c.name not in clocks and not is_clock(c)
     ]
     if (
         len(positions) < _FEWEST_ROWS
@@ -53,10 +58,12 @@ def discover(
         c
         for c in ranked
         if (is_level[c.name] or (c.family == "date" and problem.split.structure.kind != "time"))
+        and c.name not in clocks
         and 3 <= len(c.distinct) <= len(positions) / 10
     ]
     groups = {key.name: key.codes for key in keys[:_MOST_KEYS]}
-    found = combinations.search(numbers, groups, errors, most=_MOST_FOUND)
+    times = {c.name for c in amounts if is_time_of_day(c)}
+    found = combinations.search(numbers, groups, errors, times_of_day=times, most=_MOST_FOUND)
     if not found:
         return []
     added = [(Input(one.description), combinations.combined(one, numbers, groups)) for one in found]

@@ -4,17 +4,23 @@ from typing import Any
 
 import numpy as np
 
+from woodduck.features.lookups import looked_up
+from woodduck.features.specs import FeatureSpec
 from woodduck.pipeline.featuring import FeatureFit, Features
 from woodduck.warehouse import Database
 
 
 def store_feature_columns(db: Database, features: Features, final: FeatureFit) -> None:
+    specs = _specs(db, features)
     records: dict[str, dict[str, Any]] = {
         feature.name: {
             "position": position,
             "feature": feature.name,
             "type": feature.type,
             "sources": list(feature.sources),
+            "recipe": specs[feature.name].kind,
+            "argument": specs[feature.name].argument,
+            "description": specs[feature.name].description,
             "reason": feature.excluded.reason if feature.excluded else None,
         }
         for position, feature in enumerate(features.screened.features)
@@ -48,3 +54,15 @@ def store_feature_columns(db: Database, features: Features, final: FeatureFit) -
             if not records[name]["reason"]
         ),
     )
+
+
+def _specs(db: Database, features: Features) -> dict[str, FeatureSpec]:
+    if features.generated:
+        return features.generated.specs
+    tables = looked_up(db, features.maker.runner.steps)
+    return {
+        feature.name: FeatureSpec(
+            "lookup" if feature.name in tables else "sql", feature.sources, tables.get(feature.name)
+        )
+        for feature in features.screened.features
+    }

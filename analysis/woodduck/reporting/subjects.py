@@ -5,8 +5,7 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
-from woodduck.features.generation import DATE_PARTS
-from woodduck.features.naming import Names
+from woodduck.features.specs import FeatureSpec
 from woodduck.reporting.formats import day, decimals_for, moment, trimmed
 from woodduck.reporting.prose import named
 from woodduck.reporting.run import Row, Run
@@ -52,8 +51,9 @@ def column_subject(run: Run, name: str, part: str | None = None) -> Subject:
 
 def feature_subject(run: Run, name: str) -> Subject:
     feature = run.features[name]
-    levels = {level: run.label(name, level) for level in feature.levels or ()}
-    profile = run.profiles.get(name)
+    column = feature.sources[0] if feature.recipe == "level" else name
+    levels = {level: run.label(column, level) for level in feature.levels or ()}
+    profile = run.profiles.get(column)
     subject = replace(
         _subject(run, name, feature, has_missing=bool(feature.missing)),
         levels=levels,
@@ -64,35 +64,33 @@ def feature_subject(run: Run, name: str) -> Subject:
     if subject.is_flag and not subject.codes:
         flags = {0.0: run.label(name, "false"), 1.0: run.label(name, "true")}
         subject = replace(subject, codes=flags)
-    if name in run.columns or not run.wrote_features:
+    if feature.recipe in ("column", "lookup", "sql"):
         return subject
-    return _in_users_words(run, feature, subject)
+    spec = FeatureSpec(feature.recipe, tuple(feature.sources), feature.argument)
+    return _in_users_words(run, spec, subject)
 
 
-def _in_users_words(run: Run, feature: Row, subject: Subject) -> Subject:
+def _in_users_words(run: Run, spec: FeatureSpec, subject: Subject) -> Subject:
     """Name a feature that woodduck wrote by what it is, since the user never saw its name."""
-    if expression := run.discovered.get(feature.feature):
-        return replace(subject, name=named(expression))
-    for source in feature.sources:
-        column, stem = named(source), Names(()).new(source, "x").removesuffix("x")
-        if source == run.info.target or not feature.feature.startswith(stem):
-            continue
-        what, _, detail = feature.feature.removeprefix(stem).partition("_")
-        if what in DATE_PARTS:
-            return _date_part(subject, source, what)
-        if what == "missing":
+    source, argument = spec.sources[0], spec.argument or ""
+    column = named(source)
+    match spec.kind:
+        case "date_part":
+            return _date_part(subject, source, argument)
+        case "missing":
             return replace(subject, name=column, codes={0.0: "present", 1.0: "missing"})
-        if what == "has":
-            verbs = {0.0: f"lacks “{detail}”", 1.0: f"contains “{detail}”"}
+        case "word":
+            word = run.label(source, argument)
+            verbs = {0.0: f"lacks “{word}”", 1.0: f"contains “{word}”"}
             return replace(subject, name=column, codes=verbs, codes_are_verbs=True)
-        outcome = named(detail) if detail and not run.binary else run.target
-        names = {
-            "length": f"the length of {column}",
-            "share": f"the share of rows with this {column}",
-            "effect": f"the usual effect of this {column} on {outcome}",
-        }
-        return replace(subject, name=names.get(what, subject.name))
-    return subject
+        case "quantity":
+            shown = run.label(source, argument)
+        case "effect":
+            of_class = argument and not run.binary
+            shown = named(run.label(run.info.target, argument)) if of_class else run.target
+        case _:
+            shown = named(argument)
+    return replace(subject, name=spec.worded(column, shown))
 
 
 def _date_part(subject: Subject, column: str, part: str) -> Subject:

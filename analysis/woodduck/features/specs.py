@@ -1,0 +1,55 @@
+"""What each feature is, so that nothing has to be read out of its name."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+Kind = Literal[
+    "column",
+    "level",
+    "quantity",
+    "missing",
+    "date_part",
+    "length",
+    "word",
+    "share",
+    "effect",
+    "discovered",
+    "lookup",
+    "sql",
+]
+_WORDING: dict[Kind, str] = {
+    "column": "{column}",
+    "level": "{column} as a category",
+    "quantity": "the number of {argument} in {column}",
+    "missing": "whether {column} is missing",
+    "date_part": "the {argument} of {column}",
+    "length": "the length of {column}",
+    "word": "whether {column} contains the word “{argument}”",
+    "share": "the share of rows with this {column}",
+    "effect": "the usual effect of this {column} on {argument}",
+    "discovered": "{argument}",
+    "lookup": "made from the lookup table {argument}",
+    "sql": "made by the study's SQL",
+}
+
+
+@dataclass(frozen=True)
+class FeatureSpec:
+    kind: Kind
+    # The input columns that it is made from.
+    sources: tuple[str, ...]
+    # The unit, date part, word, class, expression or lookup table, for a kind that has one.
+    argument: str | None = None
+
+    @property
+    def description(self) -> str:
+        return self.worded(", ".join(self.sources), self.argument or "the target")
+
+    def worded(self, column: str, argument: str) -> str:
+        """The description, with its column and its argument as a reader is to see them."""
+        return _WORDING[self.kind].format(column=column, argument=argument)
+
+
+def credited_name(feature: str, lookup: str) -> str:
+    """What importance and explanations call a feature that comes from a lookup table."""
+    return f"{lookup}.{feature}"
