@@ -1,8 +1,8 @@
--- One row per change and holdout row: that row, with one column given another value.
+-- One row per change and holdout row: that row, with some columns given other values.
 with wanted as (
     select *
     from {sample}
-    where _row in (select own_row from pairs)
+    where _row in (select unnest([own_row, other_row]) from pairs)
 )
 
 select

@@ -1,7 +1,7 @@
-"""Predict holdout rows again with one input column changed, through the feature SQL."""
+"""Predict holdout rows again with some input columns changed, through the feature SQL."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -16,9 +16,17 @@ _CELLS = 4_000_000
 
 @dataclass(frozen=True)
 class Change:
-    column: str
-    # SQL for the new value. `own` is the row itself, and `other` is another row, by chance.
-    value: str
+    # A column to set, if any, and SQL for its new value, in which `own` is the row itself.
+    column: str | None = None
+    value: str = "null"
+    # Columns that each row takes from its donor, a position in the sample.
+    copied: Sequence[str] = ()
+    donors: Integers | None = None
+
+    @property
+    def values(self) -> Mapping[str, str]:
+        copies = {name: f"other.{identifier(name)}" for name in self.copied}
+        return copies if self.column is None else copies | {self.column: self.value}
 
 
 class WhatIf:
@@ -27,36 +35,45 @@ class WhatIf:
         self._maker = maker
         self._predict = predict
         self._db = maker.runner.db
-        self.types = self._db.column_types(f"({maker.every_row})")
+        self._types = self._db.column_types(f"({maker.every_row})")
 
     def predictions(self, changes: Sequence[Change], positions: Integers) -> list[Floats]:
-        # Where features look at neighbouring rows, changed copies can't share a batch.
-        step = max(1, _CELLS // (len(positions) * len(self.types)))
-        step = 1 if self._maker.whole_batch else step
-        predictions: list[Floats] = []
-        for start in range(0, len(changes), step):
-            batch = changes[start : start + step]
-            predictions += np.split(
-                self._predict(self._changed_rows(batch, positions, start)), len(batch)
-            )
-        return predictions
+        return [
+            part
+            for batch, rows in self.batches(changes, positions)
+            for part in np.split(self._predict(rows), len(changes[batch]))
+        ]
 
-    def _changed_rows(self, changes: Sequence[Change], positions: Integers, seed: int) -> str:
-        own = np.tile(self._maker.sample.row_ids[positions], (len(changes), 1))
+    def batches(
+        self, changes: Sequence[Change], positions: Integers
+    ) -> Iterator[tuple[slice, str]]:
+        """Yield some of the changes, and a SELECT of their rows, which holds until the next."""
+        # Where features look at neighbouring rows, changed copies can't share a batch.
+        step = max(1, _CELLS // (len(positions) * len(self._types)))
+        step = 1 if self._maker.whole_batch else step
+        for start in range(0, len(changes), step):
+            batch = slice(start, start + step)
+            yield batch, self._changed_rows(changes[batch], positions)
+
+    def _changed_rows(self, changes: Sequence[Change], positions: Integers) -> str:
+        row_ids = self._maker.sample.row_ids
+        own = np.tile(row_ids[positions], len(changes))
+        donors = [positions if change.donors is None else change.donors for change in changes]
         pairs = {
-            "new_row": own.ravel() if self._maker.whole_batch else np.arange(own.size),
+            "new_row": own if self._maker.whole_batch else np.arange(len(own)),
             "change": np.repeat(np.arange(len(changes)), len(positions)),
-            "own_row": own.ravel(),
-            "other_row": np.random.default_rng(seed).permuted(own, axis=1).ravel(),
+            "own_row": own,
+            "other_row": row_ids[np.concatenate(donors)],
         }
         cases = defaultdict(list)
         for number, change in enumerate(changes):
-            cases[change.column].append(f"when {number} then {change.value}")
+            for name, value in change.values.items():
+                cases[name].append(f"when {number} then {value}")
         items = [
             f"case pairs.change {' '.join(cases[name])} else own.{column} end::{kind} as {column}"
             if name in cases
             else f"own.{column}"
-            for name, kind in self.types.items()
+            for name, kind in self._types.items()
             if name != "_row" and (column := identifier(name))
         ]
         table = "memory.main.changed_rows"

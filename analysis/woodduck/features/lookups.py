@@ -22,3 +22,17 @@ def looked_up(db: Database, steps: Sequence[Step]) -> dict[str, str]:
     made = {step.name: list(db.column_types(identifier(step.name))) for step in needed}
     tables = trace_lookups(needed, list(db.column_types(SOURCE)), made, lookups)
     return {feature: "+".join(names) for feature, names in tables.items()}
+
+
+def lookup_tables(db: Database) -> dict[str, str]:
+    """The same as a run has stored it, for the features that models read."""
+    query = (
+        "select feature, argument from feature_columns "
+        "where recipe = 'lookup' and reason is null order by position"
+    )
+    return dict(db.rows(query))
+
+
+def credited_name(feature: str, table: str) -> str:
+    """What importance and explanations call a feature that comes from a lookup table."""
+    return f"{table}.{feature}"

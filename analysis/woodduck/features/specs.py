@@ -48,8 +48,3 @@ class FeatureSpec:
     def worded(self, column: str, argument: str) -> str:
         """The description, with its column and its argument as a reader is to see them."""
         return _WORDING[self.kind].format(column=column, argument=argument)
-
-
-def credited_name(feature: str, lookup: str) -> str:
-    """What importance and explanations call a feature that comes from a lookup table."""
-    return f"{lookup}.{feature}"

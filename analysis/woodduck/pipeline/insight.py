@@ -1,18 +1,24 @@
 """What the report explains: the drivers, overfitting by depth, and what more rows would buy."""
 
-from collections import Counter
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from woodduck.estimators import fitting
+from woodduck.estimators.inputs import Floats, some_of
 from woodduck.estimators.lineup import ROUGH, readable_tree
-from woodduck.estimators.model import members
-from woodduck.evaluation import depth, drivers
+from woodduck.estimators.model import members, predict_all
+from woodduck.evaluation import depth
+from woodduck.evaluation.drivers import Holdout, Probe
+from woodduck.evaluation.effects import Effects
+from woodduck.evaluation.importance import Importance
 from woodduck.evaluation.metrics import Scorer
+from woodduck.evaluation.twins import Twins
 from woodduck.evaluation.what_if import WhatIf
+from woodduck.features.lookups import lookup_tables
 from woodduck.pipeline.contest import Fold
+from woodduck.pipeline.driving import list_drivers
 from woodduck.pipeline.featuring import Features
 from woodduck.pipeline.modelling import Tested, shape_of
 from woodduck.pipeline.problem import Problem
@@ -21,6 +27,8 @@ from woodduck.warehouse import Database
 
 _SHUFFLED_ROWS = {"quick": 8_000, "standard": 12_000, "best": 60_000}
 _DEPTH_ROWS = 8_000
+# Enough to measure a strong tie between two columns to within a few hundredths.
+_TWIN_ROWS = 3_000
 
 
 class Curves:
@@ -79,30 +87,57 @@ class Curves:
         )
 
 
+@dataclass(frozen=True)
+class Shuffled:
+    """The model whose columns are shuffled, and the features that it reads."""
+
+    features: Features
+    tested: Tested
+    chosen: str
+
+    @property
+    def use(self) -> Floats:
+        """Roughly how much each input moves the model's output."""
+        count = len(self.features.training.inputs)
+        moved = [
+            model.movement(count) for model in members(self.tested.models, self.chosen).values()
+        ]
+        return np.asarray(sum(one / (one.sum() or 1.0) for one in moved))
+
+    def encode(self, rows: str) -> Floats:
+        return self.features.matrix(self.features.training, rows)
+
+    def predict(self, matrix: Floats) -> Floats:
+        return predict_all(self.tested.models, matrix, [self.chosen])[self.chosen]
+
+
+def columns_to_shuffle(features: Features, tested: Tested, chosen: str) -> Shuffled:
+    return Shuffled(features, tested, chosen)
+
+
 def store_drivers(
-    db: Database,
-    problem: Problem,
-    what_if: WhatIf,
-    holdout: drivers.Holdout,
-    columns: Sequence[str],
+    db: Database, problem: Problem, what_if: WhatIf, holdout: Holdout, model: Shuffled
 ) -> None:
-    if not columns:
+    features = model.features
+    if not (drivers := list_drivers(db, problem, features, model.use)):
         return
+    probe = Probe(what_if, model.encode, model.predict, _looked_up(db, problem, features, holdout))
     budget = _SHUFFLED_ROWS[problem.study.effort]
-    ranked = drivers.importance(
-        what_if, holdout, columns, metric=problem.target.metric, budget=budget
-    )
-    db.insert("importance", ranked)
-    db.insert("effects", drivers.effects(db, what_if, holdout, ranked))
+    importance = Importance(probe, holdout, drivers, metric=problem.target.metric, budget=budget)
+    fit, some = features.training, some_of(len(problem.split.training), _TWIN_ROWS)
+    twins = Twins(drivers, problem.split.training[some], fit.rows.matrix[some], fit.inputs)
+    db.insert("importance", importance.records(twins))
+    db.insert("effects", Effects(features.maker, probe, holdout, importance, twins).records())
 
 
-def columns_to_shuffle(features: Features, tested: Tested, chosen: str) -> list[str]:
-    """In a wide table, keep to the columns that move the chosen model's output the most."""
-    sources = features.sources
-    inputs = features.training.inputs
-    use: Counter[str] = Counter()
-    for model in members(tested.models, chosen).values():
-        moved = model.movement(len(inputs))
-        for read, share in zip(inputs, moved / (moved.sum() or 1.0), strict=True):
-            use.update(dict.fromkeys(sources[read.feature], share))
-    return [name for name, _ in use.most_common(drivers.MOST_SHUFFLED)]
+def _looked_up(
+    db: Database, problem: Problem, features: Features, holdout: Holdout
+) -> dict[int, Floats]:
+    """Each input that comes from a lookup table, in every row of the sample."""
+    fit, tables, found = features.training, lookup_tables(db), {}
+    for place, read in enumerate(fit.inputs):
+        if read.feature in tables:
+            found[place] = np.empty(len(problem.sample.row_ids))
+            found[place][problem.split.training] = fit.rows.matrix[:, place]
+            found[place][holdout.positions] = holdout.rows.matrix[:, place]
+    return found

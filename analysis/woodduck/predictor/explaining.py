@@ -1,6 +1,6 @@
 """Explain chosen rows by the user's own columns and, for a single tree, by their path."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,6 +11,8 @@ from woodduck import sqltext
 from woodduck.errors import WoodduckError
 from woodduck.estimators.inputs import FIRST_LEVEL, Floats, Input
 from woodduck.estimators.model import Model
+from woodduck.features.lookups import credited_name, lookup_tables
+from woodduck.features.runner import WAREHOUSE, Learned
 from woodduck.findings import Finding
 from woodduck.predictor.answers import Classes
 from woodduck.predictor.contributions import contributions, moves
@@ -27,6 +29,7 @@ _USUAL_ROWS = 5_000
 
 @dataclass(frozen=True)
 class Share:
+    # An input column, or a feature from a lookup table, as in stores.floor_area.
     column: str
     value: str | None
     contribution: float
@@ -93,7 +96,8 @@ def _choose_rows(predictor: Predictor, rows: str, where: str, *, most: int, sett
 
 def _explain_chosen(predictor: Predictor, rows: str) -> list[Explained]:
     """`rows` is a SELECT typed like source, which holds the rows that were chosen."""
-    db, outcome, columns = predictor.db, predictor.outcome, predictor.required
+    db, outcome, tables = predictor.db, predictor.outcome, lookup_tables(predictor.db)
+    columns, sharing = _sharing(predictor, tables)
     matrix = predictor.matrix(rows, only=_CHOSEN)
     answers = predictor.answer(matrix)
     records = [dict(zip(outcome.names, row, strict=True)) for row in answers.tolist()]
@@ -107,12 +111,14 @@ def _explain_chosen(predictor: Predictor, rows: str) -> list[Explained]:
     found = contributions(
         predictor.models, predictor.name, matrix, usual=_usual_rows(predictor), classes=classes
     )
-    by_column = found.by_input @ _sharing(predictor)
+    by_column = found.by_input @ sharing
     totals = found.base + found.by_input.sum(axis=1)
     explained = []
     paths = _paths(predictor, matrix)
-    for place, (row, name, values) in enumerate(_as_given(predictor, rows)):
-        shares = map(Share, columns, values, by_column[place].tolist())
+    looked_up = _looked_up(predictor, rows, tables)
+    for place, (row, name, given) in enumerate(_as_given(predictor, rows)):
+        values = dict(zip(predictor.required, given, strict=True)) | looked_up.get(row, {})
+        shares = map(Share, columns, map(values.get, columns), by_column[place].tolist())
         label = None if classes is None else getattr(outcome, "labels", ())[classes[place]]
         explained.append(
             Explained(
@@ -142,13 +148,35 @@ def _usual_rows(predictor: Predictor) -> Floats:
     return read_matrix(predictor.db, sample, predictor.inputs)
 
 
-def _sharing(predictor: Predictor) -> Floats:
-    """One row per input: the columns that its feature is made from share it equally."""
+def _sharing(predictor: Predictor, tables: Mapping[str, str]) -> tuple[list[str], Floats]:
+    """Who gets the credit, and one row per input with each one's part of it.
+
+    The columns that a feature is made from share it equally. One from a lookup table keeps it.
+    """
     sources = dict(predictor.db.rows("select feature, sources from feature_columns"))
-    behind = np.zeros((len(predictor.inputs), len(predictor.required)))
-    for place, read in enumerate(predictor.inputs):
-        behind[place] = [column in sources[read.feature] for column in predictor.required]
-    return np.asarray(behind / np.maximum(behind.sum(axis=1, keepdims=True), 1))
+    keys = {column for feature in tables for column in sources[feature]}
+    looked_up = {feature: credited_name(feature, table) for feature, table in tables.items()}
+    sources |= {feature: [name] for feature, name in looked_up.items()}
+    credited = [sources[read.feature] for read in predictor.inputs]
+    keys -= {name for names in credited for name in names}
+    names = [*(name for name in predictor.required if name not in keys), *looked_up.values()]
+    behind = np.array([[name in own for name in names] for own in credited], dtype=float)
+    return names, behind / np.maximum(behind.sum(axis=1, keepdims=True), 1)
+
+
+def _looked_up(
+    predictor: Predictor, rows: str, tables: Mapping[str, str]
+) -> dict[int, dict[str, str | None]]:
+    """Each chosen row's features from lookup tables, as text."""
+    if not tables:
+        return {}
+    if not predictor.whole_batch:
+        rows = f"select * from ({rows}) semi join {_CHOSEN} using (_row)"
+    features = predictor.runner.apply(Learned((WAREHOUSE,)), rows)
+    texts = ", ".join(f"{identifier(feature)}::varchar" for feature in tables)
+    query = f"select _row, [{texts}] from {features} semi join {_CHOSEN} using (_row)"
+    names = [credited_name(feature, table) for feature, table in tables.items()]
+    return {row: dict(zip(names, own, strict=True)) for row, own in predictor.db.rows(query)}
 
 
 def _as_given(predictor: Predictor, rows: str) -> list[tuple[int, str, Sequence[str | None]]]:

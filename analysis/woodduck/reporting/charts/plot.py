@@ -1,7 +1,7 @@
 """A chart with two axes, onto which lines, bars and points are drawn in the data's own units."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import pairwise
 
 from woodduck.reporting.charts.axes import Axis
@@ -13,6 +13,7 @@ from woodduck.reporting.charts.drawing import (
     INK,
     PALETTE,
     TEXT_SIZE,
+    WHITE,
     Drawing,
     Point,
     Shape,
@@ -48,11 +49,15 @@ class Plot:
         height: float = 150,
         legend: Sequence[str] = (),
         markers: bool = False,
+        rings: str = "",
     ) -> None:
-        """`height` is that of the plotting area; `markers` keys the legend by marker, not line."""
+        """`height` is that of the plotting area; `markers` keys the legend by marker, not line.
+
+        `rings` says what hollow markers stand for, if there are any.
+        """
         self.x, self.y = x, y
         self.drawing = Drawing(width, 0)
-        self.top = self._legend(legend, markers) + (22 if y.title else 8)
+        self.top = self._legend(legend, markers, rings) + (22 if y.title else 8)
         self.bottom = self.top + height
         self.drawing.height = self.bottom + (34 if x.title else 20)
         lines = 2 if height / max(1, len(y.ticks)) >= 2 * LINE_HEIGHT else 1
@@ -77,6 +82,11 @@ class Plot:
     def marks(self, points: Iterable[Point], series: int = 0) -> None:
         self.drawing.shapes.append(_marks(self._placed(points), series))
 
+    def rings(self, points: Sequence[Point], series: int = 0) -> None:
+        """Draw hollow markers, to compare a series with."""
+        if points:
+            self.drawing.shapes.append(_rings(self._placed(points), series))
+
     def steps(self, points: Sequence[Point]) -> None:
         """Draw a solid line that stands out over a cloud."""
         self.drawing.shapes.append(
@@ -97,14 +107,22 @@ class Plot:
             paths.append(box(left, self.bottom - tall, max(right - left - 0.7, 0.8), tall))
         self.drawing.shapes.append(Shape("".join(paths), fill=tint(BLUE, 0.8)))
 
-    def level_bars(self, bars: Sequence[tuple[float, str]]) -> None:
-        """Draw a (length, label) bar from zero for each level of the vertical axis."""
+    def level_bars(
+        self, bars: Sequence[tuple[float, str]], *, clear_of: Mapping[int, float]
+    ) -> None:
+        """Draw a (length, label) bar from zero for each level of the vertical axis.
+
+        Labels keep `clear_of` the values at which some levels will get a marker.
+        """
         thickness, paths = min(20, 0.7 * (self.bottom - self.top) / len(bars)), []
         for place, (length, label) in enumerate(bars):
             (left, y), (right, _) = sorted([self.at(0, -place), self.at(length, -place)])
             paths.append(box(left, y - thickness / 2, max(right - left, 0.8), thickness))
-            outside = right + 4 + text_width(label, TEXT_SIZE) <= self.drawing.width
-            x, anchor = (right + 4, "start") if outside else (right - 4, "end")
+            marker = self.at(clear_of.get(place, length), -place)[0]
+            width = text_width(label, TEXT_SIZE)
+            x, anchor = (right if marker > right + width + 12 else max(right, marker)) + 6, "start"
+            if x + width > self.drawing.width:
+                x, anchor = min(right, marker) - 6, "end"
             self.drawing.texts.append(Text(x, y + 3.5, label, anchor, INK))
         self.drawing.shapes.append(Shape("".join(paths), fill=tint(BLUE, 0.55)))
 
@@ -127,20 +145,26 @@ class Plot:
     def _placed(self, points: Iterable[Point]) -> list[Point]:
         return [self.at(x, y) for x, y in points]
 
-    def _legend(self, names: Sequence[str], markers: bool) -> float:
+    def _legend(self, names: Sequence[str], markers: bool, rings: str) -> float:
         """Draw the legend across the top, and return its height."""
         drawing, x, y = self.drawing, 0.0, 8.0
-        labels = distinct_labels(names, drawing.width - 40, TEXT_SIZE)
-        for series, (name, (label,)) in enumerate(zip(names, labels, strict=True)):
+        entries = [*names, rings] if rings else names
+        labels = distinct_labels(entries, drawing.width - 40, TEXT_SIZE)
+        for series, (name, (label,)) in enumerate(zip(entries, labels, strict=True)):
             width = 26 + text_width(label, TEXT_SIZE)
             if x and x + width > drawing.width:
                 x, y = 0, y + 15
-            key = _marks([(x + 14, y)], series) if markers else _line([(x, y), (x + 21, y)], series)
+            if series == len(names):
+                key = _rings([(x + 14, y)], 0)
+            elif markers:
+                key = _marks([(x + 14, y)], series)
+            else:
+                key = _line([(x, y), (x + 21, y)], series)
             drawing.shapes.append(key)
             drawing.texts.append(Text(x + 26, y + 3.5, label, colour=INK))
             drawing.remember([label], name)
             x += width + 10
-        return y + 9 if names else 0
+        return y + 9 if entries else 0
 
     def _vertical_axis(self, labels: Sequence[Sequence[str]]) -> None:
         drawing, grid = self.drawing, []
@@ -188,3 +212,7 @@ def _line(points: Sequence[Point], series: int) -> Shape:
 def _marks(points: Sequence[Point], series: int) -> Shape:
     path = "".join(f"M{x:.1f} {y:.1f}{_MARKERS[series]}" for x, y in points)
     return Shape(path, fill=PALETTE[series])
+
+
+def _rings(points: Sequence[Point], series: int) -> Shape:
+    return Shape(_marks(points, series).path, fill=WHITE, stroke=PALETTE[series], width=1.1)

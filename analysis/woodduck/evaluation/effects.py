@@ -1,0 +1,226 @@
+"""Partial dependence, with twins moved together, beside the target's actual means."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from woodduck.estimators.inputs import Floats, Integers
+from woodduck.evaluation.drivers import Driver, Holdout, Move, Probe, Setting
+from woodduck.evaluation.grid import NO_POINT, Grid, grid_of
+from woodduck.evaluation.importance import Importance
+from woodduck.evaluation.twins import Twins
+from woodduck.features.steps import FEATURES
+from woodduck.predictor.sample import SAMPLE, FeatureMaker
+from woodduck.sqltext import identifier, literal
+
+_MOST_DRIVERS, _LEAST_SHARE, _MOST_CLASSES = 6, 0.005, 6
+# The holdout rows behind each point: fewer where the points are many, to keep within a budget.
+_MOST_ROWS, _FEWEST_ROWS, _ROWS_A_DRIVER = 60, 6, 1500
+# Of more levels than are stored, a first look with few rows picks out the telling ones.
+_MOST_STORED, _MOST_TRIED = 60, 300
+# Where features look at neighbouring rows, each point costs a pass over the whole table.
+_MOST_STORED_ALONE = 16
+# As in target encoding, a level's mean is shrunk as if it had this many usual rows more.
+_USUAL_ROWS = 10
+# A driver takes the credit if that is beyond chance, and it takes this much of what the first does.
+_STANDARD_ERRORS, _NOTABLE_CREDIT, _MOST_CREDITED = 2, 0.25, 3
+_HOUR = 3600
+
+
+class Effects:
+    def __init__(
+        self,
+        maker: FeatureMaker,
+        probe: Probe,
+        holdout: Holdout,
+        importance: Importance,
+        twins: Twins,
+    ) -> None:
+        self._maker, self._probe, self._holdout = maker, probe, holdout
+        self._importance, self._twins = importance, twins
+        sample = maker.sample
+        self._weight = np.ones(len(sample.target)) if sample.weight is None else sample.weight
+        self._classes = self._shown_classes()
+        self._outcomes = [sample.target if k is None else sample.target == k for k in self._classes]
+
+    def records(self) -> Iterator[dict[str, Any]]:
+        for driver, grid in self._leading().items():
+            yield from self._records(driver, self._telling(driver, grid))
+
+    def _shown_classes(self) -> Sequence[int | None]:
+        outputs = self._holdout.predictions.shape[1]
+        if outputs <= 2:
+            return [None] if outputs == 1 else [1]
+        sizes = np.bincount(self._maker.sample.target.astype(np.intp), self._weight)
+        return sorted(np.argsort(-sizes, kind="stable")[:_MOST_CLASSES].tolist())
+
+    def _leading(self) -> dict[Driver, Grid]:
+        """Free text has no values to try, so its twins stand in for it."""
+        importance, found = self._importance, dict[str, tuple[Driver, Grid]]()
+        for driver in importance.ranked[:_MOST_DRIVERS]:
+            if importance.share(driver) <= _LEAST_SHARE:
+                break
+            for one in (driver, *self._twins.of(driver)):
+                axis = _axis(one)
+                if len(grid := grid_of(axis)) > 1:
+                    found.setdefault(axis.name, (axis, grid))
+                    break
+        return dict(found.values())
+
+    def _telling(self, driver: Driver, grid: Grid) -> Grid:
+        """Of many levels, keep the commonest, and those that move the prediction most each way."""
+        alone = self._maker.whole_batch
+        most = _MOST_STORED_ALONE if alone else _MOST_STORED
+        if driver.kind != "category" or len(grid) <= most:
+            return grid
+        weight = self._weight / self._weight.mean()
+        shrunk = [
+            grid.sums(weight * (outcome - np.average(outcome, weights=weight)))
+            / (grid.sums(weight) + _USUAL_ROWS)
+            for outcome in self._outcomes
+        ]
+        grid = grid.only(_extremes(np.column_stack(shrunk), most if alone else _MOST_TRIED))
+        if len(grid) <= most:
+            return grid
+        predicted = self._predicted(driver, grid, self._texts(driver, grid))
+        return grid.only(_extremes(predicted - np.median(predicted, axis=0), most))
+
+    def _records(self, driver: Driver, grid: Grid) -> Iterator[dict[str, Any]]:
+        texts, weight = self._texts(driver, grid), self._weight
+        predicted = self._predicted(driver, grid, texts)
+        rows, total = grid.sums(np.ones(len(weight))), grid.sums(weight)
+        shared = {
+            "name": driver.name,
+            "kind": driver.kind,
+            "moved_with": [twin.name for twin in self._twins.of(driver)],
+            "levels": len(np.unique(driver.values[np.isfinite(driver.values)])),
+        }
+        points = [
+            shared
+            | {"position": at, "value": text, "rows": int(rows[at])}
+            | _place(driver, grid, at)
+            for at, text in enumerate(texts)
+        ]
+        for k, outcome, effect in zip(self._classes, self._outcomes, predicted.T, strict=True):
+            actual = grid.sums(weight * outcome) / total
+            variance = np.average(
+                (outcome - np.average(outcome, weights=weight)) ** 2, weights=weight
+            )
+            errors = np.sqrt(variance * grid.sums(weight**2)) / total
+            credited = self._credited(driver, grid, actual - effect, k or 0)
+            for at, point in enumerate(points):
+                yield point | {
+                    "class": k,
+                    "prediction": float(effect[at]),
+                    "actual": float(actual[at]),
+                    "actual_error": float(errors[at]),
+                    "credited": credited,
+                }
+
+    def _texts(self, driver: Driver, grid: Grid) -> list[str]:
+        if driver.kind == "hour":
+            return [f"{hour:.0f}" for hour in driver.values[grid.examples]]
+        row_ids = self._maker.sample.row_ids[grid.examples].tolist()
+        table = FEATURES if driver.lookup else SAMPLE
+        query = (
+            f"select _row, given.{identifier(driver.field)}::varchar from {table} as given "
+            "where _row in (select unnest($row_ids))"
+        )
+        texts = dict(self._maker.runner.db.rows(query, row_ids=row_ids))
+        return [texts[row] for row in row_ids]
+
+    def _predicted(self, driver: Driver, grid: Grid, texts: Sequence[str]) -> Floats:
+        """The mean prediction by point and shown class. Twins come from rows at that point."""
+        count = int(np.clip(_ROWS_A_DRIVER // len(grid), _FEWEST_ROWS, _MOST_ROWS))
+        picked, weight = _typical_rows(self._holdout, count)
+        random, twins, moves = np.random.default_rng(0), self._twins.of(driver), []
+        for point, text in enumerate(texts):
+            donors = np.full(len(picked), grid.examples[point])
+            if twins:
+                near = np.flatnonzero(grid.point_of == point)
+                donors = random.permutation(near[_spaced(self._weight[near], len(picked))])
+            moves.append(
+                Move(twins, donors, Setting(driver, _sql(driver, text), grid.examples[point]))
+            )
+        found = self._probe.predictions(moves, self._holdout.positions[picked])
+        return np.average(found, axis=1, weights=weight)[:, [k or 0 for k in self._classes]]
+
+    def _credited(self, driver: Driver, grid: Grid, gaps: Floats, output: int) -> list[str]:
+        """The other drivers whose additions follow the gap between actual means and the effect."""
+        positions = self._importance.positions
+        placed = grid.point_of[positions] != NO_POINT
+        if placed.sum() < _FEWEST_ROWS:
+            return []
+        weight, gap = self._weight[positions[placed]], gaps[grid.point_of[positions[placed]]]
+        gap = weight * (gap - np.average(gap, weights=weight))
+        moved = {one.name for one in (driver, *self._twins.of(driver))}
+        credit = {}
+        for other, added in self._importance.additions.items():
+            products = gap * (added[placed, output] - added[placed, output].mean())
+            chance = _STANDARD_ERRORS * products.std() * np.sqrt(len(products))
+            if other.name not in moved and products.sum() > chance:
+                credit[other.name] = products.sum()
+        ranked = sorted(credit, key=lambda name: -credit[name])[:_MOST_CREDITED]
+        return [name for name in ranked if credit[name] >= _NOTABLE_CREDIT * credit[ranked[0]]]
+
+
+def _axis(driver: Driver) -> Driver:
+    """A timestamp that runs round the clock is shown by its hour."""
+    if driver.kind != "date" or driver.lookup:
+        return driver
+    with np.errstate(invalid="ignore"):
+        hours = driver.values // _HOUR % 24
+    # A few odd hours are midnights in other time zones.
+    runs_round = len(np.unique(hours[np.isfinite(hours)])) > 3
+    return replace(driver, kind="hour", values=hours) if runs_round else driver
+
+
+def _sql(driver: Driver, text: str) -> str:
+    if driver.kind == "hour":
+        return f"date_trunc('day', own.{identifier(driver.field)}) + to_hours({text})"
+    return literal(text)
+
+
+def _place(driver: Driver, grid: Grid, point: int) -> dict[str, float]:
+    if driver.kind == "category":
+        return {}
+    near = driver.values[grid.point_of == point]
+    number = driver.values[grid.examples[point]]
+    return {"number": float(number), "lowest": float(near.min()), "highest": float(near.max())}
+
+
+def _extremes(departures: Floats, count: int) -> Integers:
+    """Points come commonest first. Keep some of those, each class's ends, and the furthest out."""
+    points = np.concatenate(
+        [
+            departures.argmax(axis=0),
+            departures.argmin(axis=0),
+            np.arange(min(count // 4, len(departures))),
+            np.argsort(-np.abs(departures).max(axis=1), kind="stable"),
+        ]
+    )
+    return np.sort(list(dict.fromkeys(points.tolist()))[:count])
+
+
+def _typical_rows(holdout: Holdout, count: int) -> tuple[Integers, Floats]:
+    """A few rows from across the predictions' range, and weights that make them stand for all."""
+    predictions = holdout.predictions
+    weight = np.ones(len(predictions)) if holdout.rows.weight is None else holdout.rows.weight
+    if len(predictions) <= count:
+        return np.arange(len(predictions)), weight
+    # The likely rows of a rare class make most of its mean, so they are picked more often.
+    need, order = np.ones(len(predictions)), np.argsort(predictions[:, 0])
+    if predictions.shape[1] > 1:
+        usual = np.average(predictions, axis=0, weights=weight)
+        need = (predictions[:, usual > 0] / usual[usual > 0]).mean(axis=1)
+        order = np.lexsort([predictions.max(axis=1), predictions.argmax(axis=1)])
+    picked, times = np.unique(order[_spaced((weight * need)[order], count)], return_counts=True)
+    return picked, times / need[picked]
+
+
+def _spaced(sizes: Floats, count: int) -> Integers:
+    """Systematic sampling: evenly spaced places, each drawn in proportion to its size."""
+    ends = np.cumsum(sizes)
+    return np.asarray(np.searchsorted(ends, (np.arange(count) + 0.5) / count * ends[-1]))

@@ -1,0 +1,174 @@
+"""Each leading driver's effect on predictions, drawn and worded beside the actual means."""
+
+from collections.abc import Sequence
+from itertools import islice
+
+from woodduck.reporting.agreement import agreement
+from woodduck.reporting.blocks import Chart
+from woodduck.reporting.charts.axes import Axis, level_axis, number_axis, time_axis
+from woodduck.reporting.charts.drawing import Drawing
+from woodduck.reporting.charts.plot import Plot
+from woodduck.reporting.effects import Effect, effects_of
+from woodduck.reporting.formats import Format, count, percent
+from woodduck.reporting.prose import clipped, counted, named, names, sentence, together, told_apart
+from woodduck.reporting.run import Row, Run
+
+MOST_EFFECTS, MOST_NAMED = 4, 3
+LONG_NAME = 40
+# An effect is flat if it is under this part of what the column's importance suggests.
+FLAT = 0.15
+
+
+def effect_charts(run: Run, drivers: Sequence[Row]) -> list[Chart]:
+    effects = list(islice(effects_of(run, drivers), MOST_EFFECTS))
+    points = [point for effect in effects for series in effect.series for point in series]
+    # One scale for all, so that a weak effect looks weak.
+    extent = [point.prediction for point in points] + [actual for _, actual in _actuals(points)]
+    return [
+        Chart(
+            _heading(effect),
+            _takeaway(run, effect, effects[0]),
+            _drawing(run, effect, extent),
+            queries=[effect.sql],
+            note=_note(effect),
+        )
+        for effect in effects
+    ]
+
+
+def _heading(effect: Effect) -> str:
+    name = named(clipped(effect.name, 2 * LONG_NAME))
+    return f"Effect of the hour of {name}" if effect.kind == "hour" else f"Effect of {name}"
+
+
+def _note(effect: Effect) -> str:
+    levels = effect.points[0].levels or 0
+    left_out = levels - len(effect.points)
+    if not effect.by_level or left_out <= 0:
+        return ""
+    verb = "is" if left_out == 1 else "are"
+    return f"Of its {counted(levels, 'value')}, {count(left_out)} {verb} left out."
+
+
+def _takeaway(run: Run, effect: Effect, top: Effect) -> str:
+    low = min(effect.points, key=lambda point: point.prediction)
+    high = max(effect.points, key=lambda point: point.prediction)
+    start, end = sorted([low, high], key=lambda point: point.number or 0)
+    return together(
+        _predicted(run, effect, start, end),
+        _actual(run, start, end),
+        _disagreement(effect, low, high) or _flatness(run, effect, top),
+    )
+
+
+def _column(effect: Effect) -> str:
+    return named(effect.name) if len(effect.name) <= LONG_NAME else "the column"
+
+
+def _format(run: Run) -> Format:
+    return run.format("mae") if run.regression else percent
+
+
+def _predicted(run: Run, effect: Effect, start: Row, end: Row) -> str:
+    what = "mean prediction"
+    if not run.regression:
+        what = f"predicted probability of {named(run.class_name(start.class_index))}"
+    opening = "With other columns fixed,"
+    if start.moved_with:
+        opening = f"With {names(start.moved_with, MOST_NAMED)} moving along,"
+    at, again = f"when {_column(effect)} is", "when it is"
+    if effect.kind == "hour":
+        at = again = "at"
+    first, last = told_apart([effect.where(run, start), effect.where(run, end)])
+    show = _format(run)
+    before, after = show(start.prediction), show(end.prediction)
+    if effect.kind != "category" and before != after:
+        after = f"{'rises' if end.prediction > start.prediction else 'falls'} to {after}"
+    return sentence(f"{opening} the {what} is {before} {at} {first}, and {after} {again} {last}")
+
+
+def _actual(run: Run, start: Row, end: Row) -> str:
+    if start.actual is None or end.actual is None:
+        return ""
+    show = _format(run)
+    where = "near those values" if start.is_range or end.is_range else "there"
+    return (
+        f"The actual {'means' if run.regression else 'shares'} {where} are {show(start.actual)} "
+        f"({counted(start.rows, 'row')}) and {show(end.actual)} ({counted(end.rows, 'row')})."
+    )
+
+
+def _disagreement(effect: Effect, low: Row, high: Row) -> str:
+    verdict = agreement(effect.points, low, high)
+    if verdict == "agrees":
+        return ""
+    if verdict == "unsure":
+        return "That gap runs the other way, but could be chance."
+    how = (
+        "runs against this effect" if verdict == "opposite" else "varies far more than this effect"
+    )
+    if not low.credited:
+        return f"The data {how}, and no single other column accounts for that."
+    return (
+        f"The data {how}: rows that differ in {_column(effect)} also differ in "
+        f"{names(low.credited)}, which {'take' if low.credited[1:] else 'takes'} the credit."
+    )
+
+
+def _flatness(run: Run, effect: Effect, top: Effect) -> str:
+    """Say why an important column can have a flat effect."""
+    if effect.swing * top.share >= FLAT * top.swing * effect.share:
+        return ""
+    profile = run.profiles.get(effect.name)
+    if profile and profile.missing:
+        return "It seems to matter mainly with other columns, or by being missing."
+    return "It seems to matter mainly with other columns."
+
+
+def _actuals(points: Sequence[Row]) -> list[tuple[int, float]]:
+    return [(at, point.actual) for at, point in enumerate(points) if point.actual is not None]
+
+
+def _drawing(run: Run, effect: Effect, extent: Sequence[float]) -> Drawing:
+    series = sorted(effect.series, key=lambda points: points[0].class_index or 0)
+    legend = [run.class_name(points[0].class_index) for points in series] if series[1:] else []
+    about = f"predicted {run.info.target}"
+    if not run.regression:
+        about = (
+            "probability"
+            if legend
+            else f"probability of {run.class_name(series[0][0].class_index)}"
+        )
+    outcome = number_axis(
+        [*extent, 0] if effect.by_level else extent, about, as_percent=not run.regression
+    )
+    key = ("actual mean" if run.regression else "actual share") if _actuals(effect.points) else ""
+    if effect.by_level:
+        levels = level_axis([effect.where(run, p) for p in effect.points], ruled=bool(legend))
+        plot = Plot(outcome, levels, height=119, legend=legend, markers=True, rings=key)
+        _draw_levels(plot, series, _format(run))
+        return plot.drawing
+    plot = Plot(_axis(effect), outcome, height=105, legend=legend, rings=key)
+    for place, points in enumerate(series):
+        plot.line([(point.number, point.prediction) for point in points], place)
+        plot.rings([(points[at].number, actual) for at, actual in _actuals(points)], place)
+    return plot.drawing
+
+
+def _draw_levels(plot: Plot, series: Sequence[Sequence[Row]], show: Format) -> None:
+    for place, points in enumerate(series):
+        if len(series) > 1:
+            plot.marks([(point.prediction, -at) for at, point in enumerate(points)], place)
+        else:
+            bars = [(point.prediction, show(point.prediction)) for point in points]
+            plot.level_bars(bars, clear_of=dict(_actuals(points)))
+        plot.rings([(actual, -at) for at, actual in _actuals(points)], place)
+
+
+def _axis(effect: Effect) -> Axis:
+    numbers = [point.number for point in effect.points]
+    if effect.kind == "date":
+        return time_axis(numbers, effect.name)
+    if effect.kind == "hour":
+        return Axis(0, 24, [(hour, f"{hour}:00") for hour in range(0, 25, 6)], "hour of the day")
+    return number_axis(numbers, effect.name, whole=all(n == round(n) for n in numbers))
