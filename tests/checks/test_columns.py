@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import woodduck
-from tables import homes, write_study
+from tables import findings, homes, write_study
 from woodduck import WoodduckError
 
 RNG = np.random.default_rng(0)
@@ -84,3 +84,42 @@ def test_a_column_that_the_rows_to_predict_lack_is_left_out_once_then_refused(tm
     with pytest.raises(WoodduckError, match="lacks 'area', which the last good run used"):
         fit(homes(), target="price", predict=without_age.drop(columns="area"))
     assert woodduck.open(tmp_path / "out").folder == run.folder
+
+
+def doses(values):
+    rng = np.random.default_rng(1)
+    table = pd.DataFrame({"dose_mg": values, "x": rng.normal(size=300)})
+    return table.assign(y=np.sqrt(table.dose_mg) + table.x + rng.normal(size=300))
+
+
+@pytest.mark.parametrize("values", [np.arange(1, 301), RNG.choice(900, 300, replace=False)])
+def test_a_measurement_that_looks_like_a_counter_stays_as_a_suspect(fit, values):
+    run = fit(doses(values), target="y")
+    assert run.summary["excluded"] == {}
+    assert findings(run, "suspicious")[0]["columns"] == ["dose_mg"]
+
+
+def test_a_dose_that_decides_a_class_stays():
+    table = doses(np.arange(1, 301))
+    assert woodduck.check(table.assign(y=table.y > 12), target="y").excluded == {}
+
+
+@pytest.mark.parametrize("name", ["Unnamed: 0", "column_1", "index", "Order", "S.No", "dose_id"])
+def test_a_counter_with_no_name_of_its_own_goes_though_it_predicts(name):
+    table = doses(np.arange(1, 301)).rename(columns={"dose_mg": name})
+    assert list(woodduck.check(table, target="y").excluded) == [name]
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        homes().sort_values(["district", "price"]),
+        homes()
+        .assign(price=lambda t: pd.qcut(t.price, 3, labels=[*"bca"]).astype(str))
+        .sort_values("price"),
+        homes().sort_values("area").assign(sold=pd.date_range("2024-01-01", periods=300)),
+    ],
+)
+def test_a_counter_that_only_ranks_the_target_or_the_date_goes(table):
+    checked = woodduck.check(table.assign(extra=range(300)), target="price")
+    assert list(checked.excluded) == ["extra"]

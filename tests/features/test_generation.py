@@ -1,11 +1,13 @@
 """The SQL that woodduck writes."""
 
+import duckdb
 import numpy as np
 import pandas as pd
 import pytest
 
 import woodduck
 from tables import findings, holdout_score, homes, one
+from woodduck.features.generation import Discovery, Outcome, generate
 
 
 def mixed(rows=1200):
@@ -97,3 +99,100 @@ def test_a_helpful_ratio_is_discovered_named_and_credited(fit):
 def test_nothing_is_discovered_in_noise(fit):
     table = pd.DataFrame(np.random.default_rng(0).normal(size=(2000, 8)), columns=list("abcdefgy"))
     assert one(fit(table, target="y"), "select count(*) from discovered_features") == 0
+
+
+@pytest.mark.parametrize("sizes", [8, 150])
+def test_a_quantity_with_a_unit_keeps_its_order_for_new_sizes(fit, sizes):
+    rng = np.random.default_rng(0)
+    known = np.sort(rng.choice(np.arange(800, 3000, 2), sizes, replace=False))
+    engine = rng.integers(0, sizes, 1500)
+    price = known[engine] / 100 + rng.normal(0, 7 if sizes > 10 else 1, sizes)[engine]
+    table = pd.DataFrame({"engine": [f"{cc:,} CC" for cc in known[engine]]})
+    run = fit(table.assign(price=price + rng.normal(0, 4, 1500)), target="price")
+    new = pd.DataFrame({"engine": [f"{cc + 1:,} CC" for cc in known[[1, -2]]]})
+    small, large = run.predict(new).prediction
+    assert large - small > 3
+    assert run.query("from feature_columns").recipe.nunique() > 1
+
+
+def test_a_name_that_repeats_is_read_as_words_and_as_a_category():
+    rng = np.random.default_rng(0)
+    models = [f"{make} {a}{b}" for make in ("Aro", "Brix") for a in "abcdefg" for b in "hijklm"]
+    table = pd.DataFrame({"model": rng.choice(models, 2500)})
+    table["price"] = 3 * table.model.str.startswith("Aro") + rng.normal(size=2500)
+    features = woodduck.check(table, target="price").features
+    assert {"model", "model_effect", "model_has_aro"} <= set(features)
+
+
+@pytest.mark.parametrize(
+    ("name", "values"),
+    [
+        (
+            "booked",
+            lambda rng: 20240100 + 100 * rng.integers(0, 12, 2000) + rng.integers(1, 29, 2000),
+        ),
+        ("arrival_week_number", lambda rng: rng.integers(1, 53, 2000)),
+        ("built", lambda rng: rng.integers(1950, 2020, 2000)),
+        ("departs", lambda rng: 100 * rng.integers(5, 23, 2000) + rng.integers(0, 60, 2000)),
+        ("tick", lambda rng: np.arange(2000) // 10 * 0.5),
+    ],
+)
+def test_nothing_is_discovered_from_a_clock(tmp_path, name, values):
+    rng = np.random.default_rng(0)
+    clock = values(rng)
+    table = pd.DataFrame({name: clock, "lead": rng.normal(0, clock.std(), 2000)})
+    table["y"] = np.sin(4 * (clock - table.lead) / clock.std()) + rng.normal(0, 0.1, 2000)
+    assert not is_discovered_in(table, tmp_path)
+
+
+def is_discovered_in(table, folder):
+    folder.mkdir(exist_ok=True)
+    table.to_csv(folder / "rows.csv", index=False)
+    study = woodduck.init(folder / "study", data=folder / "rows.csv", target="y", split="random")
+    return "Found by search" in (study / "features.sql").read_text()
+
+
+def test_a_group_s_mean_is_learned_once():
+    found = [Discovery("group_gap", "area", "town"), Discovery("group_mean", "area", "town")]
+    steps = generate([], found, Outcome("y"), columns=["area", "town", "y"]).steps
+    assert list(steps) == ["area_by_town", "features"]
+
+
+@pytest.mark.parametrize("target", ["price", "band"])
+def test_the_first_format_s_features_are_described_from_their_sql(fit, target):
+    table = mixed(500).replace({"advert": {"sunny": "it's-sunny"}}, regex=True)
+    if target == "band":
+        table["band"] = pd.qcut(table.pop("price"), 3, labels=["a'1", "b 2", "c"]).astype(str)
+    run = fit(
+        table,
+        target=target,
+        models=[
+            {
+                "name": "tree",
+                "estimator": f"DecisionTree{'Classifier' if target == 'band' else 'Regressor'}",
+            }
+        ],
+    )
+    query = "select feature, recipe, argument, description from feature_columns order by position"
+    stored = run.query(query)
+    assert {"column", "word", "length", "date_part", "share", "effect"} <= set(stored.recipe)
+    with duckdb.connect(run.folder / "warehouse.duckdb") as db:
+        db.execute("update run_info set format = 1")
+        for column in ("recipe", "argument", "description"):
+            db.execute(f"alter table feature_columns drop {column}")
+        for table, column in (
+            ("sql_steps", "for_features"),
+            ("importance", "twins"),
+            ("effects", "levels"),
+        ):
+            db.execute(f"alter table {table} drop {column}")
+    pd.testing.assert_frame_equal(run.query(query), stored)
+
+
+def test_nothing_is_discovered_from_numbers_that_are_labels(tmp_path):
+    rng = np.random.default_rng(0)
+    sellers = rng.permutation(np.arange(100, 190))[rng.zipf(1.3, 2000) % 90]
+    table = pd.DataFrame({"via": sellers, "lead": rng.normal(0, sellers.std(), 2000)})
+    table["y"] = np.sin(4 * (sellers - table.lead) / sellers.std()) + rng.normal(0, 0.1, 2000)
+    assert not is_discovered_in(table, tmp_path)
+    assert is_discovered_in(table.assign(via=table.via + 0.5), tmp_path / "amounts")

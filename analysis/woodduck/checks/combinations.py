@@ -1,12 +1,13 @@
 """Search for pairs of columns whose combination explains what a quick model gets wrong."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import cache
 from itertools import combinations
 
 import numpy as np
 
+from woodduck.checks.operands import COORDINATE, TIME_OF_DAY
 from woodduck.checks.signal import explained
 from woodduck.estimators.inputs import Array, Floats, Integers, some_of
 from woodduck.features.generation import Discovery
@@ -15,9 +16,14 @@ from woodduck.features.values import LARGEST_NUMBER
 _BINS = 16
 _SHORTLIST = 30
 _LEAST_GAIN = 0.004
-# Groups must account for this share of a number's variance. Otherwise its gap from their mean is
-# the number over again, and their mean is only a disguise for the group.
-_LEAST_GROUPING = 0.05
+# The share of a number's variance that groups must account for. Below it, the gap from their
+# mean is the number over again; above it, the mean is.
+_LEAST_GROUPING, _MOST_GROUPING = 0.05, 0.99
+_MOST_DAILY_MEANS = 3
+# Positions combine only with their like: into a duration, or a diagonal across the map.
+_OF_POSITIONS = {TIME_OF_DAY: ("minus",), COORDINATE: ("minus", "plus")}
+# If a feature keeps this much of its gain with one part shuffled, it is the other part in disguise.
+_MOST_BY_ONE_PART = 0.5
 
 
 def combined(
@@ -43,12 +49,12 @@ def search(
     groups: Mapping[str, Integers],
     errors: Floats,
     *,
-    times_of_day: Collection[str],
+    positions: Mapping[str, str],
     most: int,
 ) -> list[Discovery]:
     """Pick features one at a time, each by how much of the remaining error its bins explain.
 
-    Of the numbers that are `times_of_day`, only one less another means anything.
+    `positions` gives the kind of each number that is no amount.
     """
     # A few huge errors would make a winner of any feature that happens to isolate them.
     limit = np.quantile(np.abs(errors), 0.99)
@@ -60,13 +66,7 @@ def search(
     total = float((errors**2).sum())
     if not total:
         return []
-    amounts = {name: values for name, values in numbers.items() if name not in times_of_day}
-    times = {name: values for name, values in numbers.items() if name in times_of_day}
-    candidates = [
-        *_arithmetic(amounts),
-        *(found for found in _arithmetic(times) if found.operation == "minus"),
-        *_by_group(amounts, groups),
-    ]
+    candidates = _candidates(numbers, groups, positions)
     bins = {found: _binned(combined(found, numbers, groups)) for found in candidates}
     # What the best of this many useless features would gain by chance, with a margin.
     chance = (_BINS + 2 * np.log(len(bins) + 1) + 2 * np.sqrt(_BINS * np.log(len(bins) + 1))) / len(
@@ -78,10 +78,55 @@ def search(
         best, *others = sorted(gains, key=lambda found: -gains[found])[:_SHORTLIST]
         if gains[best] < max(chance, _LEAST_GAIN):
             break
-        picked.append(replace(best, gain=gains[best]))
-        errors = _without(bins[best], errors)
+        if (
+            _gain_by_one_part(best, numbers, groups, errors) / total
+            < _MOST_BY_ONE_PART * gains[best]
+        ):
+            picked.append(replace(best, gain=gains[best]))
+            errors = _without(bins[best], errors)
         bins = {found: bins[found] for found in others}
     return picked
+
+
+def daily_means(
+    numbers: Mapping[str, Floats], days: Mapping[str, Integers], errors: Floats
+) -> list[Discovery]:
+    """Where a day's rows share their errors, propose means that describe the day, as of rainfall.
+
+    No one of them shows much in bins, so the first of the `numbers` are taken, the most used.
+    """
+    errors = errors - errors.mean(axis=0)
+    shared = {key: codes for key, codes in days.items() if explained(codes, errors) > 0}
+    means = [found for found in _by_group(numbers, shared) if found.operation == "group_mean"]
+    total = float((errors**2).sum())
+    return [
+        replace(mean, gain=_gain(_binned(combined(mean, numbers, days)), errors) / total)
+        for mean in means[:_MOST_DAILY_MEANS]
+    ]
+
+
+def _gain_by_one_part(
+    found: Discovery, numbers: Mapping[str, Floats], groups: Mapping[str, Integers], errors: Floats
+) -> float:
+    if found.right in groups:
+        return 0.0
+    order = np.random.default_rng(0).permutation(len(errors))
+    halves = (
+        combined(found, {**numbers, part: numbers[part][order]}, groups)
+        for part in (found.left, found.right)
+    )
+    return max(_gain(_binned(values), errors) for values in halves)
+
+
+def _candidates(
+    numbers: Mapping[str, Floats], groups: Mapping[str, Integers], positions: Mapping[str, str]
+) -> Iterator[Discovery]:
+    amounts = {name: values for name, values in numbers.items() if name not in positions}
+    yield from _arithmetic(amounts)
+    for kind, operations in _OF_POSITIONS.items():
+        alike = {name: values for name, values in numbers.items() if positions.get(name) == kind}
+        yield from (found for found in _arithmetic(alike) if found.operation in operations)
+    yield from _by_group(amounts, groups)
 
 
 def _arithmetic(numbers: Mapping[str, Floats]) -> Iterator[Discovery]:
@@ -103,7 +148,7 @@ def _by_group(numbers: Mapping[str, Floats], groups: Mapping[str, Integers]) -> 
         for name, values in numbers.items():
             known = ~np.isnan(values)
             centred = values[known] - values[known].mean()
-            if explained(codes[known], centred[:, None]) < _LEAST_GROUPING:
+            if not _LEAST_GROUPING <= explained(codes[known], centred[:, None]) <= _MOST_GROUPING:
                 continue
             yield Discovery("group_gap", name, key)
             # A tree can tell a few groups apart without help.

@@ -1,10 +1,13 @@
 """Which columns a discovered feature may combine, so that a reader can believe it."""
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from woodduck.checks.columns import Column, name_words
 from woodduck.checks.timing import may_tell_time
 
+TIME_OF_DAY, COORDINATE = "time of day", "coordinate"
+_COORDINATE_WORDS = {"lat", "latitude", "lon", "lng", "long", "longitude"}
 # The words that name a part of a date, and the values that such a part can take.
 _CALENDAR_PARTS = (
     ({"year", "yr"}, 1800, 2100),
@@ -26,6 +29,15 @@ _EPOCHS = ((1e9, 2.2e9), (1e12, 2.2e12))
 _ONE_WAY = 0.9
 # With this many values, it is no accident that none ends in 60 to 99.
 _FEWEST_CLOCK_TIMES = 30
+# In the singular and alone, these name a thing and not a count of things.
+_THINGS = {"agent", "branch", "company", "customer", "department", "dept", "district", "flight"}
+_THINGS |= {"item", "product", "region", "route", "shop", "station", "store", "supplier", "vendor"}
+# Labels are handed out in turn, so they fill this much of their range; engine sizes don't.
+_FEWEST_LABELS, _LEAST_DENSITY = 20, 0.1
+# A heap is this many times as common as its neighbours, and holds this share of the rows.
+_HEAP, _HEAP_SHARE = 5, 0.005
+# Labels have several heaps at numbers that nobody rounds to, and heaps hold this share in all.
+_FEWEST_HEAPS, _HEAPED = 2, 0.25
 
 
 def is_clock(column: Column) -> bool:
@@ -38,7 +50,32 @@ def is_clock(column: Column) -> bool:
     )
 
 
-def is_time_of_day(column: Column) -> bool:
+def is_label(column: Column) -> bool:
+    """Whether whole numbers stand for things, such as agents, though they are read as numbers."""
+    if not column.is_whole:
+        return False
+    words = name_words(column.name)
+    if words and set(words) <= _THINGS:
+        return True
+    values = column.distinct
+    if len(values) < _FEWEST_LABELS or len(values) < _LEAST_DENSITY * np.ptp(values):
+        return False
+    # Amounts heap up only at round numbers. Any label can be far commoner than its neighbours.
+    counts = np.bincount(column.codes)[: len(values)]
+    around = np.median(sliding_window_view(np.pad(counts, 3, mode="reflect"), 7), axis=1)
+    heaped = (counts > _HEAP * (around + 1)) & (counts > _HEAP_SHARE * counts.sum())
+    odd_heaps = (np.gcd(values[heaped].astype(np.int64), 2 * 3 * 5) == 1).sum()
+    return bool(odd_heaps >= _FEWEST_HEAPS and counts[heaped].sum() >= _HEAPED * counts.sum())
+
+
+def position_kind(column: Column) -> str | None:
+    """If a number is a place on a clock face or a map, and no amount, say which."""
+    if _COORDINATE_WORDS & set(name_words(column.name)) and _within(column, -180, 360):
+        return COORDINATE
+    return TIME_OF_DAY if _is_time_of_day(column) else None
+
+
+def _is_time_of_day(column: Column) -> bool:
     """Whether whole numbers are hours and minutes, such as 1745."""
     values = column.distinct
     return bool(

@@ -8,6 +8,7 @@ import numpy as np
 
 from woodduck.estimators.inputs import Floats, Integers, Rows
 from woodduck.evaluation.what_if import Change, WhatIf
+from woodduck.sqltext import identifier
 
 Kind = Literal["number", "category", "date", "hour"]
 
@@ -35,6 +36,15 @@ class Driver:
     columns: tuple[str, ...]
     inputs: tuple[int, ...]
     lookup: str | None = None
+    # Whether a row that takes this timestamp from another keeps its own time of day.
+    keeps_time: bool = False
+
+    @property
+    def copy_sql(self) -> str:
+        own, other = (f"{row}.{identifier(self.field)}" for row in ("own", "other"))
+        if not self.keeps_time:
+            return other
+        return f"date_trunc('day', {other}) + ({own} - date_trunc('day', {own}))"
 
 
 @dataclass(frozen=True)
@@ -56,7 +66,7 @@ class Move:
 
     @property
     def change(self) -> Change:
-        columns = [driver.field for driver in self.copied if not driver.lookup]
+        columns = {driver.field: driver.copy_sql for driver in self.copied if not driver.lookup}
         if self.setting and not self.setting.driver.lookup:
             return Change(self.setting.driver.field, self.setting.sql, columns, self.donors)
         return Change(copied=columns, donors=self.donors)

@@ -135,7 +135,8 @@ class Effects:
         """The mean prediction by point and shown class. Twins come from rows at that point."""
         count = int(np.clip(_ROWS_A_DRIVER // len(grid), _FEWEST_ROWS, _MOST_ROWS))
         picked, weight = _typical_rows(self._holdout, count)
-        random, twins, moves = np.random.default_rng(0), self._twins.of(driver), []
+        random, moves = np.random.default_rng(0), []
+        twins = [self._moving_with(driver, twin) for twin in self._twins.of(driver)]
         for point, text in enumerate(texts):
             donors = np.full(len(picked), grid.examples[point])
             if twins:
@@ -146,6 +147,12 @@ class Effects:
             )
         found = self._probe.predictions(moves, self._holdout.positions[picked])
         return np.average(found, axis=1, weights=weight)[:, [k or 0 for k in self._classes]]
+
+    def _moving_with(self, driver: Driver, twin: Driver) -> Driver:
+        """What is tied to the season would otherwise get the credit for the hour too."""
+        hour = _axis(twin)
+        by_day = hour.kind == "hour" and driver.name not in [t.name for t in self._twins.of(hour)]
+        return replace(twin, keeps_time=True) if by_day else twin
 
     def _credited(self, driver: Driver, grid: Grid, gaps: Floats, output: int) -> list[str]:
         """The other drivers whose additions follow the gap between actual means and the effect."""

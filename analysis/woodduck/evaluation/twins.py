@@ -17,6 +17,8 @@ _BINS, _TIED_TO_A_CODE = 16, 0.9
 # A level needs this many rows on average to predict anything, and a driver this many rows off
 # its commonest value to be predicted.
 _ROWS_A_LEVEL, _FEWEST_UNUSUAL = 3, 10
+# Two levels are the same from this correlation, and tie their columns from this share of the rows.
+_SAME_ROWS, _SIZEABLE = 0.95, 0.1
 
 
 @dataclass(frozen=True)
@@ -80,20 +82,40 @@ def _view(values: Floats, *, ordered: bool) -> _View:
 def _are_tied(one: Sequence[_View], other: Sequence[_View]) -> bool:
     """The first view of each is its own value, which some view of the other must predict."""
     pairs = [(view, other[0]) for view in one] + [(view, one[0]) for view in other]
-    return any(_accounted_for(told, by=view) >= view.enough for view, told in pairs)
+    return _share_a_level(one[0], other[0]) or any(
+        _accounted_for(told, by=view) >= view.enough for view, told in pairs
+    )
+
+
+def _share_a_level(one: _View, other: _View) -> bool:
+    """Whether two categories mark the same rows with a level, as in "no internet service"."""
+    if any(view.ordered or not 2 <= view.count <= _BINS for view in (one, other)):
+        return False
+    both = _counts(one, other) / len(one.codes)
+    first, second = both.sum(axis=1, keepdims=True), both.sum(axis=0)
+    phi = (both - first * second) / np.sqrt(first * (1 - first) * second * (1 - second))
+    sizeable = np.minimum(both, 1 - both) >= max(_SIZEABLE, _FEWEST_UNUSUAL / len(one.codes))
+    return bool((sizeable & (phi >= _SAME_ROWS)).any())
+
+
+def _counts(down: _View, across: _View) -> Integers:
+    cells = np.bincount(
+        down.codes * across.count + across.codes, minlength=down.count * across.count
+    )
+    return cells.reshape(down.count, across.count)
 
 
 def _accounted_for(told: _View, *, by: _View) -> float:
     """The adjusted R² of ranks for a number, and Goodman and Kruskal's tau for a category."""
     if max(by.count, told.count) * _ROWS_A_LEVEL > len(by.codes):
         return 0.0
-    cells = np.bincount(by.codes * told.count + told.codes, minlength=by.count * told.count)
-    table = cells.reshape(by.count, told.count)
+    table = _counts(by, told)
     # Two columns that are blank together need not say the same where they are filled.
     table = table[:, :-1] if told.has_blanks else table
     table = table[table.any(axis=1)]
     sizes, totals, rows = table.sum(axis=1), table.sum(axis=0), table.sum()
-    if rows - totals.max(initial=0) < _FEWEST_UNUSUAL or len(sizes) * _ROWS_A_LEVEL > rows:
+    mostly_blank = rows < len(by.codes) / 2
+    if mostly_blank or rows - totals.max() < _FEWEST_UNUSUAL or len(sizes) * _ROWS_A_LEVEL > rows:
         return 0.0
     if told.ordered:
         ranks = np.cumsum(totals) - totals / 2 - rows / 2

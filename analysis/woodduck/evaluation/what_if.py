@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -19,14 +19,13 @@ class Change:
     # A column to set, if any, and SQL for its new value, in which `own` is the row itself.
     column: str | None = None
     value: str = "null"
-    # Columns that each row takes from its donor, a position in the sample.
-    copied: Sequence[str] = ()
+    # SQL for more columns, in which `other` is the row's donor, a position in the sample.
+    copied: Mapping[str, str] = field(default_factory=dict)
     donors: Integers | None = None
 
     @property
     def values(self) -> Mapping[str, str]:
-        copies = {name: f"other.{identifier(name)}" for name in self.copied}
-        return copies if self.column is None else copies | {self.column: self.value}
+        return self.copied if self.column is None else {**self.copied, self.column: self.value}
 
 
 class WhatIf:

@@ -47,7 +47,7 @@ class Discovery:
     operation: Literal["minus", "plus", "per", "times", "group_gap", "group_mean"]
     left: str
     right: str
-    gain: float = 0.0
+    gain: float = field(default=0.0, compare=False)
 
     @property
     def description(self) -> str:

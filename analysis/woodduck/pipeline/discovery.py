@@ -7,7 +7,7 @@ import numpy as np
 
 from woodduck.checks import combinations
 from woodduck.checks.columns import Column
-from woodduck.checks.operands import is_clock, is_time_of_day
+from woodduck.checks.operands import is_clock, is_label, position_kind
 from woodduck.estimators import fitting
 from woodduck.estimators.inputs import MOST_LEVELS, OTHER, Floats, Input, Integers, some_of
 from woodduck.estimators.lineup import ROUGH, Shape
@@ -38,7 +38,7 @@ def discover(
         c
         for c in columns
         if c.family == "number" and not is_level[c.name] and len(c.distinct) > 5
-        if c.name not in clocks and not is_clock(c)
+        if c.name not in clocks and not is_clock(c) and not is_label(c)
     ]
     if (
         len(positions) < _FEWEST_ROWS
@@ -62,8 +62,13 @@ def discover(
         and 3 <= len(c.distinct) <= len(positions) / 10
     ]
     groups = {key.name: key.codes for key in keys[:_MOST_KEYS]}
-    times = {c.name for c in amounts if is_time_of_day(c)}
-    found = combinations.search(numbers, groups, errors, times_of_day=times, most=_MOST_FOUND)
+    kinds = {c.name: kind for c in amounts if (kind := position_kind(c))}
+    found = combinations.search(numbers, groups, errors, positions=kinds, most=_MOST_FOUND)
+    days = {key.name: key.codes for key in keys[:_MOST_KEYS] if key.family == "date"}
+    daily = combinations.daily_means(
+        {n: v for n, v in numbers.items() if n not in kinds}, days, errors
+    )
+    found = list(dict.fromkeys(found + daily))[:_MOST_FOUND]
     if not found:
         return []
     added = [(Input(one.description), combinations.combined(one, numbers, groups)) for one in found]

@@ -2,14 +2,17 @@
 
 import math
 from collections.abc import Sequence
+from itertools import combinations
 from typing import Literal
 
 from woodduck.reporting.run import Row
 
 # "unsure": the two quoted means run against the effect, but by no more than chance.
-Agreement = Literal["agrees", "opposite", "weaker", "unsure"]
+Agreement = Literal["agrees", "opposite", "partly", "weaker", "unsure"]
 STANDARD_ERRORS = 2
-# An effect is weaker than the actual means if it varies by under this part as much.
+# Among a chart's many pairs of points, chance reaches further.
+PAIR_STANDARD_ERRORS = 3.5
+# Under this part of the actual means' variation, an effect is weak; of its own, a step in it is.
 WEAK = 1 / 3
 
 
@@ -23,6 +26,10 @@ def agreement(points: Sequence[Row], low: Row, high: Row) -> Agreement:
         return "opposite"
     if _is_weaker(known):
         return "weaker"
+    step = WEAK * (high.prediction - low.prediction)
+    pairs = (p for p in combinations(known, 2) if abs(p[0].prediction - p[1].prediction) >= step)
+    if any(_following(pair) < -PAIR_STANDARD_ERRORS for pair in pairs):
+        return "partly"
     return "unsure" if ends < 0 else "agrees"
 
 

@@ -118,12 +118,18 @@ class Plot:
         for place, (length, label) in enumerate(bars):
             (left, y), (right, _) = sorted([self.at(0, -place), self.at(length, -place)])
             paths.append(box(left, y - thickness / 2, max(right - left, 0.8), thickness))
-            marker = self.at(clear_of.get(place, length), -place)[0]
+            marker = self.at(clear_of[place], -place)[0] if place in clear_of else -math.inf
             width = text_width(label, TEXT_SIZE)
-            x, anchor = (right if marker > right + width + 12 else max(right, marker)) + 6, "start"
-            if x + width > self.drawing.width:
-                x, anchor = min(right, marker) - 6, "end"
-            self.drawing.texts.append(Text(x, y + 3.5, label, anchor, INK))
+            # Right beside a marker, a label would seem to be the marker's.
+            spots = [right + 4, left + 4, right - 4 - width, marker + 14]
+            free = (
+                x
+                for x in spots
+                if self.left <= x <= self.drawing.width - width
+                and (x > right or x + width < right)
+                and not x - 14 < marker < x + width + 14
+            )
+            self.drawing.texts.append(Text(next(free, left + 4), y + 3.5, label, "start", INK))
         self.drawing.shapes.append(Shape("".join(paths), fill=tint(BLUE, 0.55)))
 
     def cloud(self, cells: Sequence[tuple[float, float, float]]) -> None:

@@ -48,7 +48,8 @@ def _importance(run: Run, *, with_effects: bool) -> Iterator[Block]:
         "say the same thing can cover for each other, so a small share need not mean that a column",
         f"says little about {run.target}.",
         with_effects
-        and "Each effect sets a column to each value in turn, and averages the predictions.",
+        and "Each effect sets a column to each value in turn, and averages the predictions for "
+        "some holdout rows. Actual figures take in the training rows too.",
     )
     takeaway = together(_harm(run), _twins(run), *_lookups(run))
     yield Table("Importance", takeaway, columns, queries=[run.importance.sql], note=note)

@@ -17,6 +17,11 @@ MOST_EFFECTS, MOST_NAMED = 4, 3
 LONG_NAME = 40
 # An effect is flat if it is under this part of what the column's importance suggests.
 FLAT = 0.15
+_DISAGREEMENTS = {
+    "opposite": "runs against this effect",
+    "partly": "runs against this effect in places",
+    "weaker": "varies far more than this effect",
+}
 
 
 def effect_charts(run: Run, drivers: Sequence[Row]) -> list[Chart]:
@@ -104,11 +109,9 @@ def _disagreement(effect: Effect, low: Row, high: Row) -> str:
         return ""
     if verdict == "unsure":
         return "That gap runs the other way, but could be chance."
-    how = (
-        "runs against this effect" if verdict == "opposite" else "varies far more than this effect"
-    )
+    how = _DISAGREEMENTS[verdict]
     if not low.credited:
-        return f"The data {how}, and no single other column accounts for that."
+        return f"The data {how}, and no other column clearly takes the credit."
     return (
         f"The data {how}: rows that differ in {_column(effect)} also differ in "
         f"{names(low.credited)}, which {'take' if low.credited[1:] else 'takes'} the credit."
