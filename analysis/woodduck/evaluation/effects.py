@@ -17,7 +17,7 @@ from woodduck.sqltext import identifier, literal
 
 _MOST_DRIVERS, _LEAST_SHARE, _MOST_CLASSES = 6, 0.005, 6
 # The holdout rows behind each point: fewer where the points are many, to keep within a budget.
-_MOST_ROWS, _FEWEST_ROWS, _ROWS_A_DRIVER = 60, 6, 1500
+_MOST_ROWS, _FEWEST_ROWS, _ROWS_A_DRIVER = 60, 6, 1800
 # Of more levels than are stored, a first look with few rows picks out the telling ones.
 _MOST_STORED, _MOST_TRIED = 60, 300
 # Where features look at neighbouring rows, each point costs a pass over the whole table.
@@ -46,8 +46,15 @@ class Effects:
         self._outcomes = [sample.target if k is None else sample.target == k for k in self._classes]
 
     def records(self) -> Iterator[dict[str, Any]]:
-        for driver, grid in self._leading().items():
-            yield from self._records(driver, self._telling(driver, grid))
+        grids = {driver: self._telling(driver, grid) for driver, grid in self._leading().items()}
+        # Drivers share a pass through the SQL where they can, since each pass has a fixed cost.
+        for rows in dict.fromkeys(map(_rows_for, grids.values())):
+            alike = {driver: grid for driver, grid in grids.items() if _rows_for(grid) == rows}
+            moves = [self._moves(driver, grid) for driver, grid in alike.items()]
+            predicted = self._predicted([move for own in moves for move in own], rows)
+            parts = np.split(predicted, np.cumsum([len(own) for own in moves])[:-1])
+            for (driver, grid), part in zip(alike.items(), parts, strict=True):
+                yield from self._records(driver, grid, part)
 
     def _shown_classes(self) -> Sequence[int | None]:
         outputs = self._holdout.predictions.shape[1]
@@ -84,12 +91,11 @@ class Effects:
         grid = grid.only(_extremes(np.column_stack(shrunk), most if alone else _MOST_TRIED))
         if len(grid) <= most:
             return grid
-        predicted = self._predicted(driver, grid, self._texts(driver, grid))
+        predicted = self._predicted(self._moves(driver, grid), _rows_for(grid))
         return grid.only(_extremes(predicted - np.median(predicted, axis=0), most))
 
-    def _records(self, driver: Driver, grid: Grid) -> Iterator[dict[str, Any]]:
+    def _records(self, driver: Driver, grid: Grid, predicted: Floats) -> Iterator[dict[str, Any]]:
         texts, weight = self._texts(driver, grid), self._weight
-        predicted = self._predicted(driver, grid, texts)
         rows, total = grid.sums(np.ones(len(weight))), grid.sums(weight)
         shared = {
             "name": driver.name,
@@ -131,20 +137,21 @@ class Effects:
         texts = dict(self._maker.runner.db.rows(query, row_ids=row_ids))
         return [texts[row] for row in row_ids]
 
-    def _predicted(self, driver: Driver, grid: Grid, texts: Sequence[str]) -> Floats:
-        """The mean prediction by point and shown class. Twins come from rows at that point."""
-        count = int(np.clip(_ROWS_A_DRIVER // len(grid), _FEWEST_ROWS, _MOST_ROWS))
-        picked, weight = _typical_rows(self._holdout, count)
-        random, moves = np.random.default_rng(0), []
+    def _moves(self, driver: Driver, grid: Grid) -> list[Move]:
+        """One for each point. Twins take their values from the rows at that point."""
+        count = len(_typical_rows(self._holdout, _rows_for(grid))[0])
         twins = [self._moving_with(driver, twin) for twin in self._twins.of(driver)]
-        for point, text in enumerate(texts):
-            donors = np.full(len(picked), grid.examples[point])
-            if twins:
-                near = np.flatnonzero(grid.point_of == point)
-                donors = random.permutation(near[_spaced(self._weight[near], len(picked))])
-            moves.append(
-                Move(twins, donors, Setting(driver, _sql(driver, text), grid.examples[point]))
-            )
+        random, moves = np.random.default_rng(0), []
+        for point, text in enumerate(self._texts(driver, grid)):
+            example = grid.examples[point]
+            near = np.flatnonzero(grid.point_of == point) if twins else np.array([example])
+            donors = random.permutation(near[_spaced(self._weight[near], count)])
+            moves.append(Move(twins, donors, Setting(driver, _sql(driver, text), example)))
+        return moves
+
+    def _predicted(self, moves: Sequence[Move], rows: int) -> Floats:
+        """The mean prediction by move and shown class."""
+        picked, weight = _typical_rows(self._holdout, rows)
         found = self._probe.predictions(moves, self._holdout.positions[picked])
         return np.average(found, axis=1, weights=weight)[:, [k or 0 for k in self._classes]]
 
@@ -171,6 +178,10 @@ class Effects:
                 credit[other.name] = products.sum()
         ranked = sorted(credit, key=lambda name: -credit[name])[:_MOST_CREDITED]
         return [name for name in ranked if credit[name] >= _NOTABLE_CREDIT * credit[ranked[0]]]
+
+
+def _rows_for(grid: Grid) -> int:
+    return int(np.clip(_ROWS_A_DRIVER // len(grid), _FEWEST_ROWS, _MOST_ROWS))
 
 
 def _axis(driver: Driver) -> Driver:

@@ -3,6 +3,8 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 
+import numpy as np
+
 from woodduck.checks.columns import Column, read_columns
 from woodduck.estimators.inputs import Floats
 from woodduck.evaluation.drivers import Driver, Kind
@@ -40,7 +42,7 @@ def list_drivers(db: Database, problem: Problem, features: Features, use: Floats
             name=credited_name(name, table) if table else name,
             field=name,
             kind=_kind(columns[table, name], {} if table else roles),
-            values=columns[table, name].values,
+            values=_values(columns[table, name]),
             columns=sources[name] if table else (name,),
             inputs=tuple(own_inputs.get((table, name), ())),
             lookup=table,
@@ -54,7 +56,12 @@ def _read_features(db: Database, names: Sequence[str]) -> list[Column]:
     return read_columns(db, f"(select {items} from {FEATURES} semi join {SAMPLE} using (_row))")
 
 
+def _values(column: Column) -> Floats:
+    """A list or a struct can be shuffled, but has no values to chart."""
+    return np.full(len(column.values), np.nan) if column.family == "nested" else column.values
+
+
 def _kind(column: Column, roles: Mapping[str, str]) -> Kind:
-    if column.family in ("text", "boolean", "nested") or roles.get(column.name) == "category":
+    if column.family in ("text", "boolean") or roles.get(column.name) == "category":
         return "category"
     return "date" if column.family == "date" else "number"

@@ -59,10 +59,12 @@ def _takeaway(run: Run, effect: Effect, top: Effect) -> str:
     low = min(effect.points, key=lambda point: point.prediction)
     high = max(effect.points, key=lambda point: point.prediction)
     start, end = sorted([low, high], key=lambda point: point.number or 0)
+    disagreement = _disagreement(effect, low, high)
     return together(
         _predicted(run, effect, start, end),
+        not disagreement and _flatness(run, effect, top),
         _actual(run, start, end),
-        _disagreement(effect, low, high) or _flatness(run, effect, top),
+        disagreement,
     )
 
 
@@ -96,10 +98,11 @@ def _actual(run: Run, start: Row, end: Row) -> str:
     if start.actual is None or end.actual is None:
         return ""
     show = _format(run)
-    where = "near those values" if start.is_range or end.is_range else "there"
+    where = "near" if start.is_range or end.is_range else "at"
     return (
-        f"The actual {'means' if run.regression else 'shares'} {where} are {show(start.actual)} "
-        f"({counted(start.rows, 'row')}) and {show(end.actual)} ({counted(end.rows, 'row')})."
+        f"The actual {'means' if run.regression else 'shares'} {where} those values are "
+        f"{show(start.actual)} ({counted(start.rows, 'row')}) "
+        f"and {show(end.actual)} ({counted(end.rows, 'row')})."
     )
 
 
