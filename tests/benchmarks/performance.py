@@ -11,7 +11,16 @@ from measure import ROOT
 
 PAGE = ROOT / "docs" / "performance.md"
 # Each is a module here, and a marked block of the page.
-PARTS = ["racing", "scale", "interfaces", "reading", "prediction", "operations", "cluster"]
+PARTS = [
+    "honesty_table",
+    "racing",
+    "scale",
+    "interfaces",
+    "reading",
+    "prediction",
+    "operations",
+    "cluster",
+]
 
 
 def main():

@@ -88,7 +88,7 @@ def test_the_honest_model_leads_beside_the_other_and_needs_no_suspect(fit, tmp_p
         assert (
             fresh.price.between(predicted.prediction_low, predicted.prediction_high).mean() > 0.83
         )
-    with pytest.raises(woodduck.WoodduckError, match="lack columns.*'quote'"):
+    with pytest.raises(woodduck.WoodduckError, match=r"lack columns.*'quote'"):
         run.predict(file)
 
 
@@ -112,7 +112,7 @@ def test_a_lag_of_the_target_is_not_blanked_in_silence(tmp_path):
     [finding] = woodduck.check(study).findings
     assert finding.warning
     assert "before.sql looks up the target of other rows" in finding.message
-    assert "yesterday is blank in 100% of the training rows" in finding.message
+    assert "yesterday is blank in 96% of the training rows" in finding.message
 
 
 def test_a_mean_of_the_target_by_group_is_no_lag(tmp_path):

@@ -124,7 +124,7 @@ class TestExposure:
         predicted = run.predict(claims(3).assign(years=[0, None, -1]))
         assert predicted.prediction.fillna(-9).tolist() == [0, -9, -9]
         assert any("2 of 3 rows have no prediction" in m for m in predicted.attrs["messages"])
-        with pytest.raises(woodduck.WoodduckError, match="lack columns.*'years'"):
+        with pytest.raises(woodduck.WoodduckError, match=r"lack columns.*'years'"):
             run.predict(claims(3).drop(columns="years"))
 
     def test_the_export_and_explain_agree_with_predict(self, run, tmp_path):

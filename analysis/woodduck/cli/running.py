@@ -65,7 +65,7 @@ def init(folder: str, **given: Any) -> None:
 @click.argument("study", metavar="STUDY_DIR")
 @options.study
 def check(study: str, **given: Any) -> None:
-    """Read a study's data and run its SQL. Nothing is fitted."""
+    """Read a study's data and run its SQL. No model is kept."""
     with progress(quiet=False):
         checked = woodduck.check(study, **options.given(given))
     for finding in checked.findings:

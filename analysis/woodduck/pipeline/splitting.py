@@ -88,6 +88,9 @@ def _random_units(
 ) -> tuple[Array, str]:
     """Return the sets of rows that a random split must keep whole, and the reason for the split."""
     unkept = [column for column in columns if column.name not in study.keep]
+    if (sets := alike.duplicate_sets(columns, target)) is not None:
+        # Copies are no evidence of anything more.
+        deciding = np.sort(deciding[np.unique(sets[deciding], return_index=True)[1]])
     if not study.asks_for("split") and (
         found := alike.look_alike_groups(unkept, outcome, deciding)
     ):
@@ -95,7 +98,7 @@ def _random_units(
             f"Rows that agree in {listed(found[1], most=3)} agree in their labels too, so each "
             "such group stays on one side, chosen at random."
         )
-    if (sets := alike.duplicate_sets(columns, target)) is not None:
+    if sets is not None:
         return sets, f"{reason} Duplicate rows stay on one side."
     return np.arange(len(outcome)), reason
 

@@ -21,7 +21,7 @@ _FEWEST_ROWS, _CHECKED_ROWS, _TRIAL_ROWS = 200, 20_000, 8_000
 _SHARED_ERROR, _STANDARD_ERRORS = 0.1, 4
 _STRETCHES, _FOLDS = 12, 3
 # How many times the error on random rows is worth saying, and worth a warning.
-_WORSE, _FAR_WORSE = 1.15, 2.0
+_WORSE, _FAR_WORSE = 1.15, 1.5
 
 
 def score_on_stretches(problem: Problem, features: Features, workers: Workers) -> list[Finding]:

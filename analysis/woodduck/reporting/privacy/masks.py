@@ -94,7 +94,7 @@ class Masks:
     def features(self) -> dict[str, Sequence[str]]:
         """The features that carry personal values, with the input columns that they come from."""
         rows = self._db.records(
-            "from feature_columns where kind is not null and type != 'BOOLEAN' "
+            "from feature_columns where kind in ('number', 'category') and type != 'BOOLEAN' "
             "and sources != [feature] order by position"
         )
         labelled = set(self._db.values("select distinct lower(name) from value_labels"))

@@ -22,6 +22,7 @@ from woodduck.reporting.formats import count, day, fixed, number, percent, trimm
 from woodduck.reporting.privacy.crowds import crowded_bars
 from woodduck.reporting.prose import clipped, counted, named, plain, together
 from woodduck.reporting.run import Row, Run
+from woodduck.reporting.sections.answer import is_on_page_one
 from woodduck.reporting.sections.masked import masked_columns
 from woodduck.reporting.subjects import column_subject
 
@@ -54,7 +55,7 @@ def the_data(run: Run) -> Section:
         blocks += _classes(run)
     blocks += _columns(run, {name: bars[name, None] for name in run.columns}, histograms.sql)
     blocks += masked_columns(run)
-    notes = [row.message for row in run.findings if not row.warning and row.kind != "leak"]
+    notes = [row.message for row in run.findings if not is_on_page_one(row)]
     if notes:
         blocks.append(Points("Also noticed", notes))
     return Section("The data", blocks)
