@@ -1,6 +1,6 @@
 """Search for pairs of columns whose combination explains what a quick model gets wrong."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import cache
 from itertools import combinations
@@ -61,8 +61,8 @@ def search(
     errors = np.clip(errors, -limit, limit)
     errors = errors - errors.mean(axis=0)
     # A combination must say more than its parts say by themselves.
-    for values in numbers.values():
-        errors = _without(_binned(values), errors)
+    parts = [_binned(values) for values in numbers.values()]
+    errors = _without(parts, errors)
     total = float((errors**2).sum())
     if not total:
         return []
@@ -78,14 +78,22 @@ def search(
         best, *others = sorted(gains, key=lambda found: -gains[found])[:_SHORTLIST]
         if gains[best] < max(chance, _LEAST_GAIN):
             break
-        if (
-            _gain_by_one_part(best, numbers, groups, errors) / total
-            < _MOST_BY_ONE_PART * gains[best]
-        ):
-            picked.append(replace(best, gain=gains[best]))
-            errors = _without(bins[best], errors)
         bins = {found: bins[found] for found in others}
-    return picked
+        by_one_part = _gain_by_one_part(best, numbers, groups, errors) / total
+        if best in picked or by_one_part >= _MOST_BY_ONE_PART * gains[best]:
+            continue
+        for found in _with_partner(best, positions):
+            codes = _binned(combined(found, numbers, groups))
+            picked.append(replace(found, gain=_gain(codes, errors) / total))
+            errors = _without([codes, *parts], errors)
+    return picked[:most]
+
+
+def _with_partner(found: Discovery, positions: Mapping[str, str]) -> list[Discovery]:
+    """It takes both diagonals to turn a map."""
+    if positions.get(found.left) != COORDINATE:
+        return [found]
+    return [found, replace(found, operation="plus" if found.operation == "minus" else "minus")]
 
 
 def daily_means(
@@ -188,6 +196,8 @@ def _gain(codes: Array, errors: Floats) -> float:
     return float((sums**2 / sizes).sum())
 
 
-def _without(codes: Array, errors: Floats) -> Floats:
-    sizes, sums = _sums(codes, errors)
-    return np.asarray(errors - (sums / sizes)[codes])
+def _without(features: Iterable[Array], errors: Floats) -> Floats:
+    for codes in features:
+        sizes, sums = _sums(codes, errors)
+        errors = errors - (sums / sizes)[codes]
+    return errors
