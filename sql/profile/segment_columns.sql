@@ -5,7 +5,7 @@ select
     c.role,
     coalesce(i.share / nullif(max(i.share) over (), 0), 0) as standing
 from columns as c
-left join importance as i on c.name = i.name
+left join ({reliance}) as i on c.name = i.name
 where c.role in ('number', 'category', 'date')
 order by i.share desc nulls last, c.position
 limit {most}

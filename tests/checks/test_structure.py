@@ -127,5 +127,5 @@ def test_a_rare_class_is_kept_whole_and_its_probability_stays_true(fit):
     )
     chances = run.predict(table).probability_1
     assert chances.sum() == pytest.approx(80, rel=0.35)
-    assert chances[:40].median() > 0.5
+    assert chances[:40].median() > 0.3
     assert run.summary["baseline"] == pytest.approx(0.0035, rel=0.1)

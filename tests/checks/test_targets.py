@@ -105,7 +105,7 @@ def test_the_task_can_be_overridden():
 
 def test_a_skewed_target_gets_rmsle_with_the_bias_of_its_total(fit):
     table = homes()
-    run = fit(table.assign(price=np.exp(table.price / 80)), target="price")
+    run = fit(table.assign(price=np.exp(table.area / 40 + table.price / 300)), target="price")
     assert run.summary["metric"] == "rmsle"
     where = f"model = '{run.summary['model']}'"
     bias = one(run, f"select sum(predicted) / sum(actual) - 1 from predictions where {where}")

@@ -177,13 +177,14 @@ def test_the_first_format_s_features_are_described_from_their_sql(fit, target):
     stored = run.query(query)
     assert {"column", "word", "length", "date_part", "share", "effect"} <= set(stored.recipe)
     with duckdb.connect(run.folder / "warehouse.duckdb") as db:
-        db.execute("update run_info set format = 1")
+        db.execute("update run_info set format = 1; drop table naive_scores")
         for column in ("recipe", "argument", "description"):
             db.execute(f"alter table feature_columns drop {column}")
         for table, column in (
             ("sql_steps", "for_features"),
             ("importance", "twins"),
             ("effects", "levels"),
+            ("models", "blend"),
         ):
             db.execute(f"alter table {table} drop {column}")
     pd.testing.assert_frame_equal(run.query(query), stored)

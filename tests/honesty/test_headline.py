@@ -16,7 +16,7 @@ COUNTS = HOMES.assign(price=RNG.poisson(HOMES.share * np.exp(HOMES.price / 100 -
 DEAR = HOMES.assign(price=np.where(HOMES.price + RNG.normal(0, 40, 400) > 400, "yes", "no"))
 BANDS = HOMES.assign(price=pd.qcut(HOMES.price, [0, 0.5, 0.8, 1], list("abc")).astype(str))
 DAYS = pd.date_range("2024-01-01", periods=400)
-WEEKLY = HOMES.assign(day=DAYS, price=HOMES.price + 150 * (DAYS.dayofweek > 4) + np.arange(400))
+WEEKLY = HOMES.assign(day=DAYS, price=HOMES.price + 150 * (DAYS.day_of_week > 4) + np.arange(400))
 
 # Each is over rows of actual, predicted and weight; for classes, of the chance of the actual one too.
 SCORES = {
@@ -36,7 +36,7 @@ TITLES = {
     "ROC AUC": "roc_auc",
 }  # fmt: skip
 AUC = (
-    "select sum(hit.weight * miss.weight * (sign(hit.chance - (1 - miss.chance)) + 1) / 2) / sum(hit.weight * miss.weight) "
+    "select sum(hit.weight * miss.weight * (sign(round(hit.chance - (1 - miss.chance), 12)) + 1) / 2) / sum(hit.weight * miss.weight) "
     "from scored as hit, scored as miss where hit.actual = 'yes' and miss.actual = 'no'"
 )
 NUMBER = r"(−?[\d,]*\.?\d+%?)"
@@ -57,6 +57,8 @@ def naive_rows(run, metric, options):
     weight, exposure = options.get("weight", "1"), options.get("exposure", "1")
     part = f"(select price as actual, {weight} as weight, {exposure} as exposure from source join splits using (_row) where part = '{{}}')"
     trained, held = part.format("train"), part.format("holdout")
+    for model in run.query("from models where estimator is null and kind = 'baseline'").model:
+        yield model_rows(run, model)
     if run.summary["classes"]:
         share = f"(select sum(if(t.actual = h.actual, t.weight, 0)) / sum(t.weight) from {trained} as t)"
         for label in run.summary["classes"]:
@@ -67,16 +69,12 @@ def naive_rows(run, metric, options):
         "rmsle": f"select exp(weighted_avg(ln(1 + actual), weight)) - 1 from {trained}",
     }.get(metric, f"select sum(weight * actual) / sum(weight * exposure) from {trained}")
     yield f"select actual, exposure * ({guess}) as predicted, weight from {held}"
-    for model in run.query(
-        "select model from models where estimator is null and kind = 'baseline'"
-    ).model:
-        yield model_rows(run, model)
 
 
 def best_naive(run, metric, options):
-    if metric == "roc_auc":
+    if metric == "roc_auc" and run.summary["task"] == "multiclass":
         return 0.5
-    best = max if metric in ("r2", "accuracy", "f1") else min
+    best = max if metric in ("r2", "accuracy", "f1", "roc_auc") else min
     return best(score(run, metric, rows) for rows in naive_rows(run, metric, options))
 
 

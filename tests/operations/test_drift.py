@@ -81,6 +81,6 @@ def test_dates_trends_and_seasons_that_move_on_are_no_drift_but_new_units_are():
 def test_rows_to_predict_are_compared_with_the_training_rows(shop):
     with shop.run().warehouse() as db:
         moved = "select * replace (size * 2 as size) from source"
-        assert [finding.columns for finding in drift_findings(db, moved)] == [("size",)]
-        assert drift_findings(db, f"{moved} limit 1") == []
-        assert drift_findings(db, "from source where _row % 2 = 0") == []
+        assert [finding.columns for finding in drift_findings(db, moved, ["size"])] == [("size",)]
+        assert drift_findings(db, f"{moved} limit 1", ["size"]) == []
+        assert drift_findings(db, "from source where _row % 2 = 0", ["size"]) == []

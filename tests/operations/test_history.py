@@ -106,7 +106,7 @@ def test_the_report_says_what_changed_from_the_second_run_on_and_shows_names_as_
 
 def test_automatic_choices_stay_until_the_study_changes(shop):
     rows = shop.rows().assign(day=pd.date_range("2024-01-01", periods=300))
-    skewed = rows.assign(sales=np.exp(rows.sales / 20))
+    skewed = rows.assign(sales=np.exp(rows["size"] / 12 + rows.sales / 100))
     shop.save(skewed)
     first = shop.run()
     assert (first.summary["metric"], first.summary["split"]) == ("rmsle", "time")

@@ -101,7 +101,8 @@ def test_a_pinned_rmsle_that_loses_the_total_starts_a_new_series_once(fit, tmp_p
 @pytest.mark.xdist_group("exposure")
 class TestExposure:
     @pytest.fixture(scope="class")
-    def run(self, tmp_path_factory):
+    @classmethod
+    def run(cls, tmp_path_factory):
         features = "select _row, x, kind from source"
         settings = 'exposure = "Years"'
         study = write_study(

@@ -77,7 +77,9 @@ def test_a_segment_names_the_driver_and_not_a_column_that_stands_in_for_it(db):
     fill(db, columns, {"proxy": "number", "driver": "number"}, 2000)
     # The proxy's own rows are a little worse, so that it would win on its score alone.
     db.run("update source set proxy = 0 where _row % 20 = 0")
-    db.insert("importance", [{"name": "driver", "share": 0.9}, {"name": "proxy", "share": 0.01}])
+    db.insert(
+        "importance", [{"columns": ["driver"], "share": 0.9}, {"columns": ["proxy"], "share": 0.01}]
+    )
     db.run(
         "insert into predictions by name select 'm' as model, _row, 0 as actual, 1 as weight, "
         "1 + _row % 3 + if(proxy = 9, 5, 0) as predicted from source"

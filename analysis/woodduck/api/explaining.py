@@ -54,7 +54,7 @@ def _in_words(db: Database, model: str, explained: list[Explained]) -> list[list
     from woodduck.reporting.prose import plain
     from woodduck.reporting.run import Row, Run
 
-    run = Run(db)
+    run = Run(db, masked=False)
     nodes = db.records("from tree_nodes where model = $model order by node", model=model)
     paths = []
     for one in explained:

@@ -12,6 +12,8 @@ from woodduck.estimators.inputs import Array, Floats, Integers, some_of
 
 # A block of equal rows this much larger than the usual set is a code for "nothing known".
 _LARGEST_SET_ROWS, _LARGEST_SET_TIMES = 20, 8
+# Fewer equal rows than this sway no fold, whichever way their classes part them.
+_FEWEST_IN_BLOCK = 10
 # Two rows agree in a fine-grained column by chance at most this often.
 _FINE = 0.03
 _MOST_ANCHORS, _MOST_PAIRS = 6, 20_000
@@ -44,7 +46,8 @@ def duplicate_sets(columns: Sequence[Column], target: Column) -> Integers | None
     apart = _is_oversized(sets)
     if target.family == "text":
         # Copies share their class. Equal amounts are too rare to come about any other way.
-        apart |= np.bincount(alike[np.unique(sets, return_index=True)[1]])[alike] > 1
+        mixed = np.bincount(alike[np.unique(sets, return_index=True)[1]]) > 1
+        apart |= (mixed & (np.bincount(alike) >= _FEWEST_IN_BLOCK))[alike]
     sets = _dissolved(sets, apart)
     return None if sets.max() + 1 == rows else sets
 

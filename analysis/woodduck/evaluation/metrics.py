@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -16,6 +17,8 @@ TOTAL_BIAS = "total_bias"
 # The half-width of a 95% interval, in standard errors.
 Z = 1.96
 _RESAMPLES = 400
+# One resample in this many lies beyond each end of a 95% interval.
+_IN_EACH_TAIL = 40
 _SMALLEST_CHANCE = float(np.finfo(float).eps)
 # Ten stretches can't tell a stronger persistence from this one.
 _MOST_PERSISTENCE = 0.7
@@ -33,10 +36,11 @@ class Score:
     # Whether the clusters are stretches of time, in order.
     in_time: bool = False
 
-    @property
+    @cached_property
     def row_interval(self) -> tuple[float, float]:
-        finite = self.resampled[np.isfinite(self.resampled)]
-        low, high = np.quantile(finite, [0.025, 0.975]) if len(finite) else (self.value,) * 2
+        finite = np.sort(self.resampled[np.isfinite(self.resampled)])
+        tail = (len(finite) - 1) // _IN_EACH_TAIL
+        low, high = (finite[tail], finite[-1 - tail]) if len(finite) else (self.value,) * 2
         return min(float(low), self.value), max(float(high), self.value)
 
     @property

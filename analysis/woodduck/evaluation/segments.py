@@ -166,7 +166,9 @@ def store_segments(db: Database) -> None:
 
 
 def _aspects(db: Database) -> Iterator[_Aspect]:
-    for name, type_, role, standing in db.rows(load("profile/segment_columns", most=MOST_COLUMNS)):
+    for name, type_, role, standing in db.rows(
+        load("profile/segment_columns", most=MOST_COLUMNS, reliance=load("history/reliance"))
+    ):
         if family_of(type_) == "date":
             yield from (_Aspect(name, part, True, standing) for part in DATE_PARTS)
         else:

@@ -130,7 +130,7 @@ def _store_drift(
     db: Database, rows: str, types: Mapping[str, str], time: str | None, which: str
 ) -> Learned:
     drifts = drift.measure_drift(db, _BEFORE, rows, types, time=time)
-    shares = dict(db.rows("select name, share from importance"))
+    shares = dict(db.rows(sqltext.load("history/reliance")))
     shares[db.value("select target from run_info")] = None
     db.insert(
         "column_drift",

@@ -58,9 +58,8 @@ def with_new_codes(
         ):
             continue
         name = identifier(column.name)
-        new = f"(select max({name}) from source) " + (
-            "|| ' (new)'" if family_of(column.type) == "text" else "+ 1"
-        )
+        is_text = family_of(column.type) == "text"
+        new = f"own.{name} || ' (new)'" if is_text else f"(select max({name}) from source) + 1"
         [as_new] = what_if.predictions([Change(column.name, new)], holdout.positions[seen])
         scorer = Scorer(holdout.rows.take(seen), threshold=holdout.threshold)
         scores = contrast(problem, scorer, as_new, holdout.predictions[seen])

@@ -16,7 +16,7 @@ from woodduck.features.offsets import Offset
 from woodduck.features.runner import Learned, StepRunner
 from woodduck.features.steps import Step, parse_steps
 from woodduck.pipeline.generating import generate_steps
-from woodduck.pipeline.lookups import lost_lookups
+from woodduck.pipeline.lags import lost_lookups
 from woodduck.pipeline.problem import Problem
 from woodduck.pipeline.roles import settle_roles
 from woodduck.pipeline.screening import Screened, screen

@@ -20,8 +20,9 @@ from woodduck.features.lookups import lookup_tables
 from woodduck.pipeline.contest import Fold
 from woodduck.pipeline.driving import list_drivers
 from woodduck.pipeline.featuring import Features
-from woodduck.pipeline.modelling import Tested, shape_of
+from woodduck.pipeline.modelling import shape_of
 from woodduck.pipeline.problem import Problem
+from woodduck.pipeline.refitting import Tested
 from woodduck.pipeline.workers import Workers
 from woodduck.warehouse import Database
 
@@ -109,10 +110,6 @@ class Shuffled:
 
     def predict(self, matrix: Floats) -> Floats:
         return predict_all(self.tested.models, matrix, [self.chosen])[self.chosen]
-
-
-def columns_to_shuffle(features: Features, tested: Tested, chosen: str) -> Shuffled:
-    return Shuffled(features, tested, chosen)
 
 
 def store_drivers(

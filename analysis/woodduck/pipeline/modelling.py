@@ -7,7 +7,6 @@ from woodduck.estimators.candidates import Candidate, baseline
 from woodduck.estimators.lineup import Shape, lineup, lineup_within
 from woodduck.pipeline.featuring import FeatureFit, Features
 from woodduck.pipeline.problem import Problem
-from woodduck.pipeline.refitting import Tested as Tested
 from woodduck.pipeline.workers import Workers
 
 # Under a time limit: the share of what is left that goes to fits, the time kept for the report,

@@ -7,8 +7,6 @@ from threadpoolctl import threadpool_limits
 
 from woodduck import reporting
 from woodduck.config.study import Study
-from woodduck.estimators.inputs import Floats
-from woodduck.estimators.model import predict_all
 from woodduck.evaluation.drivers import Holdout
 from woodduck.evaluation.profiles import store_profiles
 from woodduck.evaluation.segments import store_segments
@@ -100,27 +98,20 @@ def _fit_and_test(
     positions = np.flatnonzero(problem.split.holdout)
     tested = refits.test(db, features.rows(features.training, positions))
     findings += baselines.store_baselines(db, problem, features.training, verdict, tested)
-    store_segments(db)
 
     progress("Finding what drives the model")
-
-    def predict(rows: str) -> Floats:
-        matrix = features.matrix(features.training, rows)
-        return predict_all(tested.models, matrix, [verdict.chosen])[verdict.chosen]
-
+    chosen = insight.Shuffled(features, tested, verdict.chosen)
     holdout = Holdout(positions, tested.rows, tested.predictions[verdict.chosen], verdict.threshold)
-    what_if = WhatIf(features.maker, predict)
-    insight.store_drivers(
-        db, problem, what_if, holdout, insight.columns_to_shuffle(features, tested, verdict.chosen)
-    )
+    what_if = WhatIf(features.maker, lambda rows: chosen.predict(chosen.encode(rows)))
+    insight.store_drivers(db, problem, what_if, holdout, chosen)
+    store_segments(db)
     model_records.store_models(db, candidates, refits, tested, final_features)
     model_records.store_requirements(db, features, candidates)
 
-    if found := suspects.with_stand_ins(problem, features, workers):
+    if features.screened.suspicious:
+        search = suspects.Search(problem, features, candidates, folds, workers)
         findings.append(
-            suspects.store_model_without(
-                db, found, problem, features, final_features, candidates, folds, tested, workers
-            )
+            suspects.store_model_without_suspects(db, search, final_features, verdict, tested)
         )
     else:
         findings += doubts.near_perfect(db, problem, tested, verdict.chosen)

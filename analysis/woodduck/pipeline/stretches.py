@@ -34,7 +34,7 @@ def score_on_stretches(problem: Problem, features: Features, workers: Workers) -
     at_random = problem.split.structure.take(problem.split.training[picked]).folds(_FOLDS)
     in_stretches = np.arange(len(rows)) * _STRETCHES // len(rows) % _FOLDS
     usual, whole = (
-        cross_predict(problem, workers, [model], fit.inputs, rows, folds)[0].predictions
+        cross_predict(problem, workers, [model], fit.inputs, rows, folds)[0]
         for folds in (at_random, in_stretches)
     )
     scorer = Scorer(rows, threshold=problem.study.threshold)

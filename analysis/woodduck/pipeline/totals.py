@@ -58,7 +58,7 @@ def _cost_of_the_log_scale(problem: Problem, features: Features, workers: Worker
     candidates = [corrected(candidate, shape) for candidate in (ROUGH.candidate(shape), line)]
     folds = halves(problem, problem.split.training[picked])
     trials = cross_predict(problem, workers, candidates, fit.inputs, rows, folds)
-    predictions = {c.name: trial.predictions for c, trial in zip(candidates, trials, strict=True)}
+    predictions = {c.name: predicted for c, predicted in zip(candidates, trials, strict=True)}
     blended = choose_blend(predictions, rows, problem.metric).combine(predictions)[:, 0]
     predicted, actual = (np.average(v, weights=rows.weight) for v in (blended, rows.target))
     return float(1 - predicted / actual) if actual else 1.0

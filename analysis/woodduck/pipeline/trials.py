@@ -1,7 +1,7 @@
 """Rough fits that answer a question about the data before the real models are chosen."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -12,14 +12,6 @@ from woodduck.pipeline.problem import Problem
 from woodduck.pipeline.workers import Workers
 
 
-@dataclass(frozen=True)
-class Trial:
-    # Each row's prediction, by a model that was fitted on the other folds.
-    predictions: Floats
-    # The share of the models' output that each input moves.
-    reliance: Floats
-
-
 def cross_predict(
     problem: Problem,
     workers: Workers,
@@ -27,8 +19,8 @@ def cross_predict(
     inputs: Sequence[Input],
     rows: Rows,
     folds: Integers,
-) -> list[Trial]:
-    """Return one trial for each candidate, which is fitted as it stands, with no tuning."""
+) -> list[Floats]:
+    """Predict each fold from the others, by each candidate as it stands, with no tuning."""
     sides = [folds == fold for fold in np.unique(folds)]
     job = fitting.Job(candidates[0], inputs, rows, problem.classes, problem.study.seed)
     running = [
@@ -38,16 +30,11 @@ def cross_predict(
         ]
         for candidate in candidates
     ]
-    trials = []
-    for fits in running:
-        predictions = np.empty((len(rows), problem.classes or 1))
-        moved = np.zeros(len(inputs))
+    predicted = np.empty((len(candidates), len(rows), problem.classes or 1))
+    for own, fits in zip(predicted, running, strict=True):
         for side, fit in zip(sides, fits, strict=True):
-            model = fit.result().model
-            predictions[side] = model.predict(rows.matrix[side])
-            moved += model.movement(len(inputs))
-        trials.append(Trial(predictions, moved / (moved.sum() or 1.0)))
-    return trials
+            own[side] = fit.result().model.predict(rows.matrix[side])
+    return list(predicted)
 
 
 def halves(problem: Problem, positions: Integers) -> Integers:

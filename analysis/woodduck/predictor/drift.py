@@ -50,7 +50,7 @@ def drift_findings(db: Database, rows_sql: str, names: Sequence[str]) -> list[Fi
 
 def called_out(db: Database, drifts: Sequence[Drift], *, rows: str, earlier: str) -> list[Finding]:
     """Word the large changes, those that the model relies on most first."""
-    shares = dict(db.rows("select name, coalesce(share, 0) from importance"))
+    shares = dict(db.rows(sqltext.load("history/reliance")))
     shares[db.value("select target from run_info")] = 1
     large = [drift for drift in drifts if drift.called_out]
     large.sort(key=lambda drift: (-shares.get(drift.name, 0), -drift.distance))

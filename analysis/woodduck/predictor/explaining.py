@@ -144,7 +144,8 @@ def _scale_words(scale: str, target: str, label: str | None) -> str:
 
 def _usual_rows(predictor: Predictor) -> Floats:
     count = predictor.db.value("select count(*) from features")
-    sample = f"(select * from features where hash(_row) % {1 + count // _USUAL_ROWS} = 0)"
+    stored = predictor.runner.with_offsets(WAREHOUSE)
+    sample = f"(select * from {stored} where hash(_row) % {1 + count // _USUAL_ROWS} = 0)"
     return read_matrix(predictor.db, sample, predictor.inputs)
 
 

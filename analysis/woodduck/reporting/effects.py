@@ -12,7 +12,6 @@ from woodduck.sqltext import literal
 
 MOST_LEVELS, FEW_VALUES = 8, 6
 # Where the report may quote no rows, a level or a mean must rest on this many.
-FEWEST_SHOWN_ROWS = 10
 
 
 @dataclass(frozen=True)
@@ -64,7 +63,9 @@ def _read(run: Run, name: str, share: float) -> Effect | None:
     # Between a few numbers, a line would suggest other values.
     few = MOST_LEVELS if field.lower() in run.labels else FEW_VALUES
     by_level = kind == "category" or (kind == "number" and count <= few)
-    rows = found.rows if run.info.show_rows else _well_founded(found.rows, by_level=by_level)
+    rows = found.rows
+    if run.fewest_rows > 1:
+        rows = _well_founded(rows, run.fewest_rows, by_level=by_level)
     series = [list(points) for _, points in groupby(rows, lambda row: row.class_index)]
     series = sorted(series, key=_swing, reverse=True)[:MOST_SERIES]
     if not series or not _swing(series[0]):
@@ -73,9 +74,9 @@ def _read(run: Run, name: str, share: float) -> Effect | None:
     return _most_telling(effect) if kind == "category" else effect
 
 
-def _well_founded(rows: Sequence[Row], *, by_level: bool) -> list[Row]:
+def _well_founded(rows: Sequence[Row], fewest: int, *, by_level: bool) -> list[Row]:
     """A run of the first format has no counts, and so shows no levels."""
-    thin = {row.position for row in rows if (row.rows or 0) < FEWEST_SHOWN_ROWS}
+    thin = {row.position for row in rows if (row.rows or 0) < fewest}
     if by_level:
         return [row for row in rows if row.position not in thin]
     return [Row(**vars(row) | {"actual": None}) if row.position in thin else row for row in rows]

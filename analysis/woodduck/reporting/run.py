@@ -11,6 +11,7 @@ from functools import cached_property
 from types import SimpleNamespace
 from typing import Any
 
+from woodduck.estimators.candidates import WITHOUT_SUSPECTS
 from woodduck.reporting.formats import Format
 from woodduck.reporting.privacy.guard import RARE_VALUE, Guard
 from woodduck.reporting.privacy.listings import Listings
@@ -113,9 +114,9 @@ class Run:
         return score_format(METRICS[metric or self.info.metric], self.score(metric).value)
 
     def fitted(self, *kinds: str) -> list[Row]:
-        """Return the models that could be fitted, of the given kinds or of all."""
-        models = (model for model in self.models.values() if not model.failure)
-        return [model for model in models if not kinds or model.kind in kinds]
+        """Return the run's own candidates that could be fitted, of the given kinds or of all."""
+        models = (m for m in self.models.values() if not m.model.endswith(WITHOUT_SUSPECTS))
+        return [m for m in models if not m.failure and (not kinds or m.kind in kinds)]
 
     def class_name(self, index: int) -> str:
         return clipped(self.classes[index].name)

@@ -103,7 +103,6 @@ def _testing(run: Run) -> str:
     rows = f"{count(info.rows_holdout)} of the {counted(info.rows_labelled, 'row')}"
     multipliers = {"weight": info.weight_column, "exposure": info.exposure_column}
     needed = listed([run.target, *(word for word, name in multipliers.items() if name)], "or")
-    compared = [m for m in run.fitted() if not m.model.endswith(WITHOUT_SUSPECTS)]
     aside = {
         "random": together(
             info.split_reason.startswith("Rows that agree") and info.split_reason,
@@ -121,7 +120,7 @@ def _testing(run: Run) -> str:
         f"{aside} and took no part in fitting or choosing.",
         run.scored_rows < info.rows_holdout and f"Of these, {count(run.scored_rows)} were scored.",
         "On the rest," if info.rows_sampled == info.rows_labelled else "On a sample of the rest,",
-        f"{counted(len(compared), 'model')}, naive guesses among them, were compared by",
+        f"{counted(len(run.fitted()), 'model')}, the naive baseline among them, were compared by",
         f"{run.metric.title} ({run.metric.direction}).",
         f"The choice was {named(run.chosen.model)}: {description[:1].lower()}{description[1:]}.",
         info.exposure_column

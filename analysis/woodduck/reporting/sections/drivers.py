@@ -15,7 +15,7 @@ MOST_COLUMNS, MOST_TWINS = 10, 3
 
 
 def what_drives_it(run: Run) -> Section | None:
-    if run.chosen is run.baseline:
+    if run.chosen.kind == "baseline":
         return None
     effects = effect_charts(run, run.drivers[:MOST_COLUMNS])
     blocks = [*_importance(run, with_effects=bool(effects)), *in_pairs(effects), *coefficients(run)]

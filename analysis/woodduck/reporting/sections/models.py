@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from woodduck.estimators.candidates import BLEND, WITHOUT_SUSPECTS
+from woodduck.estimators.candidates import WITHOUT_SUSPECTS
 from woodduck.reporting.blocks import (
     Block,
     Cell,
@@ -30,7 +30,7 @@ def the_models(run: Run) -> Section:
 
 
 def _scores(run: Run) -> Table:
-    scored = [model for model in run.fitted() if model.blend != WITHOUT_SUSPECTS]
+    scored = [*run.fitted(), *filter(None, [run.models.get(WITHOUT_SUSPECTS)])]
     models, show = sorted(scored, key=lambda model: run.loss(model, "cv")), run.format()
     tied = [m.model for m in models if m.close_to_best and m is not run.chosen]
     takeaway = together(
@@ -88,7 +88,7 @@ def _notes(run: Run) -> Iterator[str]:
     info = run.info
     on_page_one = info.split in ("time", "group")
     yield together(info.task_reason, info.metric_reason, not on_page_one and info.split_reason)
-    if parts := [m for m in run.fitted() if m.blend == BLEND]:
+    if parts := [m for m in run.fitted() if m.blend_weight]:
         shares = [f"{percent(m.blend_weight)} {named(m.model)}" for m in parts]
         yield f"The blend is {listed(shares)}."
     if (coverage := run.score("coverage").value) is not None and info.interval_level:

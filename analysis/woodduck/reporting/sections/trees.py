@@ -29,7 +29,9 @@ class Unfolding(Block):
 
 
 def a_readable_tree(run: Run) -> Section | None:
-    trees = [Tree(run, model) for model in run.fitted("tree")[:MOST_TREES]]
+    # With nothing to ask about, a tree is only a constant.
+    grown = [model for model in run.fitted("tree") if model.tree_weight]
+    trees = [Tree(run, model) for model in grown[:MOST_TREES]]
     if not trees:
         return None
     first, *others = trees
@@ -114,8 +116,8 @@ def _diagram(run: Run, tree: Tree, depth: int) -> Chart:
         "(it is the chosen model)."
         if tree.model is run.chosen
         else f"(the chosen model's is {run.format()(run.score().value)}).",
-        run.baseline is not None
-        and run.loss(tree.model) >= run.loss(run.baseline)
+        (naive := run.naive_score()) is not None
+        and run.loss(tree.model) >= run.metric.loss(naive.value)
         and "It does no better than the baseline, so its questions may be chance.",
         tree.depth > depth and "Dashed boxes marked ››› go on; the HTML report unfolds them.",
         tree.is_cut
