@@ -4,7 +4,9 @@
 ranked as (
     select
         *,
-        sum(weight) over (order by actual) / sum(weight) over () as rank,
+        -- Equal targets share a band, by the middle of their rows: most may be 0.
+        (sum(weight) over (order by actual) - sum(weight) over (partition by actual) / 2)
+        / sum(weight) over () as rank,
         predicted - actual as error,
         ln(1 + greatest(predicted, 0)) - ln(1 + greatest(actual, 0)) as log_error
     from chosen

@@ -50,7 +50,7 @@ create table columns (
     type varchar, -- Its DuckDB type in source.
     role varchar, -- target, number, category, date, text, weight, exposure, group, identifier, leak or unused.
     reason varchar, -- Why it has that role.
-    used boolean, -- Whether a feature that models read is made from it.
+    used boolean, -- Whether models read it: through a feature, or as the exposure.
     required boolean -- Whether new rows must have it.
 );
 

@@ -123,3 +123,18 @@ def test_a_mean_of_the_target_by_group_is_no_lag(tmp_path):
         features="select _row, area, usual from source left join usual using (district)",
     )
     assert woodduck.check(study).findings == []
+
+
+def test_time_and_what_moves_with_it_are_no_suspects(fit):
+    days = np.arange(600)
+    table = pd.DataFrame(
+        {"day": pd.date_range("2020-01-01", periods=600), "people": 1e6 + 7 * days}
+    )
+    noise = np.random.default_rng(0).normal(size=600)
+    assert not suspects(fit(table.assign(y=100 + 30 * np.sin(days / 80) + noise), target="y"))
+
+
+def test_a_faultless_holdout_still_leaves_doubt(fit):
+    run = fit(homes().assign(price=lambda t: t.area > 120), target="price")
+    scores = run.query("from metrics semi join run_info using (model) where part = 'holdout'")
+    assert (scores.high - scores.low).min() > 0.03

@@ -96,4 +96,5 @@ def largest_gap(exported, predicted):
         assert labels[0] == labels[1]
         answers = answers[1:]
     got, wanted = (frame[answers].astype(float).to_numpy() for frame in (exported, predicted))
-    return float(np.max(np.abs(got - wanted) / np.maximum(1, np.abs(wanted))))
+    gaps = np.abs(got - wanted) / np.maximum(1, np.abs(wanted))
+    return float(np.where(np.isnan(got) & np.isnan(wanted), 0, gaps).max())

@@ -124,7 +124,7 @@ def test_each_figure_is_what_the_warehouse_gives(fit, table, options):
     pattern = rf"from {NUMBER} columns. On {NUMBER} rows .*?(?:by|right) {NUMBER} .*? would (?:miss by|score) {NUMBER}\."
     columns = one(
         run,
-        "select count(distinct name) from (select unnest(sources) as name from feature_columns where kind in ('number', 'category'))",
+        "select count(distinct name) from (select unnest(sources) as name from feature_columns where kind in ('number', 'category') or feature = '_exposure')",
     )
     stated = [columns, held, score(run, plain, chosen), best_naive(run, plain, options)]
     assert all(map(shows, re.search(pattern, lead).groups(), stated)), lead

@@ -1,3 +1,4 @@
+import json
 import lzma
 import shutil
 from pathlib import Path
@@ -37,6 +38,25 @@ def test_a_stored_run_still_predicts_explains_and_exports_the_same(stored, tmp_p
     )
     assert run.explain(new, "staff > 7")["contribution"].abs().sum() > 0
     assert run.summary["task"] == stored.name
+
+
+@pytest.mark.parametrize("stored", STORED, ids=lambda run: f"{run.parent.name}-{run.name}")
+def test_a_stored_run_is_drawn_again_and_its_history_goes_on(stored, tmp_path):
+    name = json.loads((stored / "summary.json").read_bytes())["run"]
+    (folder := tmp_path / "out" / "runs" / name).mkdir(parents=True)
+    (tmp_path / "out" / "latest").symlink_to(folder)
+    old = unpacked(stored, folder)
+    before = (folder / "warehouse.duckdb").read_bytes()
+    old.render(tmp_path / "again", pdf=False)
+    assert "best naive guess" in (tmp_path / "again" / "report.html").read_text(encoding="utf-8")
+
+    new = fit_shops(tmp_path, stored.name, rows=150)
+    assert new.query("select run from history order by run").run.tolist() == [
+        name,
+        new.summary["run"],
+    ]
+    assert not [found for found in new.summary["findings"] if found["kind"] == "earlier_run"]
+    assert (folder / "warehouse.duckdb").read_bytes() == before
 
 
 def test_a_newer_format_asks_for_an_upgrade(tmp_path, command):

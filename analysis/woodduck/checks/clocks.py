@@ -9,17 +9,16 @@ from woodduck.checks.identifiers import named_like_id
 from woodduck.checks.signal import is_sorted_by, neighbour_correlation, unexplained
 from woodduck.estimators.inputs import Floats, Integers
 
-_TIME_WORDS = {"t", "time", "tick", "step", "timestep", "period", "elapsed", "cycle", "frame"}
-_TIME_WORDS |= {
-    unit + s
-    for unit in ("second", "sec", "minute", "hour", "day", "week", "month", "quarter", "year")
-    for s in ("", "s")
-}
+_CYCLING_WORDS = {"second", "minute", "hour", "day", "week", "month", "quarter"}
+_RUNNING_WORDS = {"t", "time", "tick", "step", "timestep", "period", "elapsed", "cycle", "frame"}
+_RUNNING_WORDS |= {"year", "wave", "sec"}
+_TIME_WORDS = {word + s for word in _CYCLING_WORDS | _RUNNING_WORDS for s in ("", "s")}
 # These only restate the file's order.
 _ORDER_WORDS = {"order", "index", "row", "no", "nr", "number", "serial", "rank", "obs", "column"}
 _FEWEST_TICKS = 12
-# A clock may start again for each machine or shop, but the days of a month are no clock.
-_FEWEST_TICKS_WITH_RESTARTS = 32
+# A clock may start again for each machine or shop, but the minutes of an hour are no clock.
+_LONGEST_CYCLE = 60
+_MOST_MISSING = 0.2
 # The share of steps that go one way, and of those that are within a quarter of the usual step.
 _ONE_WAY, _EVEN = 0.95, 0.6
 # What neighbours must share of their errors, and the standard errors that it must stand out by.
@@ -66,10 +65,12 @@ def _ticks(column: Column) -> bool:
     shares = steps / (np.median(steps) or 1.0)
     if (shares > 0).mean() < _ONE_WAY or (np.abs(shares - 1) < 0.25).mean() < _EVEN:
         return False
-    restarts = (shares < -len(column.distinct) / 4).any()
-    return column.missing.mean() < 0.2 and (
-        not restarts or len(column.distinct) >= _FEWEST_TICKS_WITH_RESTARTS
-    )
+    if (shares < -len(column.distinct) / 4).any():
+        words = set(name_words(column.name))
+        may_cycle = bool(words & _CYCLING_WORDS or not words & _RUNNING_WORDS)
+        if may_cycle and len(column.distinct) <= _LONGEST_CYCLE:
+            return False
+    return bool(column.missing.mean() < _MOST_MISSING)
 
 
 def _neighbours_share_errors(

@@ -74,5 +74,9 @@ def is_sorted_by(outcome: Floats) -> bool:
     """Whether the rows come in the order of their target, or in a few runs of it."""
     steps = np.sign(np.diff(outcome, axis=0))
     changes = steps[steps.any(axis=1)]
-    few_runs = len(changes) <= _RUNS_A_CLASS * (outcome.shape[1] + 1)
-    return few_runs or bool(abs(changes[:, 0].mean()) > _ONE_WAY)
+    if len(changes) <= _RUNS_A_CLASS * (outcome.shape[1] + 1):
+        return True
+    # Those who bought may all come before those who did not, in no order among themselves.
+    usual = outcome[:, 0] == np.median(outcome[:, 0])
+    in_one_block = usual.mean() > 0.5 and np.count_nonzero(np.diff(usual)) <= 2 * _RUNS_A_CLASS
+    return bool(in_one_block or abs(changes[:, 0].mean()) > _ONE_WAY)

@@ -138,7 +138,7 @@ def _fit_estimator(job: Job) -> tuple[Model, float | None]:
 
     design: LinearDesign | TreeDesign
     if candidate.kind == "linear":
-        design = LinearDesign(candidate, job.inputs, columns, rows)
+        design = LinearDesign(candidate, job.inputs, columns, rows, classifies=job.classes > 0)
     else:
         design = TreeDesign(candidate, job.inputs, columns, rows, classifies=job.classes > 0)
     estimator = _estimator(candidate, job.seed, design.params())

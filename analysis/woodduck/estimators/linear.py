@@ -13,6 +13,8 @@ from woodduck.estimators.model import Model
 from woodduck.estimators.terms import MISSING_NUMBER, NUMBER, Terms
 
 _MOST_TERMS = 600
+# A class with less of the weight than this could hide in a tail, or under the solver's tolerance.
+_RARE_SHARE = 0.01
 _Term = tuple[int, float, float, float]
 
 
@@ -20,9 +22,25 @@ class LinearDesign:
     """A listed model gets one-hot categories and filled blanks; woodduck's own is also scaled."""
 
     def __init__(
-        self, candidate: Candidate, inputs: Sequence[Input], columns: Sequence[int], rows: Rows
+        self,
+        candidate: Candidate,
+        inputs: Sequence[Input],
+        columns: Sequence[int],
+        rows: Rows,
+        *,
+        classifies: bool,
     ) -> None:
         self._prepared = candidate.prepared
+        self._params: dict[str, Any] = {}
+        self._rare = np.zeros(len(rows), dtype=bool)
+        if classifies and self._prepared:
+            classes = rows.target.astype(np.intp)
+            totals = np.bincount(classes, rows.weight)
+            shares = (totals / totals.sum())[classes]
+            self._rare = shares < _RARE_SHARE
+            self._params["tol"] = (
+                candidate.params["tol"] * min(1.0, shares.min() / _RARE_SHARE) ** 2
+            )
         # Wide tables get fewer bends and levels, as the cost grows with the square of the terms.
         self._share = max(2, _MOST_TERMS // max(1, len(columns)))
         found = [
@@ -41,7 +59,7 @@ class LinearDesign:
             self._scale = self._scales()
 
     def params(self) -> dict[str, Any]:
-        return {}
+        return self._params
 
     def values(self, matrix: Floats) -> Floats:
         values = self._terms.values(matrix)
@@ -74,6 +92,9 @@ class LinearDesign:
         low, high = np.quantile(present, [0.002, 0.998], method="nearest")
         if low == high:
             low, high = present.min(), present.max()
+        if len(rare := values[self._rare & ~np.isnan(values)]):
+            middle = float(np.median(rare))
+            low, high = min(low, middle), max(high, middle)
         # A trend goes on past its training rows, for as long again.
         yield NUMBER, fill, low, high + (high - low) * column.trend
         bends = 0 if column.trend else min(5, self._share - 2, len(values) // 100)

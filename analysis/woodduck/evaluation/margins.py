@@ -22,6 +22,11 @@ def stated_interval(
     `expected_variance` is what validation suggests, in case the holdout missed the rare errors.
     """
     about = METRICS.get(metric)
+    if about and about.is_for_regression and not about.lower_is_better:
+        # What R² leaves unexplained is a loss like the others.
+        rest = [one.map(lambda explained: 1 - explained) for one in (score, *earlier)]
+        low, high = stated_interval("rmse", rest[0], rest[1:], expected_variance)
+        return 1 - high, 1 - low
     missed = max(0.0, expected_variance - score.row_variance)
     # A loss varies in proportion to its size, and can't pass 0.
     if about and about.lower_is_better and score.row_interval[0] > 0:
@@ -34,7 +39,7 @@ def stated_interval(
         return low, high
     if about.lower_is_better:
         return max(low, 0.0), high
-    return low if about.is_for_regression else max(low, 0.0), min(high, 1.0)
+    return max(low, 0.0), min(high, 1.0)
 
 
 def _between_periods(score: Score, earlier: Sequence[Score]) -> float:

@@ -8,6 +8,7 @@ import numpy as np
 from woodduck.estimators.inputs import EXPOSURE, Floats, Input, Rows, place_of
 from woodduck.findings import Finding
 from woodduck.pipeline.contest import Verdict
+from woodduck.pipeline.doubts import contrast
 from woodduck.pipeline.featuring import FeatureFit
 from woodduck.pipeline.problem import Problem
 from woodduck.pipeline.refitting import Tested
@@ -39,7 +40,25 @@ def store_baselines(
     db.insert("naive_scores", records)
     if any(r["metric"] == problem.metric.name and r["verdict"] == "better" for r in records):
         return []
-    return [Finding("no_signal", "The chosen model does not reliably beat the naive baseline.")]
+    finding = Finding("no_signal", "The chosen model does not reliably beat the naive baseline.")
+    return [finding, *_offer_a_guess(problem, verdict, tested)]
+
+
+def _offer_a_guess(problem: Problem, verdict: Verdict, tested: Tested) -> Iterator[Finding]:
+    """The holdout chooses nothing, but the user may."""
+    losses = {
+        name: tested.scorer.loss(problem.metric.name, predicted).value
+        for name, predicted in tested.predictions.items()
+    }
+    guesses = {c.name: c.repeats[1] for c in verdict.candidates if c.repeats}
+    best = min(guesses, key=losses.__getitem__, default=verdict.chosen)
+    if losses[best] < losses[verdict.chosen]:
+        held = tested.predictions
+        scores = contrast(problem, tested.scorer, held[best], held[verdict.chosen])
+        message = (
+            f"Simply {guesses[best]} scores {scores}. To predict that way, use --model {best}."
+        )
+        yield Finding("naive_model", message, warning=True)
 
 
 def _best(
@@ -82,7 +101,7 @@ def _constant_amount(metric: Metric, training: FeatureFit, holdout: Rows) -> Gue
     else:
         best = float(np.average(rates, weights=weights))
     what = _CONSTANTS[str(metric.best_constant)]
-    what += "" if place_of(EXPOSURE, training.inputs) is None else " of the rate"
+    what += "" if place_of(EXPOSURE, training.inputs) is None else " rate"
     return f"guessing {what} every time", best * _exposures(holdout, training.inputs)[:, None]
 
 

@@ -125,7 +125,7 @@ def _store_labels(db: Database, problem: Problem) -> None:
 
 
 def store_columns(db: Database, problem: Problem, screened: Screened) -> None:
-    used, records = screened.used_columns, []
+    used, records = screened.used_columns | {problem.study.exposure}, []
     types = db.column_types("source")
     task_reason = db.value("select task_reason from run_info")
     for position, name in enumerate(problem.reading.types):
@@ -138,7 +138,7 @@ def store_columns(db: Database, problem: Problem, screened: Screened) -> None:
                 "role": role.role if role else "target",
                 "reason": role.reason if role else task_reason,
                 "used": name in used,
-                "required": name in used or name == problem.study.exposure,
+                "required": name in used,
             }
         )
     db.insert("columns", records)

@@ -62,7 +62,7 @@ class Refits:
         predictions = predict_all(models, holdout.matrix, verdict.predictions)
         positions = np.flatnonzero(problem.split.holdout)
         scorer = scores.scorer_for(problem, holdout, positions, verdict.threshold)
-        scores.store_metrics(db, problem, verdict, scorer, predictions)
+        scores.store_metrics(db, problem, verdict, holdout, scorer, predictions)
         calibrated = (
             self._calibration.finish(db, holdout, predictions, scorer)
             if self._calibration

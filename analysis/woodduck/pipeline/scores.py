@@ -12,10 +12,11 @@ from woodduck.evaluation.metrics import TOTAL_BIAS, Score, Scorer
 from woodduck.pipeline.contest import Verdict
 from woodduck.pipeline.problem import Problem
 from woodduck.predictor.answers import classes_of
-from woodduck.tasks.metrics import METRICS, metrics_for
+from woodduck.tasks.metrics import METRICS, Metric, metrics_for
 from woodduck.warehouse import Database
 
 Ends = tuple[Floats, Floats]
+_ONE_TAIL = 0.025
 
 
 def scorer_for(
@@ -25,7 +26,12 @@ def scorer_for(
 
 
 def store_metrics(
-    db: Database, problem: Problem, verdict: Verdict, scorer: Scorer, held: Mapping[str, Floats]
+    db: Database,
+    problem: Problem,
+    verdict: Verdict,
+    holdout: Rows,
+    scorer: Scorer,
+    held: Mapping[str, Floats],
 ) -> None:
     """`scorer` and `held` are the holdout's. Validation shows how sure its scores can be."""
 
@@ -39,13 +45,15 @@ def store_metrics(
     records = []
     for (model, predicted), metric in product(verdict.predictions.items(), _metric_names(problem)):
         validated, tested = validation.score(metric, predicted), scorer.score(metric, held[model])
-        records.append(_record(problem, model, "cv", metric, validated, predicted))
+        records.append(_record(problem, model, "cv", metric, validated, verdict.rows, predicted))
         earlier = [one.score(metric, predicted[r]) for one, r in zip(scorers, periods, strict=True)]
         expected = 0.0
         if not periods and np.isfinite(validated.value):
             expected = validated.row_variance * len(predicted) / len(held[model])
         interval = stated_interval(metric, tested, earlier, expected)
-        records.append(_record(problem, model, "holdout", metric, tested, held[model], interval))
+        records.append(
+            _record(problem, model, "holdout", metric, tested, holdout, held[model], interval)
+        )
     db.insert("metrics", sorted(records, key=lambda record: record["part"]))
 
 
@@ -60,6 +68,7 @@ def _record(
     part: str,
     metric: str,
     score: Score,
+    rows: Rows,
     predicted: Floats,
     interval: tuple[float, float] | None = None,
 ) -> dict[str, Any]:
@@ -71,10 +80,26 @@ def _record(
     record = metric_record(model, part, metric, score, interval)
     if about and about.counts_ratios:
         record["floored"] = int((predicted <= 0 if about.power else predicted < 0).sum())
-    elif about and problem.classes and not about.lower_is_better and score.row_interval[0] == 1:
-        # Resampling a faultless test shows no doubt. This is the exact binomial bound.
-        record["low"] = min(record["low"], 0.025 ** (1 / len(predicted)))
+    elif about and problem.classes and "value" in record:
+        record |= _doubt_of_a_clean_sheet(about, record, rows, predicted)
     return record
+
+
+def _doubt_of_a_clean_sheet(
+    metric: Metric, record: Mapping[str, Any], rows: Rows, chances: Floats
+) -> dict[str, float]:
+    """Resampling shows no doubt where every row went one way. The exact binomial bound does."""
+    sizes = np.bincount(rows.target.astype(np.intp))
+    # All but accuracy turn on the rows of the rarest class.
+    count = len(rows) if metric.name in ("accuracy", "log_loss") else sizes[sizes > 0].min()
+    unseen = 1 - _ONE_TAIL ** (1 / count)
+    if metric.lower_is_better:
+        # That share of rows may be mistakes, each given the chance of one row among these.
+        faultless = (chances.argmax(axis=1) == rows.target).all()
+        return {"high": max(record["high"], unseen * np.log(count))} if faultless else {}
+    if record["low"] == 1:
+        return {"low": 1 - unseen}
+    return {"high": unseen} if record["high"] == 0 else {}
 
 
 def metric_record(

@@ -10,6 +10,7 @@ from woodduck.checks.columns import Column, read_columns
 from woodduck.checks.identities import Leak
 from woodduck.checks.leaks import find_leaks
 from woodduck.checks.roles import Role, leak_role, unreadable_role
+from woodduck.checks.signal import explained_by
 from woodduck.checks.suspicion import why_suspicious
 from woodduck.errors import WoodduckError
 from woodduck.estimators.inputs import Input
@@ -219,11 +220,15 @@ def _suspicious(
     outcome = problem.outcome(problem.split.training)
     values = problem.sample.target[problem.split.training]
     target = Column(problem.target.name, "VARCHAR" if problem.classes else "DOUBLE", values)
+    time, by_time = set(problem.split.time_parts), 0.0
+    if problem.split.time_column:
+        moments = problem.split.structure.units[problem.split.training].astype(float)
+        by_time = explained_by(Column("", "DOUBLE", moments), outcome)
     for column in sorted(columns, key=lambda column: len(sources[column.name])):
         names = tuple(sources[column.name])
-        if not names or any(set(flagged) & set(names) for flagged in found):
+        if set(names) <= time or any(set(flagged) & set(names) for flagged in found):
             continue
-        if why := why_suspicious(column, outcome, target):
+        if why := why_suspicious(column, outcome, target, by_time):
             made = column.name if problem.study.step_files else "one feature"
             found[names] = why if len(names) == 1 else f"{made} is made from them, and {why}"
     return found

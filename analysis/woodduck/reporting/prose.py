@@ -68,6 +68,12 @@ def capitalised(text: str) -> str:
     return text[:1].upper() + text[1:]
 
 
+def in_a_sentence(description: str) -> str:
+    """Lower a description's first letter, unless it starts with someone's name."""
+    is_name = description.startswith(("Poisson", "Tweedie"))
+    return description if is_name else description[:1].lower() + description[1:]
+
+
 def together(*sentences: object) -> str:
     """Join the sentences that apply; `condition and "..."` gives one that may not."""
     return " ".join(text for text in sentences if isinstance(text, str) and text)

@@ -1,7 +1,16 @@
 """The sentences that say how good the model is, each figure beside the best naive guess's."""
 
 from woodduck.estimators.candidates import WITHOUT_SUSPECTS
-from woodduck.reporting.prose import capitalised, counted, listed, named, names, together
+from woodduck.reporting.formats import percent
+from woodduck.reporting.prose import (
+    capitalised,
+    counted,
+    in_a_sentence,
+    listed,
+    named,
+    names,
+    together,
+)
 from woodduck.reporting.run import Run
 
 MOST_CLASSES_NAMED = 5
@@ -32,7 +41,9 @@ def lead(run: Run) -> str:
     if run.chosen.kind == "baseline":
         constant = run.chosen.estimator is not None
         how = (
-            "making the same guess every time" if constant else _lower_first(run.chosen.description)
+            "making the same guess every time"
+            if constant
+            else in_a_sentence(run.chosen.description)
         )
         return together(
             warning if constant or not _is_the_best_guess(run) else f"{verdict}.",
@@ -100,7 +111,9 @@ def _on_balance(run: Run, metric: str) -> str:
         return ""
     why = ""
     if run.regression and run.metric.rewards_totals:
-        why = " It aims at the right total, not at the typical row."
+        bias = run.score("total_bias").value
+        here = "" if bias is None else f" ({percent(abs(bias), 1)} off here)"
+        why = f" It aims at the right total{here}, not at the typical row."
     elif run.binary and run.info.threshold != 0.5:
         why = " Its threshold accepts more mistakes of one kind, to make fewer of the other."
     return (
@@ -122,7 +135,3 @@ def _without_suspects(run: Run, metric: str) -> str:
         value = show(score.value)
         result = f"misses by {value}" if run.regression else f"is right {value} of the time"
     return f"But {doubt}: without {'them' if suspects[1:] else 'it'}, the model {result}."
-
-
-def _lower_first(text: str) -> str:
-    return text[:1].lower() + text[1:]

@@ -9,7 +9,15 @@ from woodduck.predictor.totals import total_findings
 from woodduck.reporting.blocks import Block, Paragraph, Points, Section
 from woodduck.reporting.conditions import segment_words
 from woodduck.reporting.formats import count, decimals_for, fixed, percent, short_time
-from woodduck.reporting.prose import capitalised, counted, listed, named, names, together
+from woodduck.reporting.prose import (
+    capitalised,
+    counted,
+    in_a_sentence,
+    listed,
+    named,
+    names,
+    together,
+)
 from woodduck.reporting.run import Row, Run
 from woodduck.reporting.verdict import lead
 from woodduck.tasks.metrics import METRICS
@@ -56,6 +64,8 @@ def the_answer(run: Run) -> Section:
 
 
 def _drivers(run: Run) -> str:
+    if (naive := run.naive_score()) and naive.verdict == "worse":
+        return "The model does worse than a naive guess, so what it relies on says little."
     if not run.drivers:
         return "No single column reliably matters to the chosen model."
     first, *others = run.drivers[:4]
@@ -122,7 +132,8 @@ def _testing(run: Run) -> str:
         "On the rest," if info.rows_sampled == info.rows_labelled else "On a sample of the rest,",
         f"{counted(len(run.fitted()), 'model')}, the naive baseline among them, were compared by",
         f"{run.metric.title} ({run.metric.direction}).",
-        f"The choice was {named(run.chosen.model)}: {description[:1].lower()}{description[1:]}.",
+        f"The choice was {named(run.chosen.model)}: {in_a_sentence(description)}.",
+        run.metric.power and info.metric_reason,
         info.exposure_column
         and f"It predicts a rate, and multiplies that by {named(info.exposure_column)}.",
         info.weight_column and f"Scores and charts are weighted by {named(info.weight_column)}.",

@@ -69,6 +69,8 @@ def _key(run: Run, tree: Tree) -> Iterator[str]:
     yield together(
         "Start at the left, answer each question, and follow yes or no to a shaded leaf, which is",
         "the prediction. A wider line carries more rows.",
+        run.info.exposure_column
+        and f"That is a rate, per unit of {named(run.info.exposure_column)}.",
         tree.root.mix and f"Counts are {classes}.",
         "Trees are drawn as refitted on all labelled rows."
         if run.info.rows_sampled == run.info.rows_labelled
@@ -89,6 +91,7 @@ def _key(run: Run, tree: Tree) -> Iterator[str]:
     meaning = "how mixed a node's classes are"
     if run.regression:
         scale = ", after log1p" if tree.model.transform else ""
+        scale = ", as half their Poisson deviance" if tree.criterion == "deviance" else scale
         meaning = f"how far a node's targets lie from its value{scale}"
     yield (
         f"The impurity ({tree.criterion}) says {meaning}; 0 means all alike. In the first node it "
@@ -97,7 +100,7 @@ def _key(run: Run, tree: Tree) -> Iterator[str]:
     if sides := [child.stored for child in tree.root.children]:
         terms = [f"{count(s.weight)}/{count(root.weight)} × {show(s.impurity)}" for s in sides]
         cost = sum(side.weight * side.impurity for side in sides) / root.weight
-        by = "weights" if run.info.weight_column else "rows"
+        by = "rows" if math.isclose(root.weight, root.samples) else "weights"
         yield (
             "The CART method picks the question with the lowest cost: its two sides' impurities, "
             f"weighted by their {by}. The first one costs {' + '.join(terms)} = {show(cost)}."
