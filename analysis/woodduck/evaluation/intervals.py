@@ -105,7 +105,8 @@ def drifting_ends(periods: Sequence[Floats], level: float) -> tuple[float, float
     low, high = conformal_ends(np.append(ratios, ratios - 2 * drift), level)
     # The mean of a few rows differs from 0 by chance too.
     lasting = np.mean(drift**2) / max(np.mean(ratios**2), 1e-300) - len(drifts) / len(ratios)
-    inverse_freedom = max(0.0, float(lasting)) ** 2 / len(periods)
+    # The model was chosen on these periods, which uses one of them up.
+    inverse_freedom = max(0.0, float(lasting)) / max(1, len(periods) - 1)
     z = NormalDist().inv_cdf((1 + level) / 2)
     # The first terms of t over z (Cornish and Fisher).
     widening = (

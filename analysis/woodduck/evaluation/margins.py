@@ -9,6 +9,8 @@ from woodduck.tasks.metrics import METRICS
 
 # The holdout is one period and the next is another, so what varies between them counts twice.
 _TWO_PERIODS = 2
+# A few periods only roughly tell a variance. This is the square of Student's t over z, for five.
+_FEW_PERIODS = 1.7
 # A loss that may grow more than fivefold says "unknown" already.
 _MOST_LOG_VARIANCE = 0.7
 
@@ -50,4 +52,4 @@ def _between_periods(score: Score, earlier: Sequence[Score]) -> float:
     within = max(score.cluster_variance, float(np.mean([one.cluster_variance for one in periods])))
     across = np.var([one.value for one in periods], ddof=1)
     across -= np.mean([one.row_variance for one in periods])
-    return _TWO_PERIODS * max(within, float(across))
+    return _TWO_PERIODS * _FEW_PERIODS * max(within, float(across))

@@ -14,7 +14,7 @@ from woodduck.estimators.fitting import FitError, Fitted, Job
 from woodduck.estimators.inputs import Floats, Input, Integers, Rows
 from woodduck.estimators.model import Blend
 from woodduck.evaluation.choosing import cheapest_threshold, choose_blend
-from woodduck.evaluation.metrics import Scorer
+from woodduck.evaluation.metrics import Scorer, Z
 from woodduck.pipeline.featuring import FeatureFit, Features
 from woodduck.pipeline.problem import Problem
 from woodduck.pipeline.workers import Workers
@@ -150,7 +150,7 @@ def _unless_luck(
 ) -> str:
     """In a few periods, a model can win by following a drift that won't go on.
 
-    So it must beat the recent level by a standard error, counting each stretch of time once.
+    So it must beat the recent level beyond chance, counting each stretch of time once.
     """
     recent = next((candidate.name for candidate in candidates if candidate.repeats), None)
     if recent is None:
@@ -158,7 +158,7 @@ def _unless_luck(
     scorer = Scorer.for_structure(rows, problem.split.structure.take(positions), threshold)
     naive, ours = (scorer.loss(problem.metric.name, predictions[name]) for name in (recent, best))
     gain = naive - ours
-    return recent if gain.value**2 < gain.cluster_variance else best
+    return recent if gain.value**2 < Z**2 * gain.cluster_variance else best
 
 
 def _blend(
