@@ -87,8 +87,8 @@ def _is_the_outcome(column: Column, target: Column) -> str | None:
         only_then = purity >= _ONLY_IN_CLASS and rows >= _PURE * (column.codes != usual).sum()
         if purity >= _PURE and covered >= (_PART_OF_CLASS if only_then else _MOST_OF_CLASS):
             return (
-                f"in {rows:,} training rows its value all but settles the class: {purity:.0%} of "
-                f"them are of one class, and they are {covered:.0%} of all its rows"
+                f"of the {rows:,} training rows with certain values of it, {purity:.0%} are of one "
+                f"class, and they make up {covered:.0%} of that class"
             )
     return None
 

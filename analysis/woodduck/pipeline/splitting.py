@@ -140,7 +140,7 @@ def _kind(
         return "time", *time
     if asked:
         raise WoodduckError(f"A {asked} split needs a column. Name it with --{asked} COL.")
-    return "random", None, "Rows are split at random, as no date or id ties them together."
+    return "random", None, "Rows are split at random, as no date or id calls for another split."
 
 
 def _time(

@@ -65,5 +65,6 @@ def _neighbours_share_errors(problem: Problem, features: Features) -> bool:
     if neighbour_correlation(outcome) < least or is_sorted_by(outcome):
         return False
     used = [c.take(rows) for c in problem.columns if c.name in features.screened.used_columns]
-    used = [c for c in used if c.family != "text" or len(c.distinct) <= len(rows) / 10]
+    # Errors that a repeating name accounts for are the matter of another finding.
+    used = [c for c in used if c.family != "text" or len(c.distinct) <= len(rows) / 3]
     return neighbour_correlation(unexplained(used[:50], outcome)) >= least

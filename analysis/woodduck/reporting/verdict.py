@@ -37,7 +37,7 @@ def lead(run: Run) -> str:
     result = f"misses by {score} on average" if run.regression else f"is right {score} of the time"
     columns = counted(sum(bool(column.used) for column in run.columns.values()), "column")
     verdict = _verdict(run)
-    warning = verdict and f"{verdict}, so do not rely on these predictions."
+    warning = verdict and f"{verdict}, so {_advice(run)}."
     if run.chosen.kind == "baseline":
         constant = run.chosen.estimator is not None
         how = (
@@ -87,6 +87,16 @@ def _verdict(run: Run) -> str:
     better = any(not m.close_to_best and run.loss(m) < run.loss(run.chosen) for m in run.fitted())
     who = "The chosen model does not reliably beat" if better else "No model reliably beats"
     return f"{who} the baseline"
+
+
+def _advice(run: Run) -> str:
+    """A tie with last year's figures is no disgrace, as one with a constant is."""
+    naive, constant = run.naive_score(), run.baseline
+    if naive and naive.verdict == "tie" and constant and not constant.close_to_best:
+        beats_constant = run.loss(run.chosen) < run.loss(constant)
+        if beats_constant and not run.metric.judges_calls:
+            return "a naive guess may serve as well"
+    return "do not rely on these predictions"
 
 
 def _against_naive(run: Run, metric: str) -> str:

@@ -114,10 +114,7 @@ def _testing(run: Run) -> str:
     multipliers = {"weight": info.weight_column, "exposure": info.exposure_column}
     needed = listed([run.target, *(word for word, name in multipliers.items() if name)], "or")
     aside = {
-        "random": together(
-            info.split_reason.startswith("Rows that agree") and info.split_reason,
-            f"A random {rows} were set aside",
-        ),
+        "random": f"{info.split_reason} So {rows} were set aside",
         "time": f"{info.split_reason} A random split would let the model see the future, so the "
         f"latest {rows}, from {short_time(info.holdout_from or '')} on, were set aside",
         "group": f"{info.split_reason} So the score is for values of "

@@ -55,7 +55,9 @@ def the_data(run: Run) -> Section:
         blocks += _classes(run)
     blocks += _columns(run, {name: bars[name, None] for name in run.columns}, histograms.sql)
     blocks += masked_columns(run)
-    notes = [row.message for row in run.findings if not is_on_page_one(row)]
+    notes = [
+        row.message for row in run.findings if not is_on_page_one(row) and row.kind != "no_signal"
+    ]
     if notes:
         blocks.append(Points("Also noticed", notes))
     return Section("The data", blocks)

@@ -86,11 +86,10 @@ def _shown(run: Run, metric: str, model: Row) -> float | None:
 
 def _notes(run: Run) -> Iterator[str]:
     info = run.info
-    on_page_one = info.split in ("time", "group")
     yield together(
         info.task_reason,
         not run.metric.power and info.metric_reason,
-        not on_page_one and info.split_reason,
+        info.split == "file" and info.split_reason,
     )
     if parts := [m for m in run.fitted() if m.blend_weight]:
         shares = [f"{percent(m.blend_weight)} {named(m.model)}" for m in parts]
