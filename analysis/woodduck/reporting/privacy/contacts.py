@@ -13,6 +13,8 @@ PHONE = re.compile(
     r"|0\d(?:\.\d\d){4}"
     r")(?: ?x\d+)?(?![\w-]|[.:]\d)"
 )
+# A Windows account: a domain, a backslash and a login.
+DOMAIN_LOGIN = re.compile(r"[\w.-]+\\[^\W\d_][\w-]*(?:\.[\w-]{4,})?")
 LOCAL_PHONE = re.compile(r"[2-9]\d\d-\d{4}")
 _OCTET = r"(?:25[0-5]|2[0-4]\d|1?\d?\d)"
 NETWORK_ADDRESS = re.compile(

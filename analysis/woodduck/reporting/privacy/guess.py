@@ -10,7 +10,12 @@ from statistics import median
 from woodduck.features.values import Family
 from woodduck.reporting.privacy import contacts
 from woodduck.reporting.privacy.headers import Topic, topic_of
-from woodduck.reporting.privacy.names import is_full_name, is_name, is_shaped_like_name
+from woodduck.reporting.privacy.names import (
+    has_both_names,
+    is_full_name,
+    is_name,
+    is_shaped_like_name,
+)
 from woodduck.reporting.privacy.words import is_unspaced, known, words_in
 
 # Enough to tell a half from a fifth.
@@ -24,6 +29,8 @@ _EMAIL_SHARE = 0.2
 _NAME_SHARE = 0.5
 # Under a header that says "name", a few known ones settle whose names they are.
 _HINTED_NAME_SHARE = 0.2
+# Among queues and placeholders, this many full names are people. Fewer may be brands or towns.
+_FEWEST_FULL_NAMES, _FULL_NAME_SHARE = 3, 0.25
 # To overrule a header that names things, values must be many and clear.
 _FEWEST_AGAINST_HEADER, _AGAINST_HEADER_SHARE = 8, 0.6
 # One match, as of the town Victoria beside one other, is chance.
@@ -117,6 +124,7 @@ def _by_shape(column: Sampled, topic: Topic) -> Holds | None:
         return None
     shapes: dict[Holds, Callable[[str], object]] = {
         Holds.NETWORK_ADDRESSES: _mainly(contacts.NETWORK_ADDRESS),
+        Holds.LOGINS: contacts.DOMAIN_LOGIN.fullmatch,
         Holds.ACCOUNTS: _mainly(contacts.ACCOUNT),
         Holds.PHONES: _mainly(contacts.PHONE),
         Holds.ADDRESSES: contacts.STREET_ADDRESS.search,
@@ -170,6 +178,9 @@ def _by_words(column: Sampled, topic: Topic) -> Holds | None:
         # A server or a vendor may be a person after all.
         many = len(column.values) >= _FEWEST_AGAINST_HEADER
         return Holds.NAMES if many and column.share(is_full_name) >= _AGAINST_HEADER_SHARE else None
+    people = sum(map(has_both_names, column.judged))
+    if people >= max(_FEWEST_FULL_NAMES, _FULL_NAME_SHARE * len(column.judged)):
+        return Holds.NAMES
     if column.share(_is_kind) >= MOST:
         return None
     if topic is Topic.ADDRESS and column.share(_is_long_or_numbered) >= MOST:

@@ -8,7 +8,7 @@ from woodduck.reporting.privacy.words import humped_words, is_unspaced, known, w
 # A title, three given names and a double surname.
 _MOST_WORDS = 6
 _SHORT_WORD = 3
-_LETTERS_ONLY = re.compile(r"""(?:[^\W\d_]|[\s.,'’"()-])+""")
+_LETTERS_ONLY = re.compile(r"""(?:[^\W\d_]|[\s.,'’"()/&;-])+""")
 _WORD = r"[^\W\d_a-z][^\W\d_]{2,}(?:[-'’][^\W\d_]+)?"
 _INITIALS = r"(?:[A-Z]\. ?){1,3}"
 _WITH_INITIALS = re.compile(rf"{_INITIALS}{_WORD}|{_WORD},? {_INITIALS}")
@@ -45,6 +45,11 @@ def is_full_name(value: str) -> bool:
     """Whether it starts with a given name and goes on, as few products and places do."""
     words = words_in(value)
     return len(words) > 1 and words[0] in known("given_names") and is_name(value)
+
+
+def has_both_names(value: str) -> bool:
+    """Whether it is a known given name, and then a known surname."""
+    return is_full_name(value) and " " in value and words_in(value)[-1] in known("surnames")
 
 
 def is_shaped_like_name(value: str) -> bool:
