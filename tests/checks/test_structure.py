@@ -50,6 +50,8 @@ def batches():
         (curve("dose", lambda share: 40 / (1 + np.exp(15 * (0.4 - share)))), "random"),
         (curve("age", lambda share: 30 * np.sin(6 * share), each=20, ticks=60), "random"),
         (batches(), "random"),
+        (curve("quantity", lambda share: 6 * np.floor(4 * share), each=6, ticks=100), "random"),
+        (curve("years_served", lambda share: 4 * np.floor(7 * share), each=20, ticks=35), "random"),
     ],
 )
 def test_a_clock_is_a_number_whose_neighbours_share_their_errors(table, split):
@@ -85,6 +87,14 @@ def test_lines_of_one_order_stay_together_so_a_coin_toss_is_not_predicted(fit, t
     assert (run.query(places).n == 1).mean() > 0.99
     assert findings(run, "no_signal")
     assert "agree in their labels" in run.report.read_text(encoding="utf-8").partition("<nav")[0]
+
+
+def test_visits_of_one_person_stay_together_though_no_one_column_is_fine_grained(fit):
+    rng = np.random.default_rng(0)
+    people = pd.DataFrame(rng.normal([50, 170, 78], [15, 7, 9], (300, 3)).round()).add_prefix("f")
+    visits = people.assign(y=rng.integers(0, 2, 300)).loc[rng.permutation(np.arange(1200) // 4)]
+    visits = visits.assign(pulse=rng.normal(70, 9, 1200).round()).reset_index(drop=True)
+    assert "agree in f0, f1 and f2" in fit(visits, target="y").summary["reasons"]["split"]
 
 
 def test_rows_that_agree_in_all_but_their_labels_are_no_group(fit):

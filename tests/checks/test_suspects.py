@@ -138,3 +138,20 @@ def test_a_faultless_holdout_still_leaves_doubt(fit):
     run = fit(homes().assign(price=lambda t: t.area > 120), target="price")
     scores = run.query("from metrics semi join run_info using (model) where part = 'holdout'")
     assert (scores.high - scores.low).min() > 0.03
+
+
+def test_a_price_per_area_with_a_little_noise_is_a_suspect_until_it_is_dropped(fit):
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame({"area": rng.normal(90, 20, ROWS).round()})
+    table["price"] = (table.area * 2000 + rng.normal(1e5, 4e4, ROWS)).round()
+    table["rate"] = (table.price / table.area * rng.normal(1, 0.01, ROWS)).round()
+    [finding] = findings(fit(table, target="price"), "suspicious")
+    assert "price is within 3% of area × rate" in finding["message"]
+    assert not suspects(fit(table, target="price", drop=["rate"]))
+
+
+def test_a_share_of_variation_names_its_scale(fit):
+    rng, table = loans()
+    claims, hours = table.failed.to_numpy() * rng.gamma(3, [[500], [2]], (2, ROWS))
+    run = fit(table[["x"]].assign(claim=claims.round(), hours=hours), target="claim")
+    assert "variation on a log scale" in findings(run, "suspicious")[0]["message"]

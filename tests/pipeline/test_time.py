@@ -110,3 +110,35 @@ def test_no_naive_guess_learns_from_the_holdout(fit, tmp_path):
     assert holdout_score(one_run, "last_year", "rmse") < holdout_score(
         one_run, "recent_level", "rmse"
     )
+
+
+def test_a_straight_trend_goes_on_at_its_whole_slope(fit):
+    table = pd.DataFrame({"month": pd.date_range("2020-01-01", periods=72, freq="MS")})
+    table["y"] = np.random.default_rng(0).normal(5000 - 50 * np.arange(72), 60)
+    predicted = fit(table[:60], target="y").predict(table[60:]).prediction
+    assert predicted.sum() == pytest.approx(table.y[60:].sum(), rel=0.05)
+
+
+@pytest.mark.parametrize("tested", [False, True])
+def test_a_year_and_a_month_keep_their_season_however_many_years_there_are(fit, tested):
+    table = shops()
+    table = table.assign(year=table.month.dt.year, month=table.month.dt.month)
+    run = (
+        fit(table[:384], target="sales", test=table[384:]) if tested else fit(table, target="sales")
+    )
+    assert "the same time a year before for each shop" in run.summary["headline"]
+
+
+def test_shops_with_several_rows_a_day_each_have_their_own_recent_level(fit):
+    rng = np.random.default_rng(0)
+    levels = 500 + 60 * np.arange(4) + rng.normal(0, 3, (400, 4)).cumsum(axis=0)
+    day, shop = np.arange(1600) // 4, rng.integers(0, 4, 1600)
+    table = pd.DataFrame({"day": walk().day.to_numpy()[day], "shop": [f"s{n}" for n in shop]})
+    run = fit(table.assign(y=rng.normal(levels[day, shop], 5)), target="y")
+    assert one(run, "select guess from naive_scores where metric = 'rmse'").endswith("each shop")
+
+
+def test_the_key_of_a_series_is_no_suspect_however_much_it_explains(fit):
+    table = shops()
+    sizes = 3.0 ** (np.arange(len(table)) % 8)
+    assert not findings(fit(table.assign(sales=table.sales * sizes), target="sales"), "suspicious")

@@ -1,6 +1,7 @@
 """Notice rows that belong together though no id says so: copies, and the lines of one thing."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import combinations
 
 import numpy as np
 
@@ -16,6 +17,8 @@ _LARGEST_SET_ROWS, _LARGEST_SET_TIMES = 20, 8
 _FEWEST_IN_BLOCK = 10
 # Two rows agree in a fine-grained column by chance at most this often.
 _FINE = 0.03
+# Coarser ones, such as age and height, are fine-grained in pairs. A third must then mostly agree.
+_COARSE, _MOST_PAIRED, _MOSTLY = 0.1, 4, 0.6
 _MOST_ANCHORS, _MOST_PAIRS = 6, 20_000
 # Columns go with an anchor if they agree this many times more than by chance, and nearly as often
 # as the one that agrees most.
@@ -59,11 +62,7 @@ def look_alike_groups(
 
     Only the labels of the `deciding` rows are looked at.
     """
-    fine = [c for c in columns if c.family != "nested" and _agreement_by_chance(c) <= _FINE]
-    repeating = [c for c in fine if len(c.distinct) <= (1 - _LEAST_COVERED / 2) * len(c.present)]
-    for anchor in sorted(repeating, key=_agreement_by_chance)[:_MOST_ANCHORS]:
-        if not (shared := _fingerprint(anchor, repeating)):
-            continue
+    for shared in filter(None, _fingerprints(columns)):
         groups = joint_codes(shared)
         groups = _dissolved(groups, _is_oversized(groups))
         if _share_their_labels(
@@ -71,6 +70,32 @@ def look_alike_groups(
         ):
             return groups, [column.name for column in columns if column in shared]
     return None
+
+
+def _fingerprints(columns: Sequence[Column]) -> Iterator[list[Column]]:
+    chances = {c: _agreement_by_chance(c) for c in columns if c.family != "nested"}
+    repeating = [
+        c
+        for c in sorted(chances, key=chances.__getitem__)
+        if chances[c] <= _COARSE and len(c.distinct) <= (1 - _LEAST_COVERED / 2) * len(c.present)
+    ]
+    fine = [column for column in repeating if chances[column] <= _FINE]
+    yield from (_fingerprint(anchor, fine) for anchor in fine[:_MOST_ANCHORS])
+    for pair in combinations(repeating[:_MOST_PAIRED], 2):
+        yield _fingerprint_of_pair(pair, repeating)
+
+
+def _fingerprint_of_pair(pair: tuple[Column, Column], columns: Sequence[Column]) -> list[Column]:
+    one, other = _pairs(_dissolved(joint_codes(pair), pair[0].missing | pair[1].missing))
+    if len(one) < FEWEST_GROUPS or _restates(*pair, one):
+        return []
+    further = [
+        column
+        for column in columns
+        if (column.values[one] == column.values[other]).mean() >= _MOSTLY
+        and not any(_restates(column, anchor, one) for anchor in pair)
+    ]
+    return [*pair, *further] if further else []
 
 
 def _fingerprint(anchor: Column, columns: Sequence[Column]) -> list[Column]:

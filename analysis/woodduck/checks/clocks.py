@@ -25,6 +25,8 @@ _ONE_WAY, _EVEN = 0.95, 0.6
 _SHARED_ERROR, _STANDARD_ERRORS = 0.15, 4
 # A dose may act along any smooth curve. Under the name of a time, a wavy one is a season.
 _TICKS_A_KNOT, _MOST_KNOTS, _KNOTS_IN_TIME = 20, 25, 2
+# Price tiers and pay bands jump, by this many times the usual change from one value to the next.
+_JUMP, _MOST_JUMPS = 5, 25
 _MOST_ROWS = 50_000
 
 
@@ -48,7 +50,10 @@ def find_clock(columns: Sequence[Column], outcome: Floats) -> str | None:
 
 
 def _is_named_like_time(column: Column) -> bool:
-    return bool(_TIME_WORDS & set(name_words(column.name)))
+    """A plural that leads, as in `years_experience`, is how long something has lasted."""
+    words = name_words(column.name)
+    lasted = len(words) > 1 and words[0].endswith("s")
+    return bool(_TIME_WORDS & set(words[lasted:]))
 
 
 def _only_counts_rows(column: Column) -> bool:
@@ -79,9 +84,12 @@ def _neighbours_share_errors(
     ticks = len(clock.distinct)
     knots = _KNOTS_IN_TIME if in_time else int(np.clip(ticks // _TICKS_A_KNOT, 3, _MOST_KNOTS))
     errors = outcome - outcome.mean(axis=0)
+    basis = _spline(ticks, knots)
+    if not in_time:
+        basis = np.hstack([basis, _jumps(clock.codes, unexplained(others, errors))])
     for _ in range(2):
         errors = _without_trend(
-            clock.codes, unexplained(others, _without_trend(clock.codes, errors, knots)), knots
+            clock.codes, unexplained(others, _without_trend(clock.codes, errors, basis)), basis
         )
     # A sharp bend that the trend misses makes a few large errors, which must not decide.
     limit = np.quantile(np.abs(errors), 0.9)
@@ -100,11 +108,25 @@ def _neighbours_share_errors(
     )
 
 
-def _without_trend(codes: Integers, values: Floats, knots: int) -> Floats:
-    """Take out a cubic spline in the rank of the clock."""
-    place = np.linspace(0, 1, int(codes.max()) + 1)[:, None]
+def _spline(ticks: int, knots: int) -> Floats:
+    """The terms of a cubic spline in the rank of the clock."""
+    place = np.linspace(0, 1, ticks)[:, None]
     bends = np.maximum(place - np.arange(1, knots + 1) / (knots + 1), 0) ** 3
-    basis, weight = np.hstack([place ** np.arange(4), bends]), np.sqrt(np.bincount(codes))[:, None]
+    return np.hstack([place ** np.arange(4), bends])
+
+
+def _jumps(codes: Integers, values: Floats) -> Floats:
+    """One term for each place where the level jumps."""
+    sizes = np.bincount(codes)
+    changes = np.diff(np.bincount(codes, values[:, 0]) / sizes)
+    changes = np.abs(changes - np.median(changes)) / np.sqrt(1 / sizes[1:] + 1 / sizes[:-1])
+    largest = np.argsort(-changes)[:_MOST_JUMPS]
+    places = largest[changes[largest] > _JUMP * np.median(changes)]
+    return (np.arange(len(sizes))[:, None] > places).astype(float)
+
+
+def _without_trend(codes: Integers, values: Floats, basis: Floats) -> Floats:
+    weight = np.sqrt(np.bincount(codes))[:, None]
     sums = np.column_stack([np.bincount(codes, column) for column in values.T])
     fitted = basis @ np.linalg.lstsq(basis * weight, sums / weight, rcond=None)[0]
     return np.asarray(values - fitted[codes])

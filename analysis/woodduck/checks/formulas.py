@@ -6,7 +6,7 @@ from itertools import combinations
 import numpy as np
 
 from woodduck.checks.columns import SECONDS_A_DAY, Column
-from woodduck.checks.identities import Leak, Term, identity, trimmed_fit
+from woodduck.checks.identities import Leak, Term, identity, near_product, trimmed_fit
 from woodduck.estimators.inputs import Floats, some_of
 
 _MOST_PARTS = 40
@@ -17,7 +17,7 @@ _MOST_PAIRED = 8
 
 
 def find_formula(columns: Sequence[Column], target: Column) -> Leak | None:
-    """Return the plainest certain identity, or else a weighted sum."""
+    """Return the plainest certain identity, or else a weighted sum or a near miss."""
     doubtful = None
     for terms, logged, shift in _searches(columns, target):
         leak = _search(terms, target, logged, shift)
@@ -126,12 +126,12 @@ def _search(terms: Sequence[Term], target: Column, logged: bool, shift: float) -
         parts = [terms[kept[place]] for place in places]
         several = 2 <= len({name for part in parts for name in part.sources}) <= _MOST_PARTS
         # With few rows for each part, some formula always fits.
-        if (
-            several
-            and len(goal) >= 4 * len(parts)
-            and (leak := identity(parts, trial[places], target, logged))
-        ):
+        if not several or len(goal) < 4 * len(parts):
+            continue
+        if leak := identity(parts, trial[places], target, logged):
             return leak
+        if logged and not shift:
+            return near_product(parts, trial[places], target)
     return None
 
 

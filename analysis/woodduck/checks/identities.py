@@ -9,6 +9,8 @@ from woodduck.checks.columns import Column
 from woodduck.estimators.inputs import Array, Floats, some_of
 
 _FEW_VALUES = 10
+# A ratio that was worked out from slightly other figures is still this close.
+_NEAR = 0.03
 
 
 @dataclass(frozen=True)
@@ -16,7 +18,7 @@ class Leak:
     columns: tuple[str, ...]
     # As a clause: "count = casual + registered in every row".
     identity: str
-    # False for a weighted sum, which honest predictors of a noiseless target make too.
+    # False for a weighted sum or a near miss, which honest predictors can make too.
     certain: bool = True
 
 
@@ -111,6 +113,27 @@ def identity(parts: Sequence[Term], powers: Floats, target: Column, logged: bool
                 certain,
             )
     return None
+
+
+def near_product(parts: Sequence[Term], powers: Floats, target: Column) -> Leak | None:
+    """Test a product that misses by more than rounding, as a price per area often does."""
+    with np.errstate(all="ignore"):
+        ratios = target.values / np.prod(
+            np.column_stack([p.values for p in parts]) ** powers, axis=1
+        )
+    known = np.isfinite(ratios) & (ratios != 0)
+    if known.mean() < 0.5:
+        return None
+    scale = float(f"{np.median(ratios[known]):.3g}")
+    matches = np.abs(ratios[known] / scale - 1) <= _NEAR
+    if not nearly_always(matches, target.values[known]):
+        return None
+    formula = _formula([part.name for part in parts], powers, True, scale, 0)
+    return Leak(
+        tuple(dict.fromkeys(name for part in parts for name in part.sources)),
+        f"{target.name} is within {_NEAR:.0%} of {formula} {in_rows(matches)}",
+        certain=False,
+    )
 
 
 def _formula(names: Sequence[str], powers: Floats, logged: bool, scale: float, shift: float) -> str:

@@ -10,7 +10,6 @@ from woodduck.warehouse import Database
 
 # A year and a part of it: 2024-Q1, 2024 W7, 2024M01, 2023/24.
 _PERIOD = r"(?i)(?:FY ?)?((?:19|20)\d\d)(?:[-_ /]?[QWMHS]|[-_/])(\d\d?)"
-_ENOUGH_YEARS = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,14 +39,14 @@ def _written(db: Database, relation: str, columns: Sequence[Column]) -> list[Per
 
 
 def _in_parts(columns: Sequence[Column]) -> list[Period]:
-    """Where the years are too few to split by and no date helps, months and days order the rows."""
+    """Where no date does, a year with its months and days orders the rows."""
     numbers = {column.name.lower(): column for column in columns if column.family == "number"}
     year = numbers.get("year")
     parts = (
         ("month", "day") if "month" in numbers else ("week",) if "week" in numbers else ("quarter",)
     )
     within = [numbers[name] for name in parts if name in numbers]
-    if year is None or not within or len(year.distinct) >= _ENOUGH_YEARS:
+    if year is None or not within:
         return []
     if any(column.family == "date" for column in columns):
         return []

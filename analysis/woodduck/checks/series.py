@@ -7,6 +7,8 @@ from math import prod
 import numpy as np
 
 from woodduck.checks.columns import Column, joint_codes
+from woodduck.checks.identifiers import named_like_id
+from woodduck.checks.signal import neighbour_correlation
 from woodduck.estimators.inputs import Floats, Integers
 
 _MOST_KEYS, _MOST_CANDIDATES = 3, 15
@@ -14,6 +16,8 @@ _MOST_KEYS, _MOST_CANDIDATES = 3, 15
 _SEARCH_ROWS, _SEARCH_CELLS = 5_000, 20_000_000
 # A series has one row a period, but for a few mistakes, and is there in a good part of them.
 _UNIQUE_SHARE, _LEAST_PRESENCE = 0.95, 0.4
+# A level of its own wanders if one period's gap from the others lasts this well into the next.
+_LASTING, _STANDARD_ERRORS = 0.3, 5
 # Whole cycles are among these, as a mean over one is free of its season.
 _WINDOWS = (1, 2, 3, 4, 7, 12, 24, 28, 52, 91, 168, 365, 1000, 5000)
 
@@ -44,6 +48,24 @@ def find_series(columns: Sequence[Column], periods: Integers) -> list[Column]:
         if presences and max(presences.values()) >= max(_LEAST_PRESENCE, 1.3 / count):
             return [named[key.name] for key in max(presences, key=presences.__getitem__)]
     return []
+
+
+def find_wandering(columns: Sequence[Column], periods: Integers, target: Floats) -> list[Column]:
+    """For series with several rows a period: the key, if any, whose levels go their own way."""
+    count = int(periods.max()) + 1
+    keys = [c for c in columns if c.family == "text" or named_like_id(c.name)]
+    keys = [key for key in keys if len(key.distinct) * count * _LEAST_PRESENCE <= len(periods)]
+    lasting = {}
+    for key in keys[:_MOST_CANDIDATES]:
+        gaps = target
+        for codes in (key.codes, periods):
+            gaps = gaps - (np.bincount(codes, gaps) / np.maximum(np.bincount(codes), 1))[codes]
+        cells = np.unique(key.codes * count + periods, return_inverse=True)[1]
+        means = np.bincount(cells, gaps) / np.bincount(cells)
+        least = max(_LASTING, _STANDARD_ERRORS / np.sqrt(len(means)))
+        if len(key.distinct) > 1 and (share := neighbour_correlation(means[:, None])) > least:
+            lasting[key] = share
+    return [max(lasting, key=lasting.__getitem__)] if lasting else []
 
 
 def _presence(series: Integers, moments: Integers) -> float:

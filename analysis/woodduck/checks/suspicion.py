@@ -19,10 +19,13 @@ _MOST_OF_CLASS, _PART_OF_CLASS, _ONLY_IN_CLASS = 0.5, 0.2, 0.99
 _LARGEST_CLASS = 0.6
 
 
-def why_suspicious(column: Column, outcome: Floats, target: Column, by_time: float) -> str | None:
+def why_suspicious(
+    column: Column, outcome: Floats, target: Column, by_time: float, *, logged: bool
+) -> str | None:
     """If one column alone all but settles the target, say how. Classes are given as text.
 
     `by_time` is the share that time alone explains, as then does any column that moves with it.
+    `logged` says that the outcome is on a log scale.
     """
     least = (1 + by_time) / 2
     blanks = int(column.missing.sum())
@@ -34,9 +37,13 @@ def why_suspicious(column: Column, outcome: Floats, target: Column, by_time: flo
     if target.family == "text":
         return _gives_the_class(column, outcome, target, least)
     rows = _while_open(column, target)
-    return _gives_the_amount(
-        column.take(rows), outcome[rows] - outcome[rows].mean(axis=0), target.take(rows), least
-    )
+    column, target = column.take(rows), target.take(rows)
+    strength = explained_by(column, outcome[rows] - outcome[rows].mean(axis=0))
+    if strength > max(_OF_AMOUNTS, least):
+        return _alone(strength) + (" on a log scale" if logged else "")
+    if _in_bands(column.codes[~column.missing], target.values[~column.missing]):
+        return "each of its values stands for a range of the target, with no overlap"
+    return None
 
 
 def _gives_the_class(column: Column, outcome: Floats, target: Column, least: float) -> str | None:
@@ -45,14 +52,6 @@ def _gives_the_class(column: Column, outcome: Floats, target: Column, least: flo
     if column.family != "text" and _in_bands(target.codes[~column.missing], column.present):
         return "cutting it into ranges gives the classes exactly"
     return _is_the_outcome(column, target)
-
-
-def _gives_the_amount(column: Column, outcome: Floats, target: Column, least: float) -> str | None:
-    if (strength := explained_by(column, outcome)) > max(_OF_AMOUNTS, least):
-        return _alone(strength)
-    if _in_bands(column.codes[~column.missing], target.values[~column.missing]):
-        return "each of its values stands for a range of the target, with no overlap"
-    return None
 
 
 def _alone(strength: float) -> str:

@@ -6,7 +6,7 @@ import numpy as np
 
 from woodduck.checks.columns import joint_codes
 from woodduck.checks.periods import read_periods
-from woodduck.checks.series import best_window, find_series
+from woodduck.checks.series import best_window, find_series, find_wandering
 from woodduck.checks.timeline import Timeline, timeline_of, written_timeline
 from woodduck.estimators.inputs import AHEAD, EXPOSURE, Input
 from woodduck.features.offsets import OffsetWriter, source_column
@@ -65,9 +65,9 @@ def _add_time(
     if len(distinct) < 2:
         return
     usable = [c for c in problem.columns if c.name not in {*features.barred, *time}]
-    series = find_series([column.take(rows) for column in usable], periods)
+    usable, target = [column.take(rows) for column in usable], problem.outcome(rows)[:, 0]
+    series = find_series(usable, periods) or find_wandering(usable, periods, target)
     names = [column.name for column in series]
-    target = problem.outcome(rows)[:, 0]
     window = best_window(
         joint_codes(series) if series else np.zeros(len(rows), np.int64),
         periods,

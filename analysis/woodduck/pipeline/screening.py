@@ -10,6 +10,7 @@ from woodduck.checks.columns import Column, read_columns
 from woodduck.checks.identities import Leak
 from woodduck.checks.leaks import find_leaks
 from woodduck.checks.roles import Role, leak_role, unreadable_role
+from woodduck.checks.series import find_series
 from woodduck.checks.signal import explained_by
 from woodduck.checks.suspicion import why_suspicious
 from woodduck.errors import WoodduckError
@@ -67,9 +68,11 @@ class Screened:
     def inputs(self, one_hot: set[str], time_column: str | None) -> list[Input]:
         """The columns of the matrix, before any category's levels are learned."""
         inputs = []
+        # The year shares the slope with its date, so it must go on as far.
+        trends = (time_column, f"{time_column}_year") if time_column else ()
         for feature in self.used:
             if not feature.is_category:
-                inputs.append(Input(feature.name, trend=feature.name == time_column))
+                inputs.append(Input(feature.name, trend=feature.name in trends))
             if feature.is_category or feature.name in one_hot:
                 inputs.append(Input(feature.name, (), on_request=not feature.is_category))
         return inputs
@@ -214,7 +217,9 @@ def _suspicious(
     found: dict[tuple[str, ...], str] = {}
     if not problem.study.whole_batch:
         for leak in roles.leaks:
-            if staying := tuple(name for name in leak.columns if name in used):
+            staying = tuple(name for name in leak.columns if name in used)
+            # With one part dropped, a formula that may be honest gives nothing away.
+            if staying and (leak.certain or staying == leak.columns):
                 found[staying] = leak.identity
     found |= {(n,): role.suspect for n, role in roles.found.items() if role.suspect and n in used}
     outcome = problem.outcome(problem.split.training)
@@ -224,11 +229,14 @@ def _suspicious(
     if problem.split.time_column:
         moments = problem.split.structure.units[problem.split.training].astype(float)
         by_time = explained_by(Column("", "DOUBLE", moments), outcome)
+        # Which series a row belongs to is known ahead, as its time is.
+        keys = [c.take(problem.split.training) for c in problem.columns if c.name in used - time]
+        time |= {key.name for key in find_series(keys, np.unique(moments, return_inverse=True)[1])}
     for column in sorted(columns, key=lambda column: len(sources[column.name])):
         names = tuple(sources[column.name])
         if set(names) <= time or any(set(flagged) & set(names) for flagged in found):
             continue
-        if why := why_suspicious(column, outcome, target, by_time):
+        if why := why_suspicious(column, outcome, target, by_time, logged=bool(problem.scale)):
             made = column.name if problem.study.step_files else "one feature"
             found[names] = why if len(names) == 1 else f"{made} is made from them, and {why}"
     return found

@@ -34,6 +34,8 @@ def total_findings(db: Database, model: str) -> list[Finding]:
         f"Added up over the holdout, the predictions of {target} come out {abs(bias):.0%} too "
         f"{'high' if bias > 0 else 'low'}."
     )
+    if not beyond_chance:
+        message += " With so few rows, that may be chance."
     # If the typical row is as far off, the level has moved, and no other metric would help.
     typical = db.value(
         "select median(ln((1 + greatest(predicted, 0)) / (1 + greatest(actual, 0)))) "
