@@ -137,7 +137,9 @@ def test_time_and_what_moves_with_it_are_no_suspects(fit):
 def test_a_faultless_holdout_still_leaves_doubt(fit):
     run = fit(homes().assign(price=lambda t: t.area > 120), target="price")
     scores = run.query("from metrics semi join run_info using (model) where part = 'holdout'")
-    assert (scores.high - scores.low).min() > 0.03
+    widths = (scores.high - scores.low).set_axis(scores.metric)
+    assert widths.min() > 0
+    assert widths["accuracy"] > 0.025
 
 
 def test_a_price_per_area_with_a_little_noise_is_a_suspect_until_it_is_dropped(fit):

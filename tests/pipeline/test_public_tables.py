@@ -22,7 +22,8 @@ def test_it_runs_with_no_honest_column_excluded(shared_data, fit, name):
     assert (summary["task"], summary["rows"]["read"]) == (table.task, table.rows)
     assert summary["split"] == ("time" if name in BY_TIME else "random")
     assert set(summary["excluded"]) == NOT_PREDICTORS.get(name, set())
-    assert summary["interval"][1] < summary["baseline"]
+    assert "reliably" not in summary["headline"]
+    assert summary["score"] < summary["baseline"]
     assert not findings(run, "failed_model")
     if with_pdf and not any("Pango" in message for message in run.messages):
         assert (run.folder / "report.pdf").read_bytes().startswith(b"%PDF")

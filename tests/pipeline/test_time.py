@@ -126,7 +126,8 @@ def test_a_year_and_a_month_keep_their_season_however_many_years_there_are(fit, 
     run = (
         fit(table[:384], target="sales", test=table[384:]) if tested else fit(table, target="sales")
     )
-    assert "the same time a year before for each shop" in run.summary["headline"]
+    guess = one(run, "select guess from naive_scores where metric = 'rmse'")
+    assert guess == "repeating the same time a year before for each shop"
 
 
 def test_shops_with_several_rows_a_day_each_have_their_own_recent_level(fit):
@@ -142,3 +143,10 @@ def test_the_key_of_a_series_is_no_suspect_however_much_it_explains(fit):
     table = shops()
     sizes = 3.0 ** (np.arange(len(table)) % 8)
     assert not findings(fit(table.assign(sales=table.sales * sizes), target="sales"), "suspicious")
+
+
+def test_one_huge_gain_does_not_make_a_steady_winner_look_lucky(fit):
+    rng = np.random.default_rng(0)
+    table = walk(1000).assign(storm=np.isin(np.arange(1000) // 4, [20, 60, 100, 140, 190, 230]))
+    run = fit(table.assign(y=rng.normal(500 + 10 * table.x - 400 * table.storm, 3)), target="y")
+    assert run.summary["score"] < 0.3 * run.summary["baseline"]

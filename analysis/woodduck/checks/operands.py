@@ -46,13 +46,13 @@ def is_clock(column: Column) -> bool:
         may_tell_time(column)
         or _is_calendar_part(column)
         or _holds_dates(column)
-        or _counts_along(column)
+        or (_counts_along(column) and not _is_time_of_day(column))
     )
 
 
 def is_label(column: Column) -> bool:
     """Whether whole numbers stand for things, such as agents, though they are read as numbers."""
-    if not column.is_whole:
+    if not column.is_whole or _is_time_of_day(column):
         return False
     words = name_words(column.name)
     if words and set(words) <= _THINGS:

@@ -11,10 +11,10 @@ from woodduck.errors import WoodduckError
 from woodduck.estimators import fitting
 from woodduck.estimators.candidates import BLEND, Candidate
 from woodduck.estimators.fitting import FitError, Fitted, Job
-from woodduck.estimators.inputs import Floats, Input, Integers, Rows
+from woodduck.estimators.inputs import Array, Floats, Input, Integers, Rows
 from woodduck.estimators.model import Blend
 from woodduck.evaluation.choosing import cheapest_threshold, choose_blend
-from woodduck.evaluation.metrics import Scorer, Z
+from woodduck.evaluation.metrics import Score, Scorer, Z
 from woodduck.pipeline.featuring import FeatureFit, Features
 from woodduck.pipeline.problem import Problem
 from woodduck.pipeline.workers import Workers
@@ -23,6 +23,9 @@ from woodduck.tasks.metrics import Metric
 _Result = TypeVar("_Result")
 # Slow fits start first, so that the quick ones fill the gaps at the end.
 _SLOWEST_FIRST = ("boosting", "forest", "linear", "tree", "baseline")
+
+# A coin wins nine of ten tosses about once in a hundred tries.
+_NEARLY_EVERY_STRETCH = 0.9
 
 
 @dataclass(frozen=True)
@@ -150,15 +153,25 @@ def _unless_luck(
 ) -> str:
     """In a few periods, a model can win by following a drift that won't go on.
 
-    So it must beat the recent level beyond chance, counting each stretch of time once.
+    So it must beat the recent level beyond chance, counting each stretch of time once. One
+    huge gain makes that test blind, so it is also enough to win in nearly every stretch.
     """
     recent = next((candidate.name for candidate in candidates if candidate.repeats), None)
     if recent is None:
         return best
-    scorer = Scorer.for_structure(rows, problem.split.structure.take(positions), threshold)
-    naive, ours = (scorer.loss(problem.metric.name, predictions[name]) for name in (recent, best))
-    gain = naive - ours
-    return recent if gain.value**2 < Z**2 * gain.cluster_variance else best
+    structure, metric = problem.split.structure.take(positions), problem.metric.name
+
+    def gain(scorer: Scorer, part: Array | slice) -> Score:
+        naive, ours = (scorer.loss(metric, predictions[name][part]) for name in (recent, best))
+        return naive - ours
+
+    overall = gain(Scorer.for_structure(rows, structure, threshold), slice(None))
+    stretches = structure.resampling()[1]
+    if stretches is None or overall.value**2 >= Z**2 * overall.cluster_variance:
+        return best
+    parts = (stretches == stretch for stretch in np.unique(stretches))
+    wins = [gain(Scorer(rows.take(part), threshold=threshold), part).value > 0 for part in parts]
+    return best if np.mean(wins) >= _NEARLY_EVERY_STRETCH else recent
 
 
 def _blend(
