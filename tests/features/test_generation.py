@@ -145,6 +145,14 @@ def test_nothing_is_discovered_from_a_clock(tmp_path, name, values):
     assert not is_discovered_in(table, tmp_path)
 
 
+def test_times_of_day_make_a_duration_though_the_file_is_sorted_by_one(tmp_path):
+    rng = np.random.default_rng(0)
+    start = np.sort(rng.integers(0, 1200, (10, 200))).ravel()
+    end = start + rng.integers(10, 200, 2000)
+    table = pd.DataFrame({"left": start, "came": end}).map(lambda m: m // 60 * 100 + m % 60)
+    assert is_discovered_in(table.assign(y=rng.normal(end - start, 10)), tmp_path)
+
+
 def is_discovered_in(table, folder):
     folder.mkdir(exist_ok=True)
     table.to_csv(folder / "rows.csv", index=False)
