@@ -6,7 +6,7 @@ import numpy as np
 
 from woodduck.checks.columns import Column, name_words
 from woodduck.checks.identifiers import named_like_id
-from woodduck.checks.signal import is_sorted_by, neighbour_correlation, unexplained
+from woodduck.checks.signal import is_sorted_by, level_sums, neighbour_correlation, unexplained
 from woodduck.estimators.inputs import Floats, Integers
 
 _CYCLING_WORDS = {"second", "minute", "hour", "day", "week", "month", "quarter"}
@@ -100,8 +100,8 @@ def _neighbours_share_errors(
     if ticks == len(errors) or (in_time and by_row):
         return by_row
     # Rows of one value may be a group, as of a batch. In a clock, neighbouring values go together.
-    sizes = np.bincount(clock.codes)[:, None]
-    means = np.column_stack([np.bincount(clock.codes, column) for column in errors.T]) / sizes
+    sizes, sums = level_sums(clock.codes, errors)
+    means = sums / sizes
     matters = (sizes * means**2).sum() > _SHARED_ERROR * (errors**2).sum()
     return bool(matters) and neighbour_correlation(means) > max(
         2 * _SHARED_ERROR, 3 / np.sqrt(ticks)
@@ -126,7 +126,7 @@ def _jumps(codes: Integers, values: Floats) -> Floats:
 
 
 def _without_trend(codes: Integers, values: Floats, basis: Floats) -> Floats:
-    weight = np.sqrt(np.bincount(codes))[:, None]
-    sums = np.column_stack([np.bincount(codes, column) for column in values.T])
+    sizes, sums = level_sums(codes, values)
+    weight = np.sqrt(sizes)
     fitted = basis @ np.linalg.lstsq(basis * weight, sums / weight, rcond=None)[0]
     return np.asarray(values - fitted[codes])

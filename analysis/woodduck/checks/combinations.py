@@ -8,7 +8,7 @@ from itertools import combinations
 import numpy as np
 
 from woodduck.checks.operands import COORDINATE, TIME_OF_DAY
-from woodduck.checks.signal import explained
+from woodduck.checks.signal import explained, level_sums
 from woodduck.estimators.inputs import Array, Floats, Integers, some_of
 from woodduck.features.generation import Discovery
 from woodduck.features.values import LARGEST_NUMBER
@@ -187,8 +187,8 @@ def _probe(rows: int) -> Integers:
 
 
 def _sums(codes: Array, errors: Floats) -> tuple[Floats, Floats]:
-    sizes = np.maximum(np.bincount(codes), 1)[:, None]
-    return sizes, np.column_stack([np.bincount(codes, column) for column in errors.T])
+    sizes, sums = level_sums(codes, errors)
+    return np.maximum(sizes, 1), sums
 
 
 def _gain(codes: Array, errors: Floats) -> float:

@@ -25,14 +25,14 @@ def outcome_of(target: Floats, *, classifies: bool) -> Floats:
     return np.asfortranarray(outcome - outcome.mean(axis=0))
 
 
-def _level_sums(codes: Integers, outcome: Floats) -> tuple[Floats, Floats]:
+def level_sums(codes: Integers, outcome: Floats) -> tuple[Floats, Floats]:
     sizes = np.bincount(codes).astype(float)
     return sizes[:, None], np.column_stack([np.bincount(codes, column) for column in outcome.T])
 
 
 def explained(codes: Integers, outcome: Floats) -> float:
     """The share of the outcome's variance that the other rows of each row's level predict."""
-    sizes, sums = _level_sums(codes, outcome)
+    sizes, sums = level_sums(codes, outcome)
     others = (sums[codes] - outcome) / np.maximum(sizes[codes] - 1, 1)
     total = (outcome**2).sum()
     return float(1 - ((outcome - others) ** 2).sum() / total) if total else 0.0
@@ -58,7 +58,7 @@ def unexplained(columns: Sequence[Column], outcome: Floats, rows_a_bin: int = 30
     binned = [column.bins(int(np.clip(len(outcome) // rows_a_bin, 2, 24))) for column in columns]
     for _ in range(2):
         for codes in binned:
-            sizes, sums = _level_sums(codes, left)
+            sizes, sums = level_sums(codes, left)
             left -= (sums / (sizes + 5))[codes]
     return left
 
