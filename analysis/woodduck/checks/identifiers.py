@@ -5,7 +5,7 @@ import re
 import numpy as np
 
 from woodduck.checks.columns import Column, name_words
-from woodduck.checks.signal import explained, explained_by, neighbour_correlation
+from woodduck.checks.signal import explained, explained_by, level_sums, neighbour_correlation
 from woodduck.estimators.inputs import Floats
 
 _ID_WORDS = {"id", "pid", "uid", "uuid", "guid", "key", "idx", "rowid", "rownames", "unnamed"}
@@ -91,9 +91,8 @@ def named_like_code(name: str) -> bool:
 
 def order_matters(column: Column, outcome: Floats) -> bool:
     """Whether neighbouring values have more alike targets than chance would give them."""
-    codes = column.codes[~column.missing]
-    sums = np.column_stack([np.bincount(codes, values) for values in outcome[~column.missing].T])
-    means = sums / np.bincount(codes)[:, None]
+    sizes, sums = level_sums(column.codes[~column.missing], outcome[~column.missing])
+    means = sums / sizes
     return bool(neighbour_correlation(means) > 2 / np.sqrt(len(means)))
 
 
