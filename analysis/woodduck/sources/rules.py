@@ -34,6 +34,8 @@ class Reading:
     rules: dict[str, Rule]
     encoding: str | None = None
     findings: list[Finding] = field(default_factory=list, compare=False)
+    # Every header of the input, in order, before `distinct_names`. Older runs have none.
+    headers: tuple[str, ...] = ()
 
     @property
     def types(self) -> dict[str, str]:
@@ -45,7 +47,8 @@ class Reading:
             for name, rule in self.rules.items()
         ]
         stored = {"format": _FORMAT, "target": self.target, "encoding": self.encoding}
-        return json.dumps(stored | {"time_zone": "UTC", "columns": columns}, ensure_ascii=False)
+        stored_table = {"time_zone": "UTC", "columns": columns, "headers": self.headers}
+        return json.dumps(stored | stored_table, ensure_ascii=False)
 
     @classmethod
     def from_json(cls, text: str) -> Self:
@@ -54,7 +57,8 @@ class Reading:
         for column in stored["columns"]:
             name, levels = column.pop("name"), tuple(column.pop("levels", ()))
             rules[name] = Rule(**column, levels=levels)
-        return cls(stored["target"], rules, stored["encoding"])
+        headers = tuple(stored.get("headers", ()))
+        return cls(stored["target"], rules, stored["encoding"], headers=headers)
 
 
 def kind_of(type: str) -> Kind:

@@ -61,7 +61,8 @@ def read_source(
     ]
     encoding = source.raw.encoding
     is_legacy = encoding and not encoding.lower().startswith("utf")
-    return Reading(target, rules, encoding if is_legacy else None, findings)
+    headers = tuple(source.raw.headers)
+    return Reading(target, rules, encoding if is_legacy else None, findings, headers)
 
 
 def _type_columns(source: Input) -> Typing:
