@@ -56,8 +56,8 @@ def load(path: str, /, **fragments: object) -> str:
 
 def parse_select(sql: str, *, file: str) -> Node:
     """Return the syntax tree of one SELECT, as DuckDB's own parser sees it."""
-    query = "select json_serialize_sql(?, skip_null := true, skip_empty := true)"
-    parsed = json.loads(_parser().cursor().execute(query, [sql]).fetchall()[0][0])
+    _check_parser()
+    parsed = _serialized(sql)
     if parsed.get("error_type") == "parser":
         line = sql.encode()[: int(parsed.get("position", 0))].count(b"\n") + 1
         raise WoodduckError(f"{file}, line {line}: {parsed['error_message']}.")
@@ -104,6 +104,31 @@ def located_error(error: duckdb.Error, *, file: str, lines_before: int = 0) -> W
     # The caret under the quoted line keeps its place.
     quoted = " " * len(where[0].strip()) + message[where.end() :]
     return WoodduckError(f"{file}, line {line}: {message[: where.start()]}\n{quoted}")
+
+
+def _serialized(sql: str) -> Any:
+    query = "select json_serialize_sql(?, skip_null := true, skip_empty := true)"
+    return json.loads(_parser().cursor().execute(query, [sql]).fetchall()[0][0])
+
+
+@cache
+def _check_parser() -> None:
+    """DuckDB promises no shape for its trees, and a check that finds nothing in one would pass."""
+    nodes = list(walk(_serialized(load("parser/probe"))))
+    landmarks = json.loads(files("woodduck.sql").joinpath("parser/landmarks.json").read_bytes())
+    if not all(any(_has(node, landmark) for node in nodes) for landmark in landmarks):
+        raise WoodduckError(
+            f"DuckDB {duckdb.__version__} describes SQL in a way that woodduck does not know, so "
+            'no SQL can be checked. Install one that it knows: pip install "duckdb==2.0.1"'
+        )
+
+
+def _has(tree: Any, part: Any) -> bool:
+    if isinstance(part, dict):
+        return isinstance(tree, dict) and all(k in tree and _has(tree[k], part[k]) for k in part)
+    if isinstance(part, list):
+        return isinstance(tree, list) and len(tree) == len(part) and all(map(_has, tree, part))
+    return bool(tree == part)
 
 
 @cache

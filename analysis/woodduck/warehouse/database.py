@@ -34,8 +34,6 @@ class Database:
         )
         config: dict[str, Any] = {
             "autoinstall_known_extensions": False,
-            # DuckDB 2.0 turns a TRY_CAST over a file into a strict cast inside the file's reader.
-            "disabled_optimizers": "type_pushdown",
             "python_enable_replacements": False,
             "temp_directory": self._spill.name,
         }
@@ -46,6 +44,11 @@ class Database:
         # Attaching, where connecting would share an instance with the user's own connection.
         self.connection = duckdb.connect(config=config)
         self.run("set global TimeZone = 'UTC'; set enable_progress_bar = false")
+        # DuckDB 2.0 turns a TRY_CAST over a file into a strict cast inside the file's reader.
+        for name in self.values(
+            "select name from duckdb_optimizers() where name = 'type_pushdown'"
+        ):
+            self.run(f"set disabled_optimizers = {literal(name)}")
         if path:
             # The older storage version lets users' older clients open the file.
             mode = "storage_version 'v1.4.0'" if writable else "read_only"
