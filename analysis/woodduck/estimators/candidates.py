@@ -58,13 +58,17 @@ _LIMITS = {
 
 @dataclass(frozen=True)
 class Candidate:
-    """A model to fit. Only those that woodduck picks itself use the fields after `one_hot`."""
+    """A model to fit. Only those that woodduck picks itself use the fields after `left_out`."""
 
     name: str
     estimator: str
     params: Mapping[str, Any] = field(default_factory=dict)
     transform: Transform = None
+    # Features to read as categories: a column for each level, unless they are `regrouped`.
     one_hot: tuple[str, ...] = ()
+    # The target's classes, which `params` may name, and features that the model must not read.
+    labels: tuple[str, ...] = ()
+    left_out: frozenset[str] = frozenset()
     # Scale and bend a linear model's inputs; bin those of an ensemble.
     prepared: bool = False
     # Boosting: order a category's levels by their target, rather than regroup them at each split.
@@ -89,6 +93,12 @@ class Candidate:
         return ESTIMATORS[self.estimator].kind
 
     @property
+    def regrouped(self) -> list[str]:
+        """The features that histogram boosting is told to read as categories of its own."""
+        named = self.params.get("categorical_features")
+        return named if isinstance(named, list) else []
+
+    @property
     def description(self) -> str:
         if self.repeats:
             return self.repeats[1][:1].upper() + self.repeats[1][1:]
@@ -106,7 +116,8 @@ class Candidate:
             words += f" of {self.params['max_leaf_nodes']} leaves"
         if self.transform:
             words += ", on log1p of the target" + (", re-centred" if self.recentred else "")
-        return words + (", with one-hot columns" if self.one_hot else "")
+        has_one_hot = len(self.one_hot) > len(self.regrouped)
+        return words + (", with one-hot columns" if has_one_hot else "")
 
 
 def baseline(metric: Metric, repeats: tuple[str, str] | None = None) -> Candidate:

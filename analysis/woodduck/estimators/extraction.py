@@ -48,7 +48,7 @@ def from_cart(estimator: Any) -> Model:
 
 
 def from_histogram_boosting(estimator: Any, rounds: int | None) -> Model:
-    """Take the trees of the first `rounds` rounds, or of all."""
+    """Take the trees of the first `rounds` rounds, or of all. Categories must come first."""
     start = estimator._baseline_prediction[0].astype(float)
     fitted = [tree for one_round in estimator._predictors[:rounds] for tree in one_round]
     sizes = [len(tree.nodes) for tree in fitted]
@@ -56,11 +56,6 @@ def from_histogram_boosting(estimator: Any, rounds: int | None) -> Model:
     nodes = np.concatenate([tree.nodes for tree in fitted])
     leaf = nodes["is_leaf"].astype(bool)
     offsets = np.repeat(roots, sizes)
-    # Categorical columns are moved to the front.
-    native = estimator.is_categorical_
-    places = np.arange(estimator.n_features_in_)
-    if native is not None:
-        places = np.concatenate([places[native], places[~native]])
     threshold = np.where(leaf, np.nan, nodes["num_threshold"])
     regrouped = np.flatnonzero(nodes["is_categorical"].astype(bool) & ~leaf)
     code_set = np.full(len(nodes), -1)
@@ -70,7 +65,7 @@ def from_histogram_boosting(estimator: Any, rounds: int | None) -> Model:
         outputs=np.arange(len(fitted)) % len(start),
         left=np.where(leaf, LEAF, nodes["left"] + offsets),
         right=np.where(leaf, LEAF, nodes["right"] + offsets),
-        input=np.where(leaf, LEAF, places[nodes["feature_idx"]]),
+        input=np.where(leaf, LEAF, nodes["feature_idx"]),
         threshold=threshold,
         cut=threshold.copy(),
         missing_left=nodes["missing_go_to_left"].astype(bool),

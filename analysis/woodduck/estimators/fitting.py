@@ -16,6 +16,7 @@ from woodduck.estimators.candidates import ESTIMATORS, Candidate
 from woodduck.estimators.inputs import EXPOSURE, Array, Floats, Input, Rows, place_of, some_of
 from woodduck.estimators.linear import LinearDesign
 from woodduck.estimators.model import Link, Model, from_scale, to_scale
+from woodduck.estimators.named_params import by_position
 from woodduck.estimators.terms import Terms
 from woodduck.estimators.tree_design import TreeDesign
 from woodduck.tasks.metrics import deviances
@@ -141,7 +142,8 @@ def _fit_estimator(job: Job) -> tuple[Model, float | None]:
         design = LinearDesign(candidate, job.inputs, columns, rows, classifies=job.classes > 0)
     else:
         design = TreeDesign(candidate, job.inputs, columns, rows, classifies=job.classes > 0)
-    estimator = _estimator(candidate, job.seed, design.params())
+        columns = design.columns
+    estimator = _estimator(candidate, job.seed, _bound(job, columns, rows) | design.params())
     designed = replace(rows, matrix=design.values(rows.matrix))
     tuned, rounds = None, None
     if candidate.tuned and (validation := _validation_rows(job, rows)):
@@ -168,11 +170,17 @@ def _fit_constant(job: Job) -> Model:
         transform = None if candidate.recentred else candidate.transform
         candidate = Candidate(candidate.name, estimator, transform=transform)
     job = replace(job, candidate=candidate)
-    rows, dummy = _on_model_scale(job.rows, job), _estimator(candidate, job.seed, {})
+    rows = _on_model_scale(job.rows, job)
+    dummy = _estimator(candidate, job.seed, _bound(job, [], rows))
     dummy.fit(np.zeros((len(rows), 1)), rows.target, sample_weight=rows.weight)
     predict = dummy.predict_proba if job.classes else dummy.predict
     model = Model(np.ravel(predict(np.zeros((1, 1)))).astype(float))
     return _checked(job, dummy, model, np.zeros((len(checked_rows(job.rows)), 1)))
+
+
+def _bound(job: Job, columns: Sequence[int], rows: Rows) -> dict[str, Any]:
+    classes = np.unique(rows.target).astype(int).tolist() if job.classes else []
+    return by_position(job.candidate, [job.inputs[column] for column in columns], classes)
 
 
 def _on_model_scale(rows: Rows, job: Job) -> Rows:
@@ -207,6 +215,7 @@ def _usable_columns(job: Job, rows: Rows) -> list[int]:
         for column, read in enumerate(job.inputs)
         if varies[column]
         and not read.offset
+        and read.feature not in job.candidate.left_out
         and (read.is_category if read.feature in one_hot else not read.on_request)
     ]
 

@@ -1,10 +1,12 @@
 """Check a study's own [[models]], and turn them into candidates."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 from woodduck.config.study import ListedModel
 from woodduck.errors import WoodduckError, did_you_mean
 from woodduck.estimators.candidates import BASELINE, ESTIMATORS, WITHOUT_SUSPECTS, Candidate
+from woodduck.estimators.named_params import Names
 
 
 def listed_candidates(
@@ -14,9 +16,10 @@ def listed_candidates(
     features: Sequence[str],
     negative: bool,
     exposure: bool,
+    labels: Sequence[str] = (),
+    made_from: Mapping[str, str] | None = None,
 ) -> list[Candidate]:
-    spellings = {feature.lower(): feature for feature in features}
-    names = [model.name for model in models]
+    names, candidates = [model.name for model in models], []
     for model in models:
         where = f"study.toml, model {model.name!r}:"
         if names.count(model.name) > 1:
@@ -36,22 +39,24 @@ def listed_candidates(
             raise WoodduckError(
                 f"{where} log1p does not suit a rate. Remove it, or list PoissonRegressor."
             )
-        for name in model.one_hot:
-            if name.lower() not in spellings:
-                raise WoodduckError(
-                    f"{where} one_hot names {name!r}, which is not a column of features."
-                    + did_you_mean(name, features)
-                )
-    return [
-        Candidate(
-            model.name,
-            model.estimator,
-            model.params,
-            model.transform,
-            tuple(spellings[name.lower()] for name in model.one_hot),
-        )
-        for model in models
-    ]
+        candidates.append(_candidate(model, Names(where, features, labels, made_from or {})))
+    return candidates
+
+
+def _candidate(model: ListedModel, names: Names) -> Candidate:
+    params = names.spelt(model.params)
+    candidate = Candidate(model.name, model.estimator, params, model.transform)
+    one_hot = [names.feature("one_hot", name) for name in model.one_hot]
+    signs = params.get("monotonic_cst")
+    monotone = {name for name in signs if signs[name]} if isinstance(signs, dict) else set()
+    # Another reading of a column, such as its levels, would undo the constraint on it.
+    left_out = {f for f, column in names.made_from.items() if column in monotone} - monotone
+    return replace(
+        candidate,
+        one_hot=(*one_hot, *candidate.regrouped),
+        labels=tuple(names.labels),
+        left_out=frozenset(left_out),
+    )
 
 
 def _check_estimator(model: ListedModel, task: str, where: str) -> None:

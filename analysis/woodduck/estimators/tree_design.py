@@ -38,11 +38,12 @@ class TreeDesign:
         self._candidate = candidate
         self._histograms = candidate.estimator.startswith("Hist")
         self._columns: list[_Column] = []
+        one_hot = set(candidate.one_hot) - set(candidate.regrouped)
         for column in columns:
             values = rows.matrix[:, column]
             if not inputs[column].is_category:
                 self._columns.append(self._number(column, values, weighted=rows.weight is not None))
-            elif inputs[column].feature in candidate.one_hot:
+            elif inputs[column].feature in one_hot:
                 marks = np.eye(CODES)[np.unique(values).astype(np.intp)]
                 self._columns += [_Column(column, mark) for mark in marks]
             elif self._histograms and not candidate.ordered_levels:
@@ -50,10 +51,17 @@ class TreeDesign:
             else:
                 ranks = _ranks(values.astype(np.intp), inputs[column].codes, rows, classifies)
                 self._columns.append(_Column(column, ranks))
+        # scikit-learn moves these to the front, and counts interaction_cst's positions after that.
+        self._columns.sort(key=lambda column: not column.native)
+
+    @property
+    def columns(self) -> list[int]:
+        """The input behind each column."""
+        return [column.input for column in self._columns]
 
     def params(self) -> dict[str, Any]:
         native = [column.native for column in self._columns]
-        return {"categorical_features": native} if any(native) else {}
+        return {"categorical_features": native if any(native) else None} if self._histograms else {}
 
     def values(self, matrix: Floats) -> Floats:
         design = np.empty((len(matrix), len(self._columns)), order="F")
