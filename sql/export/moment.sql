@@ -10,8 +10,9 @@
             else iso::timestamp
         end
     from btrim({value}::text, e' \t\r\n') as written
-    cross join regexp_replace(written, '^([0-9]{1,2})[-/.] ?([0-9]{1,2})[-/.] ?([0-9]+)', {order}) as turned
+    cross join regexp_replace(written, '^([0-9]{1,2})[-/. ]+([A-Za-z]+)[-/., ]+([0-9]{2,4})', '\3-\2-\1') as named
+    cross join regexp_replace(named, '^([0-9]{1,2})[-/.] ?([0-9]{1,2})[-/.] ?([0-9]+)', {order}) as turned
     cross join regexp_replace(
-        regexp_replace(turned, '^(69|[7-9][0-9])(?=-[0-9])', '19\1'), '^([0-9]{2})(?=-[0-9])', '20\1'
+        regexp_replace(turned, '^(69|[7-9][0-9])(?=-[0-9A-Za-z])', '19\1'), '^([0-9]{2})(?=-[0-9A-Za-z])', '20\1'
     ) as iso
 )

@@ -1,5 +1,6 @@
 """What an exported query needs from its engine, and how DuckDB gives it."""
 
+import re
 from collections.abc import Mapping, Sequence
 
 import numpy as np
@@ -7,14 +8,15 @@ import numpy as np
 from woodduck import sqltext
 from woodduck.estimators.inputs import Floats, Input
 from woodduck.estimators.trees import Trees
-from woodduck.exporting.text import indented, number
+from woodduck.exporting.headers import Header, pattern
+from woodduck.exporting.text import indented, number, select
 from woodduck.exporting.trees import Walk, array_items, node_arrays
 from woodduck.features.steps import Step
 from woodduck.predictor.given import without_rounding
 from woodduck.predictor.scoring import giving_way
 from woodduck.sources import Reading, conversion_sql
 from woodduck.sources.rules import is_exact, kind_of
-from woodduck.sqltext import identifier
+from woodduck.sqltext import identifier, literal
 
 
 class DuckDB:
@@ -24,10 +26,37 @@ class DuckDB:
     most_cases = 3000
     # Whether a CTE must be told to work out its columns once, however often they are read.
     materializes = False
+    # What ends the SELECT that first reads the user's table.
+    set_up = ""
 
     def name(self, name: str) -> str:
         """Quote the name of a table or column that the query itself makes."""
         return sqltext.readable_identifier(name)
+
+    def table_name(self, name: str) -> str:
+        """Quote a part of the name of the user's table."""
+        return sqltext.readable_identifier(name)
+
+    def outer_names(self, names: Sequence[str]) -> dict[str, str]:
+        """Return what the user's columns, or the answers, are called on this engine."""
+        return {name: name for name in names}
+
+    def finished(self, sql: str) -> str:
+        return sql
+
+    def select_columns(self, headers: Sequence[Header], reading: Reading, prefix: str) -> str:
+        """Select `_row` and these columns from the given rows, under their names in training."""
+        whole, items = f"{prefix}whole", {}
+        for header in headers:
+            value = f"coalesce(*columns({literal(pattern(header.name, header.loaded))}))"
+            if header.sign:
+                # The type of a row lists its columns, and is known when the query is planned.
+                sign = literal(f"""(?i)[(,] ?"?{re.escape(identifier(header.sign)[1:-1])}"? """)
+                either = f"{literal(header.loaded)}, {literal(header.name)}"
+                value = f"{whole}[if(regexp_matches(typeof({whole}), {sign}), {either})]"
+            items[self.name(header.name)] = value
+        rows = f"(select _row as {prefix}row, {whole}, {whole}.* from {prefix}given)"
+        return select(f"{prefix}row as _row", items, rows)
 
     def type(self, kind: str) -> str:
         return kind

@@ -79,7 +79,8 @@ class ModelWriter:
             if isinstance(outcome, Classes)
             else _quantity_answers(outcome, names[0])
         )
-        return dict(zip(map(readable_answer, outcome.names), answers, strict=True))
+        names = list(self._engine.outer_names(outcome.names).values())
+        return dict(zip(map(readable_answer, names), answers, strict=True))
 
     def _stage(
         self, name: str, meaning: str, items: dict[str, str], *, keep: bool = False, joins: str = ""

@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from woodduck import sqltext
 from woodduck.errors import WoodduckError, did_you_mean
 from woodduck.exporting import learned
 from woodduck.exporting.dialect import DuckDB
+from woodduck.exporting.headers import headers_of
 from woodduck.exporting.models import ModelWriter
 from woodduck.exporting.postgres import Postgres
 from woodduck.exporting.text import comment, indented, select
@@ -34,7 +34,8 @@ class _Table:
 
     def __str__(self) -> str:
         opening = comment(self.meaning) + "\n" if self.meaning else ""
-        return f"{opening}{self.name} as {'materialized ' * self.materialized}(\n{self.sql}\n)"
+        how = "materialized " if self.materialized else ""
+        return f"{opening}{self.name} as {how}(\n{self.sql}\n)"
 
 
 def export_sql(db: Database, table: str, dialect: str, model: str | None) -> str:
@@ -51,9 +52,12 @@ def export_sql(db: Database, table: str, dialect: str, model: str | None) -> str
         prefix = f"w{prefix}"
     given, whole = f"{prefix}given", f"{prefix}whole"
 
-    numbered = select("row_number() over () - 1 as _row", {whole: whole}, _table_name(table))
-    tables = [_Table(given, indented(f"{numbered} as {whole}"), "The rows to predict.", True)]
-    tables += _features(predictor, engine, given, whole)
+    numbered = select(
+        "row_number() over () - 1 as _row", {whole: whole}, _table_name(table, engine)
+    )
+    rows = indented(f"{numbered} as {whole}{engine.set_up}")
+    tables = [_Table(given, rows, "The rows to predict.", True)]
+    tables += _features(predictor, engine, prefix)
     writer = ModelWriter(predictor, engine, prefix)
     answers = writer.write()
     tables += [
@@ -71,35 +75,43 @@ def export_sql(db: Database, table: str, dialect: str, model: str | None) -> str
         f"Predicts {target} with the model {predictor.name} of run {run}. "
         f"Written for {engine.title} by woodduck {VERSION}."
     )
+    for names in (predictor.required, predictor.outcome.names):
+        for name, short in engine.outer_names(names).items():
+            if short != name:
+                opening += "\n" + comment(f"{identifier(short)} stands for {identifier(name)}.")
     joined = f"{given}\ninner join {tables[-1].name} using (_row)\norder by {given}._row"
     last = select(engine.given_columns(whole, predictor.outcome.names), answers, joined)
-    return f"{opening}\nwith\n" + ",\n\n".join(map(str, tables)) + f"\n\n{last}\n"
+    return engine.finished(f"{opening}\nwith\n" + ",\n\n".join(map(str, tables)) + f"\n\n{last}\n")
 
 
-def _table_name(table: str) -> str:
+def _table_name(table: str, engine: DuckDB) -> str:
     """Take `schema.table` as SQL does. A part that is not a plain word is quoted."""
     if not re.fullmatch(rf"(?:{_NAME_PART})(?:\.(?:{_NAME_PART})){{0,2}}", table):
         raise WoodduckError(f'{table!r} is no name for a table. Write it as sales or shop."Sales".')
     parts = re.findall(_NAME_PART, table)
-    return ".".join(p if p.startswith('"') else sqltext.readable_identifier(p) for p in parts)
+    return ".".join(p if p.startswith('"') else engine.table_name(p) for p in parts)
 
 
-def _features(predictor: Predictor, engine: DuckDB, given: str, whole: str) -> Iterator[_Table]:
+def _features(predictor: Predictor, engine: DuckDB, prefix: str) -> Iterator[_Table]:
     db, required = predictor.db, predictor.required
     reading = Reading.from_json(db.value("select reading from run_info"))
     doubles = taking_fractions(predictor, [n for n in required if is_exact(predictor.types[n])])
     types = {name: "DOUBLE" if name in doubles else kind for name, kind in predictor.types.items()}
     engine.declare(SOURCE, {"_row": "BIGINT", **types})
+    headers, named = headers_of(db, reading), f"{prefix}columns"
+    columns = engine.select_columns([headers[name] for name in required], reading, prefix)
+    meaning = "The columns that the model needs, however they are padded or capitalised."
+    yield _Table(named, indented(columns), meaning, engine.materializes)
     items = {
         engine.name(name): (
-            engine.column(reading, name, f"({whole}).{identifier(name)}", as_double=name in doubles)
+            engine.column(reading, name, f"{named}.{engine.name(name)}", as_double=name in doubles)
             if name in required
             else f"null::{engine.type(kind)}"
         )
         for name, kind in types.items()
     }
     meaning = "Their columns, read as in training. The model does not need those that are null."
-    yield _Table(SOURCE, indented(select("_row", items, given)), meaning, engine.materializes)
+    yield _Table(SOURCE, indented(select("_row", items, named)), meaning, engine.materializes)
 
     for step in needed_for([FEATURES, OFFSETS], predictor.runner.steps, learned=True):
         made = db.column_types(identifier(step.name))

@@ -1,5 +1,6 @@
 """PostgreSQL as an engine. SQL is translated by an allow-list, and the rest refused by name."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
@@ -8,10 +9,12 @@ from woodduck.errors import WoodduckError
 from woodduck.estimators.inputs import Floats, Input
 from woodduck.estimators.trees import Trees
 from woodduck.exporting.dialect import DuckDB
+from woodduck.exporting.headers import Header
 from woodduck.exporting.postgres import reading as typed
 from woodduck.exporting.postgres import values
 from woodduck.exporting.postgres.expressions import translate
 from woodduck.exporting.postgres.queries import MOST_COLUMNS, Columns, Scope, translate_query
+from woodduck.exporting.postgres.table import select_columns
 from woodduck.exporting.postgres.values import FOREIGN, NUMBERS, Untranslatable, Value, type_of
 from woodduck.exporting.text import indented
 from woodduck.exporting.trees import Walk, array_items, node_arrays
@@ -26,12 +29,33 @@ class Postgres(DuckDB):
     # It compiles a large CASE to machine code, which can take minutes.
     most_cases = 200
     materializes = True
+    # Numbers are read through their text, which lower values of this setting round.
+    set_up = """
+where (
+    select case
+        when current_setting('extra_float_digits')::integer > 0 then true
+        else set_config('extra_float_digits', '1', true) is not null
+    end
+)"""
 
     def __init__(self) -> None:
         self._tables: dict[str, Columns] = {}
 
     def name(self, name: str) -> str:
         return values.name_of(name)
+
+    def table_name(self, name: str) -> str:
+        """A plain word goes in lower case, as PostgreSQL would put it. It may be a keyword."""
+        return sqltext.identifier(name.lower() if re.fullmatch(r"\w+", name, re.ASCII) else name)
+
+    def outer_names(self, names: Sequence[str]) -> dict[str, str]:
+        return values.distinct_within_limit(names)
+
+    def finished(self, sql: str) -> str:
+        return values.for_any_session(sql)
+
+    def select_columns(self, headers: Sequence[Header], reading: Reading, prefix: str) -> str:
+        return select_columns(headers, reading.rules, prefix)
 
     def type(self, kind: str) -> str:
         # A column of another type can be carried along as text, but no step may read it.

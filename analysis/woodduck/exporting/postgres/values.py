@@ -1,6 +1,8 @@
 """Translated expressions with their types, and casts that act as DuckDB's do."""
 
 import hashlib
+import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NoReturn
@@ -25,6 +27,8 @@ _TYPES = {
     "time": ("TIME",),
 }
 LONGEST_NAME = 63
+# A comment, a quoted name, or a text with the letters that open it.
+_TOKEN = re.compile(r"""--.*|"[^"]*"|(\be|\bU&)?((?:'[^']*')+)""")
 
 
 class Untranslatable(Exception):
@@ -54,10 +58,37 @@ def type_of(duckdb_type: str) -> str:
 
 def name_of(name: str) -> str:
     """Quote a name. As in DuckDB, case is ignored; PostgreSQL would cut a long one short."""
-    text = name.lower().encode()
-    if len(text) > LONGEST_NAME:
-        text = text[: LONGEST_NAME - 9] + b"_" + hashlib.sha256(text).hexdigest()[:8].encode()
-    return identifier(text.decode(errors="ignore"))
+    return identifier(_shortened(name.lower()))
+
+
+def cut(name: str, most: int = LONGEST_NAME) -> str:
+    """What PostgreSQL keeps of a name: its first bytes, in whole letters."""
+    return name.encode()[:most].decode(errors="ignore")
+
+
+def distinct_within_limit(names: Sequence[str]) -> dict[str, str]:
+    """Shorten the names that PostgreSQL would cut to the same one."""
+    uses = Counter(map(cut, names))
+    return {name: _shortened(name) if uses[cut(name)] > 1 else name for name in names}
+
+
+def _shortened(name: str) -> str:
+    ending = "_" + hashlib.sha256(name.encode()).hexdigest()[:8]
+    return name if cut(name) == name else cut(name, LONGEST_NAME - len(ending)) + ending
+
+
+def for_any_session(sql: str) -> str:
+    """Write each text with a backslash as e'...', which standard_conforming_strings leaves be."""
+
+    def escaped(token: re.Match[str]) -> str:
+        opening, text = token.groups()
+        if opening == "e" or "\\" not in (text or ""):
+            return token[0]
+        if opening:
+            return "e" + re.sub(r"\\(?=[0-9a-fA-F]{4})", r"\\u", text)
+        return "e" + text.replace("\\", "\\\\")
+
+    return _TOKEN.sub(escaped, sql)
 
 
 def cast(value: Value, kind: str) -> Value:
