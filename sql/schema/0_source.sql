@@ -3,7 +3,7 @@ create table skipped_lines (
     file varchar, -- The file's name.
     first_line bigint, -- The line, or the row of the sheet, from 1.
     last_line bigint, -- The last line of the run.
-    reason varchar, -- blank, above the header, units, repeated header, total or note.
+    reason varchar, -- blank, above the header, units, header, repeated header, total, subtotal or note.
     text varchar -- The start of what it holds.
 );
 

@@ -33,5 +33,16 @@ select
     coalesce(sum(n) filter (regexp_matches(value, '^\d\d?\.')), 0) as dotted,
     -- In 24/01/31, the part that takes fewer values may well be the year.
     fit_year_first >= greatest(fit_day_first, fit_month_first)
-    and count(distinct short_parts.first) < count(distinct short_parts.last) as year_may_lead
+    and count(distinct short_parts.first) < count(distinct short_parts.last) as year_may_lead,
+    -- Few tables hold the same days of one month alone, year after year.
+    case
+        when count(distinct year(day_first)) < 2 then null
+        when count(distinct day(day_first)) = 1 and max(month(day_first)) - min(month(day_first)) >= 6
+            then 'day-first'
+        when count(distinct month(day_first)) = 1 and max(day(day_first)) - min(day(day_first)) >= 6
+            then 'month-first'
+    end as monthly_order,
+    count(*) filter (day(no_order) <= 12 and day(no_order) != month(no_order)) as swappable,
+    count(*) filter (day(no_order) > 12) as unswappable,
+    count(*) filter (no_order is null and (day_first is null) != (month_first is null)) as one_way
 from parsed

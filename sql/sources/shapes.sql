@@ -1,30 +1,24 @@
--- One row per column, shape of value and unit.
+-- One row per column, shape of value, unit and mark.
 -- A number's shape says what it proves: point and comma are fractions with that decimal mark,
 -- point_whole (1,234,567) and comma_whole prove it by their thousands, and two_way_point (1.234)
 -- and two_way_comma prove nothing.
 with flagged as (
     select
         *,
-        regexp_matches(value, '[0-9０-９]') as has_digit,
-        regexp_full_match(value, {plain_number}) as is_plain
+        regexp_matches(value, '[0-9]') and length(value) < 60 as has_digit,
+        regexp_full_match(value, {plain_number}) as is_plain,
+        has_digit and not is_plain as is_dressed,
+        if(is_dressed, regexp_replace(value, {bound}, '', 'g'), value) as unbounded
     from {spellings}
 ),
 
 with_unit as (
     select
         *,
-        case
-            when is_plain or not has_digit then ''
-            else regexp_extract(value, {unit_before}, 1) || regexp_extract(value, {unit_after}, 1)
-        end as unit
+        if(is_dressed, regexp_extract(unbounded, {unit_before}, 1), '') as before,
+        if(is_dressed, regexp_extract(unbounded, {unit_after}, 1), '') as after,
+        case when is_plain then value when has_digit then {bare} end as bare
     from flagged
-),
-
-stripped as (
-    select
-        *,
-        case when is_plain then value when has_digit and length(value) < 60 then {bare} end as bare
-    from with_unit
 ),
 
 matched as (
@@ -32,14 +26,15 @@ matched as (
         *,
         regexp_full_match(bare, {point_number}) as fits_point,
         regexp_full_match(bare, {comma_number}) as fits_comma
-    from stripped
+    from with_unit
 ),
 
 shaped as (
     select
         *,
         case
-            when fits_point and regexp_matches(bare, '^0\d') then 'code'
+            when is_dressed and regexp_matches(value, {moment}) then 'moment'
+            when is_dressed and regexp_matches(value, {date_like}) then 'date_like'
             when fits_point and fits_comma
                 then case
                     when regexp_matches(bare, '[eE]') then 'point'
@@ -50,30 +45,41 @@ shaped as (
                 end
             when fits_point then if(regexp_full_match(bare, {point_whole}), 'point_whole', 'point')
             when fits_comma then if(regexp_full_match(bare, {comma_whole}), 'comma_whole', 'comma')
+            when is_accounting_zero then 'zero'
             when regexp_full_match(value, {non_finite}) then 'non_finite'
             when regexp_full_match(value, {no_value}) then 'blank'
             when not has_digit then 'word'
-            when regexp_matches(value, {moment}) then 'moment'
             when {clock} is not null then 'time'
+            when regexp_full_match(lower(value), {duration}) then 'duration'
             when regexp_full_match(value, '[A-Za-z0-9][-\w/]*') then 'label'
             else 'word'
-        end as shape
+        end as shape,
+        coalesce(fits_point or fits_comma, false) and shape not in ('moment', 'date_like')
+            as is_number
     from matched
 )
 
 select
     slot,
     shape,
-    if(fits_point or fits_comma, unit, '') as number_unit,
+    if(is_number, before, '') as unit_before,
+    -- "1 year" and "2 years" have one unit.
+    if(is_number, regexp_replace(after, '^([a-z]{2,})s$', '\1'), '') as unit_after,
+    case
+        when is_number and unbounded != value then 'bound'
+        when is_number and regexp_matches(bare, '^0\d') then 'padded'
+        else ''
+    end as mark,
     sum(n) as n_rows,
     count(*) as n_spellings,
     -- A cast skips spaces, but no other padding.
     sum(if(is_plain and not is_oddly_padded, n, 0)) as plain,
     sum(if(is_plain and regexp_full_match(value, {day_number}), n, 0)) as day_numbers,
+    sum(if(is_dressed and regexp_full_match(lower(value), {duration}), n, 0)) as durations,
     sum(if(is_untidy, n, 0)) as untidy,
     min(length(value)) as shortest,
     max(length(value)) as longest,
-    min(value) as example
+    min(value, 3) as examples
 from shaped
 group by all
-order by all
+order by slot, shape, unit_before, unit_after, mark

@@ -18,5 +18,6 @@ select
     {trimmed} as value,
     value != written as is_untidy,
     is_untidy and regexp_matches(written, '[^ -~]') as is_oddly_padded,
+    regexp_full_match(written, {accounting_zero}) as is_accounting_zero,
     n
 from counted

@@ -14,6 +14,9 @@ _TYPES = {
     "DATE": ("date",),
     "TIMESTAMP": ("timestamp", "datetime"),
     "TIME": ("time",),
+    "DURATION": ("duration",),
+    "H:MM": ("h:mm",),
+    "M:SS": ("m:ss",),
 }
 
 
@@ -22,7 +25,7 @@ class ReadingSettings(Settings):
     table: str | None = None
     encoding: str | None = None
     separator: str | None = None
-    header_row: int | None = Field(None, ge=1)
+    header_row: int | None = Field(None, ge=0)
     date_order: Literal["day-first", "month-first", "year-first"] | None = None
     decimal: Literal["point", "comma"] | None = None
     types: dict[str, str] = Field(default_factory=dict)
@@ -40,7 +43,10 @@ class ReadingSettings(Settings):
     def _duckdb_types(cls, given: dict[str, str]) -> dict[str, str]:
         known = {word: type for type, words in _TYPES.items() for word in (type.lower(), *words)}
         for column, word in given.items():
-            if word.lower() not in known:
+            if word.lower() not in known and "%" not in word:
                 choices = ", ".join(words[0] for words in _TYPES.values())
-                raise ValueError(f"{word!r} is no type for {column!r}; give one of {choices}")
-        return {column: known[word.lower()] for column, word in given.items()}
+                raise ValueError(
+                    f"{word!r} is no type for {column!r}; give one of {choices}, or a date's "
+                    "format such as %b-%y"
+                )
+        return {column: known.get(word.lower(), word) for column, word in given.items()}

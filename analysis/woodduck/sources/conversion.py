@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from woodduck import sqltext
-from woodduck.sources import patterns
+from woodduck.sources import durations, patterns
 from woodduck.sources.rules import Reading, Rule, is_exact, kind_of
 from woodduck.sqltext import literal
 
@@ -40,7 +40,7 @@ def convert(rule: Rule, value: str) -> str:
     """`value` must be text, unless the rule is a plain cast. What doesn't convert is NULL."""
     kind = kind_of(rule.type)
     if kind == "text":
-        cleaned = _text(rule, trimmed(value))
+        cleaned = _text(rule, trimmed(value, narrow=rule.narrow))
         if not rule.levels:
             return cleaned
         # Nearly all values are a level as they stand, and cleaning costs ten times the test.
@@ -48,21 +48,24 @@ def convert(rule: Rule, value: str) -> str:
         return f"case when {value} in ({levels}) then {value} else {cleaned} end"
     if not rule.formatted:
         return f"try_cast({value} as {rule.type})"
-    text = trimmed(value)
+    text = trimmed(value, narrow=rule.narrow)
+    if rule.duration:
+        return durations.seconds(text, rule.duration)
+    if rule.dash_is_zero:
+        is_zero = f"regexp_full_match({value}, {literal(patterns.ACCOUNTING_ZERO)})"
+        return f"if({is_zero}, 0, {_number(rule, text)})"
     if kind == "number":
         return _number(rule, text)
-    if kind == "time":
-        return clock(text)
-    if rule.day_numbers:
-        moment = sqltext.load("sources/day_number", text=text, shape=literal(patterns.DAY_NUMBER))
-    else:
-        moment = day(text, rule.date_order)
-        if rule.type != "DATE":
-            moment = _with_time(moment, text)
-    return f"cast({moment} as {rule.type})"
+    return clock(text) if kind == "time" else f"cast({_moment(rule, text)} as {rule.type})"
 
 
-def trimmed(text: str) -> str:
+def trimmed(text: str, *, narrow: bool = False) -> str:
+    if narrow:
+        plain = (
+            f"translate({text}, {literal(patterns.WIDE_FORMS)}, {literal(patterns.PLAIN_FORMS)})"
+        )
+        # translate() is slow, and seldom needed.
+        text = f"if(regexp_matches({text}, {literal(patterns.WIDE)}), {plain}, {text})"
     return f"trim(replace(nfc_normalize({text}), chr(160), ' '), e' \\t\\r\\n' || chr(0))"
 
 
@@ -76,9 +79,46 @@ def missing_pattern(rule: Rule) -> str:
     return patterns.MISSING_BUT_NA if rule.keeps_na else f"{patterns.NA}|{patterns.MISSING_BUT_NA}"
 
 
-def bare_number(text: str, unit: str) -> str:
-    """Remove the unit, which is SQL, and spell digits and signs in ASCII."""
-    return sqltext.load("sources/bare_number", text=text, unit=unit)
+def bare_number(text: str) -> str:
+    """Spell the digits and signs of a number, which has no unit, in ASCII."""
+    return sqltext.load("sources/bare_number", text=text)
+
+
+def around_digits(rule: Rule) -> str:
+    """A pattern for what may stand around the numbers of a column."""
+    parts = [patterns.BOUND] if rule.bounds else []
+    for unit in filter(None, rule.unit.split(patterns.AROUND)):
+        parts.append(re.escape(unit) + ("s?" if re.fullmatch("[a-z]{2,}", unit) else ""))
+        if is_unknown_sign(unit):
+            parts.append(patterns.MISREAD_SIGNS)
+    parts += [f"{suffix}$" for suffix in patterns.MAGNITUDES if rule.magnitudes]
+    return "|".join(parts)
+
+
+def is_unknown_sign(unit: str) -> bool:
+    return bool(re.fullmatch(patterns.UNKNOWN_SIGN, unit)) and not is_sign(unit)
+
+
+def is_sign(unit: str) -> bool:
+    return bool(re.fullmatch(f"{patterns.CURRENCY}|%", unit))
+
+
+def exponent(rule: Rule, text: str) -> str:
+    """SQL to put after a number's digits. An exponent scales it without a rounding error."""
+    endings = {"%": "e-2"} if rule.unit == "%" else patterns.MAGNITUDES if rule.magnitudes else {}
+    cases = " ".join(
+        f"when strpos({text}, {literal(ending)}) > 0 then '{power}'"
+        for ending, power in endings.items()
+    )
+    return f" || case {cases} else '' end" if cases else ""
+
+
+def by_format(text: str, date_format: str) -> str:
+    """strptime has no %q, so a quarter is read as its first month."""
+    if "%q" in date_format:
+        for quarter, month in ("1", "01"), ("4", "10"), ("3", "07"), ("2", "04"):
+            text = f"regexp_replace({text}, 'Q{quarter}\\b', 'Q{month}')"
+    return f"cast(try_strptime({text}, {literal(date_format.replace('%q', '%m'))}) as timestamp)"
 
 
 def day(text: str, order: str | None) -> str:
@@ -96,6 +136,26 @@ def clock(text: str) -> str:
     return sqltext.load("sources/clock", text=text, shape=literal(patterns.CLOCK))
 
 
+def in_its_century(moment: str, rule: Rule) -> str:
+    """Move back a date that a two-digit year put too far ahead. PostgreSQL reads this too."""
+    if rule.years_ahead is None:
+        return moment
+    latest = f"current_date + interval '{rule.years_ahead} years 1 day'"
+    is_too_late = f"({moment} between {latest} and timestamp '2069-01-01')"
+    return f"({moment} - interval '100 years' * cast({is_too_late} as integer))"
+
+
+def _moment(rule: Rule, text: str) -> str:
+    if rule.day_numbers:
+        return sqltext.load("sources/day_number", text=text, shape=literal(patterns.DAY_NUMBER))
+    moment = day(text, rule.date_order)
+    if rule.type != "DATE":
+        moment = _with_time(moment, text)
+    if rule.date_format:
+        moment = f"coalesce({by_format(text, rule.date_format)}, {moment})"
+    return in_its_century(moment, rule)
+
+
 def _with_time(day_sql: str, text: str) -> str:
     written = f"coalesce(nullif(regexp_extract({text}, {literal(patterns.CLOCK)}), ''), '0:00')"
     zone = literal(rf"{patterns.CLOCK} ?(?:UTC|GMT)?({patterns.OFFSET})$")
@@ -105,9 +165,8 @@ def _with_time(day_sql: str, text: str) -> str:
 
 def _number(rule: Rule, text: str) -> str:
     """A value that only the other decimal mark explains is read by that mark."""
-    bare = bare_number(text, literal(rule.unit))
-    # An exponent divides by 100 without a rounding error.
-    scale = f" || if(contains({text}, '%'), 'e-2', '')" if rule.unit == "%" else ""
+    around, scale = around_digits(rule), exponent(rule, text)
+    bare = bare_number(f"regexp_replace({text}, {literal(around)}, '', 'g')" if around else text)
     readings = []
     for mark in ("comma", "point") if rule.decimal == "comma" else ("point", "comma"):
         shape = literal(f"^(?:{patterns.NUMBER[mark]}|{patterns.NON_FINITE})$")

@@ -1,8 +1,7 @@
-"""Turn a text file, gzipped or not and in any encoding, into plain UTF-8."""
+"""Turn a text file in any encoding, into plain UTF-8."""
 
 import codecs
-import gzip
-import zlib
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,6 +15,9 @@ from woodduck.sources.raw import Job
 
 _BLOCK = 1 << 20
 _SAMPLE = 1 << 16
+_CONTROL = re.compile(rb"[\x01-\x08\x0e-\x19]")
+_MARKUP = re.compile(rb"(?i)(\xef\xbb\xbf)?\s*<(\?xml|!doctype|html|table|head|meta)\b")
+_FORMATS = "CSV, Excel, ods, Parquet, Feather, JSON Lines, DuckDB, SQLite, Stata, SPSS and SAS"
 
 
 @dataclass(frozen=True)
@@ -38,14 +40,15 @@ def as_utf8(job: Job, path: Path) -> TextFile:
     """Return the file itself if it is plain UTF-8 already, and else a copy that is."""
     label = job.settings.encoding
     if not label:
+        _refuse_other_formats(path, job.settings.separator)
         label = chardetng_py.detect(_non_ascii_lines(path), allow_utf8=True)
         # A few new rows are too little to tell one legacy encoding from another.
-        if label.lower() != "utf-8" and job.usual_encoding:
-            label = job.usual_encoding
+        if label.lower() != "utf-8" and job.trained and job.trained.encoding:
+            label = job.trained.encoding
     try:
         text, encoding = webencodings.iter_decode(blocks(path), _lookup(label), errors="strict")
         with path.open("rb") as file:
-            marked = file.read(3).startswith((b"\x1f\x8b", codecs.BOM_UTF8))
+            marked = file.read(3) == codecs.BOM_UTF8
         if encoding.name == "utf-8" and not marked:
             return TextFile(path.name, path, encoding.name)
         copy = job.scratch_file(".txt")
@@ -65,13 +68,31 @@ def undecodable(name: str, encoding: str) -> WoodduckError:
 
 def blocks(path: Path) -> Iterator[bytes]:
     with path.open("rb") as file:
-        zipped = file.peek(2).startswith(b"\x1f\x8b")
-        stream = gzip.GzipFile(fileobj=file) if zipped else file
-        try:
-            while block := stream.read(_BLOCK):
-                yield block
-        except (EOFError, gzip.BadGzipFile, zlib.error):
-            raise WoodduckError(f"{path.name} is cut short or damaged. Copy it again.") from None
+        while block := file.read(_BLOCK):
+            yield block
+
+
+def _refuse_other_formats(path: Path, separator: str | None) -> None:
+    """No encoding would make a table of these, so none is suggested."""
+    with path.open("rb") as file:
+        sample = file.read(_SAMPLE).replace((separator or ",").encode(), b",")
+    if sample.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return
+    for encoding, letters in (("utf-16le", rb"([ -~]\0){4}"), ("utf-16be", rb"(\0[ -~]){4}")):
+        if re.match(letters, sample) and b"\0\0\0" not in sample:
+            raise WoodduckError(f"{path.name} is UTF-16 with no mark. Give --encoding {encoding}.")
+    if _MARKUP.match(sample):
+        raise WoodduckError(
+            f"{path.name} is a web page or XML, whatever its name. Open it in a spreadsheet "
+            "program, and save it as xlsx or CSV."
+        )
+    # Text may hold a stray control character, or be padded with NULs.
+    is_binary = len(_CONTROL.findall(sample)) * 200 + sample.count(0) * 4 > len(sample)
+    if is_binary or sample.startswith(b"%PDF-"):
+        raise WoodduckError(
+            f"{path.name} is not a table in a format that woodduck reads: {_FORMATS}. "
+            "Save it as one of those."
+        )
 
 
 def _non_ascii_lines(path: Path) -> bytes:

@@ -36,11 +36,6 @@ def load_delimited(job: Job, path: Path) -> RawTable:
     try:
         with text.path.open(encoding="utf-8", newline="") as file:
             sample = file.read(_SAMPLE)
-        if sample.count("\0") * 4 > len(sample) or re.search("[\1-\6]", sample[:2000]):
-            raise WoodduckError(
-                f"{path.name} is not a table in a format that woodduck reads. Save it as CSV, "
-                "xlsx or Parquet; if it is UTF-16 text, give --encoding utf-16le."
-            )
         separator = job.settings.separator or _find_separator(sample)
         padded = separator != " " and f'{separator} "' in sample
         dialect = Dialect(separator, padded or separator == " ")
@@ -69,7 +64,16 @@ def _find_separator(sample: str) -> str:
         return (widths[width] * (width > 1), not cuts_quotes, width * (separator != ","))
 
     best = max(_SEPARATORS, key=regularity)
+    if regularity(best)[0] * 2 <= len(others) and _is_spaced([first, *others[:-1]]):
+        return " "
     return best if regularity(best)[0] else ","
+
+
+def _is_spaced(lines: list[str]) -> bool:
+    """Names and dates hold spaces too, so these part columns only if there are several, evenly."""
+    rows = csv.reader((line.strip() for line in lines), delimiter=" ", skipinitialspace=True)
+    header, *widths = [len(row) for row in rows if row]
+    return header >= 3 and len(set(widths)) == 1 and widths[0] - header in (0, 1)
 
 
 def _load_directly(job: Job, text: TextFile, dialect: Dialect) -> RawTable | None:
@@ -91,7 +95,8 @@ def _load_directly(job: Job, text: TextFile, dialect: Dialect) -> RawTable | Non
         raw.plain, counts = check_plain(job.db, raw.relation, texts, also)
     except (WoodduckError, csv.Error, duckdb.InvalidInputException, duckdb.ConversionException):
         return None
-    raw.skipped, raw.count = grid.Ledger(text.name, layout).entries, counts[0]
+    raw.skipped = grid.Ledger(text.name, layout).entries
+    raw.layout, raw.lines = layout, [(text.name, range(skip + 1, lines + 1))]
     return raw if counts == (lines - skip, 0) else None
 
 
@@ -99,11 +104,12 @@ def _suspect_rows_sql(raw: RawTable, layout: Layout) -> str:
     """Count the rows that may be blank, or the header again."""
     columns = slots(len(raw.headers))
     # A row that these few columns make suspect only costs the slower way.
-    header = zip(columns[:3], layout.header.cells, strict=False)
+    header = zip(columns[:3], layout.header.cells if layout.header else [], strict=False)
+    same = [f"coalesce({column}, '') = {sqltext.literal(name)}" for column, name in header]
     return sqltext.load(
         "sources/suspect_rows",
         columns=", ".join(columns),
-        is_header=" and ".join(f"coalesce({c}, '') = {sqltext.literal(n)}" for c, n in header),
+        is_header=" and ".join(same) or "false",
     )
 
 

@@ -2,6 +2,7 @@
 
 import csv
 import glob
+from array import array
 from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
@@ -10,8 +11,11 @@ from pathlib import Path
 
 from woodduck import sqltext
 from woodduck.errors import WoodduckError
-from woodduck.sources.layout import HEAD_ROWS, Layout, Row, find_layout, footer_reason
+from woodduck.sources.headers import find_layout
+from woodduck.sources.layout import HEAD_ROWS, Layout, Row, footer_reason
+from woodduck.sources.names import check_width
 from woodduck.sources.raw import STREAMED_ROW, Job, RawTable, Skipped, slots
+from woodduck.sources.remarks import counted
 
 MOST_ROW_BYTES = 2_000_000
 _FOOTER_ROWS = 50
@@ -20,10 +24,11 @@ _MOST_HELD_BYTES = 16 << 20
 
 
 class Ledger:
-    """The lines that were skipped, with neighbours of one kind joined."""
+    """The line of each row that was loaded, and those skipped, with blank neighbours joined."""
 
     def __init__(self, source: str, layout: Layout) -> None:
         self.source = source
+        self.loaded = array("q")
         self.entries: list[Skipped] = []
         for row, reason in layout.above:
             self.skip(row, reason)
@@ -39,7 +44,9 @@ class Ledger:
 
 def read_head(job: Job, rows: Iterator[Row], source: str) -> tuple[list[Row], Layout]:
     head = list(islice(rows, HEAD_ROWS + (job.settings.header_row or 0)))
-    return head, find_layout(head, job.settings.header_row, source)
+    layout = find_layout(head, job.settings.header_row, job.expected_names, source)
+    check_width(len(layout.names), source)
+    return head, layout
 
 
 def load_grid(job: Job, rows: Iterator[Row], source: str) -> RawTable:
@@ -51,6 +58,7 @@ def load_grid(job: Job, rows: Iterator[Row], source: str) -> RawTable:
         csv.writer(file).writerows(_data(below, layout, ledger))
     raw = load_regular(job, path, layout.names, separator=",", skip=0, line_end=r"\r\n")
     raw.skipped = sorted(ledger.entries, key=lambda entry: entry.first_line)
+    raw.layout, raw.lines = layout, [(source, ledger.loaded)]
     return raw
 
 
@@ -82,19 +90,26 @@ def too_long(source: str, line: int) -> WoodduckError:
 def _data(rows: Iterable[Row], layout: Layout, ledger: Ledger) -> Iterator[list[str]]:
     width = len(layout.names)
     for row in _before_footer(rows, layout, ledger):
-        if len(row.cells) == width:
-            yield row.cells
-        elif len(row.filled) == 1 and row.cell(0).startswith("#"):
-            ledger.skip(row, "note")
-        elif any(layout.names[len(row.cells) :]) or "".join(row.cells[width:]).strip():
-            raise WoodduckError(
-                f"{ledger.source}, line {row.first_line} has {len(row.cells)} "
-                f"field{'s' * (len(row.cells) != 1)}, but the header in line "
-                f"{layout.header.first_line} has {width}. Mend that line, with quotes around any "
-                "value that holds the separator, or give --separator or --header-row."
-            )
-        else:
-            yield (row.cells + [""] * width)[:width]
+        cells = row.cells
+        if len(cells) != width:
+            if len(row.filled) == 1 and row.cell(0).startswith("#"):
+                ledger.skip(row, "note")
+                continue
+            if any(layout.names[len(cells) :]) or "".join(cells[width:]).strip():
+                raise _uneven(row, layout, ledger.source)
+            cells = (cells + [""] * width)[:width]
+        ledger.loaded.append(row.first_line)
+        yield cells
+
+
+def _uneven(row: Row, layout: Layout, source: str) -> WoodduckError:
+    model = layout.header or layout.body[0]
+    return WoodduckError(
+        f"{source}, line {row.first_line} has {counted(len(row.cells), 'field')}, but "
+        f"{'the header in ' if layout.header else ''}line {model.first_line} has "
+        f"{len(layout.names)}. Mend that line, with quotes around any value that holds the "
+        "separator, or give --separator or --header-row."
+    )
 
 
 def _before_footer(rows: Iterable[Row], layout: Layout, ledger: Ledger) -> Iterator[Row]:
@@ -106,7 +121,7 @@ def _before_footer(rows: Iterable[Row], layout: Layout, ledger: Ledger) -> Itera
             raise too_long(ledger.source, row.first_line)
         if not text.strip(" \t\r\n\xa0\0\x1a"):
             ledger.skip(row, "blank")
-        elif row.cells == layout.header.cells and len(row.cells) > 1:
+        elif layout.header and row.cells == layout.header.cells and len(row.cells) > 1:
             ledger.skip(row, "repeated header")
         else:
             held.append(row)

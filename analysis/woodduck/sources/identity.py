@@ -8,8 +8,9 @@ from pathlib import Path
 from typing import TypeAlias
 
 from woodduck.errors import WoodduckError
-from woodduck.sources.paths import existing_files, is_sql, matching_files
+from woodduck.sources.paths import existing_files, is_sql, matching_files, sas_catalog
 from woodduck.sources.script import files_read, read_script
+from woodduck.system import is_locked
 
 # A file, a glob or a .sql file; or a pandas, Polars or Arrow table.
 Data: TypeAlias = Path | object
@@ -79,15 +80,17 @@ def file_errors(data: Data) -> Iterator[None]:
         yield
     except (PermissionError, FileNotFoundError) as error:
         name = error.filename or describe(data)
+        if is_locked(error):
+            raise WoodduckError(f"{name} is open in another program. Close it there.") from None
         raise WoodduckError(f"{name} can't be read: {error.strerror}.") from None
 
 
 def _read_through(file: Path) -> list[Path] | None:
     if is_sql(file):
         return files_read(read_script(file).sql, file.parent)
-    # A DuckDB file's latest changes may still be in its log.
-    log = Path(f"{file}.wal")
-    return [log] if log.exists() else []
+    # A database's latest changes may still be in its log. Merely reading SQLite makes an empty one.
+    beside = (Path(f"{file}.wal"), Path(f"{file}-wal"), sas_catalog(file))
+    return [path for path in beside if path and path.exists() and path.stat().st_size]
 
 
 def _digest(path: Path) -> str:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
@@ -13,20 +14,23 @@ import duckdb
 
 from woodduck.errors import WoodduckError, first_few, first_line
 from woodduck.findings import Finding
-from woodduck.sources import names, remarks, typed_formats
-from woodduck.sources.delimited import load_delimited
+from woodduck.sources import names, remarks
+from woodduck.sources.formats import load_file
+from woodduck.sources.frames import load_frame
 from woodduck.sources.identity import Data, describe, file_errors, unchanged
-from woodduck.sources.paths import existing_files, is_sql
+from woodduck.sources.paths import existing_files
 from woodduck.sources.raw import STREAMED_ROW, Job, RawTable, slots
-from woodduck.sources.sql_input import load_sql
+from woodduck.sources.rules import Reading
 from woodduck.sqltext import identifier
+from woodduck.system import is_locked
 from woodduck.warehouse import Database
 
 if TYPE_CHECKING:
     from woodduck.config.reading import ReadingSettings
 
 _MOST_RENUMBERED_ROWS = 20_000_000
-_JSON_SUFFIXES = {".json", ".jsonl", ".ndjson"}
+# The warehouse's storage version, which older clients can open, has no room for these.
+_UNSTORABLE = re.compile(r"\b(VARIANT|GEOMETRY|TUPLE|TIMESTAMPTZ_NS|TIME_NS)\b")
 _INPUT_FAULTS = (
     duckdb.InvalidInputException,
     duckdb.ConversionException,
@@ -56,8 +60,15 @@ class Input:
     name: str
     raw: RawTable
     columns: list[Column]
-    count: int
-    findings: list[Finding]
+    notes: list[Finding]
+
+    @property
+    def findings(self) -> list[Finding]:
+        return [*self.notes, *remarks.skipped_lines(self.raw.skipped, self.name)]
+
+    @property
+    def count(self) -> int:
+        return sum(len(lines) for _, lines in self.raw.lines)
 
     def copy_to(self, table: str, columns: Mapping[str, str]) -> None:
         """Create a table of `_row` and these columns, each given as SQL over the raw table."""
@@ -81,13 +92,13 @@ def opened(
     data: Data,
     settings: ReadingSettings,
     *,
-    expected_names: list[str],
-    usual_encoding: str | None = None,
+    target: str | None = None,
+    trained: Reading | None = None,
 ) -> Iterator[Input]:
     """The raw table may be a view of the file, so it lasts only as long as the block."""
     spill = db.value("select current_setting('temp_directory')")
     with tempfile.TemporaryDirectory(dir=spill) as folder, file_errors(data), unchanged(data):
-        job = Job(db, settings, Path(folder).absolute(), expected_names, usual_encoding)
+        job = Job(db, settings, Path(folder).absolute(), target, trained)
         try:
             with _blaming(describe(data)):
                 yield _named(job, _load(job, data), describe(data))
@@ -104,7 +115,7 @@ def _blaming(name: str) -> Iterator[None]:
         yield
     except duckdb.Error as error:
         reason = first_line(error).split(" Error: ", 1)[-1].rstrip(". ")
-        if "lock" in reason and isinstance(error, duckdb.IOException):
+        if is_locked(error):
             raise WoodduckError(f"{name} is open in another program. Close it there.") from None
         # Damaged Parquet raises the base class.
         damaged = type(error) is duckdb.Error or "database file" in reason or "read" in reason
@@ -115,32 +126,20 @@ def _blaming(name: str) -> Iterator[None]:
 
 def _load(job: Job, data: Data) -> RawTable:
     if not isinstance(data, Path):
-        return typed_formats.load_frame(job, data)
+        return _counted(job, load_frame(job, data), describe(data))
     files = existing_files(data)
     tables = []
     for file in files:
         with _blaming(file.name):
-            tables.append(_load_file(job, file.absolute()))
+            tables.append(_counted(job, load_file(job, file.absolute()), file.name))
     return tables[0] if len(tables) == 1 else _stacked(job, tables, files)
 
 
-def _load_file(job: Job, path: Path) -> RawTable:
-    """Go by content where it tells, as exports are often misnamed."""
-    with path.open("rb") as file:
-        start = file.read(16)
-    if is_sql(path):
-        return load_sql(job, path)
-    if start.startswith(b"PAR1\x15") or (start and path.suffix.lower() in (".parquet", ".pq")):
-        return typed_formats.load_parquet(job, path)
-    if start[8:12] == b"DUCK" and b"\0" in start:
-        return typed_formats.load_database(job, path)
-    if start.startswith((b"PK\3\4", b"\xd0\xcf\x11\xe0")):
-        from woodduck.sources.workbook import load_workbook
-
-        return load_workbook(job, path)
-    if _JSON_SUFFIXES & {suffix.lower() for suffix in path.suffixes[-2:]}:
-        return typed_formats.load_json(job, path)
-    return load_delimited(job, path)
+def _counted(job: Job, raw: RawTable, name: str) -> RawTable:
+    """A format that has no lines has its rows numbered instead."""
+    if not raw.lines:
+        raw.lines = [(name, range(1, 1 + job.db.value(f"select count(*) from {raw.relation}")))]
+    return raw
 
 
 def _stacked(job: Job, tables: list[RawTable], files: list[Path]) -> RawTable:
@@ -163,7 +162,7 @@ def _stacked(job: Job, tables: list[RawTable], files: list[Path]) -> RawTable:
         relation=job.keep(" union all ".join(selects), kind="view"),
         headers=[tables[0].headers[int(column.slot[1:])] for column in first.values()],
         row_sql=STREAMED_ROW,
-        count=None,
+        lines=[place for table in tables for place in table.lines],
         plain=None,
         skipped=[entry for table in tables for entry in table.skipped],
         findings=[finding for table in tables for finding in table.findings][:5],
@@ -187,9 +186,13 @@ def _columns(job: Job, raw: RawTable) -> list[Column]:
 
 def _named(job: Job, raw: RawTable, name: str) -> Input:
     names.check_width(len(raw.headers), name)
+    types = job.db.column_types(raw.relation)
+    if odd := [slot for slot, type in types.items() if _UNSTORABLE.search(type)]:
+        texts = ", ".join(f"cast({slot} as varchar) as {slot}" for slot in odd)
+        view = job.keep(f"select * replace ({texts}) from {raw.relation}", kind="view")
+        row_sql = STREAMED_ROW if raw.row_sql == "rowid" else raw.row_sql
+        raw = replace(raw, relation=view, row_sql=row_sql)
     columns = _columns(job, raw)
     headers = dict(zip(slots(len(raw.headers)), map(names.tidy, raw.headers), strict=True))
     renamed = {c.name: headers[c.slot] for c in columns if c.name != headers[c.slot]}
-    findings = [*raw.findings, *remarks.skipped_lines(raw.skipped, name), *remarks.renamed(renamed)]
-    count = raw.count or job.db.value(f"select count(*) from {raw.relation}")
-    return Input(job, name, raw, columns, count, findings)
+    return Input(job, name, raw, columns, [*raw.findings, *remarks.renamed(renamed)])

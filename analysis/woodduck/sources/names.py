@@ -1,9 +1,11 @@
 """Give columns distinct names, by one rule for every format, and find them again."""
 
+import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 
 from woodduck.errors import WoodduckError, did_you_mean, first_few
+from woodduck.sources.patterns import NARROWED
 
 MOST_COLUMNS = 5_000
 
@@ -15,7 +17,12 @@ def tidy(name: str) -> str:
 
 
 def key(name: str) -> str:
-    return tidy(name).lower()
+    return tidy(name).translate(NARROWED).lower()
+
+
+def words(name: str) -> list[str]:
+    """The words of a name in lower case, be it spelt order_date, OrderDate or Order Date."""
+    return re.findall(r"[^\W\d_]+", re.sub("(?<=[a-z])(?=[A-Z])", " ", name).lower())
 
 
 def check_width(width: int, source: str) -> None:
@@ -34,10 +41,10 @@ def distinct_names(headers: Sequence[str]) -> list[str]:
     for place, header in enumerate(headers, 1):
         name = stem = tidy(header) or f"column_{place}"
         copy = 1
-        while name.lower() in taken or (name != tidy(header) and name.lower() in written):
+        while key(name) in taken or (name != tidy(header) and key(name) in written):
             copy += 1
             name = f"{stem}_{copy}"
-        taken.add(name.lower())
+        taken.add(key(name))
         names.append(name)
     return names
 
@@ -55,7 +62,10 @@ def find_column(name: str, names: Iterable[str], *, role: str, source: str) -> s
     raise WoodduckError(f"{role} {name!r} is not a column of {source}.{hint}")
 
 
-def find_target(name: str, headers: Sequence[str], *, source: str) -> str:
+def find_target(
+    name: str, headers: Sequence[str], parts: Sequence[Sequence[str]] = (), *, source: str
+) -> str:
+    """`parts` has the cells that each name was joined from. One that is unique will do."""
     names = distinct_names(headers)
     places = [place for place, header in enumerate(headers, 1) if key(header) == key(name)]
     if len(places) > 1:
@@ -65,4 +75,12 @@ def find_target(name: str, headers: Sequence[str], *, source: str) -> str:
         )
     if places:
         return names[places[0] - 1]
-    return find_column(name, names, role="Target", source=source)
+    under = [full for full, own in zip(names, parts, strict=False) if key(name) in map(key, own)]
+    if not under or key(name) in map(key, names):
+        return find_column(name, names, role="Target", source=source)
+    if len(under) > 1:
+        raise WoodduckError(
+            f"Target {name!r} heads several columns of {source}. Give --target one of "
+            f"{first_few(under)}."
+        )
+    return under[0]

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from contextlib import AbstractContextManager
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
@@ -17,6 +17,7 @@ from woodduck.sources.names import key
 from woodduck.sources.notation import Wanted, settle
 from woodduck.sources.raw import scratch_name
 from woodduck.sources.rules import Reading, Rule, is_exact, kind_of
+from woodduck.sources.subtotals import without_subtotals
 from woodduck.sources.survey import plain_types, survey
 from woodduck.sqltext import identifier, identifiers
 from woodduck.warehouse import Database
@@ -44,6 +45,8 @@ class _Conversion:
 
     def sql(self, value: str) -> str:
         given = self.column.type
+        if given == "INTERVAL" and self.rule.duration:
+            return f"epoch({value})"
         if given == self.type != "VARCHAR":
             return value
         if given != "VARCHAR" and (self.rule.formatted or self.type == "VARCHAR"):
@@ -82,8 +85,10 @@ def append_rows(
     optional: Sequence[str] = (),
 ) -> int:
     """Add labelled rows to `source`. `reading` gains their findings, and any widened type."""
-    with _opened(db, data, reading, settings) as source:
-        conversions = _conversions(source, reading)
+    with _opened(db, data, reading, settings) as whole:
+        conversions = _conversions(whole, reading)
+        numbers = [each for each in conversions.values() if kind_of(each.type) == "number"]
+        source = without_subtotals(whole, {n.column: n.sql(n.column.slot) for n in numbers})
         needed = [name for name in reading.rules if key(name) not in map(key, optional)]
         if lacking := [name for name in needed if name not in conversions]:
             raise WoodduckError(
@@ -107,11 +112,24 @@ def append_rows(
     return source.count
 
 
+@contextmanager
 def _opened(
     db: Database, data: Data, reading: Reading, settings: ReadingSettings
-) -> AbstractContextManager[Input]:
-    names = list(reading.rules)
-    return opened(db, data, settings, expected_names=names, usual_encoding=reading.encoding)
+) -> Iterator[Input]:
+    with opened(db, data, settings, trained=reading) as source:
+        if source.raw.layout and not source.raw.layout.header:
+            _check_places(source, reading)
+        yield source
+
+
+def _check_places(source: Input, reading: Reading) -> None:
+    """With no names to match, a column that is left out would shift all those after it."""
+    names, given = list(reading.rules), [column.name for column in source.columns]
+    if given != names and [*given, reading.target] != names:
+        raise WoodduckError(
+            f"{source.name} has no column names, so it needs the columns of the training rows in "
+            f"their places: {first_few(names)}. Add a first line that names its columns so."
+        )
 
 
 def _conversions(source: Input, reading: Reading) -> dict[str, _Conversion]:
@@ -128,7 +146,7 @@ def _as_written(source: Input, trained: dict[Column, Rule], reading: Reading) ->
     rules, written = {}, []
     for column, rule in trained.items():
         kind = kind_of(rule.type)
-        if kind in ("text", "other"):
+        if kind in ("text", "other") or (rule.duration and column.type == "INTERVAL"):
             rules[column] = rule
         elif kind == kind_of(column.type) or (kind, column.type) == ("number", "BOOLEAN"):
             rules[column] = Rule(column.type)
@@ -144,7 +162,11 @@ def _as_written(source: Input, trained: dict[Column, Rule], reading: Reading) ->
         rule = trained[found.column]
         if has_commas and rule.type == "BIGINT" and not rule.decimal:
             rule = replace(rule, decimal="comma")
-        wanted.append(Wanted(found, kind_of(rule.type), rule))
+        # A workbook's durations come as text. A run that took them as numbers had seconds too.
+        if rule.duration or any(tally.examples[0][:2] == "PT" for tally in found.of("duration")):
+            wanted.append(Wanted(found, "duration", rule, rule.duration))
+        else:
+            wanted.append(Wanted(found, kind_of(rule.type), rule))
     settled = settle(source, wanted, plain)
     return rules | {each.found.column: settled[each.found.column.name] for each in wanted}
 

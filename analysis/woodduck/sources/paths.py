@@ -39,5 +39,13 @@ def is_sql(path: Path) -> bool:
     return path.suffix.lower() == ".sql"
 
 
+def sas_catalog(path: Path) -> Path | None:
+    """SAS keeps a table's value labels in a file beside it."""
+    if path.suffix.lower() != ".sas7bdat":
+        return None
+    catalogs = (path.with_suffix(".sas7bcat"), path.with_name("formats.sas7bcat"))
+    return next(filter(Path.is_file, catalogs), None)
+
+
 def _natural_order(name: str) -> tuple[str, str]:
     return re.sub(r"\d+", lambda digits: digits[0].zfill(20), name), name

@@ -29,7 +29,30 @@ NUMBER = {
     for mark, sign in {"point": r"\.", "comma": ","}.items()
 }
 CURRENCY = r"[A-Z]{0,2}[$€£¥₩₹₽₺₪₫฿￥￦]|USD|EUR|GBP|CHF|JPY|CAD|AUD|INR|Rs\.?|kr\.?|zł|Kč"
-UNIT = rf"{CURRENCY}|%|(?:[A-Za-z]|[^ -~０-９])(?:[A-Za-z/]|[^ -~０-９]){{0,11}}"
+_LETTER = r"(?:[A-Za-z]|[^ -~−–½¼¾])"
+# An encoding's detector can't tell one sign from another, so these may arrive as any letter.
+MISREAD_SIGNS = "[£¥€]"
+UNKNOWN_SIGN = r"[^ -~−–⺀-힣]{1,3}"
+LETTERED_UNIT = r"[A-Z][A-Za-z/]{0,2}\.?"
+UNIT_BEFORE = rf"{CURRENCY}|{UNKNOWN_SIGN}|{LETTERED_UNIT}"
+UNIT_AFTER = (
+    rf"{CURRENCY}|%|/?{_LETTER}(?:{_LETTER}|[/$%]){{0,11}}(?:\.? ?{_LETTER}{{1,6}})?\.?|[cmk]*m[23]"
+)
+# Parts a unit that stands on both sides of its numbers, as in $…/hr.
+AROUND = "…"
+MAGNITUDES = {"k": "e3", "K": "e3", "M": "e6", "B": "e9", "bn": "e9"}
+BOUND = r"^[<>≤≥]=? ?|\+$"
+# A spreadsheet's accounting formats. Without a currency, only the padding tells it from a blank.
+ACCOUNTING_ZERO = (
+    rf"\s*(?:(?:{CURRENCY}|{UNKNOWN_SIGN})\s*[-–]|[-–]\s*(?:{CURRENCY}|{UNKNOWN_SIGN}))\s*| ?-   "
+)
+CHOICES = r"[1-9]\d?(?:, ?[1-9]\d?)*"
+
+# Full-width letters, digits and signs, as East Asian keyboards type them, and their plain forms.
+PLAIN_FORMS = " " + "".join(map(chr, range(0x21, 0x7F)))
+WIDE_FORMS = "\u3000" + "".join(map(chr, range(0xFF01, 0xFF5F)))
+WIDE = "[\u3000！-～]"
+NARROWED = str.maketrans(WIDE_FORMS, PLAIN_FORMS)
 
 MONTHS = "jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec"
 _MONTH = rf"(?:{MONTHS})(?:r?uary|ch|il|e|y|ust|t|t?ember|ober)?\.?"
@@ -51,3 +74,30 @@ OFFSET = r"[+-]\d\d(?::?\d\d)?"
 MOMENT = rf"(?i)^{_WEEKDAY}({_DAY})(?:[T ,]+{CLOCK} ?(?:Z|UTC|GMT)?(?:{OFFSET})?)?$"
 # A spreadsheet's count of days, from 1954 to 2064, or 20240131.
 DAY_NUMBER = r"[2-5]\d{4}(?:\.\d+)?|(?:19|20)\d\d(?:0[1-9]|1[0-2])[0-3]\d"
+# What a reader would take for a date, though MOMENT may not.
+_DATE_WORD = rf"(?:{_MONTH}|[QWM]\d\d?\b)"
+DATE_LIKE = (
+    rf"(?i)^{_WEEKDAY}(?:{_DATE_WORD}[-/. ']*\d|\d{{1,4}}[-/. ]*{_DATE_WORD}"
+    r"|(?:19|20)\d\d[-/.年년]\d|\d\d?[-/](?:\d\d?[-/])?(?:19|20)\d\d\b|(?:19|20)\d{6}[T ]\d"
+    rf"|\d\d?\.? (?:de )?\S{{3,10}} (?:de )?(?:19|20)\d\d\b|{CLOCK} \d+[-/.]).{{0,28}}$"
+)
+
+# Each unit's spellings, and its seconds. Months and years are as long as SQL takes them to be.
+DURATION_UNITS = {
+    "years?|yrs?": 31_557_600,
+    "months?|mons?|mos?": 2_592_000,
+    "weeks?|wks?|w": 604_800,
+    "days?|d|日|일|天": 86_400,
+    "hours?|hrs?|h|std|時間|시간|小时": 3_600,
+    "minutes?|mins?|m|分钟|分|분": 60,
+    "seconds?|secs?|sek|s|秒|초": 1,
+    "ms": 0.001,
+}
+AMOUNT = r"\d+(?:\.\d+)?"
+_TERM = rf"-?{AMOUNT} ?(?:{'|'.join(DURATION_UNITS)})\.?,? ?(?:and )?"
+_ELAPSED = r"[+-]?\d+:[0-5]\d(?::[0-5]\d)?(?:\.\d+)?"
+# For lower-case text. The last form is that of ISO 8601.
+DURATION = (
+    rf"(?:{_TERM})+(?:{_ELAPSED})?|{_ELAPSED}|0"
+    rf"|-?p(?:\d+dt?|t)(?:{AMOUNT}h)?(?:{AMOUNT}m)?(?:{AMOUNT}s)?"
+)

@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from woodduck.findings import Finding
+from woodduck.sources.layout import Layout
+from woodduck.sources.names import key
+from woodduck.sources.rules import Reading
 from woodduck.warehouse import Database
 
 if TYPE_CHECKING:
@@ -35,11 +39,14 @@ class RawTable:
     relation: str
     headers: list[str]
     row_sql: str = "rowid"
-    # Its rows, and the types of the columns that a cast reads, if loading found them out.
-    count: int | None = None
+    # The types of the columns that a cast reads, if loading found them out.
     plain: dict[str, str] | None = None
     skipped: list[Skipped] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)
+    # How a text file or a sheet is laid out.
+    layout: Layout | None = None
+    # Each file's name, and the line on which each of its rows starts.
+    lines: list[tuple[str, Sequence[int]]] = field(default_factory=list)
     encoding: str | None = None
     # Semicolons are what spreadsheets write where the decimal mark is a comma.
     semicolons: bool = False
@@ -54,9 +61,16 @@ class Job:
     db: Database
     settings: ReadingSettings
     folder: Path
-    expected_names: list[str]
-    usual_encoding: str | None = None
+    # Rows to learn from have a target, and new rows the reading of those.
+    target: str | None = None
+    trained: Reading | None = None
     cleanup: list[str] = field(default_factory=list)
+
+    @property
+    def expected_names(self) -> set[str]:
+        """The keys of the names by which the right sheet and header row are known."""
+        names = self.trained.rules if self.trained else filter(None, [self.target])
+        return set(map(key, names))
 
     def scratch_file(self, suffix: str) -> Path:
         return self.folder / f"{next(_serial)}{suffix}"

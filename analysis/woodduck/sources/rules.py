@@ -7,7 +7,7 @@ from typing import Literal, Self
 
 from woodduck.findings import Finding
 
-Kind = Literal["text", "number", "date", "time", "other"]
+Kind = Literal["text", "number", "date", "time", "duration", "other"]
 _FORMAT = 1
 
 
@@ -18,12 +18,21 @@ class Rule:
     formatted: bool = False
     decimal: str | None = None
     unit: str = ""
+    magnitudes: bool = False  # 1.2K and 3M.
+    bounds: bool = False  # <0.5 is 0.5.
+    dash_is_zero: bool = False
+    # Set for durations, which become seconds: "h:mm" or "m:ss", for how 3:45 reads.
+    duration: str | None = None
     date_order: str | None = None
+    date_format: str | None = None  # For strptime.
+    # How far past today a two-digit year may lie. If None, it runs from 1969 to 2068.
+    years_ahead: int | None = None
     day_numbers: bool = False
     # Text: a category's spellings, the width of zero-padded codes, and whether NA is a value.
     levels: tuple[str, ...] = ()
     digits: int = 0
     keeps_na: bool = False
+    narrow: bool = False  # Full-width forms become plain.
 
 
 @dataclass(frozen=True)
@@ -43,7 +52,8 @@ class Reading:
 
     def to_json(self) -> str:
         columns = [
-            {"name": name} | {f.name: v for f in fields(rule) if (v := getattr(rule, f.name))}
+            {"name": name}
+            | {f.name: v for f in fields(rule) if (v := getattr(rule, f.name)) != f.default}
             for name, rule in self.rules.items()
         ]
         stored = {"format": _FORMAT, "target": self.target, "encoding": self.encoding}

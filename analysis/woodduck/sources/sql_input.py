@@ -6,9 +6,9 @@ import duckdb
 
 from woodduck import sqltext
 from woodduck.errors import WoodduckError
+from woodduck.sources.databases import attach
 from woodduck.sources.raw import Job, RawTable, by_position
 from woodduck.sources.script import Script, paths_from, read_script, reads_server
-from woodduck.sources.typed_formats import attach
 from woodduck.warehouse import Database, Resources
 
 

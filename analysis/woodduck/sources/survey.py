@@ -1,9 +1,10 @@
 """Count, in SQL and over all rows, the ways in which each text column's values are written."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any
 
 from woodduck import sqltext
 from woodduck.sources import conversion, patterns
@@ -14,23 +15,43 @@ from woodduck.warehouse import Database
 
 MOST_SPELLINGS = 300
 _PROOF_ROWS = 20_000
-_WORD_SHAPES = ("word", "label")
 
 
 @dataclass(frozen=True)
 class Tally:
-    """The values of one column that have one shape (see sql/sources/shapes.sql) and unit."""
+    """The values of one column that have one shape, unit and mark; see shapes.sql."""
 
     shape: str
-    unit: str
+    before: str
+    after: str
+    mark: str
     rows: int
     spellings: int
     plain: int
     day_numbers: int
+    durations: int
     untidy: int
     shortest: int
     longest: int
-    example: str
+    examples: list[str]
+
+    @property
+    def unit(self) -> str:
+        return patterns.AROUND.join(filter(None, (self.before, self.after)))
+
+
+def rows_of(tallies: Iterable[Tally]) -> int:
+    return sum(tally.rows for tally in tallies)
+
+
+def spellings_of(tallies: Iterable[Tally]) -> int:
+    return sum(tally.spellings for tally in tallies)
+
+
+def examples_of(tallies: Iterable[Tally]) -> list[str]:
+    """A few values, one of each of the commonest tallies first."""
+    commonest = sorted(tallies, key=lambda tally: -tally.rows)[:3]
+    return [t.examples[n][:40] for n in range(3) for t in commonest if n < len(t.examples)][:3]
 
 
 @dataclass(frozen=True)
@@ -41,6 +62,12 @@ class DateSurvey:
     with_time: int
     dotted: int
     year_may_lead: bool
+    # The order in which every date falls on one day of the month, as monthly data does.
+    monthly_order: str | None
+    # Days spelt as 2024-02-01 whose day and month could change places, and those that could not.
+    swappable: int
+    unswappable: int
+    one_way: int  # Days such as 13/01/2024, which only one order fits.
 
 
 @dataclass
@@ -55,11 +82,30 @@ class Survey:
         return [tally for tally in self.tallies if tally.shape in shapes]
 
     def rows(self, *shapes: str) -> int:
-        return sum(tally.rows for tally in self.of(*shapes))
+        return rows_of(self.of(*shapes))
+
+    @cached_property
+    def written(self) -> list[Tally]:
+        """The tallies of all but the missing values."""
+        return [tally for tally in self.tallies if tally.shape not in ("blank", "non_finite")]
+
+    @cached_property
+    def filled(self) -> int:
+        return rows_of(self.written)
 
     @property
-    def filled(self) -> int:
-        return sum(tally.rows for tally in self.tallies) - self.rows("blank", "non_finite")
+    def is_untidy(self) -> bool:
+        """Whether any value is padded, or has letters in an unusual form."""
+        return any(tally.untidy for tally in self.tallies)
+
+    def but(self, fitting: Iterable[Tally]) -> list[Tally]:
+        taken = set(map(id, fitting))
+        return [tally for tally in self.written if id(tally) not in taken]
+
+    def ask(self, aggregates: str) -> tuple[Any, ...]:
+        """Put a question about the spellings: each is a `value` that `n` rows have."""
+        query = f"select {aggregates} from {self.table} where slot = {literal(self.column.slot)}"
+        return self.db.rows(query)[0]
 
     @cached_property
     def dates(self) -> DateSurvey:
@@ -72,10 +118,9 @@ class Survey:
             month_first=conversion.day("value", "month-first"),
             year_first=conversion.day("value", "year-first"),
         )
-        *fitting, two_way, example, with_time, dotted, year_may_lead = self.db.rows(query)[0]
+        row = self.db.rows(query)[0]
         orders = (None, "day-first", "month-first", "year-first")
-        by_order = dict(zip(orders, fitting, strict=True))
-        return DateSurvey(by_order, two_way, example, with_time, dotted, year_may_lead)
+        return DateSurvey(dict(zip(orders, row, strict=False)), *row[len(orders) :])
 
 
 def plain_types(source: Input, columns: Sequence[Column]) -> dict[str, str]:
@@ -94,7 +139,8 @@ def free_text(source: Input, columns: Sequence[Column]) -> list[Column]:
     return [
         found.column
         for found in survey(source, columns, limit=f"limit {_PROOF_ROWS}")
-        if sum(tally.spellings for tally in found.of(*_WORD_SHAPES)) > MOST_SPELLINGS
+        if spellings_of(found.of("word", "label")) > MOST_SPELLINGS
+        and 2 * found.rows("word", "label") > found.filled
     ]
 
 
@@ -108,7 +154,8 @@ def survey(source: Input, columns: Sequence[Column], *, limit: str = "") -> list
             columns=", ".join(f"{column.text} as {column.slot}" for column in columns),
             relation=source.raw.relation,
             limit=limit,
-            trimmed=conversion.trimmed("written"),
+            trimmed=conversion.trimmed("written", narrow=True),
+            accounting_zero=literal(patterns.ACCOUNTING_ZERO),
         )
     )
     surveys = {column.slot: Survey(job.db, column, table) for column in columns}
@@ -129,15 +176,18 @@ def _shapes_sql(table: str) -> str:
         "comma_number": patterns.NUMBER["comma"],
         "point_whole": patterns.WHOLE["point"],
         "comma_whole": patterns.WHOLE["comma"],
-        "unit_before": rf"^[-+−(]? ?({patterns.CURRENCY})",
-        "unit_after": rf"\d\)? ?({patterns.UNIT})\)?$",
+        "unit_before": rf"^[-+−(]? ?({patterns.UNIT_BEFORE}) *[-−(]?[.,]?\d",
+        "unit_after": rf"\d\)? ?({patterns.UNIT_AFTER})\)?$",
+        "bound": patterns.BOUND,
+        "date_like": patterns.DATE_LIKE,
+        "duration": patterns.DURATION,
         "moment": patterns.MOMENT,
         "day_number": patterns.DAY_NUMBER,
     }
     return sqltext.load(
         "sources/shapes",
         spellings=table,
-        bare=conversion.bare_number("value", "unit"),
+        bare=conversion.bare_number("replace(replace(unbounded, after, ''), before, '')"),
         clock=conversion.clock("value"),
         **{name: literal(pattern) for name, pattern in shapes.items()},
     )

@@ -1,19 +1,19 @@
-"""Read what carries its own types: Parquet, JSON, DuckDB files and data frames."""
+"""Read Parquet and JSON, which carry their own types."""
 
+import base64
 import glob
 import json
-import sys
 from collections import Counter
-from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 from woodduck import sqltext
-from woodduck.errors import WoodduckError, first_few
+from woodduck.errors import WoodduckError
 from woodduck.sources.decoding import as_utf8
 from woodduck.sources.names import check_width, key
-from woodduck.sources.raw import STREAMED_ROW, Job, RawTable, by_position, scratch_name, slots
-from woodduck.sqltext import identifier, literal
+from woodduck.sources.raw import STREAMED_ROW, Job, RawTable, by_position, slots
+from woodduck.sqltext import literal
+
+_MICROSECONDS = {"SECOND": 1e6, "MILLI": 1e3, "MICRO": 1.0, "NANO": 1e-3}
 
 
 def load_parquet(job: Job, path: Path) -> RawTable:
@@ -25,13 +25,39 @@ def load_parquet(job: Job, path: Path) -> RawTable:
         else:
             headers.append(name)
         nested += children or 0
-    scan = f"read_parquet({file}, hive_partitioning = false)"
-    if "file_row_number" in map(key, headers):
-        return _view(job, scan, headers)
+    values = [f"#{place}" for place in range(1, len(headers) + 1)]
+    # A run of format 1, which stored no headers, learned from the bare whole numbers.
+    if not job.trained or job.trained.headers:
+        for place, scale in _durations(job, file).items():
+            values[place] = f"to_microseconds(cast({values[place]} * {literal(scale)} as bigint))"
+    columns = [f"{value} as {slot}" for value, slot in zip(values, slots(len(values)), strict=True)]
     # Numbering rows by the file's own count lets the copy run on all cores.
-    columns = ", ".join(f"#{n} as {slot}" for n, slot in enumerate(slots(len(headers)), 1))
-    view = job.keep(f"select {columns}, file_row_number from {scan}", kind="view")
-    return RawTable(view, headers, row_sql="file_row_number")
+    is_numbered = "file_row_number" not in map(key, headers)
+    if is_numbered:
+        columns.append("file_row_number")
+    scan = f"read_parquet({file}, hive_partitioning = false)"
+    view = job.keep(f"select {', '.join(columns)} from {scan}", kind="view")
+    return RawTable(view, headers, row_sql="file_row_number" if is_numbered else STREAMED_ROW)
+
+
+def _durations(job: Job, file: str) -> dict[int, float]:
+    """Parquet has no durations: writers store whole numbers, and their unit in an Arrow schema."""
+    stored = job.db.value(
+        f"select value from parquet_kv_metadata({file}) where key = 'ARROW:schema'"
+    )
+    if not stored:
+        return {}
+    import nanoarrow
+
+    try:
+        fields = nanoarrow.ArrayStream.from_readable(base64.b64decode(stored)).schema.fields
+    except (RuntimeError, ValueError):
+        return {}  # It holds a type that is no part of Arrow, and DuckDB does without it.
+    return {
+        place: _MICROSECONDS[field.unit.name]
+        for place, field in enumerate(fields)
+        if field.type == nanoarrow.Type.DURATION
+    }
 
 
 def load_json(job: Job, path: Path) -> RawTable:
@@ -62,73 +88,3 @@ def _json_value(text: str, type: str | None) -> str:
     if type and type.endswith((")", "]")):
         return f"json_transform({text}, {literal(json.dumps(type))})"
     return text
-
-
-def load_database(job: Job, path: Path) -> RawTable:
-    catalog = attach(job, path)
-    tables = job.db.rows(sqltext.load("sources/list_tables"), catalog=catalog)
-    names = [name if schema == "main" else f"{schema}.{name}" for schema, name in tables]
-    wanted = job.settings.table
-    chosen = [
-        table
-        for table, name in zip(tables, names, strict=True)
-        if wanted is None or key(wanted) in (key(name), key(".".join(table)))
-    ]
-    if len(chosen) != 1:
-        problem = f"has no table {wanted!r}" if wanted else f"holds {len(names)} tables"
-        advice = f" Give --table one of {first_few(names, 20)}." if names else ""
-        raise WoodduckError(f"{path.name} {problem}.{advice}")
-    relation = ".".join(map(identifier, (catalog, *chosen[0])))
-    return _view(job, relation, list(job.db.column_types(relation)))
-
-
-def attach(job: Job, path: Path) -> str:
-    catalog = scratch_name()
-    job.db.run(f"attach {literal(str(path))} as {catalog} (type duckdb, read_only)")
-    job.cleanup.append(f"detach {catalog}")
-    return catalog
-
-
-def load_frame(job: Job, frame: Any) -> RawTable:
-    pandas = sys.modules.get("pandas")
-    if pandas and isinstance(frame, pandas.DataFrame):
-        # An index is data if it has a name, or holds the date of each row.
-        if isinstance(frame.index, pandas.DatetimeIndex | pandas.PeriodIndex):
-            frame = frame.rename_axis(frame.index.name or "index")
-        if any(name is not None and name not in frame.columns for name in frame.index.names):
-            frame = frame.reset_index(allow_duplicates=True)
-        headers = [_label(name) for name in frame.columns]
-        frame = frame.set_axis(slots(len(headers)), axis="columns")
-        for slot, dtype in frame.dtypes.items():
-            values = dtype.categories.dtype if isinstance(dtype, pandas.CategoricalDtype) else dtype
-            if isinstance(values, pandas.PeriodDtype | pandas.IntervalDtype):
-                frame[slot] = frame[slot].astype("string")
-            elif isinstance(dtype, pandas.SparseDtype):
-                frame[slot] = frame[slot].sparse.to_dense()
-        # Otherwise the type of a column of Python objects comes from a sample of them.
-        job.db.run(f"set pandas_analyze_sample = {max(len(frame), 1)}")
-    elif hasattr(frame, "collect_schema"):
-        headers = frame.collect_schema().names()
-    elif hasattr(frame, "schema") and hasattr(frame, "__arrow_c_stream__"):
-        headers = frame.schema.names
-        if hasattr(frame, "rename_columns"):
-            frame = frame.rename_columns(slots(len(headers)))
-    else:
-        raise WoodduckError(
-            f"Data can't be a {type(frame).__name__}. Give a path, or a pandas, Polars or Arrow "
-            "table."
-        )
-    if not headers:
-        raise WoodduckError("The data frame has no columns.")
-    check_width(len(headers), "The data frame")
-    with job.db.registered(scratch_name(), frame) as view:
-        return RawTable(job.keep(by_position(view, len(headers))), headers)
-
-
-def _label(name: object) -> str:
-    return " ".join(map(str, name)) if isinstance(name, tuple) else str(name)
-
-
-def _view(job: Job, relation: str, headers: Sequence[str]) -> RawTable:
-    view = job.keep(by_position(relation, len(headers)), kind="view")
-    return RawTable(view, list(headers), row_sql=STREAMED_ROW)

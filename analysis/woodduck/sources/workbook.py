@@ -12,20 +12,20 @@ from woodduck.sources.grid import load_grid
 from woodduck.sources.layout import HEAD_ROWS, Row
 from woodduck.sources.names import key
 from woodduck.sources.raw import Job, RawTable
+from woodduck.sources.uncalculated import uncalculated
 
 
 def load_workbook(job: Job, path: Path) -> RawTable:
     try:
         with path.open("rb") as file, calamine.CalamineWorkbook.from_filelike(file) as book:
             names = _candidate_sheets(job, book, path)
-            merges = path.suffix.lower() != ".ods"
-            sheets = (book.get_sheet_by_name(name, load_merged_cells=merges) for name in names)
+            sheets = (_sheet(book, name) for name in names)
             sheet = max(sheets, key=lambda sheet: _promise(sheet, job.expected_names))
             cells = _cells(sheet)
     except calamine.CalamineError as error:
         raise WoodduckError(
-            f"{path.name} can't be read as a workbook ({error}). Save it again as xlsx with no "
-            "password; if it is a zip archive, unpack it."
+            f"{path.name} can't be read as a workbook ({error}). Save it again as xlsx, with no "
+            "password."
         ) from None
     rows = (Row(n, n, [_text(cell) for cell in row]) for n, row in enumerate(cells, 1))
     raw = load_grid(job, rows, path.name)
@@ -34,6 +34,7 @@ def load_workbook(job: Job, path: Path) -> RawTable:
         for position, column in enumerate(zip(*cells, strict=True))
         if any(isinstance(cell, float) and not cell.is_integer() for cell in column)
     }
+    raw.findings += uncalculated(job, path, sheet.name, raw)
     if others := [name for name in names if name != sheet.name]:
         message = (
             f"Sheet {sheet.name!r} of {path.name} was read, and not {first_few(others)}. "
@@ -57,11 +58,17 @@ def _candidate_sheets(job: Job, book: calamine.CalamineWorkbook, path: Path) -> 
     )
 
 
-def _promise(sheet: calamine.CalamineSheet, expected_names: list[str]) -> tuple[int, bool]:
+def _sheet(book: calamine.CalamineWorkbook, name: str) -> calamine.CalamineSheet:
+    try:
+        return book.get_sheet_by_name(name, load_merged_cells=True)
+    except calamine.MergedCellsNotSupported:
+        return book.get_sheet_by_name(name, load_merged_cells=False)
+
+
+def _promise(sheet: calamine.CalamineSheet, expected: set[str]) -> tuple[int, bool]:
     """Rank a sheet by the wanted names in one of its rows, then by whether it is a table."""
     if not sheet.height:
         return (-1, False)
-    expected = set(map(key, expected_names))
     head = [{key(_text(cell)) for cell in row} - {""} for row in sheet.to_python(nrows=HEAD_ROWS)]
     found = max(len(expected & row) for row in head)
     # A data dictionary also names the target, but has no numbers.
@@ -87,5 +94,5 @@ def _text(cell: object) -> str:
     if isinstance(cell, float) and cell.is_integer() and abs(cell) < 1e18:
         return str(int(cell))
     if isinstance(cell, datetime.timedelta):
-        return _text(cell.total_seconds())
+        return f"{'-' if cell.days < 0 else ''}PT{_text(abs(cell).total_seconds())}S"
     return str(cell)

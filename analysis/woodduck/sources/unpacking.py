@@ -1,0 +1,100 @@
+"""Take a file out of its compression or its zip archive."""
+
+import bz2
+import gzip
+import lzma
+import shutil
+import sys
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path, PurePosixPath
+from typing import IO, Any
+
+from woodduck.errors import WoodduckError, first_few
+from woodduck.sources.names import key
+from woodduck.sources.raw import Job
+
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
+
+ZIP = b"PK\3\4"
+_OPENERS: dict[tuple[bytes, ...], Callable[[Path], Any]] = {
+    (b"\x1f\x8b",): gzip.open,
+    tuple(b"BZh%d1AY&SY" % level for level in range(1, 10)): bz2.open,
+    (b"\xfd7zXZ\0",): lzma.open,
+    (b"\x28\xb5\x2f\xfd",): zstd.open,
+}
+_DAMAGE = (EOFError, OSError, zlib.error, lzma.LZMAError, zstd.ZstdError, zipfile.BadZipFile)
+_WORKBOOK_PARTS = {"[Content_Types].xml", "mimetype"}
+_TABLE_SUFFIXES = {".csv", ".tsv", ".tab", ".data", ".dat", ".xlsx", ".xls", ".parquet"}
+
+
+def first_bytes(path: Path) -> bytes:
+    with path.open("rb") as file:
+        return file.read(32)
+
+
+def unpacked(job: Job, path: Path) -> Path:
+    """Return a plain copy of what the file holds, or the file itself if it is not packed."""
+    start = first_bytes(path)
+    with _blaming_damage(path):
+        for marks, opener in _OPENERS.items():
+            if start.startswith(marks):
+                return _copy(job, opener(path), path.name)
+        if not start.startswith(ZIP):
+            return path
+        with zipfile.ZipFile(path) as archive:
+            if _WORKBOOK_PARTS.intersection(archive.namelist()):
+                return path
+            member = _member(archive, job.settings.table, path.name)
+            try:
+                return _copy(job, archive.open(member), PurePosixPath(member).name)
+            except RuntimeError:
+                raise WoodduckError(
+                    f"{path.name} has a password, or an unusual compression. Unpack it first."
+                ) from None
+
+
+def _copy(job: Job, stream: IO[bytes], name: str) -> Path:
+    """The copy keeps the name, for messages and for its suffix."""
+    folder = job.scratch_file("")
+    folder.mkdir()
+    copy = folder / "".join("_" if letter in '\\:*?"<>|' else letter for letter in name)
+    with stream, copy.open("wb") as file:
+        shutil.copyfileobj(stream, file)
+    return copy
+
+
+def _member(archive: zipfile.ZipFile, wanted: str | None, source: str) -> str:
+    """Archives come with notes and hidden files beside their table."""
+    files = [
+        path
+        for entry in archive.infolist()
+        if not entry.is_dir() and not (path := PurePosixPath(entry.filename)).name.startswith(".")
+    ]
+    named = [
+        path
+        for path in files
+        if wanted and key(wanted) in map(key, (str(path), path.name, path.stem))
+    ]
+    tables = [path for path in files if path.suffix.lower() in _TABLE_SUFFIXES]
+    chosen = named or (files if wanted else tables or files)
+    if len(chosen) == 1:
+        return next(name for name in archive.namelist() if PurePosixPath(name) == chosen[0])
+    advice = f" Give --table one of {first_few(list(map(str, chosen)), 20)}." if files else ""
+    raise WoodduckError(f"{source} holds {len(files)} files.{advice}")
+
+
+@contextmanager
+def _blaming_damage(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except _DAMAGE as error:
+        # Only the system's own faults, such as a full disk, have a number.
+        if getattr(error, "errno", None):
+            raise
+        raise WoodduckError(f"{path.name} is cut short or damaged. Copy it again.") from None

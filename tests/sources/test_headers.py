@@ -1,0 +1,87 @@
+import random
+
+import pytest
+
+from woodduck.errors import WoodduckError
+
+draw = random.Random(0)
+ROWS = [(n + 20, draw.choice(["west", "north"]), draw.choice(["Yes", "No"])) for n in range(40)]
+BODY = "".join(f"{age},{area},{again}\n" for age, area, again in ROWS)
+AGES, AREAS, ANSWERS = map(list, zip(*ROWS, strict=True))
+
+
+@pytest.mark.parametrize(
+    "extra",
+    [
+        'How old are you?,Where?,Would you renew?\n"{""Id"":""Q1""}","{""Id"":""Q2""}",{Q3}\n',
+        "Open-Ended Response,Response,Response\n",
+        ",Response,Response\n",
+        ",,Response\n",
+        "integer,string,string\nAlter,Gebiet,Wieder\n(years),,\n",
+    ],
+)
+def test_further_header_rows_are_skipped_and_listed(read, extra):
+    assert read(f"Q1,Q2,Q3\n{extra}{BODY}", target="Q3") == {"Q1": AGES, "Q2": AREAS, "Q3": ANSWERS}
+    assert [line for line, _ in read.skipped] == list(range(2, 2 + extra.count("\n")))
+    assert read.new(f"Q1,Q2,Q3\n{extra}{BODY}")["Q1"] == AGES
+
+
+def test_further_header_of_a_table_with_no_numbers(read):
+    body = "".join(f"{area},{again}\n" for _, area, again in ROWS)
+    assert read(f"a,b\nResponse,Response\n{body}") == {"a": AREAS, "b": ANSWERS}
+
+
+@pytest.mark.parametrize("first", ["unknown,west,Yes", "33,south,Maybe", ",west,", "ask,south,No"])
+def test_odd_first_row_is_still_data(read, first):
+    assert len(read(f"age,area,again\n{first}\n{BODY}")["age"]) == 41
+
+
+@pytest.mark.parametrize(
+    "above",
+    ["site,height,zone\nKew,12,UTC\n\n", "Saved: today,,\n,,\n,Kew,Kew\n", "a,b,c\nd,e,f\n"],
+)
+def test_header_is_the_row_that_has_the_target(read, above):
+    assert read(f"{above}age,area,again\n{BODY}", target="again")["again"] == ANSWERS
+    assert read.new(f"{above}age,area,again\n{BODY}")["age"] == AGES
+
+
+def test_a_value_is_not_taken_for_the_target(read):
+    with pytest.raises(WoodduckError, match="Target 'Yes' is not a column"):
+        read(f"age,area,again\n{BODY}", target="Yes")
+
+
+def test_stacked_names_are_joined_and_found_by_a_part(read):
+    body = "".join(f"2023/1/{n + 1},{n}.5,8,1\n" for n in range(20))
+    table = read(f",Kew,Kew,Kew\nday,heat,heat,heat\n,,quality,kind\n{body}", target="heat")
+    assert list(table) == ["day", "heat", "heat quality", "heat kind"]
+    stacked = f",Kew,Ely,Ely\nday,heat,heat,rain\n{body}"
+    read(stacked, target="Kew")
+    assert read.reading.target == "Kew heat"
+    with pytest.raises(WoodduckError, match="--target one of 'Kew heat', 'Ely heat'"):
+        read(stacked, target="heat")
+
+
+@pytest.mark.parametrize("separator", ["\t", ",", " "])
+def test_rows_names_of_r_get_a_column(read, separator):
+    lines = [['"age"', '"area"', '"again"']]
+    lines += [[f'"{n}"', str(age), f'"{area}"', again] for n, (age, area, again) in enumerate(ROWS)]
+    table = read("".join(separator.join(line) + "\n" for line in lines), target="again")
+    assert table == {"rownames": list(range(40)), "age": AGES, "area": AREAS, "again": ANSWERS}
+
+
+@pytest.mark.parametrize("content", ["id,a,b\n1,2,3,x\n2,3,4,y\n", "n,price\n1,2,5\n2,3,5\n"])
+def test_short_header_that_may_mean_something_else_is_refused(read, content):
+    with pytest.raises(WoodduckError, match="line 2 has"):
+        read(content)
+
+
+def test_file_with_no_header_names_the_cause_and_its_option_works(read):
+    with pytest.raises(WoodduckError, match=r"no header.*--header-row 0.*--target column_3"):
+        read(BODY, target="again")
+    expected = {"column_1": AGES, "column_2": AREAS, "column_3": ANSWERS}
+    assert read(BODY, header_row=0, target="column_3") == expected
+    assert read.new(BODY) == expected
+    assert read.new("33,west\n", header_row=0) == {"column_1": [33], "column_2": ["west"]}
+    read(BODY, header_row=0, target="column_1")
+    with pytest.raises(WoodduckError, match="in their places"):
+        read.new("west,Yes\n", header_row=0)
