@@ -7,9 +7,9 @@
             when iso ~ '^[0-9]{4}-[0-9]{2}$' then (iso || '-01')::timestamp
             when iso ~ ':[0-9.]+ ?([AaPp][Mm] ?)?(UTC|GMT)?[+-][0-9:]+$'
                 then regexp_replace(iso, 'UTC|GMT', '')::timestamptz at time zone 'UTC'
-            else iso::timestamp
+            else {by_format}
         end
-    from btrim({value}::text, e' \t\r\n') as written
+    from btrim({text}, e' \t\r\n') as written
     cross join regexp_replace(written, '^([0-9]{1,2})[-/. ]+([A-Za-z]+)[-/., ]+([0-9]{2,4})', '\3-\2-\1') as named
     cross join regexp_replace(named, '^([0-9]{1,2})[-/.] ?([0-9]{1,2})[-/.] ?([0-9]+)', {order}) as turned
     cross join regexp_replace(

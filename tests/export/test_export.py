@@ -74,6 +74,15 @@ def written_run(tmp_path_factory):
             "at": moments.strftime("%Y-%m-%dT%H:%M:%S+02:00"),
             "day": moments.strftime("%m/%d/%y"),
             "note": [f"Seen by {k} person{n} today" for n, k in enumerate(kind)],
+            "limit": [f"<{n}" if n < 9 else f"{n}" for n in share.round(1)],
+            "rebate": [" $ -   " if n < 0 else f" ${n:,.2f} " for n in price[::-1]],
+            "worth": [f"€{n:.1f}{'KM'[int(n) % 2]}" for n in share[::-1]],
+            "wait": [f"{n // 60}h {n % 60}m" for n in random.integers(0, 900, 300)],
+            "lap": [str(pd.Timedelta(seconds=n)) for n in random.integers(-9e4, 9e5, 300)],
+            "born": [f"25/03/{year % 100:02}" for year in random.integers(1940, 2005, 300)],
+            "quarter": moments.to_period("Q").astype(str),
+            "month": moments.strftime("%b-%y"),
+            "sure": random.choice(["Ｙｅｓ", "Yes", "No"], 300),
             "zip": random.choice(["01234", "00501", "90210"], 300),
             "y": price / 900
             + share / 9
@@ -91,9 +100,7 @@ def written_run(tmp_path_factory):
 
 def test_written_numbers_dates_and_text_are_read_as_in_training(written_run, agrees):
     run, file = written_run
-    assert run.query(
-        "select bool_and(used) from columns where name in ('price', 'at', 'note')"
-    ).iat[0, 0]
+    assert run.query("select bool_and(used) from columns where name != 'y'").iat[0, 0]
     for model in ("line", "tree"):
         agrees(run, file, model)
 

@@ -61,12 +61,13 @@ def convert(rule: Rule, value: str) -> str:
 
 def trimmed(text: str, *, narrow: bool = False) -> str:
     if narrow:
-        plain = (
-            f"translate({text}, {literal(patterns.WIDE_FORMS)}, {literal(patterns.PLAIN_FORMS)})"
-        )
         # translate() is slow, and seldom needed.
-        text = f"if(regexp_matches({text}, {literal(patterns.WIDE)}), {plain}, {text})"
+        text = f"if(regexp_matches({text}, {literal(patterns.WIDE)}), {narrowed(text)}, {text})"
     return f"trim(replace(nfc_normalize({text}), chr(160), ' '), e' \\t\\r\\n' || chr(0))"
+
+
+def narrowed(text: str) -> str:
+    return f"translate({text}, {literal(patterns.WIDE_FORMS)}, {literal(patterns.PLAIN_FORMS)})"
 
 
 def fold(level: str) -> str:
@@ -114,11 +115,16 @@ def exponent(rule: Rule, text: str) -> str:
 
 
 def by_format(text: str, date_format: str) -> str:
+    text, spelling = without_quarters(text, date_format)
+    return f"cast(try_strptime({text}, {literal(spelling)}) as timestamp)"
+
+
+def without_quarters(text: str, date_format: str) -> tuple[str, str]:
     """strptime has no %q, so a quarter is read as its first month."""
     if "%q" in date_format:
-        for quarter, month in ("1", "01"), ("4", "10"), ("3", "07"), ("2", "04"):
-            text = f"regexp_replace({text}, 'Q{quarter}\\b', 'Q{month}')"
-    return f"cast(try_strptime({text}, {literal(date_format.replace('%q', '%m'))}) as timestamp)"
+        for quarter in range(1, 5):
+            text = f"replace({text}, 'Q{quarter}', 'Q{3 * quarter - 2:02}')"
+    return text, date_format.replace("%q", "%m")
 
 
 def day(text: str, order: str | None) -> str:

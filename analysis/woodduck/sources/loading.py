@@ -195,4 +195,5 @@ def _named(job: Job, raw: RawTable, name: str) -> Input:
     columns = _columns(job, raw)
     headers = dict(zip(slots(len(raw.headers)), map(names.tidy, raw.headers), strict=True))
     renamed = {c.name: headers[c.slot] for c in columns if c.name != headers[c.slot]}
-    return Input(job, name, raw, columns, [*raw.findings, *remarks.renamed(renamed)])
+    notes = [*raw.findings, *remarks.renamed(renamed), *remarks.row_names(raw.layout, name)]
+    return Input(job, name, raw, columns, notes)

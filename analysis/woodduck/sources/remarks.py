@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from woodduck.errors import first_few
 from woodduck.findings import Finding
 from woodduck.sources import patterns
+from woodduck.sources.layout import Layout
 from woodduck.sources.raw import Skipped
 from woodduck.sources.rules import Rule, kind_of
 
@@ -134,6 +135,14 @@ def renamed(headers: Mapping[str, str]) -> list[Finding]:
         f"{first_few(list(headers))}."
     )
     return [Finding("renamed", message, tuple(headers))]
+
+
+def row_names(layout: Layout | None, source: str) -> list[Finding]:
+    if not layout or not layout.header or len(layout.names) == len(layout.header.cells):
+        return []
+    name = layout.names[0]
+    message = f"The header of {source} is one name short, so its first column is called {name!r}."
+    return [Finding("renamed", message, (name,))]
 
 
 def unconverted(found: Unconverted, source: str, *, warning: bool) -> Finding:

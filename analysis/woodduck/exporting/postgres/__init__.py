@@ -115,7 +115,8 @@ where (
             return f"({typed.number_text(rule, value)})::{rule.type if kind == 'numeric' else kind}"
         if kind == FOREIGN:
             return f"{value}::text"
-        return typed.moment(rule, value, kind)
+        with _refusing(f"Reading {name}"):
+            return typed.moment(rule, value, kind)
 
 
 def _parsed(expression: str) -> Node:
