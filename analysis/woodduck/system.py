@@ -8,7 +8,7 @@ import sys
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 # Held by a thread that moves the process's working directory, or that needs it to stay.
@@ -27,6 +27,8 @@ _NO_ROOM = re.compile(
     rf"{os.strerror(errno.ENOSPC)}|{os.strerror(errno.EFBIG)}"
     r"|Dis[ck] quota exceeded|not enough space on the disk"
 )
+# Seconds. On Windows a virus scanner holds a new file for a moment, and so blocks its folder too.
+_PAUSES_FOR_A_SCANNER = (0.05, 0.2, 0.75)
 
 
 def is_windows() -> bool:
@@ -61,6 +63,22 @@ def sync(*paths: Path) -> None:
         except OSError as error:
             if error.errno == errno.EIO or lack_of_room(error):
                 raise
+
+
+def move(source: Path, destination: Path) -> None:
+    """Rename in one step, over a file if there is one."""
+    for pause in _PAUSES_FOR_A_SCANNER:
+        with suppress(PermissionError):
+            source.replace(destination)
+            return
+        time.sleep(pause)
+    source.replace(destination)
+
+
+def check_replaceable(file: Path) -> None:
+    """Raise what replacing a file would, and change nothing."""
+    with suppress(FileNotFoundError):
+        move(file, file)
 
 
 def path_from(folder: Path, path: Path) -> str:

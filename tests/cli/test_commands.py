@@ -2,10 +2,11 @@
 
 import json
 import os
-import pty
 import subprocess
 import sys
+from types import SimpleNamespace
 
+import click
 import pytest
 from click.testing import CliRunner
 
@@ -101,8 +102,9 @@ def test_bad_usage_exits_2_with_advice(here, arguments, message):
     assert message in done.stderr
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="needs a POSIX pseudo-terminal")
 def test_a_terminal_sees_progress(here):
-    screen, terminal = pty.openpty()
+    screen, terminal = os.openpty()
     line = [
         sys.executable,
         "-m",
@@ -120,6 +122,17 @@ def test_a_terminal_sees_progress(here):
             shown += os.read(screen, 4096)
     os.close(screen)
     assert b"Comparing models" in shown
+
+
+def test_a_glob_reaches_woodduck_whole_on_windows(here, monkeypatch):
+    homes().to_csv("homes2.csv", index=False)
+    monkeypatch.setattr(click.core, "os", SimpleNamespace(**vars(os) | {"name": "nt"}))
+    monkeypatch.setattr(sys, "argv", ["woodduck", "predict", "absent", "homes*.csv"])
+    given = []
+    monkeypatch.setattr(woodduck, "predict", lambda out, data, **_: given.append(data) or [])
+    sys.argv += ["-o", "new.csv"]
+    main.main(standalone_mode=False)
+    assert given == ["homes*.csv"]
 
 
 def test_help_imports_nothing_heavy():

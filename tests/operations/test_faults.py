@@ -1,7 +1,6 @@
 import multiprocessing
 import os
 import random
-import resource
 import signal
 import subprocess
 import sys
@@ -11,13 +10,15 @@ import pytest
 
 import woodduck
 
+posix_only = pytest.mark.skipif(sys.platform == "win32", reason="needs SIGKILL or POSIX limits")
+
 # Kills its own process just before the Nth time that a run renames, links or removes something.
 KILLED_AT_A_STEP = """
 import os, sys, woodduck
 left, publishing = int(sys.argv[2]), False
 def hook(event, arguments):
     global left, publishing
-    publishing |= event == "os.symlink"
+    publishing |= event == "shutil.copyfile"
     if publishing and event in ("os.symlink", "os.rename", "os.remove") and (left := left - 1) < 0:
         os.kill(os.getpid(), 9)
 sys.addaudithook(hook)
@@ -35,6 +36,7 @@ def debris(shop):
     return [path.name for path in (shop.out / ".woodduck").rglob("*") if path.name != "lock"]
 
 
+@posix_only
 def test_a_kill_at_any_moment_loses_nothing_and_the_next_run_clears_up(shop):
     finished = {shop.run().folder}
 
@@ -54,7 +56,7 @@ def test_a_kill_at_any_moment_loses_nothing_and_the_next_run_clears_up(shop):
             time.sleep(length * (third + moments.random()) / 3)
             process.kill()
         check(process.returncode)
-    for step in (1, 2, 3):
+    for step in (0, 2, 3):
         killed = subprocess.run(
             [sys.executable, "-c", KILLED_AT_A_STEP, shop.folder, str(step)], check=False
         )
@@ -67,8 +69,11 @@ def test_a_kill_at_any_moment_loses_nothing_and_the_next_run_clears_up(shop):
     assert "killed" in max(shop.out.glob("failed-attempts/*")).read_text()
 
 
+@posix_only
 @pytest.mark.parametrize("room", [10, 20_000, 1_000_000])
 def test_a_full_disk_ends_in_a_message_and_keeps_the_last_good_run(shop, room):
+    import resource
+
     good = shop.run()
     mail = shop.shell(
         "--force",
@@ -84,6 +89,7 @@ def test_a_full_disk_ends_in_a_message_and_keeps_the_last_good_run(shop, room):
     assert not debris(shop)
 
 
+@posix_only
 def test_a_killed_worker_is_the_machines_fault(shop):
     def kill_workers(stage):
         if stage == "Comparing models":

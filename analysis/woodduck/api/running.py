@@ -4,6 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from woodduck import system
 from woodduck.api.examples import EXAMPLES, example_folder
 from woodduck.api.opened import PathLike, Run
 from woodduck.config.study import Study, load_study
@@ -13,6 +14,7 @@ from woodduck.operations.attempt import Attempt, attempt_at
 from woodduck.operations.choices import Choices
 from woodduck.operations.earlier import Past
 from woodduck.operations.folder import NewRun
+from woodduck.operations.latest import make_latest
 
 if TYPE_CHECKING:
     from woodduck.operations.signature import Signature
@@ -29,14 +31,19 @@ def run(data: Any, *, progress: Progress | None = None, **options: Any) -> Run:
 
     >>> woodduck.run("homes.csv", target="price").summary["score"]  # doctest: +SKIP
     """
-    study = load_study(data, options)
+    with system.WORKING_DIRECTORY:
+        study = load_study(data, options)
     gates.refuse_unsound(study.gates)
     with attempt_at(study) as attempt:
         past = Past(attempt.out, attempt.scratch)
         signature = _sign(study) if past.newest and not study.force else None
         outcome = _unchanged(study, past, signature) if signature else None
         finished, failures = outcome or _build(study, attempt, past, signature, progress)
-        attempt.out.prune(study.keep_runs)
+        try:
+            if not failures:
+                finished.messages.extend(make_latest(attempt.out, finished.folder, attempt.scratch))
+        finally:
+            attempt.out.prune(study.keep_runs)
     if failures:
         error = GateError(finished, failures)
         error.add_note(f"Its report: {finished.report}")
@@ -61,11 +68,13 @@ def _sign(study: Study) -> "Signature":
 
 def _unchanged(study: Study, past: Past, signature: "Signature") -> tuple[Run, list[str]] | None:
     """Return the earlier run that a new one would repeat, and the gates that it fails today."""
-    for earlier in filter(None, (past.latest, past.newest)):
+    # A run that only stands in for a damaged one is made again, so that the report says so.
+    current = past.latest if past.findings else past.last_good
+    for earlier in filter(None, (current, past.newest)):
         if earlier.repeats(signature.whole, study):
             with earlier.open() as db:
                 failures = gates.failures(gates.check_gates(db, study))
-            if earlier is past.latest and not failures:
+            if earlier is current and not failures:
                 note = (
                     f"Nothing has changed since run {earlier.record['run']}. --force runs anyway."
                 )
@@ -83,6 +92,7 @@ def _build(
     signature: "Signature | None",
     progress: Progress | None,
 ) -> tuple[Run, list[str]]:
+    from woodduck.pipeline.shared_settings import one_thread
     from woodduck.pipeline.workers import Workers
 
     def reached(stage: str) -> None:
@@ -96,10 +106,10 @@ def _build(
 
         choices = Choices.kept_from(past.last_good, signature.study)
         new = NewRun(attempt.id, attempt.started, attempt.building, signature, past, choices)
-        with choices.applied_to(study) as settled:
+        with one_thread(), choices.applied_to(study) as settled:
             messages = build_run(settled, new, workers, reached)
     for message in messages:
         attempt.log(message)
     found = Run(attempt.building).summary["findings"]
     failures = [finding["message"] for finding in found if finding["kind"] == "gate"]
-    return Run(attempt.publish(as_latest=not failures), messages), failures
+    return Run(attempt.finish(passed=not failures), messages), failures

@@ -1,12 +1,12 @@
 """The verbs that make and check a study, and publish nothing."""
 
-import os
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import tomli_w
 
+from woodduck import system
 from woodduck.api.examples import example_folder
 from woodduck.api.opened import PathLike
 from woodduck.config.study import DATA_KEYS, STUDY_FILE, Study, load_study
@@ -93,7 +93,7 @@ def _generated_files(study: Study, folder: Path) -> dict[str, str]:
         assert features.generated is not None
         settings = problem.study.model_dump(mode="json", exclude_defaults=True, exclude=set(paths))
         relative = {
-            key: os.path.relpath(path.resolve(), folder.resolve())
+            key: system.path_from(folder.resolve(), path.resolve())
             for key, path in paths.items()
             if path
         }

@@ -1,7 +1,9 @@
 """The command line: it parses and prints. Each command calls the Python verb of its name."""
 
-from woodduck.cli import reading_runs, running
+from woodduck.cli import interrupts, reading_runs, running
 from woodduck.cli.console import Commands
+
+__all__ = ["interrupts", "main"]
 
 main = Commands(
     "woodduck",

@@ -9,6 +9,7 @@ from typing import Any
 
 import click
 
+from woodduck.cli import interrupts
 from woodduck.errors import MachineError, WoodduckError
 from woodduck.version import VERSION
 
@@ -19,6 +20,14 @@ class Commands(click.Group):
     def __init__(self, name: str, **settings: Any) -> None:
         super().__init__(name, **settings)
         click.version_option(VERSION, prog_name=name)(self)
+
+    def __call__(self, *arguments: Any, **settings: Any) -> None:
+        interrupts.run_interruptibly(lambda: self.main(*arguments, **settings))
+
+    def main(self, *arguments: Any, **settings: Any) -> Any:
+        # On Windows click would expand a glob into many arguments, and the * of a query too.
+        settings["windows_expand_args"] = False
+        return super().main(*arguments, **settings)
 
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(self.commands)
@@ -31,9 +40,12 @@ class Commands(click.Group):
                 stream.reconfigure(encoding="utf-8", errors="backslashreplace")
         try:
             return super().invoke(ctx)
-        except BrokenPipeError:
-            raise
-        except (WoodduckError, OSError) as error:
+        except BaseException as error:
+            if interrupts.was_pressed() or isinstance(error, KeyboardInterrupt):
+                tell("Interrupted.")
+                ctx.exit(interrupts.INTERRUPTED)
+            if isinstance(error, BrokenPipeError) or not isinstance(error, WoodduckError | OSError):
+                raise
             tell("\n".join([f"Error: {error}", *getattr(error, "__notes__", [])]))
             ctx.exit(getattr(error, "exit_status", MachineError.exit_status))
 

@@ -4,9 +4,11 @@ import atexit
 import gc
 import importlib
 import os
+import signal
 import sys
 import threading
-import time
+
+from woodduck import system
 
 
 class _WithoutPandas:
@@ -19,10 +21,11 @@ class _WithoutPandas:
 
 def start(parent: int) -> None:
     def end_with_parent() -> None:
-        while os.getppid() == parent:
-            time.sleep(0.2)
+        system.wait_for_end_of_parent(parent)
         os._exit(1)
 
+    # Ctrl-C reaches every process of a terminal. The run ends its workers itself.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=end_with_parent, daemon=True).start()
     # A worker holds nothing worth a slow, orderly end.
     atexit.register(os._exit, 0)

@@ -10,9 +10,10 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
+from woodduck import system
 from woodduck.config.study import Study
-from woodduck.errors import BusyError, WoodduckError
-from woodduck.operations.faults import is_bad_input, machine_fault
+from woodduck.errors import BusyError, MachineError, WoodduckError
+from woodduck.operations.faults import file_fault, is_bad_input, machine_fault
 from woodduck.operations.folder import LOG_FILE, REPORT_FILE, RUN_ID, OutputFolder
 from woodduck.version import VERSION
 
@@ -33,32 +34,45 @@ class Attempt:
         self.started = utc_now()
         self.id = out.next_id(self.started)
         self.scratch = out.path / _PRIVATE / "scratch"
-        self.building = self.scratch / "run"
+        self.building = self.scratch.with_name(self.id)
         self._log = self.scratch.with_name(f"{self.id}.log")
+        # Once its report is written, nothing may throw it away.
+        self.finished = False
 
     def begin(self, study: str) -> None:
         self._clear()
-        for killed in self._log.parent.glob("*.log"):
-            _append(
-                killed, "Found unfinished by the next run: it was killed, or the machine stopped."
-            )
-            self._keep_log(killed)
-        self.building.mkdir(parents=True)
+        for left in sorted(self.scratch.parent.iterdir()):
+            if RUN_ID.fullmatch(left.stem):
+                # What is refused today is tried again by the next run.
+                with suppress(OSError):
+                    self._clear_up_after_another(left)
+        self.scratch.mkdir(exist_ok=True)
+        self.building.mkdir()
         self.log(f"woodduck {VERSION} started on {study}.")
 
     def log(self, message: str) -> None:
         _append(self._log, message)
 
-    def publish(self, *, as_latest: bool) -> Path:
-        self.log("Finished." if as_latest else "Finished, but a gate failed.")
-        shutil.copyfile(self._log, self.building / LOG_FILE)
-        folder = self.out.publish(self.building, self.id, as_latest=as_latest)
-        self._log.unlink()
-        return folder
+    def finish(self, *, passed: bool) -> Path:
+        """Each step is on the disk before the next begins, so a power cut is as safe as a kill."""
+        self.log("Finished." if passed else "Finished, but a gate failed.")
+        self.finished = True
+        try:
+            system.sync(*self.building.iterdir())
+            self._log.touch()
+            system.sync(shutil.copyfile(self._log, self.building / LOG_FILE), self.building)
+            return self.out.add_run(self.building)
+        except OSError as error:
+            folder = self.building if self.building.exists() else self.out.path / "runs" / self.id
+            raise MachineError(
+                f"The run is finished, and its report is in {folder}, but it could not be "
+                f"published. {file_fault(error, self.out.path)} Then run again."
+            ) from error
 
     def end(self) -> None:
         self._clear()
-        self._log.unlink(missing_ok=True)
+        with suppress(OSError):
+            self._log.unlink()
 
     def fail(self, cause: str) -> Path | None:
         """Return the attempt's log, if the disk lets it be kept."""
@@ -70,6 +84,20 @@ class Attempt:
 
     def _clear(self) -> None:
         shutil.rmtree(self.scratch, ignore_errors=True)
+        if not self.finished:
+            shutil.rmtree(self.building, ignore_errors=True)
+
+    def _clear_up_after_another(self, left: Path) -> None:
+        if left.is_file():
+            _append(
+                left, "Found unfinished by the next run: it was killed, or the machine stopped."
+            )
+            self._keep_log(left)
+        elif (left / LOG_FILE).exists():
+            # A run gets its log only when all else is on the disk.
+            self.out.add_run(left)
+        else:
+            shutil.rmtree(left)
 
     def _keep_log(self, log: Path) -> Path:
         folder = self.out.path / _FAILED_LOGS
@@ -77,7 +105,8 @@ class Attempt:
         kept = log.replace(folder / log.name)
         logs = sorted(file for file in folder.glob("*.log") if RUN_ID.fullmatch(file.stem))
         for old in logs[:-_MOST_FAILED_LOGS]:
-            old.unlink()
+            with suppress(OSError):
+                old.unlink()
         return kept
 
 
@@ -93,10 +122,10 @@ def attempt_at(study: Study) -> Iterator[Attempt]:
         except BaseException as cause:
             error = machine_fault(cause, out.path) or cause
             if is_bad_input(error) and made and not out.runs():
-                _remove_empty(made, private=out.path / _PRIVATE)
+                shutil.rmtree(out.path / _PRIVATE, ignore_errors=True)
                 raise
             log = attempt.fail(_account(error, cause, study))
-            if out.latest.exists():
+            if out.latest.exists() and not attempt.finished:
                 error.add_note(f"The last good run is untouched: {out.latest / REPORT_FILE}")
             if log:
                 error.add_note(f"Log: {log}")
@@ -125,15 +154,15 @@ def _holding(out: OutputFolder) -> Iterator[list[Path]]:
         raise WoodduckError(
             f"{out.path} can't be written to: {error.strerror}. Name another folder with --out."
         ) from None
-    with lock:
-        yield made
-
-
-def _remove_empty(folders: list[Path], *, private: Path) -> None:
-    shutil.rmtree(private, ignore_errors=True)
-    for folder in folders:
-        with suppress(OSError):
-            folder.rmdir()
+    try:
+        with lock:
+            yield made
+    except WoodduckError:
+        # Those that stayed empty. Windows removes the lock's file only once it is released.
+        for folder in made:
+            with suppress(OSError):
+                folder.rmdir()
+        raise
 
 
 def _account(error: BaseException, cause: BaseException, study: Study) -> str:
@@ -142,6 +171,8 @@ def _account(error: BaseException, cause: BaseException, study: Study) -> str:
     from woodduck.sources.script import read_script
 
     text = "".join(traceback.format_exception(cause))
+    if isinstance(error, KeyboardInterrupt):
+        text = "Interrupted."
     if isinstance(error, WoodduckError):
         text = str(error) if error is cause else f"{error}\n{cause}"
     for path in filter(is_sql, study.data_paths):

@@ -1,5 +1,6 @@
 """The runs before this one. They may be open in someone's SQL client, damaged or gone."""
 
+import os
 import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -9,6 +10,7 @@ from typing import Any
 
 import duckdb
 
+from woodduck import system
 from woodduck.config.study import Study
 from woodduck.errors import WoodduckError, first_line
 from woodduck.findings import Finding
@@ -28,6 +30,8 @@ from woodduck.warehouse import Database, open_warehouse
 class EarlierRun:
     folder: Path
     scratch: Path
+    # OUT/latest, where that is a copy of this run.
+    twin: Path | None = None
     # Its own row of history.
     record: dict[str, Any] = field(default_factory=dict)
     # The runs in its history that passed their gates, newest first.
@@ -39,11 +43,17 @@ class EarlierRun:
             try:
                 return open_warehouse(file)
             except duckdb.IOException as error:
-                if "lock" not in str(error).replace(str(file), ""):
+                if not system.is_locked(error):
                     raise
             # A SQL client opens a file for writing unless told not to, which locks readers out.
             copy.parent.mkdir(exist_ok=True)
-            shutil.copyfile(file, copy)
+            try:
+                shutil.copyfile(file, copy)
+            except PermissionError:
+                # On Windows it locks out copying too.
+                if not self.twin:
+                    raise
+                shutil.copyfile(self.twin / WAREHOUSE_FILE, copy)
         return open_warehouse(copy)
 
     def repeats(self, signature: str | None, study: Study) -> bool:
@@ -66,14 +76,17 @@ class Past:
     def __init__(self, out: OutputFolder, scratch: Path) -> None:
         self.findings: list[Finding] = []
         self._scratch = scratch
+        self._twins = {out.latest_run: out.latest} if out.latest_is_a_copy else {}
         self._read: dict[Path, EarlierRun | None] = {}
         # It has the longest history, whether or not it passed its gates.
         self.newest = self._first_readable(out.runs())
-        latest = [out.latest] if out.latest.is_symlink() or out.latest.exists() else []
+        latest = [out.latest_run] if out.latest.is_symlink() or out.latest.exists() else []
         passed = self.newest.passed if self.newest else []
         stand_ins = (run for name in passed if (run := out.path / "runs" / name).exists())
         self.latest = self._first_readable(latest)
-        self.last_good = self.latest or self._first_readable(stand_ins)
+        # A good run may not have become the latest, if someone had the report open.
+        good = filter(None, (self.latest, self._first_readable(stand_ins)))
+        self.last_good = max(good, key=lambda run: run.record["run"], default=None)
         self.newest = self.newest or self.latest
 
     @contextmanager
@@ -84,7 +97,7 @@ class Past:
         except (duckdb.Error, WoodduckError, FileNotFoundError, PermissionError) as error:
             if ends_any_run(error):
                 raise
-            cause = first_line(error).replace(f"{folder.parent}/", "")
+            cause = first_line(error).replace(f"{folder.parent}{os.sep}", "")
             message = f"This run could not be compared with the earlier run {folder.name}. {cause}"
             # One says enough, where every earlier run has the same fault.
             self.findings = self.findings or [Finding("earlier_run", message, warning=True)]
@@ -100,7 +113,7 @@ class Past:
         return None
 
     def _load(self, folder: Path) -> EarlierRun:
-        run = EarlierRun(folder, self._scratch)
+        run = EarlierRun(folder, self._scratch, self._twins.get(folder))
         if not (folder / WAREHOUSE_FILE).is_file():
             raise WoodduckError("Its warehouse is gone.")
         with run.open() as db:
@@ -111,4 +124,6 @@ class Past:
         if not own:
             raise WoodduckError("Its history is empty.")
         run.record = own[0]
+        if run.twin and folder.name not in (run.record["run"], run.twin.name):
+            raise WoodduckError("Its warehouse is open in another program.")
         return run

@@ -1,15 +1,13 @@
 """Tell the machine's faults from bad input and from bugs, and put them into words."""
 
-import errno
-import os
 from concurrent.futures import BrokenExecutor
 from pathlib import Path
 
 import duckdb
 
+from woodduck import system
 from woodduck.errors import GateError, MachineError, WoodduckError, first_line
 
-_NO_ROOM = [os.strerror(code) for code in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)]
 _LESS_MEMORY = "Free some memory, or lower --threads or --effort."
 
 
@@ -19,11 +17,8 @@ def machine_fault(error: BaseException, out: Path) -> MachineError | None:
         return None
     detail = first_line(error)
     # A full disk fails whichever statement is running, so it can look like an error in a step.
-    if cause := _lack_of_room(error):
-        return MachineError(
-            f"The disk is full, or a limit on it was reached ({cause}). Make room for {out}; "
-            "keep_runs in study.toml removes old runs."
-        )
+    if system.lack_of_room(error):
+        return MachineError(file_fault(error, out))
     if isinstance(error, BrokenExecutor):
         return MachineError(
             f"A process that fits models was killed, most often for lack of memory. {_LESS_MEMORY}"
@@ -35,18 +30,33 @@ def machine_fault(error: BaseException, out: Path) -> MachineError | None:
     if isinstance(error, MemoryError):
         return MachineError(f"The machine ran out of memory. {_LESS_MEMORY}")
     if isinstance(error, OSError | duckdb.IOException | duckdb.FatalException):
-        return MachineError(f"A file could not be read or written. Check the disk. {detail}")
+        return MachineError(file_fault(error, out))
     return None
+
+
+def file_fault(error: BaseException, out: Path) -> str:
+    """Say why a file could not be read or written, and what to do."""
+    if cause := system.lack_of_room(error):
+        return (
+            f"The disk is full, or a limit on it was reached ({cause}). Make room for {out}; "
+            "keep_runs in study.toml removes old runs."
+        )
+    detail = first_line(error).rstrip(".")
+    if system.is_locked(error):
+        return f"A file is open in another program ({detail}). Close it there."
+    if isinstance(error, PermissionError):
+        # Windows often says no more than this of a file that is open.
+        return (
+            f"Access to a file was refused ({detail}). Close any program that has it open, or "
+            "get permission to change it."
+        )
+    return f"A file could not be read or written ({detail}). Check the disk."
 
 
 def ends_any_run(error: BaseException) -> bool:
     """Whether a statement failed for a reason that is neither its SQL nor the file it reads."""
     fatal = duckdb.OutOfMemoryException | duckdb.FatalException | duckdb.InterruptException
-    return isinstance(error, fatal) or bool(_lack_of_room(error))
-
-
-def _lack_of_room(error: BaseException) -> str | None:
-    return next((cause for cause in _NO_ROOM if cause in str(error)), None)
+    return isinstance(error, fatal) or bool(system.lack_of_room(error))
 
 
 def is_bad_input(error: BaseException) -> bool:

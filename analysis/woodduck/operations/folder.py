@@ -1,14 +1,15 @@
 """The output folder. A run is built aside and published whole, so a crash changes nothing."""
 
+import json
 import os
 import re
-from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from woodduck import system
 from woodduck.errors import WoodduckError
 
 if TYPE_CHECKING:
@@ -22,12 +23,14 @@ REPORT_FILE, PDF_FILE, PREDICTIONS_FILE = "report.html", "report.pdf", "predicti
 LOG_FILE = "run.log"
 RUN_ID = re.compile(r"\d{8}-\d{6}-\d{6}")
 _ID_FORMAT = "%Y%m%d-%H%M%S-%f"
-_RUN_FILES = (WAREHOUSE_FILE, SUMMARY_FILE, REPORT_FILE, PDF_FILE, PREDICTIONS_FILE, LOG_FILE)
+# The summary comes last, as it says which run a copy shows.
+RUN_FILES = (WAREHOUSE_FILE, REPORT_FILE, PDF_FILE, PREDICTIONS_FILE, LOG_FILE, SUMMARY_FILE)
 
 
 def find_run(out: Path) -> Path:
     """Return the run that a path means: its own folder, or an output folder's latest."""
-    for folder in (out, out / "latest"):
+    own = OutputFolder(out.parent).latest_run if out.name == "latest" else out
+    for folder in (own, OutputFolder(out).latest_run):
         if (folder / WAREHOUSE_FILE).is_file():
             return folder.resolve()
     if runs := OutputFolder(out).runs():
@@ -67,6 +70,19 @@ class OutputFolder:
     def latest(self) -> Path:
         return self.path / "latest"
 
+    @property
+    def latest_run(self) -> Path:
+        """The run that `latest` links to or copies. A copy stands in for a run that is gone."""
+        run = self._copied_run
+        return (run if run and (run / WAREHOUSE_FILE).is_file() else self.latest).resolve()
+
+    @property
+    def latest_is_a_copy(self) -> bool:
+        """It is one where links are refused, and after a zip file or a copy that follows links."""
+        files = (WAREHOUSE_FILE, SUMMARY_FILE, REPORT_FILE)
+        known = self._copied_run or all((self.latest / name).is_file() for name in files)
+        return bool(known) and not self.latest.is_symlink()
+
     def runs(self) -> list[Path]:
         """Return the runs' folders, newest first."""
         folder = self.path / "runs"
@@ -91,52 +107,36 @@ class OutputFolder:
         if os.path.lexists(runs) and not runs.is_dir():
             raise WoodduckError(f"{runs} is not a folder, and runs go there. {advice}")
         is_link = self.latest.is_symlink() and RUN_ID.fullmatch(self.latest.readlink().name)
-        if os.path.lexists(self.latest) and not (is_link or self._latest_is_a_copy):
-            raise WoodduckError(f"{self.latest} is not woodduck's link to a run. {advice}")
+        if os.path.lexists(self.latest) and not (is_link or self.latest_is_a_copy):
+            raise WoodduckError(f"{self.latest} was not made by woodduck. {advice}")
 
-    def publish(self, built: Path, run_id: str, *, as_latest: bool) -> Path:
-        """Each step is on the disk before the next begins, so a power cut is as safe as a kill."""
-        folder = self.path / "runs" / run_id
+    def add_run(self, built: Path) -> Path:
+        """Move a finished run, which is named by its id, among the others."""
+        folder = self.path / "runs" / built.name
         folder.parent.mkdir(exist_ok=True)
-        # Made first, as the one step after this that a full disk could refuse.
-        link = built.with_name("latest")
-        link.symlink_to(Path("runs", run_id))
-        _sync([*built.iterdir(), built])
-        built.rename(folder)
-        _sync([folder.parent, self.path])
-        if as_latest:
-            if self._latest_is_a_copy:
-                self.latest.rename(folder.with_name(f"latest-before-{run_id}"))
-            link.replace(self.latest)
-            _sync([self.path])
+        system.move(built, folder)
+        system.sync(folder.parent, self.path)
         return folder.resolve()
 
     def prune(self, keep: int | None) -> None:
         """Remove all but the newest runs and the latest. Files that people put in a run stay."""
         if keep is None:
             return
-        runs = self.runs()
+        runs, latest = self.runs(), self.latest_run
         kept = [run for run in runs if (run / WAREHOUSE_FILE).is_file()][:keep]
         for run in runs:
-            if run in kept or run.is_symlink() or run.resolve() == self.latest.resolve():
+            if run in kept or run.is_symlink() or run.resolve() == latest:
                 continue
             # What can't be removed today is tried again by the next run.
             with suppress(OSError):
-                for name in _RUN_FILES:
+                for name in RUN_FILES:
                     (run / name).unlink(missing_ok=True)
                 run.rmdir()
 
     @property
-    def _latest_is_a_copy(self) -> bool:
-        """A zip file, or a copy that follows links, turns the link into a folder."""
-        files = (WAREHOUSE_FILE, SUMMARY_FILE, REPORT_FILE)
-        return not self.latest.is_symlink() and all((self.latest / f).is_file() for f in files)
-
-
-def _sync(paths: Iterable[Path]) -> None:
-    for path in paths:
-        descriptor = os.open(path, os.O_RDONLY)
-        try:
-            os.fsync(descriptor)
-        finally:
-            os.close(descriptor)
+    def _copied_run(self) -> Path | None:
+        with suppress(OSError, ValueError, LookupError, TypeError):
+            name = json.loads((self.latest / SUMMARY_FILE).read_bytes())["run"]
+            if RUN_ID.fullmatch(name) and not self.latest.is_symlink():
+                return self.path / "runs" / str(name)
+        return None
