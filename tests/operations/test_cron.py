@@ -11,6 +11,8 @@ from hypothesis import strategies as st
 import woodduck
 from woodduck.operations.crontab import crontab_line
 
+needs_cron = pytest.mark.skipif(sys.platform == "win32", reason="cron runs a POSIX shell")
+
 
 def as_cron_reads(line):
     """The command ends at a bare %, and a backslash before % or another backslash is dropped."""
@@ -23,6 +25,7 @@ def in_crons_world(command):
     return subprocess.run(shell, env={}, cwd="/", capture_output=True, check=False)
 
 
+@needs_cron
 @given(st.text("ab %\\'\"$`*#;é", min_size=1))
 def test_any_path_survives_cron_and_a_shell(word):
     line = crontab_line("0 6 * * *", ["printf", "%s", word])
@@ -30,6 +33,7 @@ def test_any_path_survives_cron_and_a_shell(word):
         assert in_crons_world(command).stdout.decode() == word
 
 
+@needs_cron
 def test_the_printed_line_runs_in_an_empty_environment_and_prints_nothing(shop, tmp_path):
     shop.configure(out=None, pdf=True, threads=2, title="Ventes à 100 %")
     study = shop.folder.rename(tmp_path / "it's 100% café")
@@ -72,6 +76,7 @@ def test_schedule_checks_the_study_and_names_the_variables_that_cron_lacks(shop,
         woodduck.schedule(shop.data, at="0 6 * * *")
 
 
+@needs_cron
 def test_threads_time_zone_and_locale_change_no_split_model_or_score(shop):
     rows = shop.rows(1500)
     times = pd.date_range("2024-03-01", periods=len(rows), freq="5h", tz="Europe/Berlin")

@@ -1,15 +1,18 @@
 """The verb that prepares a study to run unattended."""
 
+import subprocess
 import sys
 from datetime import datetime
 from pathlib import Path
 
+from woodduck import system
 from woodduck.api.opened import PathLike
 from woodduck.config.study import STUDY_FILE, Study, load_study
 from woodduck.errors import WoodduckError
 from woodduck.operations import crontab
 from woodduck.operations.folder import OutputFolder
 from woodduck.operations.gates import refuse_unsound
+from woodduck.operations.task_scheduler import schtasks_command
 from woodduck.sources.identity import files_of
 from woodduck.sources.paths import is_sql
 from woodduck.sources.script import read_script
@@ -22,12 +25,14 @@ class CrontabLine(str):
     """A line for a crontab, with `notes` for the person who installs it."""
 
     notes: list[str]
+    # On Windows, the command that adds the same schedule to Task Scheduler, if there is one.
+    schtasks: str | None = None
 
 
 def schedule(
     study: PathLike, at: str, *, out: PathLike | None = None, no_pdf: bool = False
 ) -> CrontabLine:
-    """Check a study, and return the crontab line that runs it. No crontab is changed.
+    """Check a study, and return the crontab line that runs it. Nothing is installed.
 
     >>> print(woodduck.schedule("churn", at="0 6 * * *"))  # doctest: +SKIP
     """
@@ -44,25 +49,39 @@ def schedule(
     command = [sys.executable, "-P", "-m", "woodduck", "run", str(loaded.folder)]
     if out or not loaded.out:
         command += ["--out", str(loaded.out_folder)]
-    line = CrontabLine(crontab.crontab_line(fields, [*command, *["--no-pdf"] * no_pdf, "--quiet"]))
+    command += ["--no-pdf", "--quiet"] if no_pdf else ["--quiet"]
+    line = CrontabLine(crontab.crontab_line(fields, command))
+    how = "Add the line with `crontab -e`, under MAILTO=your address."
+    if system.is_windows():
+        try:
+            line.schtasks = schtasks_command(fields, loaded.name, command)
+            how = "Paste the schtasks line into a Command Prompt (not PowerShell)."
+        except WoodduckError as obstacle:
+            how = (
+                f"There is no Task Scheduler command for this. {obstacle} Create the task in the "
+                f"Task Scheduler app, with this action: {subprocess.list2cmdline(command)}"
+            )
 
     from woodduck.api.studies import check
 
     check(study)
-    line.notes = _notes(loaded, crontab.times_in_a_year(fields, datetime.now()))
+    times = crontab.times_in_a_year(fields, datetime.now())
+    line.notes = [f"The study is sound. {how}", *_notes(loaded, times)]
     return line
 
 
 def _notes(study: Study, times: list[datetime]) -> list[str]:
     first = f"It would first run on {times[0]:%A %Y-%m-%d at %H:%M}, by this machine's clock."
     notes = [
-        "The study is sound. Add the line with `crontab -e`, under MAILTO=your address.",
         first if times else "It would not run in the next year.",
         _disk_note(study, len(times)),
     ]
     scripts = [read_script(path) for path in study.data_paths if is_sql(path) and path.is_file()]
     if names := sorted({name for script in scripts for name in script.variables}):
-        notes.append(f"Cron does not see your environment. Set in the crontab: {', '.join(names)}.")
+        where = "Set with setx" if system.is_windows() else "Set in the crontab"
+        notes.append(
+            f"A scheduled run does not see this shell's variables. {where}: {', '.join(names)}."
+        )
     return notes
 
 

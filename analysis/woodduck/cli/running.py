@@ -85,10 +85,15 @@ def check(study: str, **given: Any) -> None:
 @click.option("--out", metavar="DIR", help="Where runs go. Default: as for run, from here.")
 @options.flag("no-pdf", "Write only the HTML report.")
 def schedule(study: str, **given: Any) -> None:
-    """Check a study, and print the crontab line that runs it. No crontab is changed."""
+    """Check a study, and print the crontab line that runs it. Nothing is installed.
+
+    On Windows, the command that adds it to Task Scheduler is printed too.
+    """
     with progress(quiet=False):
         line = woodduck.schedule(study, **options.given(given))
     click.echo(line)
+    if line.schtasks:
+        click.echo(line.schtasks)
     for note in line.notes:
         tell(note)
 

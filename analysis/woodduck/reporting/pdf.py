@@ -3,32 +3,52 @@
 import contextlib
 import io
 import logging
+import threading
 from collections.abc import Iterable
 from logging.handlers import BufferingHandler
 from pathlib import Path
 from typing import Any
 
+from woodduck import system
+
 _FULL_ENOUGH = 0.62
+# The import's redirection and WeasyPrint's log both belong to the whole process.
+_ONE_AT_A_TIME = threading.Lock()
 _NO_PANGO = (
     "report.pdf was not written, because the Pango library is missing; report.html is complete. "
-    "Install it with 'apt install libpango-1.0-0 libpangoft2-1.0-0' or 'brew install pango', "
-    "or pass --no-pdf."
+    "{install}, then run again. Or pass --no-pdf."
 )
 _NO_GLYPHS = (
     "Some characters are empty boxes in report.pdf, because no font here has them. Install the "
-    "Noto fonts ('apt install fonts-noto-cjk' for Chinese, Japanese and Korean, 'fonts-noto-core' "
-    "for other scripts), then run 'woodduck render'."
+    "Noto fonts (on Debian, 'apt install fonts-noto-cjk' for Chinese, Japanese and Korean, "
+    "'fonts-noto-core' for other scripts), then run 'woodduck render'."
 )
 
 
 def write_pdf(layouts: Iterable[str], path: Path) -> list[str]:
     """Print the first layout that leaves no gap, or the last. Return messages for the user."""
+    with _ONE_AT_A_TIME:
+        weasyprint = _weasyprint()
+        if not weasyprint:
+            return [_NO_PANGO.format(install=system.how_to_install_pango())]
+        return _print(weasyprint, layouts, path)
+
+
+def _weasyprint() -> Any:
+    system.look_in_homebrew()
+    printed = io.StringIO()
     try:
         # Without Pango, the import prints a banner among the command's results.
-        with contextlib.redirect_stdout(io.StringIO()), contextlib.redirect_stderr(io.StringIO()):
+        with contextlib.redirect_stdout(printed), contextlib.redirect_stderr(io.StringIO()):
             import weasyprint
     except OSError:
-        return [_NO_PANGO]
+        return None
+    # Other threads may have printed meanwhile.
+    print(printed.getvalue(), end="")
+    return weasyprint
+
+
+def _print(weasyprint: Any, layouts: Iterable[str], path: Path) -> list[str]:
     logger, log = logging.getLogger("weasyprint"), BufferingHandler(capacity=1_000_000)
     logger.addHandler(log)
     try:
