@@ -135,6 +135,23 @@ def test_a_glob_reaches_woodduck_whole_on_windows(here, monkeypatch):
     assert given == ["homes*.csv"]
 
 
+def test_a_ctrl_c_that_a_library_swallows_still_ends_the_command():
+    script = """
+import contextlib, signal, time, woodduck, woodduck.cli
+def swallowing(*_, **__):
+    with contextlib.suppress(KeyboardInterrupt):
+        signal.raise_signal(signal.SIGINT)
+    while True:
+        time.sleep(0.01)
+woodduck.export = swallowing
+signal.signal(signal.SIGINT, signal.default_int_handler)
+woodduck.cli.main(["export", "out", "--table", "new"])
+"""
+    line = [sys.executable, "-c", script]
+    done = subprocess.run(line, capture_output=True, text=True, timeout=60, check=False)
+    assert (done.returncode, done.stderr) == (130, "Interrupted.\n")
+
+
 def test_help_imports_nothing_heavy():
     script = "import sys, woodduck.cli; print({'duckdb', 'numpy', 'pydantic'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "set()\n"

@@ -96,6 +96,19 @@ def test_a_link_gives_way_to_a_copy_where_links_are_refused(shop, monkeypatch):
         assert shop.run().folder == shop.latest.folder == run.folder
 
 
+@pytest.mark.skipif(os.name == "nt", reason="needs a symbolic link")
+def test_a_link_that_nothing_can_replace_stays(shop, monkeypatch):
+    first, replace = shop.run(), os.replace
+    full = refusing(OSError(errno.ENOSPC, os.strerror(errno.ENOSPC)))
+    monkeypatch.setattr(
+        os, "replace", lambda old, new: (full if Path(new).name == "latest" else replace)(old, new)
+    )
+    with pytest.raises(woodduck.WoodduckError, match=r"its report is in .* disk is full"):
+        shop.run(force=True)
+    assert shop.latest.folder == first.folder
+    assert len(shop.runs) == 2
+
+
 def test_files_that_are_open_elsewhere_lose_no_run(shop, held, monkeypatch):
     latest = shop.out / "latest"
     shop.configure(keep_runs=1)

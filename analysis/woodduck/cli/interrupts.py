@@ -1,13 +1,25 @@
 """Ctrl-C ends a command with one word, wherever it lands. This is imported before all else."""
 
-import signal
 import sys
+
+
+def _uncaught(kind: type[BaseException], *rest: "Any") -> None:
+    if not issubclass(kind, KeyboardInterrupt):
+        _usual_hook(kind, *rest)
+
+
+# Set before the imports, which take long enough to be interrupted.
+_usual_hook, sys.excepthook = sys.excepthook, _uncaught
+
+import _thread
+import signal
+import time
 from collections.abc import Callable
 from typing import Any
 
 # What shells report for a command that Ctrl-C ended.
 INTERRUPTED = 128 + signal.SIGINT
-_usual_hook = sys.excepthook
+_REPEAT_SECONDS = 0.3
 _presses: list[int] = []
 
 
@@ -29,18 +41,22 @@ def run_interruptibly(command: Callable[[], Any]) -> None:
 
 
 def _interrupt(number: int, _: object) -> None:
-    _presses.append(number)
+    if not was_pressed():
+        _presses.append(number)
+        _thread.start_new_thread(_repeat, ())
+    elif sys.exception():
+        # The command is already clearing up.
+        return
     raise KeyboardInterrupt
+
+
+def _repeat() -> None:
+    """An interrupt that lands in a finalizer, or in an import that DuckDB tries, is swallowed."""
+    while True:
+        time.sleep(_REPEAT_SECONDS)
+        _thread.interrupt_main()
 
 
 def _unraisable(report: Any) -> None:
     if not was_pressed():
         sys.__unraisablehook__(report)
-
-
-def _uncaught(kind: type[BaseException], *rest: Any) -> None:
-    if not issubclass(kind, KeyboardInterrupt):
-        _usual_hook(kind, *rest)
-
-
-sys.excepthook = _uncaught

@@ -38,9 +38,17 @@ def _link(latest: Path, run: Path, link: Path) -> None:
 
 def _first_copy(latest: Path, run: Path, staged: Path) -> None:
     _stage(run, list(RUN_FILES), staged)
-    if latest.is_symlink():
+    # No system renames a folder over a link.
+    earlier = latest.readlink() if latest.is_symlink() else None
+    if earlier:
         latest.unlink()
-    system.move(staged, latest)
+    try:
+        system.move(staged, latest)
+    except OSError:
+        if earlier:
+            with suppress(OSError, NotImplementedError):
+                latest.symlink_to(earlier, target_is_directory=True)
+        raise
 
 
 def _renew_copy(latest: Path, run: Path, staged: Path) -> list[str]:
