@@ -1,3 +1,5 @@
+import sys
+
 import pytest
 
 from export import engines
@@ -6,6 +8,8 @@ from fixtures.shop_runs import new_file, shop_run  # noqa: F401
 
 @pytest.fixture(scope="session")
 def postgres(require_program):
+    if sys.platform == "win32":
+        pytest.skip("the server is reached through a Unix socket")
     with engines.postgres_server(require_program("initdb", *engines.POSTGRES_FOLDERS)) as server:
         yield server
 

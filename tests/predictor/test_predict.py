@@ -196,6 +196,7 @@ def test_reading_options_apply(run, command, tmp_path):
         run.predict(file, shet="x")
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="needs a symbolic link")
 def test_output_never_replaces_the_input_or_a_run(run, tmp_path):
     file = tmp_path / "new.csv"
     clean().to_csv(file, index=False)
@@ -217,6 +218,7 @@ def test_output_never_replaces_the_input_or_a_run(run, tmp_path):
     assert file.read_bytes() == before
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="needs a POSIX limit on file size")
 def test_a_write_that_fails_leaves_the_earlier_file_and_no_debris(run, tmp_path):
     file, output = tmp_path / "new.parquet", tmp_path / "out.csv"
     clean(3000).to_parquet(file)

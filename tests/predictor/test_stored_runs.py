@@ -1,6 +1,7 @@
 import json
 import lzma
 import shutil
+import sys
 from pathlib import Path
 
 import duckdb
@@ -41,6 +42,7 @@ def test_a_stored_run_still_predicts_explains_and_exports_the_same(stored, tmp_p
 
 
 @pytest.mark.parametrize("stored", STORED, ids=lambda run: f"{run.parent.name}-{run.name}")
+@pytest.mark.skipif(sys.platform == "win32", reason="needs a symbolic link")
 def test_a_stored_run_is_drawn_again_and_its_history_goes_on(stored, tmp_path):
     name = json.loads((stored / "summary.json").read_bytes())["run"]
     (folder := tmp_path / "out" / "runs" / name).mkdir(parents=True)

@@ -4,6 +4,7 @@ import builtins
 import os
 import re
 import subprocess
+import sys
 from dataclasses import replace
 
 import pytest
@@ -32,6 +33,7 @@ def pdf_text(require_program):
     return read
 
 
+@pytest.mark.skipif(os.name == "nt", reason="needs a POSIX user id")
 def test_the_page_fits_phones_and_desks_and_loads_nothing(awkward, demo_run, require_program):
     flags = ["--disable-background-networking", *["--no-sandbox"] * (os.geteuid() == 0)]
     errors, requests = [], []
@@ -94,6 +96,7 @@ def test_wherever_the_tree_falls_its_rules_follow_it_and_no_page_is_half_empty(
         assert max(bottoms) > 842 / 2
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="expects the advice for Linux")
 def test_without_pango_the_html_is_written_and_the_message_says_what_to_install(
     awkward, tmp_path, monkeypatch, capsys
 ):
