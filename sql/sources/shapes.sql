@@ -34,7 +34,8 @@ shaped as (
         *,
         case
             when is_dressed and regexp_matches(value, {moment}) then 'moment'
-            when is_dressed and regexp_matches(value, {date_like}) then 'date_like'
+            when is_dressed and regexp_matches(value, {date_like}) and not contains(value, ' - ')
+                then 'date_like'
             when fits_point and fits_comma
                 then case
                     when regexp_matches(bare, '[eE]') then 'point'
@@ -63,8 +64,11 @@ select
     slot,
     shape,
     if(is_number, before, '') as unit_before,
-    -- "1 year" and "2 years" have one unit.
-    if(is_number, regexp_replace(after, '^([a-z]{2,})s$', '\1'), '') as unit_after,
+    -- "1 year" and "2 years" have one unit, and so have 1st and 2nd.
+    case
+        when not is_number then ''
+        else regexp_replace(regexp_replace(after, '^([a-z]{2,})s$', '\1'), '^(st|nd|rd)\b', 'th')
+    end as unit_after,
     case
         when is_number and unbounded != value then 'bound'
         when is_number and regexp_matches(bare, '^0\d') then 'padded'

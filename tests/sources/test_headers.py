@@ -54,7 +54,7 @@ def test_stacked_names_are_joined_and_found_by_a_part(read):
     body = "".join(f"2023/1/{n + 1},{n}.5,8,1\n" for n in range(20))
     table = read(f",Kew,Kew,Kew\nday,heat,heat,heat\n,,quality,kind\n{body}", target="heat")
     assert list(table) == ["day", "heat", "heat quality", "heat kind"]
-    stacked = f",Kew,Ely,Ely\nday,heat,heat,rain\n{body}"
+    stacked = ",Kew,Ely,,\nday,heat,heat,rain,wind\n" + body.replace("\n", ",3\n")
     read(stacked, target="Kew")
     assert read.reading.target == "Kew heat"
     with pytest.raises(WoodduckError, match="--target one of 'Kew heat', 'Ely heat'"):
@@ -85,3 +85,9 @@ def test_file_with_no_header_names_the_cause_and_its_option_works(read):
     read(BODY, header_row=0, target="column_1")
     with pytest.raises(WoodduckError, match="in their places"):
         read.new("west,Yes\n", header_row=0)
+
+
+def test_further_header_over_tick_boxes(read):
+    body = "".join(f"{age},{area},{'Tea' * (age % 2)},{again}\n" for age, area, again in ROWS)
+    table = read(f"id,area,drinks,again\n,Response,Tea,Response\n{body}")
+    assert table["again"] == ANSWERS

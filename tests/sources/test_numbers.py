@@ -58,6 +58,7 @@ def test_a_slip_among_few_numbers_is_missing(read):
         (["1.2K", "950", "3M", "2k"], [1200, 950, 3e6, 2000]),
         (["€110.5M", "€565K", "€0"], [110.5e6, 565e3, 0]),
         (["１２", "３．５", "－４"], [12, 3.5, -4]),
+        (["1st", "2nd", "3rd", *(f"{n}th" for n in range(4, 20))], list(range(1, 20))),
         (["1 year", *(f"{n} years" for n in range(2, 30))], list(range(1, 30))),
         (["1h 45m", "45m", "2h", "0", "1 hr, 5 mins"], [6300, 2700, 7200, 0, 3900]),
         (["1 day, 4:03:00", "0:00:01.5", "-1 days +23:00:00"], [100_980, 1.5, -3600]),
@@ -91,7 +92,7 @@ def test_a_common_word_among_many_numbers_is_missing_but_stops_a_target(read):
     assert column(read, written) == FRACTIONS + [None] * 60
     assert "60 values of 'x'" in read.messages
     with pytest.raises(
-        WoodduckError, match=r"76% of its values are numbers, but not 'trace'"
+        WoodduckError, match=r"76% of its values read as numbers, but not 'trace'"
     ) as stop:
         column(read, written, target="x")
     assert (
@@ -123,7 +124,17 @@ def test_column_that_is_nearly_numbers_says_why_not_and_the_advice_works(
     assert column(read, written, name=name, types=advised_types(read.messages))[0] == first
 
 
-@pytest.mark.parametrize("written", [["<=50K", ">50K"], ["A12", "B7", "C9"], ["10-20", "20-30"]])
+@pytest.mark.parametrize(
+    "written",
+    [
+        ["<=50K", ">50K"],
+        ["A12", "B7", "C9"],
+        ["10-20", "20-30"],
+        ["S01E01", "S01E02"],
+        ["E11.9", "E10.1"],
+        ["1991-1992", "1993-1999"],
+    ],
+)
 def test_plain_labels_get_no_remark(read, written):
     assert column(read, written) == written
     assert not read.messages

@@ -206,3 +206,10 @@ def test_dates_that_a_spreadsheet_half_swapped_are_refused(read, tmp_path):
     # Two sources that were pasted together are no such damage.
     cells = [d if n < 30 else f"{d:%d/%m/%Y}" for n, d in enumerate(days)]
     assert read(workbook(path, [("day", "y"), *((cell, 1) for cell in cells)]))["day"] == days
+
+
+def test_advice_for_bytes_of_no_encoding_works(read):
+    content = ("name,n\n" + "Renée Müller,1\n" * 50).encode("cp1252") + b"a\x81b,2\n"
+    with pytest.raises(WoodduckError, match="--encoding latin-1"):
+        read(content, encoding="windows-1252")
+    assert read(content, encoding="latin-1")["name"][0] == "Renée Müller"

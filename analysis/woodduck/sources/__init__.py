@@ -1,7 +1,8 @@
 """Read users' tables.
 
-`loading` opens any input as a raw table. `survey` counts how its text is written, `kinds` and
-`notation` make a rule for each column from that, and `conversion` writes a rule as SQL.
+`loading` opens any input as a raw table, by the reader that `formats` names. `survey` counts how
+its text is written, `kinds` and `notation` make a rule for each column from that, and `conversion`
+writes a rule as SQL.
 """
 
 from woodduck.sources.conversion import conversion_sql

@@ -89,7 +89,8 @@ def around_digits(rule: Rule) -> str:
     """A pattern for what may stand around the numbers of a column."""
     parts = [patterns.BOUND] if rule.bounds else []
     for unit in filter(None, rule.unit.split(patterns.AROUND)):
-        parts.append(re.escape(unit) + ("s?" if re.fullmatch("[a-z]{2,}", unit) else ""))
+        spelt = re.sub(r"^th\b", "(?:st|nd|rd|th)", re.escape(unit))
+        parts.append(spelt + ("s?" if re.fullmatch("[a-z]{2,}", unit) else ""))
         if is_unknown_sign(unit):
             parts.append(patterns.MISREAD_SIGNS)
     parts += [f"{suffix}$" for suffix in patterns.MAGNITUDES if rule.magnitudes]

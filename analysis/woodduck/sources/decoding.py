@@ -62,7 +62,7 @@ def as_utf8(job: Job, path: Path) -> TextFile:
 def undecodable(name: str, encoding: str) -> WoodduckError:
     return WoodduckError(
         f"{name} is not {encoding} text throughout. Save it as UTF-8, or name its encoding "
-        "with --encoding, such as --encoding windows-1252."
+        "with --encoding. --encoding latin-1 reads any file, but may get some letters wrong."
     )
 
 

@@ -150,13 +150,16 @@ def _kind_of_extra(row: Row, body: Sequence[Row]) -> str:
 
 
 def _is_unlike(row: Row, body: Sequence[Row]) -> bool:
-    """Whether a row has no value that its columns hold, and mostly words that they don't."""
+    """Whether a row has no value that its columns hold, and words that they don't."""
     cells = [row.cell(n) for n in range(len(body[0].cells))]
-    if any(cell and (is_number(cell) or _recurs(cell, n, body)) for n, cell in enumerate(cells)):
-        return False
+    for n, cell in enumerate(cells):
+        # A survey's tick box has its own name for its only value.
+        is_usual = _recurs(cell, n, body) and {other.cell(n) for other in body} != {cell, ""}
+        if cell and (is_number(cell) or is_usual):
+            return False
     words = sum(_is_foreign(cell, n, body) for n, cell in enumerate(cells))
     gaps = sum(not cell and all(other.cell(n) for other in body) for n, cell in enumerate(cells))
-    return words > 0 and (words + gaps) * 2 > max(len(cells), 2)
+    return words > 2 or (words > 0 and (words + gaps) * 2 > max(len(cells), 2))
 
 
 def _is_foreign(cell: str, position: int, body: Sequence[Row]) -> bool:

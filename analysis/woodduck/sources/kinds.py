@@ -31,7 +31,8 @@ _LEAST_LEVEL_ROWS = 5
 _LEAST_CODE_DIGITS = 4
 # A double holds no more digits than this.
 _EXACT_DIGITS = 15
-_CODE_WORDS = {"id", "code", "zip", "zipcode", "postcode", "fips", "sku", "no", "nr", "plz"}
+_MOST_UNITS = 5
+_CODE_NAME = re.compile(r"\b(zip|zipcode|postcode|fips|sku|plz)\b|\b(id|code|no|nr)$")
 _DURATION_WORDS = {"duration", "elapsed", "length", "runtime", "lap", "pace", "dauer", "durée"}
 _REGIONS = {"EU", "EMEA", "APAC", "LATAM"}
 
@@ -96,7 +97,9 @@ def _as_dates(found: Survey) -> Wanted | NearMiss:
         return Wanted(found, "date", spelling=spelling)
     alike = found.of("moment", "date_like")
     if spelling or 2 * real < found.filled:
-        return _near_miss(found, "date spelling", alike, alike, spelling or "")
+        return _near_miss(
+            found, "years" if spelling else "date spelling", alike, alike, spelling or ""
+        )
     unread = dates.unread(found)
     return NearMiss(found.column.name, "dates", real / found.filled, unread, "date", True)
 
@@ -127,9 +130,11 @@ def _as_numbers(found: Survey, amounts: Amounts, context: Context) -> Wanted | N
         return _near_miss(found, "labels", alike, labels) if spellings_of(alike) > 2 else None
     if spellings_of(alike) <= 2:
         return None
-    if not fitting:
-        return _near_miss(found, "units", alike, alike, "")
-    return _near_miss(found, "numbers", fitting, found.but(fitting))
+    if 2 * rows_of(fitting) > found.filled:
+        return _near_miss(found, "numbers", fitting, found.but(fitting))
+    # With many more, they are the streets of addresses or the letters of seats.
+    has_units = len({tally.unit for tally in alike}) <= _MOST_UNITS
+    return _near_miss(found, "units", alike, alike, "") if has_units else None
 
 
 def _codes(found: Survey, amounts: Amounts) -> list[Tally]:
@@ -145,7 +150,7 @@ def _codes(found: Survey, amounts: Amounts) -> list[Tally]:
     odd = padded + long + lettered
     if rows_of(padded + long) > _MOST_STRAY_SHARE * found.filled:
         return odd
-    if _CODE_WORDS.intersection(words(found.column.name)[-1:]):
+    if _CODE_NAME.search(" ".join(words(found.column.name))):
         return odd
     width, *others = {n for t in amounts.tallies for n in (t.shortest, t.longest)} or {0}
     if others or width < _LEAST_CODE_DIGITS:

@@ -15,6 +15,8 @@ _SHAPES = (
     *("whole", "long", "point", "comma", "zero"),
     *("point_whole", "comma_whole", "two_way_point", "two_way_comma"),
 )
+# Cents or thousands, which codes such as E11.9 and S01E02 lack.
+_AMOUNT = re.compile(r"\d[.,' ]\d{2,3}\b")
 # This many pairs, all in rising order, are no decimals by chance.
 _TELLING_PAIRS = 10
 
@@ -39,7 +41,7 @@ class Amounts:
 def of_any_unit(found: Survey) -> list[Tally]:
     """Letters before whole numbers make codes, such as R1003; before R1,003.50 they are a unit."""
     tallies = found.of(*_SHAPES)
-    formatted = {tally.before for tally in tallies if tally.shape not in ("whole", "long")}
+    formatted = {tally.before for tally in tallies if any(map(_AMOUNT.search, tally.examples))}
     return [
         tally
         for tally in tallies

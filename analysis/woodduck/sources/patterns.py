@@ -76,11 +76,17 @@ MOMENT = rf"(?i)^{_WEEKDAY}({_DAY})(?:[T ,]+{CLOCK} ?(?:Z|UTC|GMT)?(?:{OFFSET})?
 DAY_NUMBER = r"[2-5]\d{4}(?:\.\d+)?|(?:19|20)\d\d(?:0[1-9]|1[0-2])[0-3]\d"
 # What a reader would take for a date, though MOMENT may not.
 _DATE_WORD = rf"(?:{_MONTH}|[QWM]\d\d?\b)"
-DATE_LIKE = (
-    rf"(?i)^{_WEEKDAY}(?:{_DATE_WORD}[-/. ']*\d|\d{{1,4}}[-/. ]*{_DATE_WORD}"
-    r"|(?:19|20)\d\d[-/.年년]\d|\d\d?[-/](?:\d\d?[-/])?(?:19|20)\d\d\b|(?:19|20)\d{6}[T ]\d"
-    rf"|\d\d?\.? (?:de )?\S{{3,10}} (?:de )?(?:19|20)\d\d\b|{CLOCK} \d+[-/.]).{{0,28}}$"
+_YEAR = r"(?:19|20)\d\d"
+_DATE_STARTS = (
+    rf"{_DATE_WORD}[-/. ']*\d",
+    rf"\d{{1,4}}[-/. ]*{_DATE_WORD}",
+    rf"{_YEAR}[-/.年년]\d\d?(?:\D|$)",
+    rf"\d\d?[-/](?:\d\d?[-/])?{_YEAR}\b",
+    rf"{_YEAR}\d{{4}}[T ]\d",
+    rf"\d\d?\.? (?:de )?\S{{3,10}} (?:de )?{_YEAR}\b",
+    rf"{CLOCK} \d+[-/.]",
 )
+DATE_LIKE = rf"(?i)^{_WEEKDAY}(?:{'|'.join(_DATE_STARTS)}).{{0,28}}$"
 
 # Each unit's spellings, and its seconds. Months and years are as long as SQL takes them to be.
 DURATION_UNITS = {

@@ -23,12 +23,13 @@ _SKIPPED_AS = {
     "subtotal": "of subtotals",
     "note": "of notes",
 }
-_MOSTLY = "{share} of its values are {kind}, but not {values}."
+_MOSTLY = "{share} of its values read as {kind}, but not {values}."
 _NEAR_MISSES = {
     "codes": "Values such as {values} make its numbers look like codes.",
     "labels": "It has few numbers, and values such as {values} make them look like labels.",
     "choices": "Values such as {values} look like lists of choices, not decimals.",
     "units": "Its numbers come in several units, as in {values}.",
+    "years": "In values such as {values}, the number may be a day or a year.",
     "date spelling": "Values such as {values} look like dates, but of no certain spelling.",
 }
 _CENTURY = (
@@ -76,14 +77,14 @@ class NearMiss:
         mend = "Write them as 2024-01-31" if self.cause == "date spelling" else "Give them one unit"
         if self.type:
             rest = ", and the rest as missing" if said is _MOSTLY else ""
-            kind = "dates" if "%" in self.type else f"{self.type}s"
+            kind = "months of those years" if self.cause == "years" else f"{self.type}s"
             mend = f"{type_option(self.name, self.type)} reads them as {kind}{rest}"
         return f"{self.name!r} is taken as text. {text} {mend}."
 
     @property
     def loses_much(self) -> bool:
         """Whether, as text, it has far more levels than a model can learn from."""
-        return self.has_many_values and self.cause not in ("codes", "choices", "labels")
+        return self.has_many_values and self.cause not in ("codes", "choices", "labels", "years")
 
     def finding(self) -> Finding:
         warning = self.loses_much and self.share >= _NEARLY_ALL

@@ -24,7 +24,12 @@ def _load(read: Callable[..., Any], job: Job, path: Path) -> RawTable:
             formats = pyreadstat.read_sas7bcat(catalog, job.settings.encoding)[1].value_labels
             used = about.variable_to_label.items()
             labels = {name: formats[format] for name, format in used if format in formats}
-    except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, UnicodeError) as error:
+    except (
+        pyreadstat.ReadstatError,
+        pyreadstat.PyreadstatError,
+        UnicodeError,
+        OverflowError,
+    ) as error:
         is_encoding = isinstance(error, UnicodeError) or "encoding" in str(error)
         advice = "Give --encoding, such as windows-1252" if is_encoding else "Save it again"
         raise WoodduckError(f"{path.name} can't be read: {error}. {advice}.") from None
