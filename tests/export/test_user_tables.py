@@ -15,8 +15,8 @@ QUESTION = "전반적으로 저희 서비스에 얼마나 만족하셨는지 알
 LABELS = [f"{QUESTION}: {answer}" for answer in ("예", "아니요")]
 SETTINGS = [
     "set DateStyle = German; set TimeZone = 'America/St_Johns'; set IntervalStyle = iso_8601;",
-    "set DateStyle = 'SQL, YMD'; set standard_conforming_strings = off;",
-    "set DateStyle = 'Postgres, MDY'; set extra_float_digits = -14; begin read only;",
+    "set DateStyle = 'SQL, YMD'; set standard_conforming_strings = off; set IntervalStyle = sql_standard;",
+    "set DateStyle = 'Postgres, MDY'; set extra_float_digits = -14; set IntervalStyle = postgres_verbose; begin read only;",
 ]
 
 
@@ -95,7 +95,7 @@ def test_a_table_may_have_any_name(untidy, postgres, tmp_path, table):
 
 @pytest.fixture(scope="module")
 def survey(tmp_path_factory):
-    """Names and labels that differ only past 63 bytes, backslashes, and dates of three kinds."""
+    """Names and labels that differ only past 63 bytes, backslashes, dates and durations."""
     random, count = np.random.default_rng(0), 200
     moments = pd.Timestamp("2021-01-01") + pd.to_timedelta(random.integers(0, 9000, count), "h")
     rows = pd.DataFrame(
@@ -107,6 +107,8 @@ def survey(tmp_path_factory):
             "day": moments.strftime("%Y-%m-%d"),
             "at": moments[::-1].strftime("%Y-%m-%d %H:%M:%S+02:00"),
             "named": random.permutation(moments.strftime("%d-%b-%y")),
+            "wait": [f"{n // 24} days {n % 24}:30:00" for n in random.integers(0, 90, count)],
+            "Lap": [f"{n // 24} days {n % 24}:00:07" for n in random.integers(0, 90, count)],
             "paid": [f"${value:,.2f}" for value in random.uniform(0, 3000, count)],
         }
     )
@@ -120,7 +122,8 @@ def survey(tmp_path_factory):
         f"{'usual_' * 11}2": "select folder, count(*) / 50 as seen from train.source group by 1",
         "features": f"""
             select _row, source.{first}, {second}, usual.{first} as "{QUESTION} 3", seen, folder,
-                month(day) as m, hour("at") as h, day(named) as d, paid / 1000 as paid
+                month(day) as m, hour("at") as h, day(named) as d, paid / 1000 as paid,
+                wait / 1e5 as wait, lap / 1e5 as lap
             from source left join {"usual_" * 11}1 as usual using ({code})
             left join {"usual_" * 11}2 using (folder)
         """,
@@ -139,7 +142,8 @@ def test_long_names_stay_apart_under_any_settings(survey, postgres, tmp_path, se
     sql = run.export("new_rows", "postgres")
     short = {name: new for new, name in re.findall('-- "(.*)" stands for "(.*)"', sql)}
     assert len(set(short.values())) == 4
-    file = with_names(rows, [short.get(name, name) for name in rows], tmp_path)
+    file = with_names(rows, [short.get(name, name.lower()) for name in rows], tmp_path)
     types = {"day": "date", "at": "timestamptz", short[f"{QUESTION} 1"]: "float8"}
+    types |= {"wait": "interval", "lap": "interval"}
     exported = postgres.on_file(settings + sql, file, types=types)
     assert_agree(exported, predicted.rename(columns=short))

@@ -18,12 +18,7 @@ def select_columns(headers: Sequence[Header], rules: Mapping[str, Rule], prefix:
     for header in headers:
         rule, own = rules[header.name], identifier(short[header.name])
         cell = f"{prefix}cells -> ({_search(header, short[header.name], prefix)})"
-        text = f"{cell} #>> '{{}}'"
-        if rule.decimal == "comma":
-            # A stored 1.234 must not be read as text with a thousands mark.
-            mark = f"case when jsonb_typeof({cell}) = 'number' then ',' else '.' end"
-            text = f"replace({text}, '.', {mark})"
-        found.append(f"{text} as {own}")
+        found.append(f"{_as_written(cell, rule)} as {own}")
         value = f"{prefix}found.{own}" if header.sign else own
         if kind_of(rule.type) in ("text", "date"):
             value = sqltext.load("export/iso_text", value=value)
@@ -34,6 +29,17 @@ def select_columns(headers: Sequence[Header], rules: Mapping[str, Rule], prefix:
         found=indented(indented(",\n".join(found))).lstrip(),
         read=indented(indented(",\n".join(read))).lstrip(),
     )
+
+
+def _as_written(cell: str, rule: Rule) -> str:
+    """Write a JSON value as the rule expects text: a stored 1.234 has no thousands mark."""
+    text = f"{cell} #>> '{{}}'"
+    if rule.duration:
+        return sqltext.load("export/json_duration", cell=cell, text=text)
+    if rule.decimal == "comma":
+        mark = f"case when jsonb_typeof({cell}) = 'number' then ',' else '.' end"
+        return f"replace({text}, '.', {mark})"
+    return text
 
 
 def _search(header: Header, name: str, prefix: str) -> str:
