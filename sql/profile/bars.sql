@@ -1,4 +1,5 @@
 -- One row per column and bar, with the sums that give the column's mean and skew.
+-- Bar -1 and the one after `last_bar` take all that overflows.
 -- `place` runs from 0 at the column's minimum to 1 at its maximum, so its powers can't overflow.
 select
     slot,
@@ -13,7 +14,7 @@ from (
         slot,
         weight,
         -- The nudge keeps 0.3 / 0.1, which is 2.999..., in the bar that starts at 0.3.
-        floor(value / width - first_bar + 1e-9)::integer as bar,
+        least(greatest(floor(value / width - first_bar + 1e-9), -1), last_bar + 1)::integer as bar,
         (value / 2 - minimum / 2) / half_range as place
     from ({cells})
     where isfinite(value)

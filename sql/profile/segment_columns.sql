@@ -7,5 +7,5 @@ select
 from columns as c
 left join ({reliance}) as i on c.name = i.name
 where c.role in ('number', 'category', 'date')
-order by i.share desc nulls last, c.position
+order by i.share desc nulls last, c.name
 limit {most}

@@ -4,7 +4,13 @@
 errors as (select predicted - actual as error, weight from chosen),
 
 reach as (
-    select coalesce(nullif(quantile_cont(abs(error), 0.99), 0), 1) / 15 as width from errors
+    select
+        -- In a small holdout, one wild error would be the 99th percentile.
+        least(
+            quantile_cont(abs(error), 0.99), nullif(20 * quantile_disc(abs(error), 0.75), 0)
+        ) as farthest,
+        coalesce(nullif(farthest, 0), 1) / 15 as width
+    from errors
 )
 
 select

@@ -51,7 +51,8 @@ create table columns (
     role varchar, -- target, number, category, date, text, weight, exposure, group, identifier, leak or unused.
     reason varchar, -- Why it has that role.
     used boolean, -- Whether models read it: through a feature, or as the exposure.
-    required boolean -- Whether new rows must have it.
+    required boolean, -- Whether new rows must have it.
+    sentinels double[] -- Its codes, such as -9999: missing in the target, and flagged in other columns.
 );
 
 -- One row per thing that the run noticed.

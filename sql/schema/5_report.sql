@@ -28,8 +28,8 @@ create table histograms (
     name varchar, -- The input column.
     transform varchar, -- log1p in the target's second histogram; else NULL.
     bar integer, -- Its place from the left, from 0.
-    low double, -- For numbers and dates: where the range starts.
-    high double, -- For numbers and dates: where the next range starts.
+    low double, -- For numbers and dates: where the range starts; NULL in the bar for values far below the rest.
+    high double, -- For numbers and dates: where the next range starts; NULL in the bar for values far above the rest.
     level varchar, -- For other columns: the value, as text.
     rows bigint, -- Rows in the bar.
     weight double -- Their total weight.

@@ -121,7 +121,7 @@ def test_a_skewed_target_gets_rmsle_with_the_bias_of_its_total(fit):
         ({"target": "prise"}, "Did you mean 'price'"),
         ({"target": "district", "task": "regression"}, "holds text"),
         ({"target": "district", "task": "binary"}, "--task multiclass"),
-        ({"target": "district", "metric": "rmse"}, "does not fit a multiclass task"),
+        ({"target": "district", "metric": "rmse"}, "leave out --metric"),
         ({"target": "price", "drop": "aera"}, "Did you mean 'area'"),
         ({"target": "price", "threshold": 0.3}, "for a binary task"),
         ({"target": "price", "weight": "district"}, "must hold numbers"),

@@ -75,9 +75,13 @@ def name_words(name: str) -> list[str]:
 
 
 def read_columns(db: Database, relation: str, *, skip: Iterable[str] = ()) -> list[Column]:
-    """Fetch a relation's columns in the order of `_row`."""
+    """Fetch a relation's rows in the order of `_row`, and its columns in the order of their names.
+
+    So no tie, and no search that is cut short, depends on how a file orders its columns.
+    """
     skipped = {"_row", *(name.lower() for name in skip)}
-    types = {n: kind for n, kind in db.column_types(relation).items() if n.lower() not in skipped}
+    by_name = sorted(db.column_types(relation).items())
+    types = {name: kind for name, kind in by_name if name.lower() not in skipped}
     if not types:
         return []
     items = ", ".join(

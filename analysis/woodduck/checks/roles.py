@@ -17,10 +17,11 @@ from woodduck.checks.identifiers import (
     puts_in_order,
 )
 from woodduck.checks.identities import Leak
+from woodduck.checks.sentinels import find_sentinels
 from woodduck.checks.signal import contrast
 from woodduck.estimators.inputs import MOST_LEVELS, Floats, Integers, some_of
 from woodduck.features.generation import DATE_PARTS, Treatment, words_of
-from woodduck.features.values import family_of
+from woodduck.features.values import family_of, spelled_together
 from woodduck.sqltext import identifier
 from woodduck.warehouse import Database
 
@@ -42,6 +43,10 @@ class Role:
     # Why the column is a suspect though it stays, as a clause.
     suspect: str | None = None
 
+    @property
+    def sentinels(self) -> tuple[float, ...]:
+        return self.treatment.sentinels if self.treatment else ()
+
 
 def leak_role(leak: Leak) -> Role:
     return Role("leak", f"It gives the answer away: {leak.identity}.")
@@ -61,7 +66,16 @@ class RoleFinder:
         self._outcome = outcome
 
     def role_of(self, column: Column, *, kept: bool, orders_split: bool) -> Role:
-        """`kept` overrides the finding that a column is an identifier."""
+        """`kept` overrides the finding that a column is an identifier, or has sentinels."""
+        role = self._role_of(column, kept=kept, orders_split=orders_split)
+        is_amount = role.role == "number" and role.treatment and not (kept or orders_split)
+        if not role.treatment or not is_amount or not (codes := find_sentinels(column.values)):
+            return role
+        reason = role.reason.replace("Used as it is.", "Used as a number.")
+        reason += f" Where it holds {spelled_together(codes)}, a flag stands in for it."
+        return replace(role, reason=reason, treatment=replace(role.treatment, sentinels=codes))
+
+    def _role_of(self, column: Column, *, kept: bool, orders_split: bool) -> Role:
         if column.family == "nested":
             return unreadable_role(column)
         if not len(column.distinct):

@@ -1,14 +1,17 @@
 """Decide what is predicted: the usable rows, the task, its classes and the metric."""
 
 import math
+import shlex
 from dataclasses import dataclass
 from typing import Any
 
 from woodduck import sqltext
+from woodduck.checks import labels
 from woodduck.checks.columns import name_words
+from woodduck.checks.sentinels import find_sentinels
 from woodduck.config.study import Study
 from woodduck.errors import WoodduckError, did_you_mean, first_few
-from woodduck.features.values import LARGEST_NUMBER, family_of
+from woodduck.features.values import LARGEST_NUMBER, family_of, is_one_of, spelled_together
 from woodduck.findings import Finding
 from woodduck.sqltext import identifier
 from woodduck.tasks.metrics import METRICS
@@ -20,6 +23,7 @@ MOST_CLASSES = 500
 SKEWED = 1.0
 # Whole numbers that are typically larger than this are more likely money than events.
 _LARGEST_USUAL_COUNT = 1000
+_SEARCHED_ROWS = 500_000
 _CLASS_WORDS = {
     "class",
     "category",
@@ -40,6 +44,8 @@ class Target:
     type: str
     # SQL that is true in the rows whose target can be used, and whose weight is not 0.
     usable: str
+    # The numbers that stand for a missing target.
+    sentinels: tuple[float, ...]
     rows: int
     task: str
     task_reason: str
@@ -59,7 +65,24 @@ def usable_sql(name: str, kind: str) -> str:
     return f"{identifier(name)} is not null"
 
 
-def read_target(db: Database, name: str, kind: str, study: Study) -> Target:
+def target_sentinels(
+    db: Database, name: str, kind: str, study: Study, first_test_row: int
+) -> tuple[float, ...]:
+    """The rows of --test have no say."""
+    if family_of(kind) != "number" or name in study.keep:
+        return ()
+    found = db.arrays(
+        sqltext.load("runs/target_sample", column=identifier(name), usable=usable_sql(name, kind)),
+        first_test_row=first_test_row,
+        stride=1 + first_test_row // _SEARCHED_ROWS,
+    )
+    return find_sentinels(found["amount"], certain=True)
+
+
+def read_target(
+    db: Database, study: Study, kind: str, sentinels: tuple[float, ...], first_test_row: int
+) -> Target:
+    name = study.target
     column, family = identifier(name), family_of(kind)
     if family in ("date", "clock", "nested"):
         raise WoodduckError(
@@ -67,7 +90,8 @@ def read_target(db: Database, name: str, kind: str, study: Study) -> Target:
             "derive one in a .sql file, and give that file as the data."
         )
     numeric = family == "number"
-    labelled = usable_sql(name, kind)
+    finite, coded = usable_sql(name, kind), is_one_of(column, sentinels)
+    labelled = f"{finite} and not {coded}"
     # Rows that count for nothing could otherwise fill a fold, or the holdout.
     multipliers = filter(None, (study.weight, study.exposure))
     usable = " and ".join([labelled, *(f"{identifier(column)} > 0" for column in multipliers)])
@@ -75,10 +99,15 @@ def read_target(db: Database, name: str, kind: str, study: Study) -> Target:
     with db.single_threaded():
         [facts] = db.records(
             sqltext.load(
-                "runs/target_facts", column=column, number=number, labelled=labelled, usable=usable
+                "runs/target_facts",
+                column=column,
+                number=number,
+                finite=finite,
+                coded=coded,
+                usable=usable,
             )
         )
-    findings = _unusable_rows(name, facts, study)
+    findings = _unusable_rows(name, facts, study) + _coded_rows(name, sentinels, facts["coded"])
     counts: dict[str, int] = {}
     if facts["about_distinct"] < 2 * MOST_CLASSES:
         counts = dict(db.rows(sqltext.load("runs/target_values", column=column, usable=usable)))
@@ -88,8 +117,22 @@ def read_target(db: Database, name: str, kind: str, study: Study) -> Target:
             "nothing to predict. Choose another column."
         )
 
+    examples = counts or db.values(
+        f"select distinct {column}::varchar from source where {usable} and _row < 2000 order by 1"
+    )
+    if kind == "VARCHAR" and not _is_labels_on_request(study):
+        few = 0 < len(counts) <= min(MOST_CLASSES, facts["rows"] / 2)
+        labels.refuse_numbers_as_text(name, examples, may_be_classes=few)
+    if not numeric:
+        _refuse_regression(name, list(examples), study)
     task, task_reason = _task(name, counts, study, numeric=numeric)
-    classes = {} if task == "regression" else _classes(name, counts, facts["rows"], task, study)
+    if task != "regression":
+        _refuse_too_many(name, len(counts), facts["rows"], study, numeric=numeric)
+    if study.test is not None and (
+        task != "regression" or _trains_on_two(db, study, usable, first_test_row)
+    ):
+        labels.refuse_foreign_labels(db, name, usable, first_test_row)
+    classes = {} if task == "regression" else _classes(name, counts, task, study)
     negative = task == "regression" and facts["least"] < 0
     metric, metric_reason = _metric(task, facts, study)
     if METRICS[metric].counts_ratios and negative:
@@ -100,7 +143,7 @@ def read_target(db: Database, name: str, kind: str, study: Study) -> Target:
         message = f"Too rare to score, with under 3 rows each: {first_few(rare)}."
         findings.append(Finding("rare_class", message, (name,), warning=True))
     return Target(
-        name, kind, usable, facts["rows"], task, task_reason, metric, metric_reason,
+        name, kind, usable, sentinels, facts["rows"], task, task_reason, metric, metric_reason,
         classes, negative, _counts_events(facts), findings,
     )  # fmt: skip
 
@@ -124,15 +167,48 @@ def _unusable_rows(name: str, facts: dict[str, Any], study: Study) -> list[Findi
     return [Finding("missing_target", message, (name,))] if listed else []
 
 
+def _coded_rows(name: str, sentinels: tuple[float, ...], rows: int) -> list[Finding]:
+    message = (
+        f"In {rows:,} rows, {name} holds {spelled_together(sentinels)}, far outside its other "
+        "values. That is taken as a code for missing, so those rows are left out of fitting and "
+        f"scoring. If it is a real value, pass --keep {shlex.quote(name)}."
+    )
+    return [Finding("target_sentinel", message, (name,), warning=True)] if sentinels else []
+
+
+def _is_labels_on_request(study: Study) -> bool:
+    typed = {name.strip().lower() for name in study.types}
+    return study.task == "multiclass" or study.target.lower() in typed
+
+
+def _trains_on_two(db: Database, study: Study, usable: str, first_test_row: int) -> bool:
+    """Beside 0 and 1, a test file's 2 and 3 must not pass for amounts."""
+    values = f"select distinct {identifier(study.target)} from source"
+    found = db.values(f"{values} where {usable} and _row < {first_test_row} limit 3")
+    return len(found) == 2 and not _asking_for_amounts(study)
+
+
+def _asking_for_amounts(study: Study) -> list[str]:
+    asking = {
+        "--task": study.task == "regression",
+        "--exposure": study.exposure,
+        "--metric": study.metric and METRICS[study.metric].is_for_regression,
+    }
+    return [option for option, asks in asking.items() if asks]
+
+
+def _refuse_regression(name: str, values: list[str], study: Study) -> None:
+    if options := _asking_for_amounts(study):
+        raise WoodduckError(
+            f"Regression needs a target of numbers, but {name!r} holds text such as "
+            f"{first_few(labels.texts_among(values) or values, 3)}. Correct those values, or "
+            f"leave out {' and '.join(options)} to predict them as classes."
+        )
+
+
 def _task(name: str, counts: dict[str, int], study: Study, *, numeric: bool) -> tuple[str, str]:
     if study.exposure and study.task not in (None, "regression"):
         raise WoodduckError("--exposure is for counts and amounts, not classes. Remove --task.")
-    if (study.task == "regression" or study.exposure) and not numeric:
-        raise WoodduckError(
-            f"Regression needs a target of numbers, but {name!r} holds text such as "
-            f"{first_few(list(counts), 3)}. Correct those values, or leave out "
-            f"--{'exposure' if study.exposure else 'task'}."
-        )
     if study.task:
         return study.task, "The study sets the task."
     if study.exposure:
@@ -176,19 +252,23 @@ def _natural_task(
     return "regression", f"{name} is an amount, so this is a regression."
 
 
-def _classes(
-    name: str, counts: dict[str, int], rows: int, task: str, study: Study
-) -> dict[str, int]:
-    if len(counts) > rows / 2:
-        raise WoodduckError(
-            f"The target {name!r} looks like an id: it has {len(counts):,} different values in "
-            f"{rows:,} rows. Choose another column or, if it holds amounts, pass --task regression."
-        )
-    if not counts or len(counts) > MOST_CLASSES:
-        raise WoodduckError(
-            f"The target {name!r} has more than {MOST_CLASSES} classes, which is the limit. If it "
-            "is an id, choose another column; otherwise group its values in a .sql file."
-        )
+def _refuse_too_many(name: str, classes: int, rows: int, study: Study, *, numeric: bool) -> None:
+    """`classes` is 0 if they were too many to count."""
+    if classes > rows / 2:
+        fault = f"looks like an id: it has {classes:,} different values in {rows:,} rows"
+    elif not classes or classes > MOST_CLASSES:
+        fault = f"has more than {MOST_CLASSES} classes, which is the limit"
+    else:
+        return
+    advice = "Choose another column, or group its values in a .sql file."
+    if numeric:
+        advice += " If it holds amounts, pass --task regression"
+        fits = not study.metric or METRICS[study.metric].is_for_regression
+        advice += "." if fits else ", and leave out --metric."
+    raise WoodduckError(f"The target {name!r} {fault}. {advice}")
+
+
+def _classes(name: str, counts: dict[str, int], task: str, study: Study) -> dict[str, int]:
     if task == "multiclass":
         return counts
     if len(counts) > 2:

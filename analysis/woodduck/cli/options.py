@@ -38,10 +38,10 @@ def given(options: dict[str, Any]) -> dict[str, Any]:
 
 reading = _together(
     _option("sheet", "NAME", "The sheet of a workbook."),
-    _option("table", "NAME", "The table in a DuckDB file."),
+    _option("table", "NAME", "The table in a DuckDB or SQLite file, or the file in a zip archive."),
     _option("encoding", "NAME", "The text encoding, such as cp1252."),
     _option("separator", "CHAR", "What parts the fields of a text file."),
-    _option("header-row", "N", "The line or row that names the columns."),
+    _option("header-row", "N", "The line or row that names the columns; 0 if none does."),
     _option("date-order", "ORDER", "day-first, month-first or year-first."),
     _option("decimal", "MARK", "point or comma."),
     click.option(
@@ -75,7 +75,12 @@ study = _together(
     _option("test", "DATA", "Labelled rows to use as the holdout."),
     _option("predict", "DATA", "Rows to score into predictions.csv."),
     _option("drop", "COL", "Keep a column out of the models. Repeatable.", multiple=True),
-    _option("keep", "COL", "Override an automatic exclusion. Repeatable.", multiple=True),
+    _option(
+        "keep",
+        "COL",
+        "Keep an excluded column, or its codes such as -9999. Repeatable.",
+        multiple=True,
+    ),
     _option("positive", "LABEL", "The positive class of a binary target."),
     _option("threshold", "P", "Predict the positive class from this probability on."),
     _option("interval", "LEVEL", "What prediction intervals should cover. Default: 0.9."),

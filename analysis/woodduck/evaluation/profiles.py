@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from itertools import groupby
 from typing import Any
 
-from woodduck.features.values import family_of
+from woodduck.features.values import blanking, family_of
 from woodduck.sqltext import identifier, literal, load
 from woodduck.warehouse import Database
 
@@ -19,6 +19,9 @@ MOST_LEVELS = 3_000_000
 # Small tables are profiled many columns to a query, and large ones column by column.
 CELLS_PER_QUERY = 4_000_000
 COLUMNS_PER_QUERY = 100
+# Bars reach this many interquartile ranges past the quartiles. What lies beyond shares one bar.
+FENCE = 10
+QUARTILE_ROWS = 20_000
 
 Record = dict[str, Any]
 
@@ -40,9 +43,10 @@ def store_profiles(db: Database) -> None:
     """Fill `profiles` and `histograms`."""
     target, task, weight = db.rows("select target, task, weight_column from run_info")[0]
     profiler = _Profiler(db, weight)
+    columns = db.rows("select name, type, role, sentinels from columns order by position")
     profiles = [
-        _plan(name, type_, role, is_class=name == target and task != "regression")
-        for name, type_, role in db.rows("select name, type, role from columns order by position")
+        _plan(name, type_, role, codes, is_class=name == target and task != "regression")
+        for name, type_, role, codes in columns
     ]
     amounts = [p for p in profiles if p.name == target and p.kind == "number"]
     profiler.measure(amounts, bars=TARGET_BARS)
@@ -66,8 +70,9 @@ def store_profiles(db: Database) -> None:
     _insert(db, "histograms", bars)
 
 
-def _plan(name: str, type_: str, role: str, *, is_class: bool) -> _Profile:
-    column, family = identifier(name), family_of(type_)
+def _plan(name: str, type_: str, role: str, sentinels: list[float], *, is_class: bool) -> _Profile:
+    column = blanking(identifier(name), sentinels if role == "target" else ())
+    family = family_of(type_)
     if family == "nested" or role in ("identifier", "text"):
         return _Profile(name, "other", f"if({column} is null, null, '')")
     if not is_class and role not in ("category", "group"):
@@ -93,7 +98,9 @@ class _Profiler:
         """Find the range of each number or date, then its histogram, mean and skew."""
         for batch in self._batches(profiles):
             cells = " union all ".join(self._cells(slot, p) for slot, p in enumerate(batch))
-            found = self.db.records(load("profile/ranges", cells=cells, bars=bars))
+            stride = 1 + self.rows // QUARTILE_ROWS
+            query = load("profile/ranges", cells=cells, bars=bars, fence=FENCE, stride=stride)
+            found = self.db.records(query)
             grids = {extent["slot"]: _grid(extent) for extent in found}
             if not grids:
                 continue
@@ -131,15 +138,17 @@ class _Profiler:
         columns = {"slot": str(slot), "value": profile.value, "weight": self.weight}
         columns |= {name: literal(value) for name, value in constants.items()}
         listed = ", ".join(f"{sql} as {name}" for name, sql in columns.items())
-        return f"select {listed} from source"
+        return f"select _row, {listed} from source"
 
 
 def _grid(extent: Record) -> dict[str, float]:
     """Return the constants that put a column's values into bars."""
     minimum, width = extent["minimum"], extent["width"]
+    first = math.floor(extent["least_drawn"] / width + 1e-9)
     return {
         "width": width,
-        "first_bar": float(math.floor(minimum / width + 1e-9)),
+        "first_bar": float(first),
+        "last_bar": float(math.floor(extent["greatest_drawn"] / width + 1e-9) - first),
         "minimum": minimum,
         "half_range": extent["maximum"] / 2 - minimum / 2 or 1.0,
     }
@@ -161,8 +170,15 @@ def _describe(
     }
     for bar in bars:
         low = (grid["first_bar"] + bar["bar"]) * grid["width"]
-        counts = {name: bar[name] for name in ("bar", "rows", "weight")}
-        profile.bars.append(counts | {"low": low, "high": low + grid["width"]})
+        profile.bars.append(
+            {
+                "bar": bar["bar"] - bars[0]["bar"],
+                "low": None if bar["bar"] < 0 else low,
+                "high": None if bar["bar"] > grid["last_bar"] else low + grid["width"],
+                "rows": bar["rows"],
+                "weight": bar["weight"],
+            }
+        )
 
 
 def _insert(db: Database, table: str, records: Sequence[Record]) -> None:

@@ -7,6 +7,7 @@ from typing import Literal
 from woodduck import sqltext
 from woodduck.features.naming import Names
 from woodduck.features.specs import FeatureSpec, Kind
+from woodduck.features.values import blanking, is_one_of, spelled, spelled_together
 from woodduck.sqltext import literal
 from woodduck.sqltext import readable_identifier as quoted
 from woodduck.warehouse import documented_tables
@@ -38,6 +39,8 @@ class Treatment:
     # Second readings: a number as a category too, and text such as "1248 CC" as a number too.
     also_level: bool = False
     unit: str | None = None
+    # Codes far outside the other numbers. Each is blanked, and gets a flag.
+    sentinels: tuple[float, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -99,6 +102,7 @@ def generate(
     *,
     columns: Sequence[str],
 ) -> Generated:
+    """`columns` gives the order in which the SQL lists them; nothing else depends on it."""
     return _Writer(outcome, columns).write(treatments, discoveries)
 
 
@@ -110,6 +114,8 @@ def _comment(text: str) -> str:
 class _Writer:
     def __init__(self, outcome: Outcome, columns: Sequence[str]) -> None:
         self._outcome = outcome
+        self._columns = columns
+        self._sentinels: dict[str, tuple[float, ...]] = {}
         self._names = Names(["_row", *columns, *(table.name for table in documented_tables())])
         self._generated = Generated()
         self._joins: list[str] = []
@@ -117,7 +123,9 @@ class _Writer:
         self._means: dict[tuple[str, str], str] = {}
 
     def write(self, treatments: Sequence[Treatment], discoveries: Sequence[Discovery]) -> Generated:
-        items = ["_row", *(item for treatment in treatments for item in self._items(treatment))]
+        self._sentinels = {treatment.column: treatment.sentinels for treatment in treatments}
+        made = {treatment.column: list(self._items(treatment)) for treatment in treatments}
+        items = ["_row", *(item for name in self._columns for item in made.get(name, ()))]
         items += [self._discovered(discovery) for discovery in discoveries]
         lines = ["-- One row per input row: the columns that models read."]
         rows = "source"
@@ -137,7 +145,9 @@ class _Writer:
 
     def _items(self, treatment: Treatment) -> Iterator[str]:
         name, column = treatment.column, quoted(treatment.column)
-        if treatment.itself:
+        if treatment.sentinels:
+            yield from self._without_sentinels(name)
+        elif treatment.itself:
             self._generated.specs[name] = FeatureSpec("column", (name,))
             yield column if treatment.itself == "as_is" else f"{column}::varchar as {column}"
         if treatment.also_level:
@@ -153,6 +163,18 @@ class _Writer:
             yield from self._encoded(name)
         if treatment.words is not None:
             yield from self._from_text(name, treatment.words)
+
+    def _amount(self, name: str) -> str:
+        return blanking(quoted(name), self._sentinels[name])
+
+    def _without_sentinels(self, name: str) -> Iterator[str]:
+        codes = self._sentinels[name]
+        for code in codes:
+            digits = spelled(code)
+            flag = self._new("sentinel", name, "is", digits.replace("-", "minus "), argument=digits)
+            yield f"{is_one_of(quoted(name), [code])} as {flag}"
+        self._generated.specs[name] = FeatureSpec("column", (name,), spelled_together(codes))
+        yield f"{self._amount(name)} as {quoted(name)}"
 
     def _from_text(self, name: str, words: Sequence[str]) -> Iterator[str]:
         yield f"length({quoted(name)}) as {self._new('length', name, 'length')}"
@@ -196,7 +218,7 @@ class _Writer:
         yield from (f"coalesce({feature}, 0) as {feature}" for feature in (share, *effects))
 
     def _discovered(self, found: Discovery) -> str:
-        left, right = quoted(found.left), quoted(found.right)
+        left, right = self._amount(found.left), self._amount(found.right)
         if found.operation in ("group_gap", "group_mean"):
             mean = self._group_mean(found.left, found.right)
             name, item = mean, quoted(mean)
@@ -223,7 +245,7 @@ class _Writer:
                 key,
                 (value, "by", key),
                 "features/group_mean",
-                value=quoted(value),
+                value=self._amount(value),
                 value_name=_comment(value),
                 mean=quoted(mean),
             )

@@ -8,6 +8,7 @@ Kind = Literal[
     "level",
     "quantity",
     "missing",
+    "sentinel",
     "date_part",
     "length",
     "word",
@@ -22,6 +23,7 @@ _WORDING: dict[Kind, str] = {
     "level": "{column} as a category",
     "quantity": "the number of {argument} in {column}",
     "missing": "whether {column} is missing",
+    "sentinel": "whether {column} is {argument}",
     "date_part": "the {argument} of {column}",
     "length": "the length of {column}",
     "word": "whether {column} contains the word “{argument}”",
@@ -38,7 +40,7 @@ class FeatureSpec:
     kind: Kind
     # The input columns that it is made from.
     sources: tuple[str, ...]
-    # The unit, date part, word, class, expression or lookup table, for a kind that has one.
+    # The unit, date part, word, class, code, expression or lookup table, for a kind that has one.
     argument: str | None = None
 
     @property

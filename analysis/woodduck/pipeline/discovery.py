@@ -8,6 +8,7 @@ import numpy as np
 from woodduck.checks import combinations
 from woodduck.checks.columns import Column
 from woodduck.checks.operands import is_clock, is_label, position_kind
+from woodduck.checks.sentinels import blanked
 from woodduck.estimators import fitting
 from woodduck.estimators.inputs import MOST_LEVELS, OTHER, Floats, Input, Integers, some_of
 from woodduck.estimators.lineup import ROUGH, Shape
@@ -30,7 +31,11 @@ def discover(
     effort, training = problem.study.effort, problem.split.training
     positions = training[some_of(len(training), _ROWS[effort])]
     treated = {t.column: t for t in treatments if t.itself}
-    columns = [c.take(positions) for c in problem.columns if c.name in treated]
+    columns = [
+        blanked(c.take(positions), treated[c.name].sentinels)
+        for c in problem.columns
+        if c.name in treated
+    ]
     columns = [column for column in columns if len(column.distinct) > 1]
     is_level = {c.name: c.family == "text" or treated[c.name].itself == "as_text" for c in columns}
     clocks = {problem.split.time_column, *problem.split.time_parts}

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from woodduck.checks.columns import Column, read_columns
+from woodduck.checks.sentinels import blanked
 from woodduck.estimators.inputs import Floats
 from woodduck.evaluation.drivers import Driver, Kind
 from woodduck.features.lookups import credited_name, lookup_tables
@@ -31,7 +32,10 @@ def list_drivers(db: Database, problem: Problem, features: Features, use: Floats
         usage.update(dict.fromkeys(keys, use[place]))
         if len(keys) == 1:
             own_inputs.setdefault(keys[0], []).append(place)
-    columns: dict[tuple[str | None, str], Column] = {(None, c.name): c for c in problem.columns}
+    columns: dict[tuple[str | None, str], Column] = {
+        (None, c.name): blanked(c, features.screened.roles[c.name].sentinels)
+        for c in problem.columns
+    }
     # A naive guess is made from the target, which is no driver.
     leading = [key for key, _ in usage.most_common() if key[0] or key in columns][:_MOST_SHUFFLED]
     looked_up = _read_features(db, [name for table, name in leading if table])

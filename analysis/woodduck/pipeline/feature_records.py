@@ -12,9 +12,11 @@ from woodduck.warehouse import Database
 
 def store_feature_columns(db: Database, features: Features, final: FeatureFit) -> None:
     specs = _specs(db, features)
+    read_first = [read.feature for read in final.inputs if not read.offset] + [*specs]
+    places = {name: place for place, name in enumerate(dict.fromkeys(read_first))}
     records: dict[str, dict[str, Any]] = {
         feature.name: {
-            "position": position,
+            "position": places[feature.name],
             "feature": feature.name,
             "type": feature.type,
             "sources": list(feature.sources),
@@ -23,7 +25,7 @@ def store_feature_columns(db: Database, features: Features, final: FeatureFit) -
             "description": specs[feature.name].description,
             "reason": feature.excluded.reason if feature.excluded else None,
         }
-        for position, feature in enumerate(features.screened.features)
+        for feature in features.screened.features
     }
     for read, values in zip(final.inputs, final.rows.matrix.T, strict=True):
         if read.offset:

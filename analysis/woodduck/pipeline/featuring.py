@@ -14,7 +14,7 @@ from woodduck.features.batch import check_batch
 from woodduck.features.generation import Generated
 from woodduck.features.offsets import Offset
 from woodduck.features.runner import Learned, StepRunner
-from woodduck.features.steps import Step, parse_steps
+from woodduck.features.steps import FEATURES, Step, parse_steps
 from woodduck.pipeline.generating import generate_steps
 from woodduck.pipeline.lags import lost_lookups
 from woodduck.pipeline.problem import Problem
@@ -23,6 +23,7 @@ from woodduck.pipeline.screening import Screened, screen
 from woodduck.pipeline.workers import Workers
 from woodduck.predictor.encoding import learn_levels, read_matrix
 from woodduck.predictor.sample import FeatureMaker
+from woodduck.sqltext import walk
 from woodduck.warehouse import Database
 
 
@@ -96,10 +97,20 @@ def make_features(
         exposure=study.exposure is not None,
     )
     one_hot = {name for candidate in listed for name in candidate.one_hot}
-    inputs = screened.inputs(one_hot, problem.split.time_column)
+    inputs = screened.inputs(
+        one_hot,
+        problem.split.time_column,
+        as_written=bool(own and listed) and _names_its_columns(steps),
+    )
     fit = _encoded(maker, learned, table, training, inputs, listed)
     leaks = {name for name, role in screened.roles.items() if role.role == "leak"}
     return Features(maker, screened, generated, listed, fit, roles.barred.keys() | leaks)
+
+
+def _names_its_columns(steps: list[Step]) -> bool:
+    """Then the order of the features is the study's choice, and owes nothing to the file."""
+    [tree] = [step.tree for step in steps if step.name == FEATURES]
+    return all(node.get("class") != "STAR" for node in walk(tree.get("select_list", tree)))
 
 
 def _encoded(

@@ -8,7 +8,7 @@ from woodduck import sqltext
 from woodduck.estimators.inputs import Floats, Rows
 from woodduck.evaluation.margins import stated_interval
 from woodduck.evaluation.metrics import Scorer
-from woodduck.features.values import family_of, number_sql
+from woodduck.features.values import family_of, is_one_of, number_sql
 from woodduck.findings import Finding
 from woodduck.operations.earlier import EarlierRun
 from woodduck.predictor.stored import Predictor
@@ -82,6 +82,10 @@ def _labelled(db: Database, info: dict[str, Any], rows: str, new_rows: str) -> d
         return number_sql(f"given.{identifier(name)}", types[name])
 
     target, value = info["target"], f"given.{identifier(info['target'])}"
+    # A run of format 1 stored no sentinels.
+    about = db.records("from earlier.columns where role = 'target'")[0]
+    current = db.value("select sentinels from columns where role = 'target'")
+    coded = is_one_of(value, [*(about.get("sentinels") or ()), *current])
     if labels := db.values("select label from earlier.target_classes order by class"):
         is_number = family_of(types[target]) == "number"
         known = [literal(float(label) if is_number else label) for label in labels]
@@ -95,7 +99,7 @@ def _labelled(db: Database, info: dict[str, Any], rows: str, new_rows: str) -> d
         "history/labelled_new_rows",
         rows=rows,
         new_rows=new_rows,
-        target=value if labels else number(target),
+        target=f"if({coded}, null, {value if labels else number(target)})",
         weight=f"({weight}) * ({number(exposure)} > 0)::integer" if exposure else weight,
         unit=identifier(unit or "_row"),
         most=max(1000, min(_MOST_ROWS, _MOST_CELLS // max(len(types), len(labels)))),

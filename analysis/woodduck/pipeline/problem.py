@@ -1,17 +1,17 @@
 """Read the data, decide what is predicted, and set the holdout aside."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from woodduck import sources
 from woodduck.checks.columns import Column, read_columns
 from woodduck.checks.signal import outcome_of
-from woodduck.checks.target import Target, read_target, usable_sql
+from woodduck.checks.target import Target, read_target, target_sentinels, usable_sql
 from woodduck.config.study import Study
 from woodduck.errors import WoodduckError, did_you_mean
 from woodduck.estimators.inputs import Floats, Integers
 from woodduck.estimators.model import Transform, to_scale
-from woodduck.features.values import LARGEST_NUMBER, family_of
+from woodduck.features.values import LARGEST_NUMBER, family_of, is_one_of
 from woodduck.findings import Finding
 from woodduck.pipeline.sampling import draw_sample
 from woodduck.pipeline.splitting import (
@@ -35,10 +35,12 @@ class Problem:
     reading: sources.Reading
     target: Target
     sample: Sample
-    # The sample's columns, but for the target.
+    # The sample's columns, but for the target, in the order of their names.
     columns: list[Column]
     split: Split
     findings: list[Finding]
+    # The `_row` from which source holds the rows of --test.
+    first_test_row: int
 
     @property
     def classes(self) -> int:
@@ -57,6 +59,11 @@ class Problem:
     def is_sampled(self) -> bool:
         return len(self.sample.row_ids) < self.target.rows
 
+    def in_file_order(self, names: Collection[str]) -> list[str]:
+        """For showing. What isn't an input column comes last."""
+        wanted, known = set(names), self.reading.types
+        return [name for name in known if name in wanted] + [n for n in names if n not in known]
+
     def outcome(self, positions: Integers) -> Floats:
         target = to_scale(self.sample.target[positions], self.scale)
         return outcome_of(target, classifies=self.classes > 0)
@@ -74,10 +81,11 @@ def pose_problem(db: Database, study: Study) -> Problem:
     types = db.column_types("source")
     study = _with_spellings(study, reading.target, list(reading.types))
     _unsign_zeros(db, study.target, types[study.target])
+    sentinels = target_sentinels(db, study.target, types[study.target], study, first_test_row)
     for option in ("weight", "exposure"):
         if name := getattr(study, option):
-            _check_multiplier(db, option, name, study.target)
-    target = read_target(db, study.target, types[study.target], study)
+            _check_multiplier(db, option, name, study.target, sentinels)
+    target = read_target(db, study, types[study.target], sentinels, first_test_row)
     _check_binary_settings(study, target)
     findings = [*reading.findings, *target.findings]
 
@@ -92,7 +100,7 @@ def pose_problem(db: Database, study: Study) -> Problem:
         target, sample, split
     )
     findings += swamping_groups(split)
-    return Problem(study, reading, target, sample, columns, split, findings)
+    return Problem(study, reading, target, sample, columns, split, findings, first_test_row)
 
 
 def _with_spellings(study: Study, target: str, columns: Sequence[str]) -> Study:
@@ -105,7 +113,7 @@ def _with_spellings(study: Study, target: str, columns: Sequence[str]) -> Study:
                 f"--{option} names {name!r}, which is not a column of "
                 f"{sources.describe(study.data)}.{did_you_mean(name, columns)}"
             )
-        if found == target:
+        if found == target and option != "keep":
             raise WoodduckError(f"--{option} names the target, {target!r}. Name another column.")
         return found
 
@@ -144,12 +152,15 @@ def _check_binary_settings(study: Study, target: Target) -> None:
         )
 
 
-def _check_multiplier(db: Database, option: str, name: str, target: str) -> None:
+def _check_multiplier(
+    db: Database, option: str, name: str, target: str, sentinels: Sequence[float]
+) -> None:
     column, types = identifier(name), db.column_types("source")
     if family_of(types[name]) != "number":
         raise WoodduckError(f"The {option} column {name!r} must hold numbers. Name another column.")
     fine = f"coalesce({column} >= 0 and {column}::double < {LARGEST_NUMBER}, false)"
-    labelled = usable_sql(target, types[target])
+    coded = is_one_of(identifier(target), sentinels)
+    labelled = f"{usable_sql(target, types[target])} and not {coded}"
     [(bad, first)] = db.rows(
         f"select count(*), min(_row) from source where {labelled} and not {fine}"
     )

@@ -139,6 +139,7 @@ def store_columns(db: Database, problem: Problem, screened: Screened) -> None:
                 "reason": role.reason if role else task_reason,
                 "used": name in used,
                 "required": name in used,
+                "sentinels": list(role.sentinels if role else problem.target.sentinels),
             }
         )
     db.insert("columns", records)

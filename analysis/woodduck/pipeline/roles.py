@@ -14,6 +14,8 @@ from woodduck.pipeline.problem import Problem
 from woodduck.predictor.sample import SAMPLE
 from woodduck.warehouse import Database
 
+DROPPED = Role("unused", "The study drops it.")
+
 
 @dataclass(frozen=True)
 class Roles:
@@ -64,7 +66,7 @@ def settle_roles(db: Database, problem: Problem, *, lacking: Collection[str]) ->
         for column in columns
     }
     barred = dict.fromkeys(lacking, Role("unused", "The rows to predict don't have it."))
-    barred |= dict.fromkeys(study.drop, Role("unused", "The study drops it."))
+    barred |= dict.fromkeys(study.drop, DROPPED)
     if study.weight and study.weight not in study.keep:
         barred[study.weight] = Role("weight", "It weights the rows.")
     if study.exposure and study.exposure not in study.keep:

@@ -29,6 +29,7 @@ from woodduck.pipeline.featuring import Features
 from woodduck.pipeline.history import store_history
 from woodduck.pipeline.masking import store_masks
 from woodduck.pipeline.new_rows import lacking_columns, use_final_models
+from woodduck.pipeline.outliers import outlying_targets
 from woodduck.pipeline.preparing import prepare
 from woodduck.pipeline.problem import Problem, pose_problem
 from woodduck.pipeline.refitting import Refits
@@ -102,6 +103,7 @@ def _fit_and_test(
     progress("Finding what drives the model")
     chosen = insight.Shuffled(features, tested, verdict.chosen)
     holdout = Holdout(positions, tested.rows, tested.predictions[verdict.chosen], verdict.threshold)
+    findings += outlying_targets(problem, features, holdout, workers)
     what_if = WhatIf(features.maker, lambda rows: chosen.predict(chosen.encode(rows)))
     insight.store_drivers(db, problem, what_if, holdout, chosen)
     store_segments(db)

@@ -5,11 +5,12 @@ import numpy as np
 from woodduck import sqltext
 from woodduck.checks.target import FEWEST_ROWS, Target
 from woodduck.config.study import Study
-from woodduck.errors import WoodduckError
+from woodduck.errors import WoodduckError, first_few
 from woodduck.estimators.inputs import class_shares
 from woodduck.findings import Finding
 from woodduck.pipeline.resources import most_rows
 from woodduck.predictor.sample import SAMPLE, Sample
+from woodduck.sources import describe
 from woodduck.sqltext import identifier, literal
 from woodduck.warehouse import Database
 
@@ -67,6 +68,17 @@ def _count_test_rows(db: Database, study: Study, target: Target, first_test_row:
     rows: int = db.value(
         f"select count(*) from source where _row >= {first_test_row} and {target.usable}"
     )
+    unread = db.rows(
+        "select rows, examples from unconverted_values where name = $name and file = $file",
+        name=target.name,
+        file=describe(study.test),
+    )
+    if study.test is not None and unread and unread[-1][0] > rows:
+        known = first_few(list(target.classes)) or "numbers"
+        raise WoodduckError(
+            f"In most rows of --test, {target.name!r} is unlike training's: the test has "
+            f"{first_few(unread[-1][1])}, where training has {known}. Spell them alike in both."
+        )
     if study.test is not None and (not rows or target.rows - rows < FEWEST_ROWS):
         raise WoodduckError(
             f"--test has {rows} rows with a usable {target.name!r}, and the data has "

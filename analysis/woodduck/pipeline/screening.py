@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -18,9 +18,10 @@ from woodduck.estimators.inputs import Input
 from woodduck.features.lineage import trace
 from woodduck.features.runner import WORK, Learned
 from woodduck.features.steps import FEATURES, needed_for
+from woodduck.features.values import family_of, spelled_together
 from woodduck.findings import Finding
 from woodduck.pipeline.problem import Problem
-from woodduck.pipeline.roles import Roles, target_column
+from woodduck.pipeline.roles import DROPPED, Roles, target_column
 from woodduck.predictor.sample import FeatureMaker
 from woodduck.reporting.prose import listed
 from woodduck.sqltext import identifier
@@ -65,12 +66,14 @@ class Screened:
             if feature.excluded and feature.name not in self.roles
         }
 
-    def inputs(self, one_hot: set[str], time_column: str | None) -> list[Input]:
+    def inputs(
+        self, one_hot: set[str], time_column: str | None, *, as_written: bool
+    ) -> list[Input]:
         """The columns of the matrix, before any category's levels are learned."""
         inputs = []
         # The year shares the slope with its date, so it must go on as far.
         trends = (time_column, f"{time_column}_year") if time_column else ()
-        for feature in self.used:
+        for feature in self.used if as_written else sorted(self.used, key=lambda f: f.name):
             if not feature.is_category:
                 inputs.append(Input(feature.name, trend=feature.name in trends))
             if feature.is_category or feature.name in one_hot:
@@ -118,13 +121,17 @@ def screen(
         leaks.append(leak)
 
     features = [
-        Feature(c.name, c.type, tuple(sources[c.name]), c.family == "text", excluded.get(c.name))
-        for c in columns
+        Feature(name, kind, tuple(sources[name]), family_of(kind) == "text", excluded.get(name))
+        for name, kind in maker.runner.db.column_types(table).items()
+        if name in sources
     ]
     final_roles = _final_roles(roles, features, generated=generated)
+    final_roles = {name: final_roles[name] for name in problem.in_file_order(final_roles)}
     if all(feature.excluded for feature in features):
         _refuse_no_features(final_roles, excluded)
+    leaks = [replace(leak, columns=tuple(problem.in_file_order(leak.columns))) for leak in leaks]
     findings = [Finding("leak", _leak_message(leak), leak.columns, True) for leak in leaks]
+    findings += _flagged_sentinels(final_roles)
     remaining = [column for column in columns if column.name not in excluded]
     suspicious = _suspicious(problem, roles, remaining, sources)
     for leak in uncovered if generated else ():
@@ -148,6 +155,24 @@ def _leak_message(leak: Leak) -> str:
     return f"{names} are left out, as together they give the answer away: {leak.identity}."
 
 
+def _flagged_sentinels(roles: Mapping[str, Role]) -> list[Finding]:
+    """A code in a feature may be a real top value, so this doesn't say what it means."""
+    holders = defaultdict(list)
+    for name, role in roles.items():
+        if role.sentinels:
+            holders[spelled_together(role.sentinels)].append(name)
+    return [
+        Finding(
+            "sentinel",
+            f"In {listed(names)}, the value {codes} repeats far outside all others, as a code or a "
+            "cap would. Models read it as a flag, not as an amount. To have it read as an amount, "
+            "name the column with --keep.",
+            tuple(names),
+        )
+        for codes, names in holders.items()
+    ]
+
+
 def _sources(problem: Problem, maker: FeatureMaker, learned: Learned) -> dict[str, list[str]]:
     steps = needed_for([FEATURES], maker.runner.steps, learned=True)
     made = {
@@ -158,7 +183,7 @@ def _sources(problem: Problem, maker: FeatureMaker, learned: Learned) -> dict[st
         )
         for step in steps
     }
-    return trace(steps, [column.name for column in problem.columns], made)
+    return trace(steps, problem.in_file_order([column.name for column in problem.columns]), made)
 
 
 def _exclusion(
@@ -244,7 +269,9 @@ def _suspicious(
 
 def _refuse_no_features(roles: Mapping[str, Role], excluded: Mapping[str, Role]) -> None:
     reasons = [f"\n  {name}: {role.reason}" for name, role in {**excluded, **roles}.items()]
-    raise WoodduckError(
-        "No column is left to predict from." + "".join(reasons[:30]) + "\n"
-        "Add other columns, or override an exclusion with --keep COL."
-    )
+    advice = "Add other columns"
+    if any(role.role in ("identifier", "leak") for role in roles.values()):
+        advice += ", or keep an id or a leak with --keep COL"
+    if DROPPED in roles.values():
+        advice += ", or --drop fewer"
+    raise WoodduckError(f"No column is left to predict from.{''.join(reasons[:30])}\n{advice}.")

@@ -60,9 +60,12 @@ def choose_split(
     holdout = structure.holdout(study.holdout) if given is None else given
     if structure.take(~holdout).unit_count < _FEWEST_UNITS:
         what = f"different values of {column!r}" if column else "rows"
+        advice = "Give --split random" if column else "Add other rows"
+        if given is None and structure.unit_count > _FEWEST_UNITS:
+            advice = f"Lower --holdout, or {advice.lower()}"
         raise WoodduckError(
             f"Fewer than {_FEWEST_UNITS} {what} are left to train on, too few to validate by. "
-            "Lower --holdout, or choose another split."
+            f"{advice}."
         )
     if given is not None:
         reason = "The holdout is the test file. In validation, " + reason[0].lower() + reason[1:]

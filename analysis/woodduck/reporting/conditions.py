@@ -47,15 +47,15 @@ class Condition:
 
     def words(self, most_levels: int = 5) -> str:
         values = self._range() if self.levels is None else self._levels(most_levels)
-        missing = self.missing and self.subject.has_missing
+        missing, blank = self.missing and self.subject.has_missing, self.subject.blank
         if self.subject.codes_are_verbs and values in self.subject.codes.values():
             return f"{self.subject.name} {values}{' or is missing' * missing}"
         if values is None:
-            values = "missing"
+            values = blank
         elif not values:
-            values = "anything" if missing else "not missing"
+            values = "anything" if missing else f"not {blank}"
         elif missing:
-            values += ", or missing" if " " in values else " or missing"
+            values += f", or {blank}" if " " in values else f" or {blank}"
         return f"{self.subject.name} is {values}"
 
     def _range(self) -> str | None:

@@ -35,7 +35,7 @@ def tree_path(run: Run, stops: Sequence[Row]) -> TreePath:
         elif stop.number is not None:
             value = asked.subject.codes.get(stop.number) or asked.subject.amount(stop.number)
         else:
-            value = "a rare value" if stop.other else "missing"
+            value = "a rare value" if stop.other else asked.subject.blank
         answer = "Yes" if following.node == stop.left_node else "No"
         questions.append(Question(asked.words(), value, answer))
     return TreePath(questions, _leaf(run, stops[-1]))

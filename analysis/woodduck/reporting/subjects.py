@@ -25,6 +25,8 @@ class Subject:
     codes: Mapping[float, str] = field(default_factory=dict)
     levels: Mapping[str, str] = field(default_factory=dict)
     has_missing: bool = False
+    # What a missing number stands for.
+    blank: str = "missing"
     has_rare: bool = False
     is_date: bool = False
     # Whether it is true or false. If `codes` are verbs, a condition needs no "is".
@@ -64,6 +66,9 @@ def feature_subject(run: Run, name: str) -> Subject:
     if subject.is_flag and not subject.codes:
         flags = {0.0: run.label(name, "false"), 1.0: run.label(name, "true")}
         subject = replace(subject, codes=flags)
+    if feature.recipe == "column" and feature.argument:
+        blank = f"{feature.argument} or missing" if run.profiles[name].missing else feature.argument
+        return replace(subject, blank=blank)
     if feature.recipe in ("column", "lookup", "sql"):
         return subject
     spec = FeatureSpec(feature.recipe, tuple(feature.sources), feature.argument)
@@ -79,6 +84,8 @@ def _in_users_words(run: Run, spec: FeatureSpec, subject: Subject) -> Subject:
             return _date_part(subject, source, argument)
         case "missing":
             return replace(subject, name=column, codes={0.0: "present", 1.0: "missing"})
+        case "sentinel":
+            return replace(subject, name=column, codes={0.0: f"not {argument}", 1.0: argument})
         case "word":
             word = run.label(source, argument)
             verbs = {0.0: f"lacks “{word}”", 1.0: f"contains “{word}”"}

@@ -1,6 +1,7 @@
 """Charts small enough for a table's cell. The table supplies their labels, which wrap as text."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Collection, Sequence
 
 from woodduck.reporting.charts.drawing import (
     BLUE,
@@ -42,15 +43,17 @@ def bar(
     return Drawing(width, HEIGHT, shapes)
 
 
-def spark_bars(heights: Sequence[float], *, apart: bool, width: float = 72) -> Drawing:
-    """Draw a tiny histogram. Bars that stand `apart` are categories."""
+def spark_bars(
+    heights: Sequence[float], *, apart: bool, overflows: Collection[int] = (), width: float = 72
+) -> Drawing:
+    """Draw a tiny histogram. Bars that stand `apart` are categories; `overflows` lists places."""
     tall, tallest = 14, max(heights) or 1
     pitch = min(width / len(heights), 12)
     gap = 1.5 if apart or pitch >= 6 else 0
     sizes = [max(tall * height / tallest, 0.7) if height else 0 for height in heights]
-    path = "".join(
-        box(place * pitch, tall - size, pitch - gap + 0.05, size)
-        for place, size in enumerate(sizes)
-        if size
-    )
-    return Drawing(width, tall, [Shape(path, fill=GUIDE if apart else tint(BLUE, 0.8))])
+    paths: dict[str, str] = defaultdict(str)
+    for place, size in enumerate(sizes):
+        if size:
+            colour = GUIDE if apart or place in overflows else tint(BLUE, 0.8)
+            paths[colour] += box(place * pitch, tall - size, pitch - gap + 0.05, size)
+    return Drawing(width, tall, [Shape(path, fill=colour) for colour, path in paths.items()])

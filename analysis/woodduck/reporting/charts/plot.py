@@ -98,14 +98,14 @@ class Plot:
         path = polyline(self._placed([start, end]))
         self.drawing.shapes.append(Shape(path, stroke=GUIDE, dash="4 3"))
 
-    def bars(self, bars: Iterable[tuple[float, float, float]]) -> None:
+    def bars(self, bars: Iterable[tuple[float, float, float]], *, grey: bool = False) -> None:
         """Draw (start, end, height) bars. The shortest stay visible."""
         paths = []
         for start, end, height in bars:
             (left, top), (right, _) = self.at(start, height), self.at(end, 0)
             tall = max(self.bottom - top, 0.8)
             paths.append(box(left, self.bottom - tall, max(right - left - 0.7, 0.8), tall))
-        self.drawing.shapes.append(Shape("".join(paths), fill=tint(BLUE, 0.8)))
+        self.drawing.shapes.append(Shape("".join(paths), fill=GUIDE if grey else tint(BLUE, 0.8)))
 
     def level_bars(
         self, bars: Sequence[tuple[float, str]], *, clear_of: Mapping[int, float]

@@ -108,6 +108,7 @@ def _widened(bars: Sequence[SimpleNamespace], factor: int) -> Iterator[SimpleNam
         low = first.low - first.bar % factor * width
         yield SimpleNamespace(
             bar=place,
+            level=None,
             low=low,
             high=low + factor * width,
             rows=sum(bar.rows for bar in joined),

@@ -20,6 +20,7 @@ _OWN_AMOUNTS = re.compile(
     rf"|(?:(?<= is )|(?<= = )){_AMOUNT}(?![\d.,]*[%\d])"
     r"|\d{4}-\d\d-\d\d(?: [\d:.+]*\d)?|(?<![\d.])\d{5,}(?:\.\d+)?"
 )
+_ROWS = re.compile(r" \((?:data|test) row \d[^)]* has [^)]*\)")
 _CONSTANT = re.compile(r"(?<=constant: ).*(?= in every)", re.DOTALL)
 # Shorter values, such as "No" or "An", are also the sentence's own words.
 _SHORTEST_UNQUOTED = 3
@@ -49,6 +50,8 @@ def _sentence(guard: Guard, text: str, about: Sequence[str]) -> str:
     masked = [name for name in subjects if name in guard.masks.columns]
     if guard.fewest_rows > 1:
         text = _EXTENT.sub("not shown", text)
+    if guard.fewest_rows > 1 or masked:
+        text = _ROWS.sub("", text)
     # Splitting on a group leaves the quoted parts at the odd places.
     parts = re.split(f"({_QUOTED})", text)
     parts[::2] = [_unquoted(guard, part, masked) for part in parts[::2]]

@@ -106,7 +106,7 @@ def _feature(run: Run, terms: Sequence[Row]) -> _Feature:
     if pieces := [term for term in terms if term.kind == "number"]:
         lines = list(_slopes(subject, pieces))
         blanks = [term for term in terms if term.kind == "missing"]
-        lines += [_Line("missing", term.net, abs(term.net * term.spread)) for term in blanks]
+        lines += [_Line(subject.blank, term.net, abs(term.net * term.spread)) for term in blanks]
     else:
         lines = [_contrast(subject, terms)]
     strongest = sorted((line.pull for line in lines), reverse=True)[:MOST_PER_FEATURE]

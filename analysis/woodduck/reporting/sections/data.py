@@ -67,7 +67,15 @@ def _shown_bars(run: Run, bars: Sequence[Row]) -> list[Row]:
     if bars[0].level is not None:
         return [row for row in bars if row.rows >= run.fewest_rows]
     hidden = run.is_masked(bars[0].name) and bars[0].name != run.info.target
-    return [] if hidden else crowded_bars(bars, run.fewest_rows)
+    ranged = crowded_bars([row for row in bars if not _overflows(row)], run.fewest_rows)
+    if hidden or not ranged:
+        return []
+    tails = [row for row in bars if _overflows(row) and row.rows >= run.fewest_rows]
+    return [*(t for t in tails if t.low is None), *ranged, *(t for t in tails if t.high is None)]
+
+
+def _overflows(bar: Row) -> bool:
+    return bar.level is None and None in (bar.low, bar.high)
 
 
 def _extent(run: Run, profile: Row) -> tuple[float, float] | None:
@@ -83,12 +91,30 @@ def _histogram(run: Run, profile: Row, bars: Sequence[Row], sql: str) -> Chart:
     if abs(skew) >= 0.5:
         shape = f"a {'long ' * (abs(skew) >= 1)}tail of {'large' if skew > 0 else 'small'} values"
     name = f"log1p({profile.name})" if profile.transform else profile.name
-    edges = [edge for row in bars for edge in (row.low, row.high)]
+    ranged = [(row.low, row.high, row.weight) for row in bars if not _overflows(row)]
+    start, end = ranged[0][0], ranged[-1][1]
+    step = ranged[0][1] - start
+    tails, notes = [], []
+    for row in filter(_overflows, bars):
+        below = row.low is None
+        at = start - 2 * step if below else end + step
+        tails.append((at, at + step, row.weight))
+        side, bound = (
+            ("left", f"under {trimmed(row.high)}")
+            if below
+            else ("right", f"from {trimmed(row.low)} up")
+        )
+        # Where a range ends gives away the last row in it.
+        bound = bound if run.fewest_rows == 1 else "farther out"
+        notes.append(f"The grey bar on the {side} holds the {counted(row.rows, 'row')} {bound}.")
+    edges = [edge for low, high, _ in ranged + tails for edge in (low, high)]
     height = number_axis(
         [0, *(row.weight for row in bars)], "weight" if run.info.weight_column else "rows"
     )
     plot = Plot(number_axis(edges, name), height, height=105)
-    plot.bars((row.low, row.high, row.weight) for row in bars)
+    plot.bars(ranged)
+    if tails:
+        plot.bars(tails, grey=True)
     if profile.transform:
         title, about = "The same after log1p", "The logarithm turns ratios into equal steps."
     elif run.fewest_rows > 1:
@@ -98,7 +124,8 @@ def _histogram(run: Run, profile: Row, bars: Sequence[Row], sql: str) -> Chart:
         title = f"The target, {run.target}"
         ends = f"{trimmed(profile.minimum)} to {trimmed(profile.maximum)}"
         about = f"It runs from {ends}, with a mean of {number(profile.mean)}."
-    return Chart(title, f"{about} Skew {fixed(skew, 2)}: {shape}.", plot.drawing, queries=[sql])
+    takeaway = together(about, f"Skew {fixed(skew, 2)}: {shape}.", *notes)
+    return Chart(title, takeaway, plot.drawing, queries=[sql])
 
 
 def _classes(run: Run) -> Iterator[Table]:
@@ -164,10 +191,13 @@ def _columns(run: Run, bars: dict[str, list[Row]], sql: str) -> Iterator[Table]:
 def _spark(profile: Row, bars: Sequence[Row]) -> Cell:
     if not bars:
         return Cell()
-    heights = [0.0] * (bars[-1].bar + 1)
-    for row in bars:
-        heights[row.bar] = row.weight
-    return Cell(drawing=spark_bars(heights, apart=profile.kind == "level"))
+    weights = {row.bar: row.weight for row in bars if not _overflows(row)}
+    heights = [weights.get(place, 0.0) for place in range(min(weights), max(weights) + 1)]
+    below = [bars[0].weight, 0.0] if _overflows(bars[0]) else []
+    above = [0.0, bars[-1].weight] if _overflows(bars[-1]) else []
+    heights = below + heights + above
+    overflows = [place for place, tail in ((0, below), (len(heights) - 1, above)) if tail]
+    return Cell(drawing=spark_bars(heights, apart=profile.kind == "level", overflows=overflows))
 
 
 def _values(run: Run, profile: Row, bars: Sequence[Row]) -> str:

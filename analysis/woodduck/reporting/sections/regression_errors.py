@@ -90,7 +90,7 @@ def _spread(run: Run) -> Iterator[Chart]:
     plot.guide((0, 0), (0, plot.y.high))
     takeaway = together(
         f"{percent(sum(row.too_high for row in spread.rows) / total)} of predictions are too high.",
-        "The outermost bars also hold the 1% of errors that lie beyond them."
+        "The outermost bars also hold the errors that lie beyond them."
         if run.fewest_rows == 1
         else f"Bars of under {run.fewest_rows} rows are left out.",
     )

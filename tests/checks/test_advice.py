@@ -1,0 +1,152 @@
+"""Each piece of advice in a refusal works when it is followed."""
+
+import numpy as np
+import pytest
+
+import woodduck
+from tables import homes, write_study
+from woodduck import WoodduckError
+
+HOMES = homes(120)
+ROWS = np.arange(len(HOMES))
+BANDS = HOMES.assign(price=np.where(HOMES.price > 330, "high", "low"))
+FLAGS = HOMES.assign(price=(HOMES.price > 330).astype(int))
+THREE = HOMES.assign(price=np.array(["a", "b", "c"])[ROWS % 3])
+IDS = HOMES.assign(price=[f"r{n}" for n in ROWS], other=HOMES.price)
+# Too many remarks for the reader to take the column as numbers.
+REMARKS = HOMES.assign(price=np.where(ROWS % 3, HOMES.price.astype(str), "on request"))
+CODES = HOMES.assign(price=np.where(ROWS % 2, (ROWS // 2 % 25 * 7).astype(str), "unsorted"))
+WEIGHTED = HOMES.assign(hours=1.0 + ROWS % 4)
+DATED = HOMES.assign(day=np.datetime64("2024-01-01") + ROWS, shop=ROWS % 12)
+
+
+def case(says, followed, data=HOMES, **options):
+    """`followed` holds the options that change; None leaves one out."""
+    return pytest.param(data, options, says, followed, id=says)
+
+
+@pytest.mark.parametrize(
+    ("data", "options", "says", "followed"),
+    [
+        case("Choose another column", {"target": "area"}, HOMES.assign(price=1)),
+        case("id.*a .sql file.$", {"target": "other"}, IDS),
+        case("pass --task regression.$", {"task": "regression"}, task="multiclass"),
+        case(
+            "--task regression, and leave out --metric",
+            {"task": "regression", "metric": None},
+            metric="accuracy",
+        ),
+        case("--type price=number", {"types": {"price": "number"}}, REMARKS),
+        case("pass --task multiclass", {"task": "multiclass"}, CODES),
+        case("Pass --task multiclass", {"task": "multiclass"}, THREE, task="binary"),
+        case("Remove --task", {"task": None}, WEIGHTED, task="binary", exposure="hours"),
+        case("leave out --task to", {"task": None}, BANDS, task="regression"),
+        case(
+            "leave out --exposure and --metric",
+            {"exposure": None, "metric": None},
+            BANDS,
+            exposure="area",
+            metric="poisson",
+        ),
+        case("Change --metric", {"metric": "mae"}, task="regression", metric="f1"),
+        case("choose poisson", {"metric": "poisson"}, WEIGHTED, exposure="hours", metric="rmsle"),
+        case("Did you mean 'high'", {"positive": "high"}, BANDS, positive="hihg"),
+        case("binary task.*Remove it", {"threshold": None}, threshold=0.3),
+        case("Remove one of them", {"keep": None}, drop="age", keep="age"),
+        case("Did you mean 'area'", {"drop": "area"}, drop="aera"),
+        case("must hold numbers", {"weight": "area"}, weight="district"),
+        case(
+            "or 0 to leave them out",
+            {"data": WEIGHTED.assign(hours=ROWS % 4)},
+            WEIGHTED.assign(hours=ROWS % 4 - 1),
+            weight="hours",
+        ),
+        case("with --split", {"split": "group"}, DATED, time="day", group="shop"),
+        case("with --split.", {"split": "time"}, DATED, time="day", group="shop"),
+        case("--group COL", {"group": "shop"}, DATED, split="group"),
+        case("--time COL", {"time": "age"}, split="time"),
+        case("dates or numbers", {"time": "day"}, DATED, time="district"),
+        case("Lower --holdout", {"holdout": 0.2}, DATED, group="shop", holdout=0.9),
+        case("Give --split random", {"split": "random"}, group="district"),
+        case("--keep COL", {"keep": "row"}, HOMES[["price"]].assign(row=IDS.price)),
+        case("--drop fewer", {"drop": "age"}, drop=["age", "area", "district"]),
+        case("such as 4GB", {"memory": "4GB"}, memory=4),
+        case(
+            "use --predict",
+            {"test": None, "predict": HOMES.assign(price=None)},
+            test=HOMES.assign(price=None),
+        ),
+        case(
+            "'high.', 'low.', where training has 'high', 'low'",
+            {"test": BANDS[:40]},
+            BANDS[40:],
+            test=BANDS[:40].assign(price=BANDS.price + "."),
+        ),
+        case(
+            "has 'cheap', where training has 'low'",
+            {"test": BANDS[:40]},
+            BANDS[40:],
+            test=BANDS[:40].replace("low", "cheap"),
+        ),
+        case(
+            "has '3', '2', where",
+            {"test": FLAGS[:40]},
+            FLAGS[40:],
+            test=FLAGS[:40].assign(price=FLAGS.price + 2),
+        ),
+        case("'high'.*, where training has '0', '1'", {"test": FLAGS[:40]}, FLAGS, test=BANDS[:40]),
+    ],
+)
+def test_following_the_advice_works(data, options, says, followed):
+    options = {"target": "price"} | options
+    with pytest.raises(WoodduckError, match=says):
+        woodduck.check(data, **options)
+    options |= followed
+    assert woodduck.check(options.pop("data", data), **options).features
+
+
+USUAL = "select avg(area) as usual_area from train.source"
+ABOVE = "select _row, area - {} as above from source"
+
+
+@pytest.mark.parametrize(
+    ("steps", "says", "followed"),
+    [
+        (
+            {"features": ABOVE.format("avg(area) over ()")},
+            "in a step of its own",
+            {"usual": USUAL, "features": ABOVE.format("usual_area") + " cross join usual"},
+        ),
+        (
+            {"features": ABOVE.format("avg(area) over ()")},
+            "whole_batch = true",
+            {"settings": "whole_batch = true"},
+        ),
+        ({"features": "select area from source"}, "Add _row", {"features": ABOVE.format(0)}),
+        ({"usual": USUAL}, "no features.sql", {"features": ABOVE.format(0)}),
+        ({"settings": "folder = 'x'"}, "set 'out'", {"settings": "out = 'x'"}),
+        (
+            {"settings": "[[sections]]\ntitle = 'x'\nsql = 'select 1'\nseed = 1"},
+            "Move it above",
+            {"settings": "seed = 1\n[[sections]]\ntitle = 'x'\nsql = 'select 1'"},
+        ),
+    ],
+)
+def test_following_the_advice_on_a_study_works(tmp_path, steps, says, followed):
+    with pytest.raises(WoodduckError, match=says):
+        woodduck.check(write_study(tmp_path, HOMES, **steps))
+    assert woodduck.check(write_study(tmp_path, HOMES, **steps | followed)).features
+
+
+def test_keep_makes_codes_values_again():
+    table = HOMES.copy()
+    table.loc[::10, ["price", "age"]] = -9999
+    found, kept = (woodduck.check(table, target="price", keep=k) for k in ([], ["price", "age"]))
+    assert "pass --keep price" in found.findings[-1].message
+    assert (found.rows, kept.rows, kept.features) == (108, 120, ["area", "age", "district"])
+
+
+def test_a_rare_new_class_in_the_test_is_only_a_finding():
+    test = BANDS[:40].assign(price=BANDS.price.mask(ROWS < 3, "unsold"))
+    checked = woodduck.check(BANDS[40:], target="price", test=test)
+    assert "untrained_class" in [finding.kind for finding in checked.findings]
