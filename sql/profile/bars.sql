@@ -17,6 +17,8 @@ from (
         least(greatest(floor(value / width - first_bar + 1e-9), -1), last_bar + 1)::integer as bar,
         (value / 2 - minimum / 2) / half_range as place
     from ({cells})
+    inner join (values {grids}) as grids (slot, width, first_bar, last_bar, minimum, half_range)
+        using (slot)
     where isfinite(value)
 )
 group by slot, bar

@@ -7,7 +7,7 @@ reach as (
     select
         -- In a small holdout, one wild error would be the 99th percentile.
         least(
-            quantile_cont(abs(error), 0.99), nullif(20 * quantile_disc(abs(error), 0.75), 0)
+            quantile_cont(abs(error), 0.99), nullif(8 * quantile_disc(abs(error), 0.75), 0)
         ) as farthest,
         coalesce(nullif(farthest, 0), 1) / 15 as width
     from errors

@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from woodduck.estimators.inputs import Array, Floats, Integers
-from woodduck.features.values import Family, family_of, number_sql
+from woodduck.features.values import Family, family_of, fetch_by_row, number_sql
 from woodduck.sqltext import identifier
 from woodduck.warehouse import Database
 
@@ -82,17 +82,9 @@ def read_columns(db: Database, relation: str, *, skip: Iterable[str] = ()) -> li
     skipped = {"_row", *(name.lower() for name in skip)}
     by_name = sorted(db.column_types(relation).items())
     types = {name: kind for name, kind in by_name if name.lower() not in skipped}
-    if not types:
-        return []
-    items = ", ".join(
-        f"{_as_number(identifier(name), kind)} as c{place}"
-        for place, (name, kind) in enumerate(types.items())
-    )
-    arrays = db.arrays(f"select {items} from {relation} as given order by given._row")
-    return [
-        Column(name, types[name], values)
-        for name, values in zip(types, arrays.values(), strict=True)
-    ]
+    items = [_as_number(identifier(name), kind) for name, kind in types.items()]
+    arrays = fetch_by_row(db, relation, items)
+    return [Column(name, types[name], values) for name, values in zip(types, arrays, strict=True)]
 
 
 def _as_number(column: str, kind: str) -> str:

@@ -147,11 +147,14 @@ def _independent(table: Floats, goal: Floats, *, most: int) -> list[int]:
     """Pick columns, the most telling first, leaving out those that the earlier ones add up to."""
     centred = table - table.mean(axis=0)
     centred /= np.maximum(np.linalg.norm(centred, axis=0), 1e-300)
-    gram, reach = centred.T @ centred, centred.T @ (goal - goal.mean())
+    left, reach = (centred**2).sum(axis=0), centred.T @ (goal - goal.mean())
+    # A pivoted Cholesky factor needs only the picked rows of the Gram matrix, never all of it.
+    factor = np.zeros((most, len(left)))
     kept: list[int] = []
-    while len(kept) < most and (fresh := np.diag(gram) > 1e-9).any():
-        best = int(np.argmax(np.where(fresh, reach**2 / np.maximum(np.diag(gram), 1e-9), -1)))
+    while len(kept) < most and (fresh := left > 1e-9).any():
+        best = int(np.argmax(np.where(fresh, reach**2 / np.maximum(left, 1e-9), -1)))
+        earlier, size = factor[: len(kept)], np.sqrt(left[best])
+        row = factor[len(kept)] = (centred[:, best] @ centred - earlier[:, best] @ earlier) / size
         kept.append(best)
-        along = gram[best] / gram[best, best]
-        reach, gram = reach - along * reach[best], gram - np.outer(along, gram[best])
+        reach, left = reach - row * reach[best] / size, left - row**2
     return kept

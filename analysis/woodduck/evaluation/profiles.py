@@ -2,7 +2,7 @@
 
 import json
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import groupby
 from typing import Any
@@ -97,15 +97,18 @@ class _Profiler:
     def measure(self, profiles: Sequence[_Profile], *, bars: int) -> None:
         """Find the range of each number or date, then its histogram, mean and skew."""
         for batch in self._batches(profiles):
-            cells = " union all ".join(self._cells(slot, p) for slot, p in enumerate(batch))
+            cells = self._cells(dict(enumerate(batch)))
             stride = 1 + self.rows // QUARTILE_ROWS
             query = load("profile/ranges", cells=cells, bars=bars, fence=FENCE, stride=stride)
             found = self.db.records(query)
             grids = {extent["slot"]: _grid(extent) for extent in found}
             if not grids:
                 continue
-            cells = " union all ".join(self._cells(s, batch[s], **g) for s, g in grids.items())
-            counted = self.db.records(load("profile/bars", cells=cells))
+            rows = ", ".join(
+                f"({slot}, {', '.join(map(literal, grid.values()))})"
+                for slot, grid in grids.items()
+            )
+            counted = self.db.records(load("profile/bars", cells=cells, grids=rows))
             by_slot = {slot: list(group) for slot, group in groupby(counted, lambda b: b["slot"])}
             for extent in found:
                 slot = extent["slot"]
@@ -114,18 +117,15 @@ class _Profiler:
     def count(self, profiles: Sequence[_Profile]) -> None:
         """Count each column's values, and find the commonest."""
         for batch in self._batches(profiles):
-            cells = [self._cells(slot, profile) for slot, profile in enumerate(batch)]
-            counts = self.db.rows(load("profile/counts", cells=" union all ".join(cells)))
+            counts = self.db.rows(load("profile/counts", cells=self._cells(dict(enumerate(batch)))))
             for slot, present, variety in counts:
                 batch[slot].present = present
                 if variety > MOST_LEVELS:
                     batch[slot].kind = "other"
-            listed = " union all ".join(
-                select for select, p in zip(cells, batch, strict=True) if p.kind == "level"
-            )
+            listed = {slot: p for slot, p in enumerate(batch) if p.kind == "level"}
             if not listed:
                 continue
-            query = load("profile/levels", cells=listed, most=COMMONEST_LEVELS)
+            query = load("profile/levels", cells=self._cells(listed), most=COMMONEST_LEVELS)
             for slot, levels, commonest in self.db.rows(query):
                 batch[slot].summary = {"levels": levels}
                 batch[slot].bars = [{"bar": bar} | level for bar, level in enumerate(commonest)]
@@ -134,15 +134,15 @@ class _Profiler:
         size = min(COLUMNS_PER_QUERY, max(1, CELLS_PER_QUERY // max(1, self.rows)))
         return (profiles[start : start + size] for start in range(0, len(profiles), size))
 
-    def _cells(self, slot: int, profile: _Profile, **constants: float) -> str:
-        columns = {"slot": str(slot), "value": profile.value, "weight": self.weight}
-        columns |= {name: literal(value) for name, value in constants.items()}
-        listed = ", ".join(f"{sql} as {name}" for name, sql in columns.items())
-        return f"select _row, {listed} from source"
+    def _cells(self, profiles: Mapping[int, _Profile]) -> str:
+        """One row per cell. A union would name the table, and all its columns, once for each."""
+        values = ", ".join(profile.value for profile in profiles.values())
+        items = f"unnest({list(profiles)}) as slot, unnest([{values}]) as value"
+        return f"select _row, {items}, {self.weight} as weight from source"
 
 
 def _grid(extent: Record) -> dict[str, float]:
-    """Return the constants that put a column's values into bars."""
+    """Return the constants that put a column's values into bars, as bars.sql orders them."""
     minimum, width = extent["minimum"], extent["width"]
     first = math.floor(extent["least_drawn"] / width + 1e-9)
     return {

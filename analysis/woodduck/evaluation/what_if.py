@@ -12,6 +12,8 @@ from woodduck.predictor.sample import SAMPLE, FeatureMaker
 from woodduck.sqltext import identifier
 
 _CELLS = 4_000_000
+# In a wide table, each batch costs more to plan than this many rows cost to run.
+_FEWEST_ROWS = 4_000
 
 
 @dataclass(frozen=True)
@@ -48,7 +50,7 @@ class WhatIf:
     ) -> Iterator[tuple[slice, str]]:
         """Yield some of the changes, and a SELECT of their rows, which holds until the next."""
         # Where features look at neighbouring rows, changed copies can't share a batch.
-        step = max(1, _CELLS // (len(positions) * len(self._types)))
+        step = max(1, max(_FEWEST_ROWS, _CELLS // len(self._types)) // len(positions))
         step = 1 if self._maker.whole_batch else step
         for start in range(0, len(changes), step):
             batch = slice(start, start + step)

@@ -165,7 +165,7 @@ class _Writer:
             yield from self._from_text(name, treatment.words)
 
     def _amount(self, name: str) -> str:
-        return blanking(quoted(name), self._sentinels[name])
+        return blanking(quoted(name), self._sentinels.get(name, ()))
 
     def _without_sentinels(self, name: str) -> Iterator[str]:
         codes = self._sentinels[name]

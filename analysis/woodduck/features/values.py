@@ -1,14 +1,19 @@
 """How a column of each DuckDB type is read as a number or a category."""
 
-from collections.abc import Sequence
-from typing import Literal
+from collections.abc import Iterator, Sequence
+from typing import Any, Literal
+
+import numpy as np
 
 from woodduck.sqltext import literal
+from woodduck.warehouse import Database
 
 Family = Literal["number", "boolean", "date", "clock", "text", "nested"]
 
 # scikit-learn's trees hold numbers in 32 bits, so anything larger counts as missing.
 LARGEST_NUMBER = 1e38
+# DuckDB takes time in the square of a query's expressions to plan it.
+_COLUMNS_PER_QUERY = 250
 _WHOLE = ("TINYINT", "SMALLINT", "INTEGER", "BIGINT", "HUGEINT")
 
 
@@ -44,6 +49,16 @@ def is_one_of(value: str, codes: Sequence[float]) -> str:
 def blanking(value: str, codes: Sequence[float]) -> str:
     """SQL for a number, with NULL in place of these."""
     return f"case when not {is_one_of(value, codes)} then {value} end" if codes else value
+
+
+def fetch_by_row(db: Database, relation: str, items: Sequence[str]) -> Iterator[Any]:
+    """Yield an array for each SQL item, in the order of `_row`. The relation's alias is `given`."""
+    for start in range(0, len(items), _COLUMNS_PER_QUERY):
+        batch = items[start : start + _COLUMNS_PER_QUERY]
+        listed = ", ".join(f"{item} as woodduck_{place}" for place, item in enumerate(batch))
+        rows, *arrays = db.arrays(f"select given._row, {listed} from {relation} as given").values()
+        order = slice(None) if (np.diff(rows) > 0).all() else np.argsort(rows, kind="stable")
+        yield from (array[order] for array in arrays)
 
 
 def number_sql(value: str, kind: str) -> str:

@@ -7,9 +7,10 @@ from woodduck.features.values import LARGEST_NUMBER
 from woodduck.findings import Finding
 from woodduck.pipeline.feature_records import store_feature_columns
 from woodduck.pipeline.featuring import FeatureFit, Features
+from woodduck.pipeline.records import describe_columns
 from woodduck.predictor.sample import CROSS_FITTED
 from woodduck.sqltext import identifier, identifiers
-from woodduck.warehouse import Database, comment
+from woodduck.warehouse import Database
 
 _SORTED_ROWS = 2_000_000
 
@@ -32,7 +33,7 @@ def store_steps(db: Database, features: Features, final: FeatureFit) -> list[Fin
     for step in runner.steps:
         columns = db.column_types(identifier(step.name))
         meanings = {name: f"Made by {step.file}." for name in columns}
-        comment(
+        describe_columns(
             db,
             step.name,
             step.meaning,

@@ -61,8 +61,8 @@ class Problem:
 
     def in_file_order(self, names: Collection[str]) -> list[str]:
         """For showing. What isn't an input column comes last."""
-        wanted, known = set(names), self.reading.types
-        return [name for name in known if name in wanted] + [n for n in names if n not in known]
+        places = {name: place for place, name in enumerate(self.reading.types)}
+        return sorted(names, key=lambda name: places.get(name, len(places)))
 
     def outcome(self, positions: Integers) -> Floats:
         target = to_scale(self.sample.target[positions], self.scale)

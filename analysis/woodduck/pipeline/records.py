@@ -4,6 +4,7 @@ import json
 import platform
 from collections.abc import Sequence
 from importlib.metadata import version
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +25,7 @@ from woodduck.sqltext import identifiers
 from woodduck.version import FORMAT, VERSION
 from woodduck.warehouse import Database, comment
 
+_MOST_COMMENTS = 300
 # These are stored elsewhere, or are no part of what a run is and may name places on the machine.
 _NOT_RECORDED = {*CONDUCT_KEYS, "stylesheet", "sections", "labels", "introduction", "gates"}
 
@@ -144,12 +146,17 @@ def store_columns(db: Database, problem: Problem, screened: Screened) -> None:
         )
     db.insert("columns", records)
     meanings = {str(record["name"]): f"Input column. Role: {record['role']}." for record in records}
-    comment(
+    describe_columns(
         db,
         "source",
         "One row per input row, typed.",
         {"_row": "Its place in the input, from 0."} | meanings,
     )
+
+
+def describe_columns(db: Database, table: str, meaning: str, columns: dict[str, str]) -> None:
+    """For a table that is as wide as the input. DuckDB copies all its columns for each comment."""
+    comment(db, table, meaning, dict(islice(columns.items(), _MOST_COMMENTS)))
 
 
 def store_choice(db: Database, study: Study, verdict: Verdict) -> None:

@@ -139,6 +139,7 @@ def screen(
         suspicious.setdefault(
             names, f"{problem.target.name} can be worked out almost exactly from {listed(names)}"
         )
+    suspicious = {tuple(problem.in_file_order(names)): why for names, why in suspicious.items()}
     return Screened(features, final_roles, suspicious, findings)
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from woodduck import sqltext
 from woodduck.estimators.inputs import FIRST_LEVEL, MISSING, MOST_LEVELS, OTHER, Floats, Input
-from woodduck.features.values import number_sql
+from woodduck.features.values import fetch_by_row, number_sql
 from woodduck.sqltext import identifier, literal
 from woodduck.warehouse import Database
 
@@ -31,19 +31,15 @@ def learn_levels(
 def read_matrix(db: Database, features: str, inputs: Sequence[Input]) -> Floats:
     """One row per row of features, in the order of `_row`."""
     types = db.column_types(features)
-    items = ["_row"] + [
-        f"{_input_sql(read, types[read.feature])} as input_{place}"
-        for place, read in enumerate(inputs)
-    ]
-    rows, *columns = db.arrays(f"select {', '.join(items)} from {features} as made").values()
-    matrix = np.empty((len(rows), len(inputs)))
-    for place, column in enumerate(columns):
+    items = [_input_sql(read, types[read.feature]) for read in inputs]
+    matrix = np.empty((db.value(f"select count(*) from {features}"), len(inputs)))
+    for place, column in enumerate(fetch_by_row(db, features, items)):
         matrix[:, place] = column
-    return matrix if (np.diff(rows) > 0).all() else matrix[np.argsort(rows)]
+    return matrix
 
 
 def _input_sql(read: Input, kind: str) -> str:
-    value = f"made.{identifier(read.feature)}"
+    value = f"given.{identifier(read.feature)}"
     if read.levels is None:
         return number_sql(value, kind)
     code = str(OTHER)
