@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -22,6 +22,8 @@ class Column:
     name: str
     type: str
     values: Floats
+    # Its place in the table, which may order words and nothing else.
+    place: int = field(default=0, kw_only=True)
 
     def take(self, rows: Array) -> "Column":
         return replace(self, values=self.values[rows])
@@ -80,11 +82,15 @@ def read_columns(db: Database, relation: str, *, skip: Iterable[str] = ()) -> li
     So no tie, and no search that is cut short, depends on how a file orders its columns.
     """
     skipped = {"_row", *(name.lower() for name in skip)}
-    by_name = sorted(db.column_types(relation).items())
-    types = {name: kind for name, kind in by_name if name.lower() not in skipped}
-    items = [_as_number(identifier(name), kind) for name, kind in types.items()]
+    types = db.column_types(relation)
+    places = {name: place for place, name in enumerate(types) if name.lower() not in skipped}
+    names = sorted(places)
+    items = [_as_number(identifier(name), types[name]) for name in names]
     arrays = fetch_by_row(db, relation, items)
-    return [Column(name, types[name], values) for name, values in zip(types, arrays, strict=True)]
+    return [
+        Column(name, types[name], values, place=places[name])
+        for name, values in zip(names, arrays, strict=True)
+    ]
 
 
 def _as_number(column: str, kind: str) -> str:

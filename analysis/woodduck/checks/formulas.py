@@ -78,7 +78,7 @@ def _rates(numbers: Sequence[Term], sign: str) -> list[Term]:
         if rate.distinct[0] >= 0 and (whole := _whole_of(rate.distinct[-1])):
             values = whole + np.nan_to_num(rate.values) * (1 if sign == "+" else -1)
             name = f"({whole} {sign} {rate.name})"
-            terms.append(Term(name, "DOUBLE", values, rate.sources, rate.slack))
+            terms.append(Term(name, "DOUBLE", values, rate.sources, rate.slack, place=rate.place))
     return terms
 
 
@@ -91,8 +91,10 @@ def _products(numbers: Sequence[Term]) -> list[Term]:
             one.values * other.values,
             one.sources + other.sources,
             np.abs(one.values) * other.slack + np.abs(other.values) * one.slack,
+            place=one.place,
         )
-        for one, other in combinations(numbers, 2)
+        for pair in combinations(numbers, 2)
+        for one, other in [sorted(pair, key=lambda term: term.place)]
     ]
 
 

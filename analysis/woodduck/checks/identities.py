@@ -32,7 +32,14 @@ class Term(Column):
 
     @classmethod
     def of(cls, column: Column) -> "Term":
-        return cls(column.name, column.type, column.values, (column.name,), rounding(column))
+        return cls(
+            column.name,
+            column.type,
+            column.values,
+            (column.name,),
+            rounding(column),
+            place=column.place,
+        )
 
 
 def in_rows(matches: Array) -> str:
@@ -106,7 +113,7 @@ def identity(parts: Sequence[Term], powers: Floats, target: Column, logged: bool
         # Rounding stops at its limit, and mistakes land far off. Honest noise tails away.
         tails_away = ((errors > 1.1 * allowed) & (errors < 2 * allowed)).mean() > 0.01
         if not tails_away and nearly_always(matches, goal):
-            formula = _formula([part.name for part in parts], powers, logged, scale, shift)
+            formula = _formula(parts, powers, logged, scale, shift)
             return Leak(
                 tuple(dict.fromkeys(name for part in parts for name in part.sources)),
                 f"{target.name} = {formula} {in_rows(matches)}",
@@ -128,7 +135,7 @@ def near_product(parts: Sequence[Term], powers: Floats, target: Column) -> Leak 
     matches = np.abs(ratios[known] / scale - 1) <= _NEAR
     if not nearly_always(matches, target.values[known]):
         return None
-    formula = _formula([part.name for part in parts], powers, True, scale, 0)
+    formula = _formula(parts, powers, True, scale, 0)
     return Leak(
         tuple(dict.fromkeys(name for part in parts for name in part.sources)),
         f"{target.name} is within {_NEAR:.0%} of {formula} {in_rows(matches)}",
@@ -136,14 +143,17 @@ def near_product(parts: Sequence[Term], powers: Floats, target: Column) -> Leak 
     )
 
 
-def _formula(names: Sequence[str], powers: Floats, logged: bool, scale: float, shift: float) -> str:
+def _formula(
+    parts: Sequence[Term], powers: Floats, logged: bool, scale: float, shift: float
+) -> str:
     def term(name: str, size: float) -> str:
         return name if size == 1 else f"{name}²" if logged else f"{size:.4g} × {name}"
 
     signs = (" × ", " / ") if logged else (" + ", " - ")
-    terms = sorted(zip(names, powers, strict=True), key=lambda term: term[1] < 0)
+    ordered = sorted(zip(parts, powers, strict=True), key=lambda pair: (pair[1] < 0, pair[0].place))
+    terms = [(part.name, power) for part, power in ordered]
     text = "".join(signs[int(power < 0)] + term(name, abs(power)) for name, power in terms)
     text = text[3:] if terms[0][1] > 0 else "1" + text if logged else "-" + text[3:]
     if abs(scale - 1) > 1e-6:
-        text = f"{scale:.4g} × " + (text if logged or len(names) == 1 else f"({text})")
+        text = f"{scale:.4g} × " + (text if logged or len(parts) == 1 else f"({text})")
     return text + (f" {'+' if shift > 0 else '-'} {abs(shift):.4g}" if shift else "")

@@ -60,7 +60,13 @@ def _by_size(run: Run) -> Iterator[Table]:
 
 def _against_actual(run: Run) -> Chart:
     crowded = run.fewest_rows > 1
-    cloud = run.query("crowds" if crowded else "cloud", points=load("report/predicted_points"))
+    points, has_wild = (
+        load("report/predicted_points"),
+        any(row.kind == "outlying_target" for row in run.findings),
+    )
+    if has_wild:
+        points = load("report/drawn_points", points=points)
+    cloud = run.query("crowds" if crowded else "cloud", points=points)
     values = [value for row in cloud.rows for value in (row.x, row.y)]
     plot = Plot(number_axis(values, "actual"), number_axis(values, "predicted"))
     plot.cloud([(row.x, row.y, row.weight) for row in cloud.rows])
@@ -71,6 +77,7 @@ def _against_actual(run: Run) -> Chart:
         and explained > 0
         and f"The model explains {percent(explained)} of the variation.",
         "Perfect predictions lie on the dashed line; darker dots hold more rows.",
+        has_wild and "Targets far beyond the rest are left out.",
         crowded and f"Each dot is the mean of {run.fewest_rows} rows or more.",
     )
     return Chart("Predicted against actual", takeaway, plot.drawing, queries=[cloud.sql])
