@@ -143,6 +143,10 @@ def _add_text(found: Survey, typing: Typing, *, merges_case: bool) -> None:
         typing.merged.append(column.name)
         typing.add(column, rule)
     elif found.rows("blank", "non_finite") or found.is_untidy:
-        typing.add(column, rule, convert(replace(rule, levels=(), digits=0), column.text))
+        typing.add(
+            column,
+            rule,
+            convert(replace(rule, levels=(), digits=0, narrow=found.is_untidy), column.text),
+        )
     else:
         typing.add(column, rule, column.text)

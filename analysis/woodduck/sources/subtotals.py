@@ -19,6 +19,9 @@ Flags = NDArray[np.bool_]
 
 # Most tables have no such rows, and this much of one is enough to tell.
 _HEAD_ROWS, _MOST_COLUMNS, _MOST_CANDIDATES = 20_000, 40, 4
+_MOST_BLOCK_ROWS = 5_000
+# Higher totals, and blocks of one row, may stand between two blocks that tell.
+_MOST_ROWS_BETWEEN = 7
 # Totals are often summed before their parts are rounded.
 _TOLERANCE = 1e-3
 # A marked row that is this near to its block's sum is a total with a part withheld.
@@ -61,7 +64,7 @@ def _marked_totals(
     """Take a row that could be the first total, and try each thing that may mark it as one."""
     summed: dict[tuple[int, int], list[Column]] = {}
     for column, values in heads.items():
-        for candidate in set(_candidates(values)):
+        for candidate in _candidates(values):
             summed.setdefault(candidate, []).append(column)
     likeliest = sorted(summed, key=lambda candidate: (-len(summed[candidate]), candidate))
     best: tuple[float, str, Column, int] | None = None
@@ -82,14 +85,39 @@ def _marked_totals(
 
 
 def _candidates(values: Floats) -> Iterator[tuple[int, int]]:
-    """Yield early rows that are the sum of those above (1) or below (-1), after any grand total."""
-    for start in range(1 + _MOST_LEVELS_ABOVE):
-        rest = values[start:]
-        above = np.cumsum(rest)[:-1]
-        for row in np.flatnonzero(_is_close(rest[1:], above) & (above != 0))[:2]:
-            yield start + int(row) + 1, 1
-        if rest[0] and _is_close(rest[0], np.cumsum(rest[1:])).any():
-            yield start, -1
+    """Yield a row that opens a run of totals, each the sum of the rows above (1) or below (-1)."""
+    least = _LEAST_TOTAL * _precision(values)
+    running = np.concatenate([[0.0], np.cumsum(values)])
+    for way in (1, -1):
+        rows: list[int] = []
+        start, bits = 0, 0.0
+        while block := _next_block(values, running, start, way, least):
+            row, start = block
+            rows.append(row)
+            bits += np.log2(abs(values[row]) / least * _LEAST_TOTAL)
+            if bits >= _LEAST_BITS and len(rows) > 1:
+                yield rows[0], way
+                break
+
+
+def _next_block(
+    values: Floats, running: Floats, start: int, way: int, least: float
+) -> tuple[int, int] | None:
+    """Return the total of a block of several rows that begins near `start`, and the row after."""
+    for first in range(start, min(start + _MOST_ROWS_BETWEEN, len(values) - 2)):
+        last = min(first + _MOST_BLOCK_ROWS, len(values))
+        if way == 1:
+            totals, sums = values[first + 2 : last], running[first + 2 : last] - running[first]
+        else:
+            totals, sums = (
+                values[first : first + 1],
+                running[first + 3 : last + 1] - running[first + 1],
+            )
+        for hit in np.flatnonzero(_is_close(totals, sums) & (abs(totals) >= least))[:1].tolist():
+            end = first + 3 + hit
+            if np.count_nonzero(values[first:end]) > 2:
+                return (end - 1 if way == 1 else first), end
+    return None
 
 
 def _marks(source: Input, amounts: Mapping[Column, str], row: int) -> Iterator[str]:
@@ -145,7 +173,8 @@ def _evidence(values: Floats, marked: Flags) -> float:
 
 
 def _precision(values: Floats) -> float:
-    return next((10.0**-n for n in range(3) if np.allclose(values, values.round(n), rtol=0)), 1e-3)
+    some = values[:1000]
+    return next((10.0**-n for n in range(3) if np.abs(some - some.round(n)).max() < 1e-8), 1e-3)
 
 
 def _totals(values: Floats, marked: Flags) -> Flags:

@@ -22,7 +22,9 @@ def load_workbook(job: Job, path: Path) -> RawTable:
             sheets = (_sheet(book, name) for name in names)
             sheet = max(sheets, key=lambda sheet: _promise(sheet, job.expected_names))
             cells = _cells(sheet)
-    except calamine.CalamineError as error:
+    except (calamine.CalamineError, OSError) as error:
+        if getattr(error, "errno", None):
+            raise
         raise WoodduckError(
             f"{path.name} can't be read as a workbook ({error}). Save it again as xlsx, with no "
             "password."
@@ -48,7 +50,10 @@ def _candidate_sheets(job: Job, book: calamine.CalamineWorkbook, path: Path) -> 
     wanted, names = job.settings.sheet, book.sheet_names
     if wanted is None:
         shown = calamine.SheetVisibleEnum.Visible
-        return [sheet.name for sheet in book.sheets_metadata if sheet.visible == shown] or names
+        cells = calamine.SheetTypeEnum.WorkSheet
+        return [
+            s.name for s in book.sheets_metadata if (s.visible, s.typ) == (shown, cells)
+        ] or names
     if named := [name for name in names if key(name) == key(wanted)]:
         return named
     if wanted.isdecimal() and 1 <= int(wanted) <= len(names):
