@@ -1,4 +1,3 @@
-import gc
 import os
 import shutil
 from pathlib import Path
@@ -23,11 +22,6 @@ def pytest_collection_modifyitems(items):
         scopes = {found[-1].scope for found in item._fixtureinfo.name2fixturedefs.values()}
         if "module" in scopes and not item.get_closest_marker("xdist_group"):
             item.add_marker(pytest.mark.xdist_group(item.path.stem))
-
-
-def pytest_collection_finish():
-    # Otherwise each full collection of garbage walks through every test and imported module.
-    gc.freeze()
 
 
 @pytest.fixture(scope="session")
