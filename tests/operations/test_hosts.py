@@ -8,13 +8,15 @@ import subprocess
 import sys
 import threading
 import warnings
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 
 import psutil
 import pytest
+from jupyter_client.manager import start_new_kernel
 from threadpoolctl import threadpool_info
 
 import woodduck
+from woodduck.sources.script import paths_from
 
 # Well short of the two minutes for which idle workers wait.
 PATIENCE = 90
@@ -79,6 +81,32 @@ def test_idle_workers_that_were_killed_are_replaced(shop):
     for worker in workers:
         worker.join()
     assert shop.run(threads=2, force=True).summary["score"] == first.summary["score"]
+
+
+def test_a_relative_path_is_not_read_from_the_study_of_another_thread(shop, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    with ThreadPoolExecutor(1) as pool, paths_from(shop.folder, "from 'sales.csv'"):
+        run = pool.submit(woodduck.run, "shop")
+        wait([run], timeout=0.2)
+    assert run.result().folder == shop.latest.folder
+
+
+def test_a_jupyter_kernel_shows_the_report_and_ends_with_its_workers(shop):
+    manager, client = start_new_kernel(startup_timeout=PATIENCE)
+    shown = []
+    try:
+        cell = f"import woodduck; woodduck.run({str(shop.folder)!r}, threads=2)"
+        client.execute_interactive(cell, timeout=PATIENCE, output_hook=shown.append)
+        kernel = psutil.Process(manager.provisioner.pid)
+        processes = [kernel, *kernel.children(recursive=True)]
+    finally:
+        client.stop_channels()
+        manager.shutdown_kernel()
+    [output] = [one for one in shown if one["msg_type"] not in ("status", "execute_input")]
+    assert output["content"]["data"]["text/html"].startswith("<iframe")
+    _, alive = psutil.wait_procs(processes, timeout=2)
+    assert all(process.status() == psutil.STATUS_ZOMBIE for process in alive)
+    assert shop.latest.summary["score"] == shop.run(force=True).summary["score"]
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="Ctrl-C is sent to a POSIX process group")

@@ -122,6 +122,10 @@ def test_files_that_are_open_elsewhere_lose_no_run(shop, held, monkeypatch):
     assert f"its report is in {second}" in str(refusal.value)
     assert files_of(latest) == files_of(first.folder)
 
+    held.add(scored := shop.folder / "scored.csv")
+    with pytest.raises(woodduck.WoodduckError, match=r"scored\.csv can't be replaced.* Close"):
+        first.predict(shop.rows(5), output=scored)
+
     held.clear()
     held.update({latest / "warehouse.duckdb", first.folder / "warehouse.duckdb"})
     caught_up = shop.run()

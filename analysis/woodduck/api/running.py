@@ -92,7 +92,6 @@ def _build(
     signature: "Signature | None",
     progress: Progress | None,
 ) -> tuple[Run, list[str]]:
-    from woodduck.pipeline.shared_settings import one_thread
     from woodduck.pipeline.workers import Workers
 
     def reached(stage: str) -> None:
@@ -106,7 +105,7 @@ def _build(
 
         choices = Choices.kept_from(past.last_good, signature.study)
         new = NewRun(attempt.id, attempt.started, attempt.building, signature, past, choices)
-        with one_thread(), choices.applied_to(study) as settled:
+        with choices.applied_to(study) as settled:
             messages = build_run(settled, new, workers, reached)
     for message in messages:
         attempt.log(message)

@@ -6,7 +6,6 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from woodduck.config.study import Study
 from woodduck.operations.folder import WAREHOUSE_FILE
@@ -15,6 +14,7 @@ from woodduck.pipeline.new_rows import lacking_columns
 from woodduck.pipeline.preparing import prepare
 from woodduck.pipeline.problem import Problem, pose_problem
 from woodduck.pipeline.resources import resources_for
+from woodduck.pipeline.shared_settings import one_thread
 from woodduck.pipeline.workers import Workers
 from woodduck.warehouse import Database, create_schema
 
@@ -22,7 +22,7 @@ from woodduck.warehouse import Database, create_schema
 @contextmanager
 def rehearse(study: Study, workers: Workers | None) -> Iterator[tuple[Problem, Features]]:
     with (
-        threadpool_limits(1),
+        one_thread(),
         tempfile.TemporaryDirectory(prefix="woodduck-") as folder,
         Database(Path(folder, WAREHOUSE_FILE), writable=True, limits=resources_for(study)) as db,
     ):

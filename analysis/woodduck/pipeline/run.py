@@ -3,7 +3,6 @@
 from collections.abc import Callable
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from woodduck import reporting
 from woodduck.config.study import Study
@@ -34,6 +33,7 @@ from woodduck.pipeline.preparing import prepare
 from woodduck.pipeline.problem import Problem, pose_problem
 from woodduck.pipeline.refitting import Refits
 from woodduck.pipeline.resources import resources_for
+from woodduck.pipeline.shared_settings import one_thread
 from woodduck.pipeline.stretches import score_on_stretches
 from woodduck.pipeline.workers import Workers
 from woodduck.predictor.totals import total_findings
@@ -46,7 +46,7 @@ def build_run(study: Study, run: NewRun, workers: Workers, progress: Progress) -
     """Fill the new run's folder, and return the messages for the user."""
     folder = run.building
     with (
-        threadpool_limits(1),
+        one_thread(),
         Database(folder / WAREHOUSE_FILE, writable=True, limits=resources_for(study)) as db,
     ):
         progress("Reading the data")

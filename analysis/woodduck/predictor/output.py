@@ -3,8 +3,8 @@
 import tempfile
 from pathlib import Path
 
-from woodduck import sqltext
-from woodduck.errors import WoodduckError
+from woodduck import sqltext, system
+from woodduck.errors import MachineError, WoodduckError
 from woodduck.features.values import family_of
 from woodduck.predictor import formulas
 from woodduck.predictor.given import typed_columns
@@ -53,7 +53,13 @@ def write_rows(db: Database, values: dict[str, str], relation: str, file: Path) 
     with tempfile.TemporaryDirectory(prefix=".woodduck-", dir=file.parent) as aside:
         part = Path(aside, "part")
         db.run(f"copy ({select_sql(values, relation)}) to {literal(str(part))} ({options})")
-        part.replace(file)
+        try:
+            system.move(part, file)
+        except PermissionError as error:
+            raise MachineError(
+                f"{file} can't be replaced: {error.strerror}. Close any program that has it open, "
+                "or name another file."
+            ) from None
 
 
 def exact_sql(db: Database, predicted: Predicted) -> str:

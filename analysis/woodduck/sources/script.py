@@ -2,7 +2,6 @@
 
 import os
 import re
-import threading
 from collections.abc import Iterator
 from contextlib import chdir, contextmanager
 from dataclasses import dataclass
@@ -10,11 +9,10 @@ from pathlib import Path
 
 import duckdb
 
-from woodduck import sqltext
+from woodduck import sqltext, system
 from woodduck.errors import WoodduckError
 from woodduck.sources.paths import matching_files
 
-_ONE_FOLDER_AT_A_TIME = threading.RLock()
 _VARIABLE = re.compile(r"\$\{(\w+)\}")
 _COMMENT = r"--[^\n]*|/\*.*?\*/"
 _STRING = r"'(?:[^']|'')*'"
@@ -99,7 +97,7 @@ def paths_from(folder: Path | None, *queries: str) -> Iterator[None]:
     if folder is None or not any(map(may_read_files, queries)):
         yield
         return
-    with _ONE_FOLDER_AT_A_TIME, chdir(folder):
+    with system.WORKING_DIRECTORY, chdir(folder):
         yield
 
 

@@ -43,7 +43,10 @@ class Database:
             config["memory_limit"] = f"{limits.memory_bytes}B"
         # Attaching, where connecting would share an instance with the user's own connection.
         self.connection = duckdb.connect(config=config)
-        self.run("set global TimeZone = 'UTC'; set enable_progress_bar = false")
+        self.run("set global TimeZone = 'UTC'")
+        # In Jupyter without ipywidgets it is off, and setting it raises.
+        if self.value("select current_setting('enable_progress_bar')"):
+            self.run("set enable_progress_bar = false")
         # DuckDB 2.0 turns a TRY_CAST over a file into a strict cast inside the file's reader.
         for name in self.values(
             "select name from duckdb_optimizers() where name = 'type_pushdown'"
