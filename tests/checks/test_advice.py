@@ -1,10 +1,11 @@
 """Each piece of advice in a refusal works when it is followed."""
 
+import duckdb
 import numpy as np
 import pytest
 
 import woodduck
-from tables import homes, write_study
+from tables import TREE, homes, write_study
 from woodduck import WoodduckError
 
 HOMES = homes(120)
@@ -52,6 +53,13 @@ def case(says, followed, data=HOMES, **options):
         case("choose poisson", {"metric": "poisson"}, WEIGHTED, exposure="hours", metric="rmsle"),
         case("Did you mean 'high'", {"positive": "high"}, BANDS, positive="hihg"),
         case("binary task.*Remove it", {"threshold": None}, threshold=0.3),
+        case(
+            "either threshold or costs",
+            {"threshold": None},
+            BANDS,
+            threshold=0.3,
+            costs={"false_positive": 1, "false_negative": 5},
+        ),
         case("Remove one of them", {"keep": None}, drop="age", keep="age"),
         case("Did you mean 'area'", {"drop": "area"}, drop="aera"),
         case("must hold numbers", {"weight": "area"}, weight="district"),
@@ -69,6 +77,7 @@ def case(says, followed, data=HOMES, **options):
         case("Lower --holdout", {"holdout": 0.2}, DATED, group="shop", holdout=0.9),
         case("Give --split random", {"split": "random"}, group="district"),
         case("--keep COL", {"keep": "row"}, HOMES[["price"]].assign(row=IDS.price)),
+        case("or a leak with --keep", {"keep": "cost"}, HOMES[["price"]].assign(cost=HOMES.price)),
         case("--drop fewer", {"drop": "age"}, drop=["age", "area", "district"]),
         case("such as 4GB", {"memory": "4GB"}, memory=4),
         case(
@@ -150,3 +159,40 @@ def test_a_rare_new_class_in_the_test_is_only_a_finding():
     test = BANDS[:40].assign(price=BANDS.price.mask(ROWS < 3, "unsold"))
     checked = woodduck.check(BANDS[40:], target="price", test=test)
     assert "untrained_class" in [finding.kind for finding in checked.findings]
+
+
+@pytest.mark.parametrize(
+    ("price", "says", "derived"),
+    [
+        (DATED.day, "derive one in a .sql file", "dayofweek(price)"),
+        (IDS.price, "group its values in a .sql file", "length(price) > 3"),
+    ],
+)
+def test_a_target_can_be_derived_in_sql_as_advised(tmp_path, price, says, derived):
+    HOMES.assign(price=price).to_csv(tmp_path / "homes.csv", index=False)
+    with pytest.raises(WoodduckError, match=says):
+        woodduck.check(tmp_path / "homes.csv", target="price")
+    (tmp_path / "homes.sql").write_text(f"select * replace ({derived} as price) from 'homes.csv'")
+    assert woodduck.check(tmp_path / "homes.sql", target="price").rows == len(HOMES)
+
+
+@pytest.fixture(scope="module")
+def run(tmp_path_factory):
+    study = write_study(tmp_path_factory.mktemp("advice"), HOMES, settings=TREE)
+    return woodduck.run(study, out=study / "out", pdf=False)
+
+
+@pytest.mark.parametrize(
+    ("options", "says", "followed"),
+    [
+        ({"data": HOMES.drop(columns="age")}, "may be blank", {"data": HOMES.assign(age=None)}),
+        ({"model": "tre"}, "Did you mean 'tree'", {"model": "tree"}),
+        ({"output": "new.doc"}, "one of .*parquet", {"output": "new.parquet"}),
+    ],
+)
+def test_following_the_advice_on_new_rows_works(run, monkeypatch, options, says, followed):
+    monkeypatch.chdir(run.folder.parents[2])
+    with pytest.raises(WoodduckError, match=says):
+        run.predict(**{"data": HOMES} | options)
+    predicted = run.predict(**{"data": HOMES} | followed)
+    assert len(duckdb.sql("from 'new.parquet'") if "output" in followed else predicted) == 120

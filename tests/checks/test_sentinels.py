@@ -113,6 +113,7 @@ def test_new_rows_and_the_export_treat_the_code_alike(coded_run):
     assert small + 50 < unknown < large - 50
     exported = duckdb.sql(coded_run.export(table="new")).df().prediction
     np.testing.assert_allclose(exported, predicted)
+    assert "-200" in coded_run.export(table="new", dialect="postgres")
 
 
 def test_the_previous_model_is_not_scored_on_codes(tmp_path, fit):
