@@ -17,7 +17,7 @@ COMMONEST_LEVELS = 12
 # Counting each value of a column more varied than this would cost much and show nothing.
 MOST_LEVELS = 3_000_000
 # Small tables are profiled many columns to a query, and large ones column by column.
-CELLS_PER_QUERY = 4_000_000
+CELLS_PER_QUERY = 400_000
 COLUMNS_PER_QUERY = 100
 # Bars reach this many interquartile ranges past the quartiles. What lies beyond shares one bar.
 FENCE = 10
@@ -138,6 +138,8 @@ class _Profiler:
         """One row per cell. A union would name the table, and all its columns, once for each."""
         values = ", ".join(profile.value for profile in profiles.values())
         items = f"unnest({list(profiles)}) as slot, unnest([{values}]) as value"
+        if len(profiles) == 1:
+            items = f"{min(profiles)} as slot, {values} as value"
         return f"select _row, {items}, {self.weight} as weight from source"
 
 
