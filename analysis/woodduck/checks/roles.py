@@ -22,7 +22,7 @@ from woodduck.checks.signal import contrast
 from woodduck.estimators.inputs import MOST_LEVELS, Floats, Integers, some_of
 from woodduck.features.generation import DATE_PARTS, Treatment, words_of
 from woodduck.features.values import family_of, spelled_together
-from woodduck.sqltext import identifier
+from woodduck.sqltext import identifier, identifiers
 from woodduck.warehouse import Database
 
 # Above this many levels, a category also gets a learned encoding.
@@ -57,11 +57,14 @@ def unreadable_role(column: Column) -> Role:
 
 
 class RoleFinder:
-    """Looks only at the training rows: `relation`, whose `_row`s are `row_ids`."""
+    """Looks only at the training rows, `row_ids`: those of `table` that `subset` lists."""
 
-    def __init__(self, db: Database, relation: str, row_ids: Integers, outcome: Floats) -> None:
+    def __init__(
+        self, db: Database, table: str, subset: str, row_ids: Integers, outcome: Floats
+    ) -> None:
         self._db = db
-        self._relation = relation
+        self._table = table
+        self._subset = subset
         self._row_ids = row_ids
         self._outcome = outcome
 
@@ -82,7 +85,7 @@ class RoleFinder:
             return Role("unused", "It is blank in every training row.")
         if len(column.distinct) == 1 and not column.missing.any():
             value = self._db.value(
-                f"select {identifier(column.name)}::varchar from {self._relation} limit 1"
+                f"select {identifier(column.name)}::varchar from {self._rows(column.name)} limit 1"
             )
             return Role("unused", f"It is constant: {value[:80]} in every training row.")
         if column.family == "text":
@@ -98,6 +101,11 @@ class RoleFinder:
         reason += " Being blank says something too." if flag else ""
         return Role("number", reason, Treatment(column.name, flag_missing=flag))
 
+    def _rows(self, *names: str) -> str:
+        """A `*` would make each column's query cost as much to plan as the table is wide."""
+        items = identifiers(["_row", *names])
+        return f"(select {items} from {self._table} semi join {self._subset} using (_row))"
+
     def _missing_matters(self, column: Column) -> bool:
         return column.missing.sum() >= 5 and contrast(column.missing, self._outcome) > 3
 
@@ -109,9 +117,9 @@ class RoleFinder:
 
     def _follows_a_date(self, column: Column) -> bool:
         """A counter in a file that is sorted by date only says the date again."""
-        types = self._db.column_types(self._relation)
-        others = [name for name, kind in types.items() if family_of(kind) != "date"]
-        dates = read_columns(self._db, self._relation, skip=others)
+        types = self._db.column_types(self._table)
+        names = [name for name, kind in types.items() if family_of(kind) == "date"]
+        dates = read_columns(self._db, self._rows(*names))
         return any(
             len(date.distinct) > len(date.values) ** 0.5 and puts_in_order(column, date.values)
             for date in dates
@@ -137,7 +145,9 @@ class RoleFinder:
         if levels <= min(_MANY_LEVELS, rows / 2) or levels < 5:
             return self._category(column)
         [(words, wordings)] = self._db.rows(
-            sqltext.load("features/wording", column=identifier(column.name), rows=self._relation)
+            sqltext.load(
+                "features/wording", column=identifier(column.name), rows=self._rows(column.name)
+            )
         )
         mostly_unique = levels > 0.9 * rows
         # "INV 00012" and "INV 00013" differ by their number alone.
@@ -178,7 +188,7 @@ class RoleFinder:
         """Where most values are amounts of one unit, such as "1248 CC", read the amount too."""
         if column.type == "VARCHAR" and len(column.distinct) >= _FEWEST_AMOUNTS:
             name = identifier(column.name)
-            query = sqltext.load("features/usual_unit", column=name, rows=self._relation)
+            query = sqltext.load("features/usual_unit", column=name, rows=self._rows(column.name))
             for unit, rows, amounts in self._db.rows(query):
                 if rows > len(column.present) / 2 and amounts >= _FEWEST_AMOUNTS:
                     reason += " The number that it opens with is read too."
@@ -193,7 +203,7 @@ class RoleFinder:
         days = np.ptp(column.distinct) / SECONDS_A_DAY
         if parts:
             tests = ", ".join(f"count(distinct {DATE_PARTS[part].format(name)})" for part in parts)
-            [counts] = self._db.rows(f"select {tests} from {self._relation}")
+            [counts] = self._db.rows(f"select {tests} from {self._rows(column.name)}")
             parts = [part for part, count in zip(parts, counts, strict=True) if count > 1]
         # A cycle must have come round for its position to say more than the date does.
         needs = {
@@ -217,7 +227,9 @@ class RoleFinder:
         with self._db.registered("text_rows", {"_row": self._row_ids[places], "place": places}):
             found = self._db.rows(
                 sqltext.load(
-                    "features/common_words", words=words_of(column.name), rows=self._relation
+                    "features/common_words",
+                    words=words_of(column.name),
+                    rows=self._rows(column.name),
                 ),
                 fewest=max(5, len(places) // 200),
             )

@@ -56,8 +56,8 @@ def settle_roles(db: Database, problem: Problem, *, lacking: Collection[str]) ->
     """`lacking` names the columns that the rows to predict don't have."""
     study, split, training = problem.study, problem.split, problem.split.training
     subset = problem.sample.subset(db, "training_part", training)
-    relation = f"(select * from {SAMPLE} semi join {subset} using (_row))"
-    finder = RoleFinder(db, relation, problem.sample.row_ids[training], problem.outcome(training))
+    row_ids = problem.sample.row_ids[training]
+    finder = RoleFinder(db, SAMPLE, subset, row_ids, problem.outcome(training))
     columns = [column.take(training) for column in problem.columns]
     found = {
         column.name: finder.role_of(
