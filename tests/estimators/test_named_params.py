@@ -158,3 +158,16 @@ def test_a_category_has_no_order_to_keep():
     rows = Rows(np.array([[2.0], [3.0]]), np.array([0.0, 1.0]))
     with pytest.raises(WoodduckError, match="'sun', which this model reads as a category"):
         fitting.fit(fitting.Job(rising, [Input("sun", ("a", "b"))], rows, 0, 0))
+
+
+def test_a_study_weights_its_classes_by_label(fit):
+    table = plots().assign(crop=lambda t: np.where(t.crop > t.crop.quantile(0.8), "rich", "poor"))
+    models = [
+        {"name": name, "estimator": "LogisticRegression", "params": {"class_weight": weights}}
+        for name, weights in [("even", {"poor": 1}), ("eager", {"Rich": 9})]
+    ]
+    run = fit(table, target="crop", models=models, split="random")
+    rich = {
+        name: (run.predict(table, name).prediction == "rich").mean() for name in ("even", "eager")
+    }
+    assert rich["eager"] > rich["even"] + 0.1

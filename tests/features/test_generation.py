@@ -205,3 +205,26 @@ def test_nothing_is_discovered_from_numbers_that_are_labels(tmp_path):
     table["y"] = np.sin(4 * (sellers - table.lead) / sellers.std()) + rng.normal(0, 0.1, 2000)
     assert not is_discovered_in(table, tmp_path)
     assert is_discovered_in(table.assign(via=table.via + 0.5), tmp_path / "amounts")
+
+
+@pytest.mark.parametrize(
+    ("choices", "separator"), [("12345", ","), (["TV", "Social media", "Radio", "Post"], "; ")]
+)
+def test_each_choice_of_a_list_gets_a_flag(fit, choices, separator):
+    rng = np.random.default_rng(0)
+    picked = rng.random((300, len(choices))) < 0.4
+    answers = [separator.join(np.array(list(choices))[row]) or None for row in picked]
+    towns = [f"Town{n}, Land{n % 2}" for n in rng.integers(0, 6, 300)]
+    spend = 30 * picked[:, 1] + rng.normal(0, 10, 300)
+    run = fit(pd.DataFrame({"heard": answers, "town": towns, "spend": spend}), target="spend")
+    flags = run.query(
+        "select sources[1] as source, argument from feature_columns where recipe = 'word'"
+    )
+    assert set(flags.source) == {"heard"}
+    assert sorted(flags.argument) == sorted(choice.lower() for choice in choices)
+
+
+def test_a_column_of_uncalculated_formulas_is_not_called_blank(fit, tmp_path):
+    homes(60).assign(twice="=A2*2").to_excel(tmp_path / "homes.xlsx", index=False)
+    run = fit(tmp_path / "homes.xlsx", target="price")
+    assert "never calculated" in one(run, "select reason from columns where name = 'twice'")

@@ -47,6 +47,7 @@ BY_DISTRICT = "select district, avg(price) as usual from train.source group by d
         ({"features": "select _row from sorce"}, r"no step named 'sorce'\. Did you mean 'source'"),
         ({"features": "select _row, price as p from warehouse.source"}, r"reads only source"),
         ({"features": "select * from query_table('source')"}, r"query_table\(\) can't be used"),
+        ({"h": "from histogram(train.source, price)", "features": PLAIN}, r"histogram\(\) can't"),
         ({"features": "select _row, area from train.source"}, r"must make a row for every"),
         (
             {"features": "select _row, (select avg(price) from train.source) as m from source"},

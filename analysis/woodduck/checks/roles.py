@@ -29,6 +29,10 @@ from woodduck.warehouse import Database
 _MANY_LEVELS = 60
 _MOST_WORDS = 15
 _TEXT_ROWS = 20_000
+# Two choices make at most four different answers, which serve as well as levels.
+_FEWEST_LISTS = 5
+# A question offers no more choices than this.
+_MOST_CHOICES = 30
 # With fewer amounts than this, their order adds nothing to their levels.
 _FEWEST_AMOUNTS = 3
 _LIKE_A_COUNTER = "its values look like row numbers, so it may only tell how the file was ordered"
@@ -142,6 +146,9 @@ class RoleFinder:
 
     def _text(self, column: Column, *, kept: bool) -> Role:
         levels, rows = len(column.distinct), len(column.present)
+        if choices := self._choices(column):
+            reason = f"A list of choices: a flag for each of its {len(choices)}."
+            return Role("category", reason, replace(self._as_levels(column), words=choices))
         if levels <= min(_MANY_LEVELS, rows / 2) or levels < 5:
             return self._category(column)
         [(words, wordings)] = self._db.rows(
@@ -157,6 +164,22 @@ class RoleFinder:
         if mostly_unique and not kept and rows > len(column.values) / 2:
             return Role("identifier", "It is different in nearly every row, like an id.")
         return self._category(column)
+
+    def _choices(self, column: Column) -> tuple[str, ...]:
+        """The items of answers such as "1,3" or "TV; Social media", if the column holds those."""
+        if column.type != "VARCHAR" or len(column.distinct) < _FEWEST_LISTS:
+            return ()
+        query = sqltext.load(
+            "features/choices",
+            column=identifier(column.name),
+            item=words_of("item"),
+            rows=self._rows(column.name),
+        )
+        found = self._db.rows(query, most=_MOST_CHOICES + 1, sample=_TEXT_ROWS)
+        # In "Paris, France" each part keeps its place; a choice comes first in one list only.
+        moving = sum(moves for _, moves in found)
+        is_list = len(found) <= _MOST_CHOICES and moving >= max(2, len(found) / 2)
+        return tuple(item for item, _ in found) if is_list else ()
 
     def _worded(self, column: Column, role: str) -> Role:
         """Words describe a new value, and one that repeats has a usual target of its own."""

@@ -12,8 +12,14 @@ from woodduck.sqltext import Node
 from woodduck.warehouse import documented_tables
 
 SOURCE, FEATURES, TRAIN = "source", "features", "train"
-# These take a table's name as text, which would hide it from the rules below.
-_HIDING_FUNCTIONS = {"query", "query_table", "json_execute_serialized_sql"}
+# These take a table's name as an argument, which would hide it from the rules below.
+_HIDING_FUNCTIONS = {
+    "query",
+    "query_table",
+    "json_execute_serialized_sql",
+    "histogram",
+    "histogram_values",
+}
 
 
 @dataclass(frozen=True)
@@ -125,7 +131,7 @@ def _references(tree: Node, file: str, files: Mapping[str, str]) -> tuple[set[st
         if table["type"] == "TABLE_FUNCTION":
             function = table["function"]["function_name"].lower()
             if function in _HIDING_FUNCTIONS:
-                _refuse(file, f"{function}() can't be used in a step. Name the table in FROM.")
+                _refuse(file, f"{function}() can't be used in FROM. Name the table itself there.")
             reads_files |= function not in sqltext.PURE_FUNCTIONS
             continue
         *schema, name = (part.lower() for part in table["qualified_name"]["path"])

@@ -15,6 +15,7 @@ from woodduck.predictor.sample import SAMPLE
 from woodduck.warehouse import Database
 
 DROPPED = Role("unused", "The study drops it.")
+UNCALCULATED = Role("unused", "Its formulas were never calculated.")
 
 
 @dataclass(frozen=True)
@@ -65,6 +66,9 @@ def settle_roles(db: Database, problem: Problem, *, lacking: Collection[str]) ->
         )
         for column in columns
     }
+    for finding in problem.reading.findings:
+        if finding.kind == "uncalculated":
+            found |= dict.fromkeys(found.keys() & finding.columns, UNCALCULATED)
     barred = dict.fromkeys(lacking, Role("unused", "The rows to predict don't have it."))
     barred |= dict.fromkeys(study.drop, DROPPED)
     if study.weight and study.weight not in study.keep:

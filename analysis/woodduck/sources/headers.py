@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Collection, Sequence
-from itertools import accumulate, takewhile
+from itertools import takewhile
 
 from woodduck.errors import WoodduckError
 from woodduck.sources.layout import Layout, Row, is_number, is_word, mostly_numeric
@@ -213,8 +213,10 @@ def _names_groups(upper: Row, lower: Row) -> bool:
 
 def _spread(upper: Row) -> list[str]:
     """A group's name stands over its first column, and holds until the next."""
-    cells = [cell.strip() for cell in upper.cells]
-    return list(accumulate(cells, lambda last, own: own or last))
+    names = [""]
+    for cell in upper.cells:
+        names.append(cell.strip() or names[-1])
+    return names[1:]
 
 
 def _completed(names: list[str], cells: Sequence[str], template: str) -> list[str]:
