@@ -95,7 +95,7 @@ def make_features(
         features=[feature.name for feature in screened.features],
         negative=problem.target.negative,
         exposure=study.exposure is not None,
-        labels=problem.target.classes,
+        labels=list(problem.target.classes),
         made_from={name: spec.sources[0] for name, spec in generated.specs.items()}
         if generated
         else {},
