@@ -33,7 +33,10 @@ class Renamed:
 
     def fetchall(self):
         rows = self._connection.fetchall()
-        return [(row[0].replace(self._old, self._new), *row[1:]) for row in rows]
+        return [(self._changed(row[0]), *row[1:]) for row in rows]
+
+    def _changed(self, value):
+        return value.replace(self._old, self._new) if isinstance(value, str) else value
 
 
 def test_a_changed_syntax_tree_stops_the_steps_rather_than_their_rules(monkeypatch):

@@ -99,7 +99,7 @@ def test_a_time_split_tests_on_later_rows_with_equal_times_on_one_side(fit):
 
 def test_weeks_are_ordered_by_their_number_not_their_spelling(fit):
     table = shuffled(homes().assign(week=[f"2024-W{n // 10 + 1}" for n in range(300)]))
-    weeks = fit(table, target="price", time="week").query(
+    weeks = fit(table, target="price", time="week", types={"week": "text"}).query(
         "select distinct week from splits join source using (_row) where part = 'holdout'"
     )
     assert set(weeks.week) == {f"2024-W{n}" for n in range(25, 31)}

@@ -86,7 +86,7 @@ def test_lines_of_one_order_stay_together_so_a_coin_toss_is_not_predicted(fit, t
     places = "select count(distinct (part, fold)) as n from splits join source using (_row) group by f0, f1"
     assert (run.query(places).n == 1).mean() > 0.99
     assert findings(run, "no_signal")
-    assert "agree in their labels" in run.report.read_text(encoding="utf-8").partition("<nav")[0]
+    assert "have alike targets" in run.report.read_text(encoding="utf-8").partition("<nav")[0]
 
 
 def test_visits_of_one_person_stay_together_though_no_one_column_is_fine_grained(fit):

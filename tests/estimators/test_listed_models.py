@@ -45,12 +45,13 @@ def test_stored_models_predict_as_scikit_learn_does(fit, classes):
     if classes:
         table["price"] = pd.qcut(table.price, classes, labels=False)
     run = fit(table, target="price", models=listed(pairs))
+    # Models read columns in the order of their names.
     # Values on a 0.1 grid fall exactly on thresholds, where 32-bit rounding decides.
-    new = homes(1000, seed=1)[["area", "age"]]
+    new = homes(1000, seed=1)[["age", "area"]]
     for name, (kind, params) in zip((model["name"] for model in listed(pairs)), pairs, strict=True):
         own = kind(**params)
         own.set_params(**{"random_state": 0} if "random_state" in own.get_params() else {})
-        own.fit(table[["area", "age"]].to_numpy(float), table.price)
+        own.fit(table[["age", "area"]].to_numpy(float), table.price)
         ours = run.predict(new, model=name)
         if classes:
             np.testing.assert_allclose(

@@ -15,7 +15,7 @@ _HIGH_CODE = re.compile(
     r"9+[6-9](\.9+)?|9\.99+|7{2,}|8{2,}|255|3276[78]|6553[45]|214748364[78]|4294967295"
 )
 # Negative codes may be round, as -1 and -200 are. Round positive numbers are prices and caps.
-_LOW_CODE = re.compile(r"[1-9](00+)?|1{3,}|6{2,}")
+_LOW_CODE = re.compile(r"[1-9](00+)?|99+0+|1{3,}|6{2,}")
 # Scientific formats fill their gaps with numbers such as 1e20 and 9.97e36.
 _FILL_VALUE = 1e20
 _FEWEST_OTHERS = 10

@@ -47,7 +47,10 @@ def find_time(
         return None
     orders = [_orderliness(date) for date in dates]
     if max(orders) > 0.9:
-        return dates[int(np.argmax(orders))].name, "the file is sorted by it"
+        date = dates[int(np.argmax(orders))]
+        steps = np.diff(date.present)
+        is_sorted = (steps >= 0).all() or (steps <= 0).all()
+        return date.name, "the file is sorted by it" if is_sorted else "long runs of rows follow it"
     keys = [c for c in columns if c.family == "text" or c.is_whole]
     keys = [key for key in keys if 1 < len(key.distinct) <= len(outcome) / 2][:50]
     for date in dates:

@@ -98,7 +98,7 @@ def _random_units(
         found := alike.look_alike_groups(unkept, outcome, deciding)
     ):
         return found[0], (
-            f"Rows that agree in {listed(found[1], most=3)} agree in their labels too, so each "
+            f"Rows that agree in {listed(found[1], most=3)} have alike targets too, so each "
             "such group stays on one side, chosen at random."
         )
     if sets is not None:

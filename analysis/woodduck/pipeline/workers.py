@@ -67,7 +67,7 @@ class Workers:
     def _start(self) -> None:
         with suppress(KeyError, BrokenExecutor):
             self._pool = _idle.pop(self._key)
-            self.submit(int)
+            self.submit(int).result()
             return
         with system.interrupts_held():
             self._pool = loky.ProcessPoolExecutor(

@@ -35,7 +35,7 @@ def total_findings(db: Database, model: str) -> list[Finding]:
         f"{'high' if bias > 0 else 'low'}."
     )
     if not beyond_chance:
-        message += " With so few rows, that may be chance."
+        message += " That may be chance."
     # If the typical row is as far off, the level has moved, and no other metric would help.
     typical = db.value(
         "select median(ln((1 + greatest(predicted, 0)) / (1 + greatest(actual, 0)))) "
@@ -44,7 +44,7 @@ def total_findings(db: Database, model: str) -> list[Finding]:
     )
     level_moved = validation == "time" and typical / math.log(max(1 + bias, 1e-9)) > _MOSTLY
     if level_moved:
-        message += " The typical row is off the same way, so the level has moved since training."
+        message += " The typical row is off the same way: the model has that period's level wrong."
     by_the_metric = not metric.rewards_totals and (bool(asked_for) or not level_moved)
     if by_the_metric:
         message += (

@@ -33,12 +33,13 @@ def _scores(run: Run) -> Table:
     scored = [*run.fitted(), *filter(None, [run.models.get(WITHOUT_SUSPECTS)])]
     models, show = sorted(scored, key=lambda model: run.loss(model, "cv")), run.format()
     tied = [m.model for m in models if m.close_to_best and m is not run.chosen]
+    ahead = [m.model for m in models if not m.close_to_best and run.loss(m) < run.loss(run.chosen)]
     takeaway = together(
         f"{named(run.chosen.model)} was chosen on validation, by {run.metric.title}",
         f"({run.metric.direction}).",
-        f"Row by row on the holdout, it can't be told from {names(tied, 3)} (marked\xa0≈)."
-        if tied
-        else "Row by row on the holdout, no other model ties with it.",
+        tied and f"Row by row on the holdout, it can't be told from {names(tied, 3)} (≈).",
+        ahead and f"On the holdout, which chooses nothing, it lost to {names(ahead, 3)}.",
+        not tied and not ahead and "Row by row on the holdout, it beats every other model.",
     )
 
     def cell(model: Row, part: str) -> Cell:
