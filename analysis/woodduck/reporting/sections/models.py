@@ -37,7 +37,8 @@ def _scores(run: Run) -> Table:
     takeaway = together(
         f"{named(run.chosen.model)} was chosen on validation, by {run.metric.title}",
         f"({run.metric.direction}).",
-        tied and f"Row by row on the holdout, it can't be told from {names(tied, 3)} (≈).",
+        tied
+        and f"Row by row on the holdout, it can't be told from {names(tied, 3)} (marked\xa0≈).",
         ahead and f"On the holdout, which chooses nothing, it lost to {names(ahead, 3)}.",
         not tied and not ahead and "Row by row on the holdout, it beats every other model.",
     )
