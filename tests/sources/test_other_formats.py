@@ -53,7 +53,8 @@ def to_sqlite(frame, path):
 
 WRITERS = {
     "xls": to_xls,
-    "ods": lambda frame, path: frame.to_excel(path, index=False),
+    # Given a Path and no engine, pandas writes xlsx whatever the suffix.
+    "ods": lambda frame, path: frame.to_excel(path, index=False, engine="odf"),
     "feather": pd.DataFrame.to_feather,
     "db": to_sqlite,
     "dta": pyreadstat.write_dta,
@@ -101,6 +102,14 @@ def test_one_of_several_tables_is_named_by_an_option(read, tmp_path):
     with pytest.raises(WoodduckError, match="--table one of 'a', 'b'"):
         read(path)
     assert read(path, table="b") == {"n": [9007199254740993, None, 2], "v": [1.5, None, 2]}
+    assert read(archive({"shop.db": path.read_bytes()}), table="b")["v"] == [1.5, None, 2]
+
+
+def test_archive_that_lacks_the_named_file_is_refused(read):
+    with pytest.raises(WoodduckError, match=r"no file 'a\.xlsx'.*--table one of 'a\.csv'"):
+        read(archive({"a.csv": CSV}), table="a.xlsx")
+    assert read(archive({"a.csv": CSV}), table="a.csv") == VALUES
+    assert read.new(archive({"b.csv": CSV}), table="a.csv") == VALUES
 
 
 @pytest.mark.parametrize("write", [pyreadstat.write_dta, pyreadstat.write_sav])

@@ -3,6 +3,7 @@
 import bz2
 import gzip
 import lzma
+import re
 import shutil
 import sys
 import zipfile
@@ -22,6 +23,7 @@ else:
     from backports import zstd
 
 ZIP = b"PK\3\4"
+_DATABASE = re.compile(rb"(?s).{8}DUCK|SQLite format 3")
 _OPENERS: dict[tuple[bytes, ...], Callable[[Path], Any]] = {
     (b"\x1f\x8b",): gzip.open,
     tuple(b"BZh%d1AY&SY" % level for level in range(1, 10)): bz2.open,
@@ -50,8 +52,8 @@ def unpacked(job: Job, path: Path) -> Path:
         with zipfile.ZipFile(path) as archive:
             if _WORKBOOK_PARTS.intersection(archive.namelist()):
                 return path
-            member = _member(archive, job.settings.table, path.name)
             try:
+                member = _member(archive, job, path.name)
                 return _copy(job, archive.open(member), PurePosixPath(member).name)
             except RuntimeError:
                 raise WoodduckError(
@@ -69,8 +71,9 @@ def _copy(job: Job, stream: IO[bytes], name: str) -> Path:
     return copy
 
 
-def _member(archive: zipfile.ZipFile, wanted: str | None, source: str) -> str:
+def _member(archive: zipfile.ZipFile, job: Job, source: str) -> str:
     """Archives come with notes and hidden files beside their table."""
+    wanted = job.settings.table
     files = [
         path
         for entry in archive.infolist()
@@ -84,9 +87,13 @@ def _member(archive: zipfile.ZipFile, wanted: str | None, source: str) -> str:
     tables = [path for path in files if path.suffix.lower() in _TABLE_SUFFIXES]
     chosen = named or (files if wanted else tables or files)
     if len(chosen) == 1:
-        return next(name for name in archive.namelist() if PurePosixPath(name) == chosen[0])
+        member = next(name for name in archive.namelist() if PurePosixPath(name) == chosen[0])
+        # --table may also mean the file that was trained on, or a table in a packed database.
+        if named or not wanted or job.trained or _DATABASE.match(archive.open(member).read(16)):
+            return member
+    problem = f"has no file {wanted!r}" if wanted and not named else f"holds {len(files)} files"
     advice = f" Give --table one of {first_few(list(map(str, chosen)), 20)}." if files else ""
-    raise WoodduckError(f"{source} holds {len(files)} files.{advice}")
+    raise WoodduckError(f"{source} {problem}.{advice}")
 
 
 @contextmanager

@@ -1,6 +1,7 @@
 """Read a sheet of a workbook as text cells, so that it is typed like its CSV."""
 
 import datetime
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -84,10 +85,11 @@ def _promise(sheet: calamine.CalamineSheet, expected: set[str]) -> tuple[int, bo
 def _cells(sheet: calamine.CalamineSheet) -> list[list[Any]]:
     """A cell that is merged down several rows belongs to each of them."""
     cells: list[list[Any]] = sheet.to_python(skip_empty_area=False)
-    for (top, left), (bottom, right) in sheet.merged_cell_ranges or []:
-        if left == right:
-            for row in cells[top + 1 : bottom + 1]:
-                row[left : left + 1] = cells[top][left : left + 1]
+    with suppress(calamine.MergedCellsNotSupported, calamine.MergedCellsNotLoaded):
+        for (top, left), (bottom, right) in sheet.merged_cell_ranges or []:
+            if left == right:
+                for row in cells[top + 1 : bottom + 1]:
+                    row[left : left + 1] = cells[top][left : left + 1]
     return cells
 
 
