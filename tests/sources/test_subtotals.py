@@ -82,3 +82,13 @@ def test_small_counts_that_add_up_by_chance_are_data(read, rows):
         ]
         assert len(read(table(lines))["sales"]) == rows
     assert len(read(table(["a,x,1", "b,y,2", "c,z,3"] * rows))["sales"]) == 3 * rows
+
+
+@pytest.mark.parametrize(("code", "gap"), [("99", []), ("{}", [""])])
+def test_subtotals_marked_only_by_a_code_or_a_blank_line(read, code, gap):
+    groups, lines = blocks(2, sizes=(3, 9)), []
+    for n, amounts in enumerate(groups):
+        lines += [f"{n},{day},{amount}" for day, amount in enumerate(amounts)]
+        lines += [f"{n},{code.format(n)},{sum(amounts):.2f}", *gap]
+    lines.append(f"7,7,{sum(map(sum, groups)):.2f}")
+    assert read(table(lines))["sales"] == [amount for block in groups for amount in block]

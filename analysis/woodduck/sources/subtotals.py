@@ -121,19 +121,24 @@ def _next_block(
 
 
 def _marks(source: Input, amounts: Mapping[Column, str], row: int) -> Iterator[str]:
-    """Yield a test for each blank and each word in a row."""
+    """Yield a test for each cell and each word in a row, and for a blank line beside it."""
     columns = source.columns[:_MOST_COLUMNS]
     texts = [f"trim(coalesce({column.text}, ''))" for column in columns]
     query = f"select {', '.join(texts)} from {source.raw.relation} limit 1 offset {row}"
     for column, text, cell in zip(columns, texts, source.job.db.rows(query)[0], strict=True):
-        if not cell:
-            yield f"{text} = ''"
-        elif column not in amounts or not re.search(r"\d", cell):
+        yield f"{text} = {literal(cell)}"
+        if column not in amounts or not re.search(r"\d", cell):
             # Some scripts set no space between words.
             pieces = [*re.findall(r"[^\W\d]+", cell)[:4], *re.findall(r"[⺀-힣]{1,2}$", cell)]
             pieces += re.findall(r"[⺀-힣]$", cell)
-            yield f"{text} = {literal(cell)}"
             yield from (f"contains({text}, {literal(piece)})" for piece in dict.fromkeys(pieces))
+    if not any(entry.reason == "blank" for entry in source.raw.skipped):
+        return
+    lines = np.concatenate([own for _, own in source.raw.lines])
+    breaks = np.flatnonzero(np.diff(lines) != 1)
+    for places in (np.append(breaks, len(lines) - 1), np.append(breaks + 1, 0)):
+        if row in places and len(places) <= _HEAD_ROWS:
+            yield f"list_contains({places.tolist()}, {source.raw.row_sql})"
 
 
 def _is_close(total: Floats, parts: Floats, tolerance: float = _TOLERANCE) -> Flags:
