@@ -122,3 +122,17 @@ def test_any_amounts_survive_any_marks(read, marks):
     amounts = [round(draw.uniform(-1, 1) * 10 ** draw.randint(0, 9), 2) for _ in range(300)]
     written = [f"{amount:,}".translate(str.maketrans(",.", marks)) for amount in amounts]
     assert column(read, written, separator=";") == amounts
+
+
+def test_times_written_with_dots(read):
+    body = "".join(f"{hour:02}.30.00,1\n" for hour in range(24))
+    times = [time(hour, 30) for hour in range(24)]
+    assert read(f"Time,n\n{body}")["Time"] == times
+    read(f"Ora,n\n{body}")
+    assert "--type Ora=time" in read.messages
+    assert read(f"Ora,n\n{body}", types={"Ora": "time"})["Ora"] == times
+
+
+def test_forced_type_that_converts_hardly_anything_warns(read):
+    read("a,n\nred,1\nblue,2\n09:00,3\n", types={"a": "time"})
+    assert [found.columns for found in read.reading.findings if found.warning] == [("a",)]

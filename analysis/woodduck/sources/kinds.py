@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 
 from woodduck.sources import dates, numbers, patterns
-from woodduck.sources.conversion import fold, is_sign, missing_pattern
+from woodduck.sources.conversion import clock, fold, is_sign, missing_pattern
 from woodduck.sources.names import words
 from woodduck.sources.notation import Wanted
 from woodduck.sources.numbers import Amounts
@@ -92,6 +92,11 @@ def _as_dates(found: Survey) -> Wanted | NearMiss:
     )
     if has_words or (_nearly_all(found, moments) and real >= least):
         return Wanted(found, "date")
+    if found.ask(f"coalesce(sum(n) filter ({clock('value')} is not null), 0)")[0] >= least:
+        # 18.00.00 is a time in much of Europe, but could be a code.
+        if "time" in words(found.column.name):
+            return Wanted(found, "time")
+        return _near_miss(found, "dotted times", found.written, found.written, "time")
     spelling = dates.fitting_format(found, least)
     if spelling and not dates.may_lack_years(found, spelling):
         return Wanted(found, "date", spelling=spelling)

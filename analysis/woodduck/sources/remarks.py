@@ -30,6 +30,7 @@ _NEAR_MISSES = {
     "choices": "Values such as {values} look like lists of choices, not decimals.",
     "units": "Its numbers come in several units, as in {values}.",
     "years": "In values such as {values}, the number may be a day or a year.",
+    "dotted times": "Values such as {values} may be times of day.",
     "date spelling": "Values such as {values} look like dates, but of no certain spelling.",
 }
 _CENTURY = (

@@ -12,6 +12,7 @@ from woodduck.sources.identity import Data
 from woodduck.sources.loading import Input, opened
 from woodduck.sources.rules import Reading, kind_of
 from woodduck.sources.subtotals import without_subtotals
+from woodduck.sqltext import identifier
 from woodduck.warehouse import Database, comment
 
 if TYPE_CHECKING:
@@ -40,9 +41,14 @@ def read_source(
         source.copy_to("source", {name: typing.sql[name] for name in rules})
         comment(db, "source", "One row per input row.", {"_row": "Place in the input, from 0."})
         accounts.record(source, unconverted)
+    # Only --type can make a column lose more values than it keeps.
+    kept = {
+        u.name: db.value(f"select count({identifier(u.name)}) from source") for u in unconverted
+    }
+    grave = {target, *(u.name for u in unconverted if u.rows > kept[u.name])}
     findings = [
         *source.findings,
-        *(remarks.unconverted(u, source.name, warning=u.name == target) for u in unconverted),
+        *(remarks.unconverted(u, source.name, warning=u.name in grave) for u in unconverted),
         *typing.findings,
         *remarks.near_misses(typing.near_misses),
         *remarks.notations(rules, typing.merged, typing.two_part),
