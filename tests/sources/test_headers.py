@@ -91,3 +91,39 @@ def test_further_header_over_tick_boxes(read):
     body = "".join(f"{age},{area},{'Tea' * (age % 2)},{again}\n" for age, area, again in ROWS)
     table = read(f"id,area,drinks,again\n,Response,Tea,Response\n{body}")
     assert table["again"] == ANSWERS
+
+
+def test_form_above_the_table_is_not_its_header(read):
+    form = "Age,Pick an area,again\n33,west,Yes\n\n"
+    assert read(f"{form}age,area,again\n{BODY}", target="again")["age"] == AGES
+
+
+def test_sparse_translations_of_the_header_are_skipped(read):
+    body = "".join(f"Land {n},Pays {n},{n},{n % 7},{n % 3}\n" for n in range(40))
+    again = "French,nom,un,deux,trois\n,,,mesure,\n" * 3 + ",NOMS,,,\n"
+    assert read(f"name,other,a,b,c\n{again}{body}")["a"] == list(range(40))
+
+
+@pytest.mark.parametrize(
+    ("header", "target", "names"),
+    [
+        (
+            "id,Red,,,,Blue,,,\n,first,,second,,first,,second,\n,now,old,now,old,now,old,now,old\n",
+            "Red second",
+            ["id", "Red first", "Red first old", "Red second", "Red second old", "Blue first"],
+        ),
+        (
+            "id,Theft,,Arson,,Fraud,,Other,\n,,rate,,rate,,rate,,rate\n",
+            "Theft",
+            ["id", "Theft", "Theft rate", "Arson", "Arson rate"],
+        ),
+        (
+            "id,Work,,Health,,,,School,\nid,,,ill,,well,,,\nid,m,f,m,f,m,f,m,all\n",
+            "all",
+            ["id", "Work m", "Work f", "Health ill m", "Health ill f", "Health well m"],
+        ),
+    ],
+)
+def test_names_take_words_only_from_their_own_groups(read, header, target, names):
+    body = "".join(f"{n},1,2,3,4,5,6,7,8\n" for n in range(30))
+    assert list(read(header + body, target=target))[: len(names)] == names

@@ -9,7 +9,8 @@ from woodduck.errors import WoodduckError
 from woodduck.sources.layout import Layout, Row, is_number, is_word, mostly_numeric
 from woodduck.sources.names import check_width, key
 
-_MOST_HEADER_ROWS = 6
+# A header of three rows may be given again in three more languages.
+_MOST_GROUP_ROWS, _MOST_HEADER_ROWS = 3, 12
 # Fewer rows than this don't show which words a column usually holds.
 _TELLING_ROWS = 8
 _NAMES_ROWS = re.compile(r"(?i).*id|no|nr|index|name|date|time")
@@ -36,12 +37,20 @@ def find_layout(
     layouts = [_with_header(head, rows, place)]
     if holds_data(layouts[0]):
         layouts.append(_without_header(head, rows))
-    for other, row in enumerate(rows):
+    layouts += [
+        _with_header(head, rows, other)
+        for other, row in enumerate(rows)
         # The row just above is a part of the header already.
-        is_part = place - 1 <= other <= place
-        if not is_part and _names_found(row.cells, expected) and _may_be_header(rows[other:]):
-            layouts.append(_with_header(head, rows, other))
-    return max(layouts, key=lambda layout: _names_found(layout.names, expected))
+        if other != place - 1 and row.cells != rows[place].cells
+        if _names_found(row.cells, expected) and _may_be_header(rows[other:])
+    ]
+    return max(layouts, key=lambda found: (_names_found(found.names, expected), _goes_on(found)))
+
+
+def _goes_on(layout: Layout) -> bool:
+    """A lone row that a blank line closes is a form or a key figure, above the real table."""
+    rows = layout.body
+    return bool(layout.header) and len(rows) > 1 and rows[0].last_line + 1 == rows[1].first_line
 
 
 def holds_data(layout: Layout) -> bool:
@@ -83,25 +92,17 @@ def _with_header(head: Sequence[Row], rows: Sequence[Row], place: int) -> Layout
     header, below = rows[place], rows[place + 1 :]
     extra = _extra_headers(below)
     body = list(below[len(extra) :])
-    groups = [
-        row
-        for row in rows[max(place - 1, 0) : place]
-        if row.last_line + 1 == header.first_line
-        and len(row.filled) > 1
-        and len(row.cells) == len(header.cells)
-    ]
-    names = [cell.strip() for cell in header.cells]
-    parts = [[name] for name in names]
-    others = [(row, _spread(row), "{cell} {name}") for row in groups]
-    others += [(row, [row.cell(n) for n in range(len(names))], "{name} {cell}") for row in extra]
-    for row, cells, template in others:
-        completed = _completed(names, cells, template)
-        names = [completed[n] if name else row.cell(n) for n, name in enumerate(names)]
-        parts = [[*own, cell] for own, cell in zip(parts, cells, strict=True)]
+    stack = [header]
+    for row in reversed(rows[max(place - _MOST_GROUP_ROWS, 0) : place]):
+        adjoins = row.last_line + 1 == stack[0].first_line and len(row.cells) == len(header.cells)
+        if not adjoins or len(row.filled) < 2:
+            break
+        stack.insert(0, row)
+    names, parts = _joined(stack, extra)
     if _lacks_row_names(names, body):
         names, parts = ["rownames", *names], [[], *parts]
     last_line = [header, *extra][-1].last_line
-    reasons = {row.first_line: _kind_of_extra(row, body) for row in extra}
+    reasons = {row.first_line: "units" if _has_only_units(row, body) else "header" for row in extra}
     above = _above([row for row in head if row is not header], last_line, reasons)
     return Layout(header, names, above, body, last_line, parts)
 
@@ -134,22 +135,19 @@ def _first_wide_row(rows: Sequence[Row]) -> int:
 
 def _extra_headers(rows: Sequence[Row]) -> Sequence[Row]:
     """Return the rows of units, questions or codes that stand between the names and the data."""
-    count = 0
+    count, first_telling = 0, min(_MOST_HEADER_ROWS, len(rows) // 2)
     while count < min(_MOST_HEADER_ROWS, len(rows)):
         # The rows just below may be headers too, so they don't show what data is like.
-        row, next_rows, body = rows[count], rows[count + 1 :], rows[_MOST_HEADER_ROWS:]
+        row, next_rows, body = rows[count], rows[count + 1 :], rows[first_telling:]
         is_units = _is_second_header(rows[count:]) and _has_only_units(row, next_rows)
-        if not is_units and not (len(body) >= _TELLING_ROWS and _is_unlike(row, body)):
+        is_telling = len(body) >= _TELLING_ROWS
+        if not is_units and not (is_telling and _is_unlike(row, body, follows_another=count > 0)):
             break
         count += 1
     return rows[:count]
 
 
-def _kind_of_extra(row: Row, body: Sequence[Row]) -> str:
-    return "units" if _has_only_units(row, body) else "header"
-
-
-def _is_unlike(row: Row, body: Sequence[Row]) -> bool:
+def _is_unlike(row: Row, body: Sequence[Row], *, follows_another: bool) -> bool:
     """Whether a row has no value that its columns hold, and words that they don't."""
     cells = [row.cell(n) for n in range(len(body[0].cells))]
     for n, cell in enumerate(cells):
@@ -158,7 +156,11 @@ def _is_unlike(row: Row, body: Sequence[Row]) -> bool:
         if cell and (is_number(cell) or is_usual):
             return False
     words = sum(_is_foreign(cell, n, body) for n, cell in enumerate(cells))
-    gaps = sum(not cell and all(other.cell(n) for other in body) for n, cell in enumerate(cells))
+    always = [cell for n, cell in enumerate(cells) if all(other.cell(n) for other in body)]
+    gaps = always.count("")
+    # A header that goes on may be sparse, but a row of data would at least have its label.
+    if follows_another and 2 * gaps > len(always) and (words or not always[0]):
+        return True
     return words > 2 or (words > 0 and (words + gaps) * 2 > max(len(cells), 2))
 
 
@@ -211,20 +213,41 @@ def _names_groups(upper: Row, lower: Row) -> bool:
     return len(set(upper.filled)) < len(set(lower.filled)) - (not upper.cell(0))
 
 
-def _spread(upper: Row) -> list[str]:
-    """A group's name stands over its first column, and holds until the next."""
-    names = [""]
-    for cell in upper.cells:
-        names.append(cell.strip() or names[-1])
-    return names[1:]
+def _joined(stack: Sequence[Row], extra: Sequence[Row]) -> tuple[list[str], list[list[str]]]:
+    """Return each column's name and the cells over it. `stack` ends with the row of names."""
+    places = range(len(stack[0].cells))
+    over = _spread(stack)[::-1]
+    under = [[row.cell(n) for n in places] for row in extra]
+    names = [next(filter(None, (r.cell(n) for r in [*stack[::-1], *extra])), "") for n in places]
+    stems = names
+    for cells in over:
+        names = _completed(names, stems, cells, "{cell} {name}")
+    for cells in under:
+        names = _completed(names, names, cells, "{name} {cell}")
+    own = [stack[-1].cell(n) for n in places]
+    return names, [list(cells) for cells in zip(own, *over[1:], *under, strict=True)]
 
 
-def _completed(names: list[str], cells: Sequence[str], template: str) -> list[str]:
-    """Complete repeated names with the cells of another row, where those tell them apart."""
-    choices = Counter(name for name, _ in set(zip(names, cells, strict=True)))
+def _spread(stack: Sequence[Row]) -> list[list[str]]:
+    """A group's name holds until the next one begins, in its own row or in a higher one."""
+    spread: list[list[str]] = [[] for _ in stack]
+    held = [""] * len(stack)
+    for n in range(len(stack[0].cells)):
+        cells = [row.cell(n) for row in stack]
+        for level, cell in enumerate(cells):
+            if any(cells[: level + 1]):
+                # A cell that is merged downward names one column, and no group.
+                held[level] = cell if cells.count(cell) == 1 else ""
+            spread[level].append(cell or held[level])
+    return spread
+
+
+def _completed(names: list[str], stems: list[str], cells: list[str], form: str) -> list[str]:
+    """Complete names whose stems repeat with another row's cells, where those tell them apart."""
+    choices = Counter(stem for stem, _ in set(zip(stems, cells, strict=True)) if stem)
     return [
-        template.format(name=name, cell=cell).strip() if choices[name] > 1 else name
-        for name, cell in zip(names, cells, strict=True)
+        form.format(name=name, cell=cell).strip() if choices[stem] > 1 and cell != stem else name
+        for name, stem, cell in zip(names, stems, cells, strict=True)
     ]
 
 
