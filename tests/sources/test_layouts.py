@@ -131,8 +131,11 @@ def test_target_is_found_in_any_case_or_explained(read):
     assert read.reading.target == "price"
     with pytest.raises(WoodduckError, match="Did you mean 'price'"):
         read(CLEAN, target="prise")
-    with pytest.raises(WoodduckError, match="ambiguous: columns 1 and 2"):
+    with pytest.raises(WoodduckError, match=r"ambiguous: 2 columns .* one of 'cost_1', 'COST_2'"):
         read("cost,COST\n1,2\n", target="cost")
+    for offered, name in [("cost_1", "cost"), ("COST_2", "COST_2")]:
+        read("cost,COST\n1,2\n", target=offered)
+        assert read.reading.target == name
 
 
 @quick
@@ -158,3 +161,20 @@ def test_any_bytes_give_a_table_or_a_message(read, content):
     except WoodduckError as error:
         outcome = "table.csv" in str(error)
     assert outcome
+
+
+SHOPS = "shop,kind,area,price,units\n" + "".join(
+    f"Shop {n},{'ab'[n % 2]},{'xyz'[n % 3]},{n % 7}.5,{n % 5}\n" for n in range(30)
+)
+
+
+@pytest.mark.parametrize(
+    "notes",
+    [
+        "\nprice: in euros\nunits: boxes (0 = none, 1 = one, 2 = two)\n\nShops Ltd, 2001-2025\n",
+        "\nFootnotes:,,,,\n" + "".join(f"{n},Without tax,,,\n" for n in range(70)),
+    ],
+    ids=["legend", "footnotes"],
+)
+def test_block_of_notes_at_the_end_is_skipped(read, notes):
+    assert read(SHOPS + notes) == read(SHOPS)

@@ -12,13 +12,14 @@ from pathlib import Path
 from woodduck import sqltext
 from woodduck.errors import WoodduckError
 from woodduck.sources.headers import find_layout
-from woodduck.sources.layout import HEAD_ROWS, Layout, Row, footer_reason
+from woodduck.sources.layout import HEAD_ROWS, Layout, Row, footer
 from woodduck.sources.names import check_width
 from woodduck.sources.raw import STREAMED_ROW, Job, RawTable, Skipped, slots
 from woodduck.sources.remarks import counted
 
 MOST_ROW_BYTES = 2_000_000
-_FOOTER_ROWS = 50
+# Notes in several languages run this long.
+_FOOTER_ROWS = 200
 # A larger file is scanned again for each query, which is quicker than holding its text.
 _MOST_HELD_BYTES = 16 << 20
 
@@ -127,10 +128,7 @@ def _before_footer(rows: Iterable[Row], layout: Layout, ledger: Ledger) -> Itera
             held.append(row)
             if len(held) > _FOOTER_ROWS:
                 yield held.popleft()
-    while held:
-        after_blank = len(held) > 1 and held[-2].last_line + 1 < held[-1].first_line
-        reason = footer_reason(held[-1], layout, after_blank=after_blank)
-        if not reason:
-            break
-        ledger.skip(held.pop(), reason)
-    yield from held
+    last = list(held)
+    for reason in footer(last, layout):
+        ledger.skip(last.pop(), reason)
+    yield from last

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 from woodduck.sources import patterns
@@ -39,6 +40,37 @@ class Layout:
     # Every cell of the header rows that stands over each column.
     parts: Sequence[Sequence[str]] = ()
 
+    @cached_property
+    def early(self) -> list[Row]:
+        """Rows that show what data is like. In a short file, the later half may be notes."""
+        return self.body[: (len(self.body) + 1) // 2]
+
+    @cached_property
+    def numeric(self) -> set[int]:
+        places = range(len(self.names))
+        return {n for n in places if mostly_numeric([row.cell(n) for row in self.early])}
+
+    def is_short(self, row: Row) -> bool:
+        return len(row.cells) < sum(map(bool, self.names))
+
+
+def footer(rows: Sequence[Row], layout: Layout) -> list[str]:
+    """Say why each of the last rows is no data, last first. Below a note, mere words are notes."""
+    reasons: list[str] = []
+    sure = 0
+    for n in reversed(range(len(rows))):
+        row, is_last = rows[n], sure == len(reasons)
+        after_blank = n > 0 and rows[n - 1].last_line + 1 < row.first_line
+        after_blank &= is_last or layout.is_short(row)
+        reason = footer_reason(row, layout, after_blank=after_blank)
+        # A footnote has a mark and a text; in a CSV, commas may split it further.
+        is_sparse = len(row.filled) <= 2 < len(layout.names) or layout.is_short(row)
+        if not reason and (not is_sparse or any(is_number(row.cell(p)) for p in layout.numeric)):
+            break
+        reasons.append(reason or "note")
+        sure = len(reasons) if reason else sure
+    return reasons[:sure]
+
 
 def footer_reason(row: Row, layout: Layout, *, after_blank: bool) -> str | None:
     """Say why a row at the end of the file is no data, if it is not."""
@@ -50,7 +82,7 @@ def footer_reason(row: Row, layout: Layout, *, after_blank: bool) -> str | None:
     if _TOTAL.fullmatch(label) and earlier and not any(map(is_word, others)):
         return "total"
     width = sum(map(bool, layout.names))
-    short = len(row.cells) < width
+    short = layout.is_short(row)
     if not is_word(label) or len(others) > 1 or width < 2:
         return "note" if label.startswith("```") else None
     # A column of sentences may well end with one more.

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from woodduck.errors import WoodduckError, did_you_mean, first_few
@@ -67,20 +68,24 @@ def find_target(
 ) -> str:
     """`parts` has the cells that each name was joined from. One that is unique will do."""
     names = distinct_names(headers)
-    places = [place for place, header in enumerate(headers, 1) if key(header) == key(name)]
+    copies = Counter(map(key, headers))
+    # The first of several keeps their name, so it needs a number to be asked for by.
+    numbered = distinct_names([*names, *(f"{own}_1" for own in names)])[len(names) :]
+    offered = [numbered[n] if copies[key(own)] > 1 else own for n, own in enumerate(names)]
+    places = [place for place, header in enumerate(headers) if key(header) == key(name)]
     if len(places) > 1:
         raise WoodduckError(
-            f"Target {name!r} is ambiguous: columns {places[0]} and {places[1]} of {source} "
-            "both have that name. Rename one of them."
+            f"Target {name!r} is ambiguous: {len(places)} columns of {source} have that name. "
+            f"Give --target one of {first_few([offered[n] for n in places], 20)}, from the left."
         )
-    if places:
-        return names[places[0] - 1]
-    under = [full for full, own in zip(names, parts, strict=False) if key(name) in map(key, own)]
-    if not under or key(name) in map(key, names):
+    if places := places or [n for n, own in enumerate(offered) if key(own) == key(name)]:
+        return names[places[0]]
+    under = [full for full, own in zip(offered, parts, strict=False) if key(name) in map(key, own)]
+    if not under:
         return find_column(name, names, role="Target", source=source)
     if len(under) > 1:
         raise WoodduckError(
             f"Target {name!r} heads several columns of {source}. Give --target one of "
-            f"{first_few(under)}."
+            f"{first_few(under, 20)}."
         )
-    return under[0]
+    return names[offered.index(under[0])]
