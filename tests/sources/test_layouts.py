@@ -168,6 +168,10 @@ SHOPS = "shop,kind,area,price,units\n" + "".join(
 )
 
 
+def warnings(read):
+    return " ".join(found.message for found in read.reading.findings if found.warning)
+
+
 @pytest.mark.parametrize(
     "notes",
     [
@@ -178,3 +182,30 @@ SHOPS = "shop,kind,area,price,units\n" + "".join(
 )
 def test_block_of_notes_at_the_end_is_skipped(read, notes):
     assert read(SHOPS + notes) == read(SHOPS)
+
+
+@pytest.mark.parametrize(
+    ("tail", "labels"),
+    [
+        ("\nEurope,a,x,2.5,3\nWorld,b,y,3.5,2\n", ["Europe", "World"]),
+        ("Goal,,,9.5,4\nMedian,,,3.5,2\n", ["Goal", "Median"]),
+        ("\nKew,,,,\nEly,,,,\n", ["Kew", "Ely"]),
+    ],
+)
+def test_last_rows_that_may_be_summaries_are_kept_and_named(read, tail, labels):
+    assert read(SHOPS + tail)["shop"][30:] == labels
+    assert ", ".join(map(repr, labels)) in warnings(read)
+    read(SHOPS + "Shop 30,,x,1.5,2\n")
+    assert not warnings(read)
+
+
+def test_lines_that_often_end_early_are_padded(read):
+    table = read("shop,price,units\nA,1,2\n" + "B,3\n" * 20 + "C\n")
+    assert table["shop"][-1] == "C"
+    assert table["units"] == [2] + [None] * 21
+    assert "21 lines of table.csv end early" in warnings(read)
+
+
+def test_lines_that_are_broken_in_two_are_not_padded(read):
+    with pytest.raises(WoodduckError, match="line 33 has 4 fields"):
+        read(SHOPS + "Shop,a\nb,x,1.5,2\n" * 5 + "Shop,a,x,1.5,2\n")

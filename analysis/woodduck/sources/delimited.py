@@ -15,7 +15,7 @@ from woodduck import sqltext
 from woodduck.errors import WoodduckError
 from woodduck.sources import grid, patterns
 from woodduck.sources.decoding import TextFile, as_utf8, blocks, undecodable
-from woodduck.sources.layout import HEAD_ROWS, Layout, Row, footer_reason
+from woodduck.sources.layout import HEAD_ROWS, Layout, Row, footer_reason, may_sum_up
 from woodduck.sources.plain import check_plain
 from woodduck.sources.raw import Job, RawTable, slots
 
@@ -42,7 +42,8 @@ def load_delimited(job: Job, path: Path) -> RawTable:
         raw = _load_directly(job, text, dialect) or _load_line_by_line(job, text, dialect)
     except UnicodeError:
         raise undecodable(path.name, text.encoding) from None
-    return replace(raw, findings=text.findings, encoding=text.encoding, semicolons=separator == ";")
+    raw.findings[:0] = text.findings
+    return replace(raw, encoding=text.encoding, semicolons=separator == ";")
 
 
 def _find_separator(sample: str) -> str:
@@ -84,7 +85,11 @@ def _load_directly(job: Job, text: TextFile, dialect: Dialect) -> RawTable | Non
         _, layout = grid.read_head(job, _rows(text, dialect), text.name)
         lines, line_end, last_line = _measure(text.path)
         last = Row(lines, lines, next(csv.reader([last_line], delimiter=dialect.separator), []))
-        if not last.filled or footer_reason(last, layout, after_blank=False):
+        if (
+            not last.filled
+            or footer_reason(last, layout, after_blank=False)
+            or may_sum_up(last, layout)
+        ):
             return None
         skip = layout.last_header_line
         raw = grid.load_regular(

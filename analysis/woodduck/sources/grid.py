@@ -2,24 +2,29 @@
 
 import csv
 import glob
+import math
 from array import array
 from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from itertools import chain, islice
+from itertools import chain, islice, takewhile
 from pathlib import Path
 
 from woodduck import sqltext
 from woodduck.errors import WoodduckError
 from woodduck.sources.headers import find_layout
-from woodduck.sources.layout import HEAD_ROWS, Layout, Row, footer
+from woodduck.sources.layout import FEWEST_SHORT_LINES, HEAD_ROWS, Layout, Row, footer, may_sum_up
 from woodduck.sources.names import check_width
 from woodduck.sources.raw import STREAMED_ROW, Job, RawTable, Skipped, slots
-from woodduck.sources.remarks import counted
+from woodduck.sources.remarks import counted, padded
 
 MOST_ROW_BYTES = 2_000_000
 # Notes in several languages run this long.
 _FOOTER_ROWS = 200
+# Rows below a table's only break may sum it up, if they are no more than this share of it.
+_MOST_SUMMARY_SHARE = 0.2
+# Below this share, lines that end early are more likely damaged.
+_LEAST_SHORT_SHARE = 0.05
 # A larger file is scanned again for each query, which is quicker than holding its text.
 _MOST_HELD_BYTES = 16 << 20
 
@@ -31,6 +36,8 @@ class Ledger:
         self.source = source
         self.loaded = array("q")
         self.entries: list[Skipped] = []
+        self.doubtful: list[Row] = []
+        self.short = 0
         for row, reason in layout.above:
             self.skip(row, reason)
 
@@ -60,6 +67,8 @@ def load_grid(job: Job, rows: Iterator[Row], source: str) -> RawTable:
     raw = load_regular(job, path, layout.names, separator=",", skip=0, line_end=r"\r\n")
     raw.skipped = sorted(ledger.entries, key=lambda entry: entry.first_line)
     raw.layout, raw.lines = layout, [(source, ledger.loaded)]
+    raw.doubtful = {(source, row.first_line): row.filled[0] for row in ledger.doubtful}
+    raw.findings += padded(ledger.short, source)
     return raw
 
 
@@ -89,18 +98,24 @@ def too_long(source: str, line: int) -> WoodduckError:
 
 
 def _data(rows: Iterable[Row], layout: Layout, ledger: Ledger) -> Iterator[list[str]]:
-    width = len(layout.names)
+    width, first_short = len(layout.names), None
     for row in _before_footer(rows, layout, ledger):
         cells = row.cells
         if len(cells) != width:
             if len(row.filled) == 1 and row.cell(0).startswith("#"):
                 ledger.skip(row, "note")
                 continue
-            if any(layout.names[len(cells) :]) or "".join(cells[width:]).strip():
+            if any(layout.names[len(cells) :]):
+                first_short, ledger.short = first_short or row, ledger.short + 1
+            if layout.is_shifted(row):
                 raise _uneven(row, layout, ledger.source)
             cells = (cells + [""] * width)[:width]
         ledger.loaded.append(row.first_line)
         yield cells
+    # If no line is whole, nothing shows that it is the last fields that are lacking.
+    least = max(FEWEST_SHORT_LINES, _LEAST_SHORT_SHARE * len(ledger.loaded))
+    if first_short and not least <= ledger.short < len(ledger.loaded):
+        raise _uneven(first_short, layout, ledger.source)
 
 
 def _uneven(row: Row, layout: Layout, source: str) -> WoodduckError:
@@ -108,8 +123,8 @@ def _uneven(row: Row, layout: Layout, source: str) -> WoodduckError:
     return WoodduckError(
         f"{source}, line {row.first_line} has {counted(len(row.cells), 'field')}, but "
         f"{'the header in ' if layout.header else ''}line {model.first_line} has "
-        f"{len(layout.names)}. Mend that line, with quotes around any value that holds the "
-        "separator, or give --separator or --header-row."
+        f"{len(layout.names)}. Give each line that many, with quotes around any value that holds "
+        "the separator or a line break. If the header is wrong, give --header-row or --separator."
     )
 
 
@@ -131,4 +146,17 @@ def _before_footer(rows: Iterable[Row], layout: Layout, ledger: Ledger) -> Itera
     last = list(held)
     for reason in footer(last, layout):
         ledger.skip(last.pop(), reason)
+    ledger.doubtful = _doubtful(last, layout, ledger)
     yield from last
+
+
+def _doubtful(last: list[Row], layout: Layout, ledger: Ledger) -> list[Row]:
+    """Return the last rows that are kept, though they may only sum up the others."""
+    top = layout.body[0].first_line if layout.body else 0
+    count = len(ledger.loaded) + len(last)
+    blanks = (e.first_line for e in ledger.entries if e.reason == "blank" and e.first_line > top)
+    first_break = min(blanks, default=math.inf)
+    apart = [row for row in last if row.first_line > first_break]
+    if 0 < len(apart) <= min(_MOST_SUMMARY_SHARE * count, len(last) - 1):
+        return apart
+    return list(takewhile(lambda row: may_sum_up(row, layout), reversed(last)))[::-1]

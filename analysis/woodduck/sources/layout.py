@@ -14,6 +14,9 @@ _TOTAL = re.compile(
     r"(?i)(grand |sub)?totals?( g[eé]n[eé]ral)?:?|(sum|summe|gesamt|totale|totaal|suma|итого"
     r"|합계|총계|合計|合计|总计):?"
 )
+_STATISTIC = re.compile(r"(?i)(mean|median|average|avg|minimum|maximum|std|overall|total)\b.*")
+# Fewer lines than this that end early are mishaps, and not the habit of the file's writer.
+FEWEST_SHORT_LINES = 3
 _NOTE = re.compile(r"(?i)[*#©†].*|(notes?|sources?)\b.*|.*:(\s.*)?|(\S+\s+){8}.*", re.DOTALL)
 
 
@@ -50,8 +53,23 @@ class Layout:
         places = range(len(self.names))
         return {n for n in places if mostly_numeric([row.cell(n) for row in self.early])}
 
+    @cached_property
+    def worded(self) -> set[int]:
+        places = range(len(self.names))
+        return {n for n in places if all(is_word(row.cell(n)) for row in self.early)}
+
+    def is_shifted(self, row: Row) -> bool:
+        """Whether a row has values past the last column, or ends early with some out of place."""
+        if not any(self.names[len(row.cells) :]):
+            return bool("".join(row.cells[len(self.names) :]).strip())
+        has_stray_word = any(is_word(row.cell(n)) for n in self.numeric)
+        return has_stray_word or any(is_number(row.cell(n)) for n in self.worded)
+
     def is_short(self, row: Row) -> bool:
-        return len(row.cells) < sum(map(bool, self.names))
+        """Whether a row lacks fields, in a file whose rows of data don't."""
+        width = sum(map(bool, self.names))
+        ragged = sum(len(old.cells) < width and len(old.filled) > 1 for old in self.early)
+        return len(row.cells) < width and ragged < FEWEST_SHORT_LINES
 
 
 def footer(rows: Sequence[Row], layout: Layout) -> list[str]:
@@ -70,6 +88,16 @@ def footer(rows: Sequence[Row], layout: Layout) -> list[str]:
         reasons.append(reason or "note")
         sure = len(reasons) if reason else sure
     return reasons[:sure]
+
+
+def may_sum_up(row: Row, layout: Layout) -> bool:
+    """Whether a row has a new label, and a statistic's name or none of the usual words."""
+    label = row.filled[0]
+    if not is_word(label) or any(label in old.filled for old in layout.early):
+        return False
+    lacking = sum(not is_word(row.cell(n)) for n in layout.worded)
+    # One word that is lacking is just a missing value.
+    return bool(_STATISTIC.fullmatch(label)) or lacking > 1
 
 
 def footer_reason(row: Row, layout: Layout, *, after_blank: bool) -> str | None:

@@ -64,7 +64,8 @@ class Input:
 
     @property
     def findings(self) -> list[Finding]:
-        return [*self.notes, *remarks.skipped_lines(self.raw.skipped, self.name)]
+        skipped = remarks.skipped_lines(self.raw.skipped, self.name)
+        return [*self.notes, *skipped, *remarks.summaries(self.raw)]
 
     @property
     def count(self) -> int:
@@ -164,6 +165,7 @@ def _stacked(job: Job, tables: list[RawTable], files: list[Path]) -> RawTable:
         row_sql=STREAMED_ROW,
         lines=[place for table in tables for place in table.lines],
         plain=None,
+        doubtful={place: label for table in tables for place, label in table.doubtful.items()},
         skipped=[entry for table in tables for entry in table.skipped],
         findings=[finding for table in tables for finding in table.findings][:5],
         stored_fractions=fractions,

@@ -43,6 +43,8 @@ class RawTable:
     plain: dict[str, str] | None = None
     skipped: list[Skipped] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)
+    # The label of each row that is kept though it may be a summary, by its file and line.
+    doubtful: dict[tuple[str, int], str] = field(default_factory=dict)
     # How a text file or a sheet is laid out.
     layout: Layout | None = None
     # Each file's name, and the line on which each of its rows starts.

@@ -10,7 +10,7 @@ from woodduck.errors import first_few
 from woodduck.findings import Finding
 from woodduck.sources import patterns
 from woodduck.sources.layout import Layout
-from woodduck.sources.raw import Skipped
+from woodduck.sources.raw import RawTable, Skipped
 from woodduck.sources.rules import Rule, kind_of
 
 _SKIPPED_AS = {
@@ -126,6 +126,24 @@ def skipped_lines(skipped: Sequence[Skipped], source: str) -> list[Finding]:
     reasons = ", ".join(f"{count:,} {_SKIPPED_AS[reason]}" for reason, count in lines.items())
     message = f"{counted(lines.total(), 'line')} of {source} held no data: {reasons}."
     return [Finding("skipped_lines", message)]
+
+
+def summaries(raw: RawTable) -> list[Finding]:
+    gone = {(entry.file, entry.first_line) for entry in raw.skipped}
+    kept = {place: label for place, label in raw.doubtful.items() if place not in gone}
+    if not kept:
+        return []
+    file, line = next(iter(kept))
+    message = (
+        f"From line {line} of {file}, rows that may only sum up the others were kept: "
+        f"{first_few(list(kept.values()), 20)}. If they are no cases, delete them from the file."
+    )
+    return [Finding("summary_rows", message, warning=True)]
+
+
+def padded(lines: int, source: str) -> list[Finding]:
+    message = f"{lines:,} lines of {source} end early. Their last fields were taken as missing."
+    return [Finding("short_lines", message, warning=True)] if lines else []
 
 
 def renamed(headers: Mapping[str, str]) -> list[Finding]:
