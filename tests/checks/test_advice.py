@@ -196,3 +196,9 @@ def test_following_the_advice_on_new_rows_works(run, monkeypatch, options, says,
         run.predict(**{"data": HOMES} | options)
     predicted = run.predict(**{"data": HOMES} | followed)
     assert len(duckdb.sql("from 'new.parquet'") if "output" in followed else predicted) == 120
+
+
+def test_a_study_keeps_the_name_that_tells_a_repeated_target_apart(tmp_path):
+    homes().rename(columns={"age": "price"}).to_csv(tmp_path / "homes.csv", index=False)
+    study = woodduck.init(tmp_path / "study", data=tmp_path / "homes.csv", target="price_1")
+    assert woodduck.check(study).rows == 300

@@ -92,6 +92,9 @@ def _generated_files(study: Study, folder: Path) -> dict[str, str]:
     ):
         assert features.generated is not None
         settings = problem.study.model_dump(mode="json", exclude_defaults=True, exclude=set(paths))
+        # A name that the file repeats is told apart only as it was given, as in cost_1.
+        if settings["target"].lower() != study.target.lower():
+            settings["target"] = study.target
         relative = {
             key: system.path_from(folder.resolve(), path.resolve())
             for key, path in paths.items()
