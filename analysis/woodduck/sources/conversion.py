@@ -60,10 +60,10 @@ def convert(rule: Rule, value: str) -> str:
 
 
 def trimmed(text: str, *, narrow: bool = False) -> str:
-    if narrow:
-        # translate() is slow, and seldom needed.
-        text = f"if(regexp_matches({text}, {literal(patterns.WIDE)}), {narrowed(text)}, {text})"
-    return f"trim(replace(nfc_normalize({text}), chr(160), ' '), e' \\t\\r\\n' || chr(0))"
+    plain = narrowed(text) if narrow else text
+    tidied = f"trim(replace(nfc_normalize({plain}), chr(160), ' '), e' \\t\\r\\n' || chr(0))"
+    # Tidying is slow, and most values are ASCII with no padding.
+    return f"if(regexp_full_match({text}, '[!-~](?:[ -~]*[!-~])?'), {text}, {tidied})"
 
 
 def narrowed(text: str) -> str:

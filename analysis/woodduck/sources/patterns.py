@@ -51,7 +51,6 @@ CHOICES = r"[1-9]\d?(?:, ?[1-9]\d?)*"
 # Full-width letters, digits and signs, as East Asian keyboards type them, and their plain forms.
 PLAIN_FORMS = " " + "".join(map(chr, range(0x21, 0x7F)))
 WIDE_FORMS = "\u3000" + "".join(map(chr, range(0xFF01, 0xFF5F)))
-WIDE = "[\u3000！-～]"
 NARROWED = str.maketrans(WIDE_FORMS, PLAIN_FORMS)
 
 MONTHS = "jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec"
