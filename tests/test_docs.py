@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from woodduck.cli import main
-from woodduck.config.study import Study
+from woodduck.settings.study import Study
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 import woodduck
 from tables import findings, homes, one
-from woodduck.splits import Structure
+from woodduck.splits.structure import Structure
 
 DAYS = pd.date_range("2023-01-01", periods=300)
 RNG = np.random.default_rng(0)

@@ -7,7 +7,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from woodduck.api.opened import Run, explain, export, open, predict, query, render
+    from woodduck.api.finished_run import Run, explain, export, open, predict, query, render
     from woodduck.api.running import demo, run
     from woodduck.api.scheduling import schedule
     from woodduck.api.studies import check, init
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 # Each verb is imported when it is first used, so that the command starts at once.
 _HOMES = {
     **dict.fromkeys(
-        ("Run", "explain", "export", "open", "predict", "query", "render"), "api.opened"
+        ("Run", "explain", "export", "open", "predict", "query", "render"), "api.finished_run"
     ),
     "schedule": "api.scheduling",
     **dict.fromkeys(("demo", "run"), "api.running"),

@@ -10,6 +10,11 @@ class WoodduckError(Exception):
 
     exit_status = 2
 
+    def __init__(self, *message: Any, about: Sequence[str] = ()) -> None:
+        super().__init__(*message)
+        # The keys of study.toml that could settle it, if they are ones that a run can choose.
+        self.about = about
+
 
 class MachineError(WoodduckError):
     """The machine is at fault, not the input: a full disk, or a process that was killed."""
@@ -53,3 +58,13 @@ def first_few(names: Sequence[str], most: int = 8) -> str:
 
 def first_line(error: BaseException) -> str:
     return str(error).strip().partition("\n")[0]
+
+
+def find_columns(names: Sequence[str], columns: Sequence[str], *, key: str) -> list[str]:
+    """Return the names that a setting gives, as the data spells them."""
+    spellings = {column.lower(): column for column in columns}
+    for name in names:
+        if name.strip().lower() not in spellings:
+            hint = did_you_mean(name, columns) or f" Its columns are {first_few(columns)}."
+            raise WoodduckError(f"{key} names {name!r}, which is not a column of the data.{hint}")
+    return [spellings[name.strip().lower()] for name in names]

@@ -1,6 +1,9 @@
 """What a run noticed that its reader should know."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+
+from woodduck.warehouse import Database, numbered
 
 
 @dataclass(frozen=True)
@@ -11,3 +14,12 @@ class Finding:
     message: str
     columns: tuple[str, ...] = ()
     warning: bool = False
+
+
+def store_findings(db: Database, findings: Sequence[Finding]) -> None:
+    """Add to those that are stored. Failed gates come first, then the other warnings."""
+    stored = db.rows("select kind, message, columns, warning from findings order by position")
+    ranked = [*(Finding(*row) for row in stored), *findings]
+    ranked.sort(key=lambda finding: (finding.kind != "gate", not finding.warning))
+    db.run("delete from findings")
+    db.insert("findings", numbered(asdict(f) | {"columns": list(f.columns)} for f in ranked))

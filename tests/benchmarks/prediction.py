@@ -7,8 +7,8 @@ from sklearn import ensemble
 import woodduck
 from export import engines
 from measure import SHARED, measure, table, timed
-from woodduck.predictor.encoding import read_matrix
-from woodduck.predictor.stored import Predictor
+from woodduck.features.encoding import read_matrix
+from woodduck.prediction.predictor import Predictor
 
 ROWS, MANY_ROWS = 300, 1_000_000
 

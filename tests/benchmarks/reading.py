@@ -4,7 +4,7 @@ import tempfile
 from pathlib import Path
 
 from measure import table, timed
-from woodduck.config.reading import ReadingSettings
+from woodduck.settings.reading import ReadingSettings
 from woodduck.sources import read_source
 from woodduck.sqltext import literal
 from woodduck.warehouse import Database, create_schema

@@ -7,7 +7,7 @@ import pytest
 
 import woodduck
 from tables import findings, homes, one
-from woodduck.checks.sentinels import find_sentinels
+from woodduck.columns.sentinels import find_sentinels
 
 RANDOM = np.random.default_rng(0)
 

@@ -6,10 +6,10 @@ import pytest
 from sklearn import ensemble, linear_model
 
 from woodduck import WoodduckError
-from woodduck.config.study import ListedModel
-from woodduck.estimators import fitting
-from woodduck.estimators.inputs import Input, Rows
-from woodduck.estimators.listed import listed_candidates
+from woodduck.models import fitting
+from woodduck.models.inputs import Input, Rows
+from woodduck.models.listed import listed_candidates
+from woodduck.settings.study import ListedModel
 
 BOOSTED = "HistGradientBoostingRegressor"
 LABELS = ["low", "Mid", "high"]

@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 from sklearn import metrics as reference
 
 from tables import homes
-from woodduck.estimators.inputs import Rows
-from woodduck.evaluation.metrics import Scorer
+from woodduck.models.inputs import Rows
+from woodduck.tasks.scoring import Scorer
 
 
 def scorer(actual, weight=None):

@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 
 from woodduck import WoodduckError
-from woodduck.exporting.postgres import Postgres, functions
 from woodduck.features.steps import parse_steps
+from woodduck.prediction.export.postgres import Postgres, functions
 
 TYPES = {
     "_row": "BIGINT",

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from woodduck.predictor.drift import drift_findings, measure_drift
+from woodduck.drift.measuring import drift_findings, measure_drift
 from woodduck.warehouse import Database
 
 

@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from woodduck.operations import signature
+from woodduck.monitoring import signature
 
 
 def test_unchanged_input_returns_the_latest_run_and_force_makes_a_new_one(shop):

@@ -10,7 +10,7 @@ import duckdb
 import pytest
 
 import woodduck
-from woodduck.operations import earlier
+from woodduck.monitoring import earlier
 
 IN_USE = "The process cannot access the file because it is being used by another process"
 NO_PRIVILEGE = OSError(errno.EINVAL, "A required privilege is not held by the client")

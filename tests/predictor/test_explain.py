@@ -9,10 +9,10 @@ import woodduck
 from fixtures.shops import TARGETS, fit_shops, model_names
 from woodduck import WoodduckError
 from woodduck.api.examples import example_folder
-from woodduck.estimators.model import Blend, predict_all
-from woodduck.predictor.contributions import contributions
-from woodduck.predictor.encoding import read_matrix
-from woodduck.predictor.stored import Predictor
+from woodduck.features.encoding import read_matrix
+from woodduck.models.model import Blend, predict_all
+from woodduck.prediction.contributions import contributions
+from woodduck.prediction.predictor import Predictor
 
 PASSENGERS = example_folder("titanic") / "test.csv.gz"
 FROM_SCALE = {"log1p": np.expm1, "log-odds": lambda total: (1 + np.tanh(total / 2)) / 2}

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 import woodduck
 from fixtures.shops import TARGETS, fit_shops, new_shops, shops
 from woodduck import WoodduckError
-from woodduck.predictor import scoring
+from woodduck.prediction import scoring
 
 ENDS = ["prediction", "prediction_low", "prediction_high"]
 

@@ -4,12 +4,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from woodduck.reporting import formats
 from woodduck.reporting.charts.axes import log_axis, number_axis, time_axis
 from woodduck.reporting.charts.text import distinct_labels, text_width
 from woodduck.reporting.conditions import Condition
 from woodduck.reporting.highlight import highlighted
 from woodduck.reporting.subjects import Subject
+from woodduck.wording import formats
 
 quick = settings(max_examples=150, derandomize=True, deadline=None, database=None)
 PORT = Subject("Embarked", 0, 2, whole=True, codes={0: "S", 1: "C", 2: "Q"})

@@ -2,7 +2,7 @@
 
 import pytest
 
-from woodduck.evaluation.profiles import store_profiles
+from woodduck.columns.profiles import store_profiles
 from woodduck.evaluation.segments import store_segments
 from woodduck.warehouse import Database, create_schema
 

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from woodduck.reporting.prose import told_apart
+from woodduck.wording.prose import told_apart
 
 ROWS = 1500
 

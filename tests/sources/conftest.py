@@ -1,6 +1,6 @@
 import pytest
 
-from woodduck.config.reading import ReadingSettings
+from woodduck.settings.reading import ReadingSettings
 from woodduck.sources import Reading, read_new_rows, read_source
 from woodduck.sqltext import identifier
 from woodduck.warehouse import Database, create_schema

@@ -3,8 +3,8 @@ from datetime import date, datetime
 import pandas as pd
 import pytest
 
-from woodduck.config.reading import ReadingSettings
 from woodduck.errors import WoodduckError
+from woodduck.settings.reading import ReadingSettings
 from woodduck.sources import append_rows, conversion_sql, read_new_rows, read_source
 from woodduck.sqltext import literal
 from woodduck.warehouse import Database, create_schema

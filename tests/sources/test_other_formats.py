@@ -18,8 +18,8 @@ import pyreadstat
 import pytest
 import xlwt
 
-from woodduck.config.reading import ReadingSettings
 from woodduck.errors import WoodduckError
+from woodduck.settings.reading import ReadingSettings
 from woodduck.sources import fingerprint, read_source
 from woodduck.sources.unpacking import zstd
 from woodduck.warehouse import Database, create_schema

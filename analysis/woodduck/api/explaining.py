@@ -5,8 +5,8 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from woodduck.api.predicting import read_rows
-from woodduck.predictor.explaining import Explained, explain_rows
-from woodduck.predictor.stored import Predictor
+from woodduck.prediction.explaining import Explained, explain_rows
+from woodduck.prediction.predictor import Predictor
 from woodduck.warehouse import Database
 
 _MOST_ROWS = 10_000
@@ -51,8 +51,8 @@ def _in_words(db: Database, model: str, explained: list[Explained]) -> list[list
     if not any(one.path for one in explained):
         return [[] for _ in explained]
     from woodduck.reporting.paths import tree_path
-    from woodduck.reporting.prose import plain
     from woodduck.reporting.run import Row, Run
+    from woodduck.wording.prose import plain
 
     run = Run(db, masked=False)
     nodes = db.records("from tree_nodes where model = $model order by node", model=model)

@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING, Any
 import duckdb
 
 from woodduck import sources
-from woodduck.config.reading import ReadingSettings
 from woodduck.errors import MachineError, WoodduckError, did_you_mean, first_line
-from woodduck.operations.folder import WAREHOUSE_FILE
-from woodduck.predictor import output
-from woodduck.predictor.scoring import Predicted, predict_rows
-from woodduck.predictor.stored import Predictor
-from woodduck.predictor.totals import total_findings
+from woodduck.evaluation.totals import total_findings
+from woodduck.prediction import output
+from woodduck.prediction.predictor import Predictor
+from woodduck.prediction.scoring import Predicted, predict_rows
+from woodduck.runs.folder import WAREHOUSE_FILE
+from woodduck.settings.reading import ReadingSettings
 from woodduck.sources.identity import path_digest
 from woodduck.sources.paths import existing_files, is_sql
 from woodduck.sources.script import read_script

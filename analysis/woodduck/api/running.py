@@ -6,18 +6,18 @@ from typing import TYPE_CHECKING, Any
 
 from woodduck import system
 from woodduck.api.examples import EXAMPLES, example_folder
-from woodduck.api.opened import PathLike, Run
-from woodduck.config.study import Study, load_study
+from woodduck.api.finished_run import PathLike, Run
 from woodduck.errors import GateError
-from woodduck.operations import gates
-from woodduck.operations.attempt import Attempt, attempt_at
-from woodduck.operations.choices import Choices
-from woodduck.operations.earlier import Past
-from woodduck.operations.folder import NewRun
-from woodduck.operations.latest import make_latest
+from woodduck.monitoring import gates
+from woodduck.monitoring.choices import Choices
+from woodduck.monitoring.earlier import Past
+from woodduck.runs.attempt import Attempt, attempt_at
+from woodduck.runs.latest import make_latest
+from woodduck.settings.loading import load_study
+from woodduck.settings.study import Study
 
 if TYPE_CHECKING:
-    from woodduck.operations.signature import Signature
+    from woodduck.monitoring.signature import Signature
 
 Progress = Callable[[str], None]
 
@@ -61,7 +61,7 @@ def demo(name: str | None = None, *, out: PathLike = "reports", **options: Any) 
 
 def _sign(study: Study) -> "Signature":
     # Imported late, so that a first run starts its workers before it loads the readers.
-    from woodduck.operations.signature import sign
+    from woodduck.monitoring.signature import sign
 
     return sign(study)
 
@@ -92,7 +92,7 @@ def _build(
     signature: "Signature | None",
     progress: Progress | None,
 ) -> tuple[Run, list[str]]:
-    from woodduck.pipeline.workers import Workers
+    from woodduck.runs.workers import Workers
 
     def reached(stage: str) -> None:
         attempt.log(stage)
@@ -101,7 +101,8 @@ def _build(
 
     with Workers(study.threads, study.memory, study.cluster) as workers:
         signature = signature or _sign(study)
-        from woodduck.pipeline.run import build_run
+        from woodduck.monitoring.history import NewRun
+        from woodduck.pipeline import build_run
 
         choices = Choices.kept_from(past.last_good, signature.study)
         new = NewRun(attempt.id, attempt.started, attempt.building, signature, past, choices)

@@ -6,13 +6,14 @@ from datetime import datetime
 from pathlib import Path
 
 from woodduck import system
-from woodduck.api.opened import PathLike
-from woodduck.config.study import STUDY_FILE, Study, load_study
+from woodduck.api.finished_run import PathLike
 from woodduck.errors import WoodduckError
-from woodduck.operations import crontab
-from woodduck.operations.folder import OutputFolder
-from woodduck.operations.gates import refuse_unsound
-from woodduck.operations.task_scheduler import schtasks_command
+from woodduck.monitoring import crontab
+from woodduck.monitoring.gates import refuse_unsound
+from woodduck.monitoring.task_scheduler import schtasks_command
+from woodduck.runs.folder import OutputFolder
+from woodduck.settings.loading import load_study
+from woodduck.settings.study import STUDY_FILE, Study
 from woodduck.sources.identity import files_of
 from woodduck.sources.paths import is_sql
 from woodduck.sources.script import read_script

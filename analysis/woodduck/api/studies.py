@@ -1,5 +1,8 @@
 """The verbs that make and check a study, and publish nothing."""
 
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -8,14 +11,20 @@ import tomli_w
 
 from woodduck import system
 from woodduck.api.examples import example_folder
-from woodduck.api.opened import PathLike
-from woodduck.config.study import DATA_KEYS, STUDY_FILE, Study, load_study
+from woodduck.api.finished_run import PathLike
 from woodduck.errors import WoodduckError
+from woodduck.features.feature_set import Features
 from woodduck.features.offsets import is_offset_step
 from woodduck.findings import Finding
-from woodduck.operations.gates import refuse_unsound
-from woodduck.pipeline.rehearsal import rehearse
-from woodduck.pipeline.workers import Workers
+from woodduck.models.trainer import Trainer
+from woodduck.monitoring.gates import refuse_unsound
+from woodduck.pipeline import featurise
+from woodduck.problem.posing import pose
+from woodduck.problem.problem import Problem
+from woodduck.runs.resources import new_warehouse
+from woodduck.runs.workers import Workers
+from woodduck.settings.loading import load_study
+from woodduck.settings.study import DATA_KEYS, STUDY_FILE, Study
 
 
 @dataclass(frozen=True)
@@ -36,11 +45,11 @@ def check(study: Any, **options: Any) -> Checked:
     """Read a study's data and run its SQL. No model is kept, and nothing is written."""
     settings = load_study(study, options)
     refuse_unsound(settings.gates)
-    with rehearse(settings, workers=None) as (problem, features):
+    with _featurised(settings, Workers(threads=1), discovers=False) as (problem, features):
         return Checked(
             rows=problem.target.rows,
-            task=problem.target.task,
-            metric=problem.target.metric,
+            task=problem.target.task_name,
+            metric=problem.metric.name,
             split=problem.split.name,
             steps=[
                 step.name for step in features.maker.runner.steps if not is_offset_step(step.name)
@@ -73,6 +82,24 @@ def init(
     return folder
 
 
+@contextmanager
+def _featurised(
+    study: Study, workers: Workers, *, discovers: bool
+) -> Iterator[tuple[Problem, Features]]:
+    """The start of a run, in a warehouse that is thrown away."""
+    with (
+        tempfile.TemporaryDirectory(prefix="woodduck-") as folder,
+        new_warehouse(Path(folder), study) as db,
+    ):
+        problem = pose(db, study)
+        trainer = Trainer(workers, problem.task, study.seed)
+        problem, features = featurise(db, problem, trainer, discovers=discovers)
+        # Rows that training never met can break the SQL too.
+        with features.maker.selecting(problem.split.held_out) as rows:
+            features.maker.runner.apply(features.training.learned, rows, everything=True)
+        yield problem, features
+
+
 def _refuse_overwriting(folder: Path, names: list[str]) -> None:
     if present := [name for name in names if (folder / name).exists()]:
         raise WoodduckError(f"{folder} already has {present[0]}. Name a new folder for the study.")
@@ -88,7 +115,7 @@ def _generated_files(study: Study, folder: Path) -> dict[str, str]:
         )
     with (
         Workers(study.threads, study.memory, study.cluster) as workers,
-        rehearse(study, workers) as (problem, features),
+        _featurised(study, workers, discovers=True) as (problem, features),
     ):
         assert features.generated is not None
         settings = problem.study.model_dump(mode="json", exclude_defaults=True, exclude=set(paths))
@@ -101,8 +128,8 @@ def _generated_files(study: Study, folder: Path) -> dict[str, str]:
             if path
         }
         chosen = {
-            "task": (problem.target.task, problem.target.task_reason),
-            "metric": (problem.target.metric, problem.target.metric_reason),
+            "task": (problem.target.task_name, problem.target.task_reason),
+            "metric": (problem.metric.name, problem.target.metric_reason),
             "split": (problem.split.structure.kind, problem.split.reason),
         }
         notes = "".join(

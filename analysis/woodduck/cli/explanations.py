@@ -10,7 +10,7 @@ from woodduck.cli.tables import cell_text, print_csv, print_json, print_table
 
 if TYPE_CHECKING:
     from woodduck.api.explaining import Explanation
-    from woodduck.predictor.explaining import Explained
+    from woodduck.prediction.explaining import Explained
 
 _MOST_ROWS, _MOST_COLUMNS, _MOST_ANSWERS = 20, 15, 6
 _BAR, _LONGEST_VALUE = 20, 40

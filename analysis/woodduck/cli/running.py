@@ -11,7 +11,7 @@ from woodduck.cli import options
 from woodduck.cli.console import progress, tell
 
 if TYPE_CHECKING:
-    from woodduck.api.opened import Run
+    from woodduck.api.finished_run import Run
 
 
 @click.command()
@@ -40,7 +40,7 @@ def run(data: str, **given: Any) -> None:
     DATA is a file, a glob or a .sql file of one SELECT, and needs --target. For a study folder,
     options override its study.toml.
     """
-    from woodduck.config.study import load_study
+    from woodduck.settings.loading import load_study
 
     quiet = load_study(data, options.given(given)).quiet
     with progress(quiet=quiet) as show:

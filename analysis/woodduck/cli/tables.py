@@ -11,7 +11,7 @@ from decimal import Decimal
 from typing import Any
 
 from woodduck.cli.console import tell
-from woodduck.predictor.formulas import as_text
+from woodduck.prediction.spreadsheets import as_text
 
 Rows = Iterator[Sequence[Any]]
 _MOST_TABLE_ROWS = 1000

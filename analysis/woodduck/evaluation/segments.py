@@ -13,9 +13,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from woodduck.features.values import family_of
+from woodduck.arrays import Floats, Mask
 from woodduck.sqltext import identifier, literal, load, readable_identifier
-from woodduck.warehouse import Database
+from woodduck.warehouse import Database, stored_task
+from woodduck.warehouse.types import family_of
 
 MOST_COLUMNS = 40
 MOST_LEVELS = 24
@@ -33,9 +34,6 @@ SECOND_CONDITION_GAIN = 1.1
 DRIVER_PREFERENCE = 1.2
 TIME_BLOCKS = 20
 DATE_PARTS = {"hour": "hour", "weekday": "isodow", "month": "month", "year": "year"}
-
-Mask = NDArray[np.bool_]
-Floats = NDArray[np.float64]
 
 
 @dataclass(frozen=True)
@@ -177,7 +175,7 @@ def _aspects(db: Database) -> Iterator[_Aspect]:
 
 
 def _rows_query(db: Database, aspects: Sequence[_Aspect]) -> str:
-    task, time, group = db.rows("select task, time_column, group_column from run_info")[0]
+    time, group = db.rows("select time_column, group_column from run_info")[0]
     # Neighbours in time, and rows of one group, err together, so they can't confirm each other.
     half = "hash(p._row)"
     if group:
@@ -191,7 +189,7 @@ def _rows_query(db: Database, aspects: Sequence[_Aspect]) -> str:
     )
     return load(
         "profile/segment_rows",
-        error="abs(p.predicted - p.actual)" if task == "regression" else wrong,
+        error=wrong if stored_task(db).classifies else "abs(p.predicted - p.actual)",
         half=half,
         aspects=", ".join(f"{value} as aspect_{place}" for place, value in enumerate(values)),
     )

@@ -7,10 +7,10 @@ from typing import Literal
 from woodduck import sqltext
 from woodduck.features.naming import Names
 from woodduck.features.specs import FeatureSpec, Kind
-from woodduck.features.values import blanking, is_one_of, spelled, spelled_together
 from woodduck.sqltext import literal
 from woodduck.sqltext import readable_identifier as quoted
 from woodduck.warehouse import documented_tables
+from woodduck.warehouse.types import blanking, is_one_of, spelled, spelled_together
 
 _PUNCTUATION = '.,;:!?()[]"/'
 DATE_PARTS = {

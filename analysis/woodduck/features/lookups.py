@@ -1,31 +1,38 @@
 """Find the features that come from a lookup table: a step that no training row shapes."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from woodduck.features.lineage import trace_lookups
-from woodduck.features.steps import FEATURES, SOURCE, Step, needed_for
+from woodduck.features.runner import Learned, StepRunner
+from woodduck.features.specs import FeatureSpec
 from woodduck.sqltext import identifier
 from woodduck.warehouse import Database
 
 
-def looked_up(db: Database, steps: Sequence[Step]) -> dict[str, str]:
-    """Each such feature's table, or tables joined by "+". The steps must be stored already."""
+def own_specs(
+    runner: StepRunner,
+    learned: Learned,
+    columns: Sequence[str],
+    made: Mapping[str, Sequence[str]],
+    sources: Mapping[str, tuple[str, ...]],
+) -> dict[str, FeatureSpec]:
+    """All that is known of a feature of a study's own SQL is whether it is looked up."""
     fixed: set[str] = set()
-    for step in steps:
+    for step in runner.steps:
         if step.learns and not step.trains_on and step.reads <= fixed:
             fixed.add(step.name)
     # A table of one row holds constants, which tell no rows apart.
-    lookups = {name for name in fixed if db.value(f"select count(*) > 1 from {identifier(name)}")}
-    if not lookups:
-        return {}
-    needed = needed_for([FEATURES], steps, learned=True)
-    made = {step.name: list(db.column_types(identifier(step.name))) for step in needed}
-    tables = trace_lookups(needed, list(db.column_types(SOURCE)), made, lookups)
-    return {feature: "+".join(names) for feature, names in tables.items()}
+    several = f"select count(*) > 1 from {learned.schemas[0]}."
+    lookups = {name for name in fixed if runner.db.value(several + identifier(name))}
+    steps = [step for step in runner.steps if step.name in made]
+    specs = {name: FeatureSpec("sql", behind) for name, behind in sources.items()}
+    for name, tables in trace_lookups(steps, columns, made, lookups).items():
+        specs[name] = FeatureSpec("lookup", sources[name], "+".join(tables))
+    return specs
 
 
 def lookup_tables(db: Database) -> dict[str, str]:
-    """The same as a run has stored it, for the features that models read."""
+    """The lookup table behind each feature of a stored run's models that has one."""
     query = (
         "select feature, argument from feature_columns "
         "where recipe = 'lookup' and reason is null order by position"

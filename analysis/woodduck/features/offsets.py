@@ -8,7 +8,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from woodduck import sqltext
-from woodduck.sqltext import literal, readable_identifier
+from woodduck.splits.timeline import source_column
+from woodduck.sqltext import literal
 
 OFFSETS = "_offsets"
 _TRAINING_END, _NAIVE = "_training_end", "_naive"
@@ -26,10 +27,6 @@ class Offset:
 
 def is_offset_step(name: str) -> bool:
     return name in (OFFSETS, _TRAINING_END) or name.startswith(_NAIVE)
-
-
-def source_column(name: str) -> str:
-    return f"source.{readable_identifier(name)}"
 
 
 class OffsetWriter:

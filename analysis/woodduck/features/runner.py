@@ -17,7 +17,7 @@ from woodduck.warehouse import Database
 
 WAREHOUSE = "warehouse.main"
 WORK = "memory.work"
-_GIVEN = "memory.given"
+_GIVEN, _TRAIN = "memory.given", "memory.train"
 _MACHINE_FAULTS = (duckdb.OutOfMemoryException, duckdb.FatalException, duckdb.InterruptException)
 
 
@@ -28,19 +28,15 @@ class Learned:
     schemas: tuple[str, ...]
 
 
+@dataclass(frozen=True)
 class StepRunner:
     """Rows are given as a SELECT of `_row` and the source's columns, without the target."""
 
-    def __init__(
-        self, db: Database, steps: Sequence[Step], *, target: str, folder: Path | None = None
-    ) -> None:
-        """Steps that learn may read files, whose paths are relative to `folder`."""
-        self._folder = folder
-        self.db = db
-        self.steps = list(steps)
-        self.target = target
-        for schema in (WORK, _GIVEN, "memory.train"):
-            db.run(f"create schema if not exists {schema}")
+    db: Database
+    steps: Sequence[Step]
+    target: str
+    # Steps that learn may read files, whose paths are relative to this.
+    folder: Path | None = None
 
     @property
     def cross_fitted(self) -> list[str]:
@@ -64,7 +60,7 @@ class StepRunner:
         with (
             self.db.single_threaded(),
             self._seeing(rows, WORK, learned),
-            paths_from(self._folder, *reading),
+            paths_from(self.folder, *reading),
         ):
             for step in needed_for(building, self.steps, learned=False):
                 if step.name in building:
@@ -96,6 +92,7 @@ class StepRunner:
     @contextmanager
     def _seeing(self, rows: str, tables: str, learned: Learned) -> Iterator[None]:
         db = self.db
+        db.run(";".join(f"create schema if not exists {name}" for name in (WORK, _GIVEN, _TRAIN)))
         db.run(f"create or replace view {_GIVEN}.{SOURCE} as {rows}")
         path = dict.fromkeys([_GIVEN, tables, *learned.schemas])
         db.run(f"set search_path = {literal(','.join(path))}")
@@ -117,7 +114,7 @@ class StepRunner:
             # A step that doesn't name the target isn't offered it, so it needs no cross-fitting.
             join = "join" if step.sees_target else "semi join"
             self.db.run(
-                f"create or replace view memory.train.{identifier(name)} as "
+                f"create or replace view {_TRAIN}.{identifier(name)} as "
                 f"select * from {table} {join} ({labels}) using (_row) order by _row"
             )
 

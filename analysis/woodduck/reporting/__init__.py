@@ -4,10 +4,10 @@ from pathlib import Path
 
 from woodduck.reporting.page import compose, render
 from woodduck.reporting.pdf import write_pdf
-from woodduck.reporting.prose import plain
 from woodduck.reporting.run import Run
 from woodduck.reporting.verdict import score_sentence
 from woodduck.warehouse import Database
+from woodduck.wording.prose import plain
 
 __all__ = ["headline", "write_report"]
 

@@ -6,7 +6,7 @@ from typing import ClassVar
 
 from woodduck.reporting.charts.drawing import BLUE, PAGE_WIDTH, Drawing, tint
 from woodduck.reporting.charts.text import text_width
-from woodduck.reporting.prose import plain
+from woodduck.wording.prose import plain
 
 _CELL_TEXT = 11.5
 _CELL_PADDING = 12

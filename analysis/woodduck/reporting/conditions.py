@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
-from woodduck.reporting.formats import day, trimmed
 from woodduck.reporting.privacy.guard import RARE_VALUE
-from woodduck.reporting.prose import listed
 from woodduck.reporting.run import Row, Run
 from woodduck.reporting.subjects import Subject, column_subject, feature_subject
+from woodduck.wording.formats import day, trimmed
+from woodduck.wording.prose import listed
 
 # By whether the range has a lower end, and an upper one.
 _MASKED_RANGES = {

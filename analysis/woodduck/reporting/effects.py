@@ -6,9 +6,9 @@ from itertools import groupby
 from statistics import median
 
 from woodduck.reporting.charts.plot import MOST_SERIES
-from woodduck.reporting.formats import day, trimmed
 from woodduck.reporting.run import Row, Run
 from woodduck.sqltext import literal
+from woodduck.wording.formats import day, trimmed
 
 MOST_LEVELS, FEW_VALUES = 8, 6
 # Where the report may quote no rows, a level or a mean must rest on this many.

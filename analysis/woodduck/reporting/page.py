@@ -10,11 +10,11 @@ from markupsafe import Markup
 
 from woodduck.reporting.blocks import Section
 from woodduck.reporting.highlight import highlighted
-from woodduck.reporting.prose import as_html, counted, plain
 from woodduck.reporting.run import Run
 from woodduck.reporting.sections import answer, data, drivers, errors, method, models, study, trees
 from woodduck.reporting.sections.walks import one_row_at_a_time
 from woodduck.reporting.sections.what_changed import what_changed
+from woodduck.wording.prose import as_html, counted, plain
 
 # In reading order. A section that has nothing to say returns None.
 SECTIONS: tuple[Callable[[Run], Section | None], ...] = (

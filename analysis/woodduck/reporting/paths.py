@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from woodduck.reporting.conditions import branches
-from woodduck.reporting.formats import trimmed
-from woodduck.reporting.prose import counted, listed
 from woodduck.reporting.run import Row, Run
+from woodduck.wording.formats import trimmed
+from woodduck.wording.prose import counted, listed
 
 
 @dataclass(frozen=True)

@@ -11,17 +11,17 @@ from functools import cached_property
 from types import SimpleNamespace
 from typing import Any
 
-from woodduck.estimators.candidates import WITHOUT_SUSPECTS
-from woodduck.reporting.formats import Format
+from woodduck.models.candidates import WITHOUT_SUSPECTS
 from woodduck.reporting.privacy.guard import RARE_VALUE, Guard
 from woodduck.reporting.privacy.listings import Listings
 from woodduck.reporting.privacy.sentences import MASKED, masked_sentences
 from woodduck.reporting.privacy.shown_tables import ShownTables
-from woodduck.reporting.prose import clipped, named
-from woodduck.reporting.scores import Score, score_format
+from woodduck.reporting.scores import Score
 from woodduck.sqltext import load
 from woodduck.tasks.metrics import METRICS
 from woodduck.warehouse import Database
+from woodduck.wording.formats import Format
+from woodduck.wording.prose import clipped, named
 
 # A row of a query, whose columns are those of the SQL file or table that it came from.
 Row = SimpleNamespace
@@ -107,11 +107,11 @@ class Run:
     def loss(self, model: Row, part: str = "holdout") -> float:
         """Return a number that is lower for a better model, by the run's metric."""
         value = self.score(model=model, part=part).value
-        return math.inf if value is None else self.metric.loss(value)
+        return math.inf if value is None else self.metric.as_loss(value)
 
     def format(self, metric: str = "") -> Format:
         """Return the format that every score of a metric is written in."""
-        return score_format(METRICS[metric or self.info.metric], self.score(metric).value)
+        return METRICS[metric or self.info.metric].format(self.score(metric).value)
 
     def fitted(self, *kinds: str) -> list[Row]:
         """Return the run's own candidates that could be fitted, of the given kinds or of all."""

@@ -2,22 +2,7 @@
 
 from dataclasses import dataclass
 
-from woodduck.reporting.formats import Format, decimals_for, fixed, percent
-from woodduck.tasks.metrics import Metric
-
-
-def score_format(metric: Metric, typical: float | None) -> Format:
-    """Return one format for scores of about this size."""
-    if metric.is_share:
-        return lambda value: percent(value, 1)
-    if metric.in_target_units or metric.power:
-        # A value far larger than the typical error needs fewer decimals than the error itself.
-        most, least = decimals_for(typical or 0), decimals_for(typical or 0, 1)
-        return lambda value: fixed(
-            value, min(most, max(least, decimals_for(value or typical or 0)))
-        )
-    decimals = min(max(3, decimals_for(typical or 0, 2)), 6) if metric.lower_is_better else 3
-    return lambda value: fixed(value, decimals)
+from woodduck.wording.formats import Format
 
 
 @dataclass(frozen=True)

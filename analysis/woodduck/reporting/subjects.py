@@ -6,9 +6,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
 from woodduck.features.specs import FeatureSpec
-from woodduck.reporting.formats import day, decimals_for, moment, trimmed
-from woodduck.reporting.prose import named
 from woodduck.reporting.run import Row, Run
+from woodduck.wording.formats import day, decimals_for, moment, trimmed
+from woodduck.wording.prose import named
 
 _PART_RANGES = {"hour": (0, 23), "weekday": (1, 7), "month": (1, 12)}
 _PART_LABELS = {"weekday": calendar.day_name[:], "month": calendar.month_name[1:]}

@@ -1,8 +1,9 @@
 """The sentences that say how good the model is, each figure beside the best naive guess's."""
 
-from woodduck.estimators.candidates import WITHOUT_SUSPECTS
-from woodduck.reporting.formats import percent
-from woodduck.reporting.prose import (
+from woodduck.models.candidates import WITHOUT_SUSPECTS
+from woodduck.reporting.run import Run
+from woodduck.wording.formats import percent
+from woodduck.wording.prose import (
     capitalised,
     counted,
     in_a_sentence,
@@ -11,7 +12,6 @@ from woodduck.reporting.prose import (
     names,
     together,
 )
-from woodduck.reporting.run import Run
 
 MOST_CLASSES_NAMED = 5
 
@@ -94,7 +94,7 @@ def _advice(run: Run) -> str:
     naive, constant = run.naive_score(), run.baseline
     if naive and naive.verdict == "tie" and constant and not constant.close_to_best:
         beats_constant = run.loss(run.chosen) < run.loss(constant)
-        if beats_constant and not run.metric.judges_calls:
+        if beats_constant and not run.metric.judges == "calls":
             return "a naive guess may serve as well"
     return "do not rely on these predictions"
 

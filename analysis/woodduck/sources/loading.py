@@ -26,7 +26,7 @@ from woodduck.system import is_locked
 from woodduck.warehouse import Database
 
 if TYPE_CHECKING:
-    from woodduck.config.reading import ReadingSettings
+    from woodduck.settings.reading import ReadingSettings
 
 _MOST_RENUMBERED_ROWS = 20_000_000
 # The warehouse's storage version, which older clients can open, has no room for these.

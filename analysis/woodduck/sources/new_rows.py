@@ -23,7 +23,7 @@ from woodduck.sqltext import identifier, identifiers
 from woodduck.warehouse import Database
 
 if TYPE_CHECKING:
-    from woodduck.config.reading import ReadingSettings
+    from woodduck.settings.reading import ReadingSettings
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,7 @@ from woodduck.sources.rules import Reading
 from woodduck.warehouse import Database
 
 if TYPE_CHECKING:
-    from woodduck.config.reading import ReadingSettings
+    from woodduck.settings.reading import ReadingSettings
 
 STREAMED_ROW = "row_number() over () - 1"
 _serial = count()

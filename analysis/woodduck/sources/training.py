@@ -16,7 +16,7 @@ from woodduck.sqltext import identifier
 from woodduck.warehouse import Database, comment
 
 if TYPE_CHECKING:
-    from woodduck.config.reading import ReadingSettings
+    from woodduck.settings.reading import ReadingSettings
 
 
 def read_source(

@@ -1,1 +1,11 @@
-"""What is predicted, and what it is judged by."""
+"""The kinds of target that can be predicted, and the metrics that judge them."""
+
+from woodduck.tasks.classification import Binary, Classification
+from woodduck.tasks.regression import Regression
+from woodduck.tasks.task import Task
+
+TASKS: dict[str, type[Task]] = {
+    "regression": Regression,
+    "binary": Binary,
+    "multiclass": Classification,
+}

@@ -1,5 +1,6 @@
 """A DuckDB connection with safe settings, whose results are always read to their end."""
 
+import itertools
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
@@ -11,6 +12,9 @@ import duckdb
 
 from woodduck.errors import MachineError
 from woodduck.sqltext import identifier, identifiers, literal
+
+# A row of a table, by column name.
+Record = dict[str, Any]
 
 
 @dataclass(frozen=True)
@@ -28,6 +32,7 @@ class Database:
         self, path: Path | None = None, *, writable: bool = False, limits: Resources | None = None
     ) -> None:
         self.path = path
+        self._numbers = itertools.count()
         # A run spills inside its own unpublished folder, so a crash leaves nothing elsewhere.
         self._spill = tempfile.TemporaryDirectory(
             prefix="woodduck-", dir=path.parent if path and writable else None
@@ -128,6 +133,15 @@ class Database:
             self.connection.unregister(name)
 
     @contextmanager
+    def scratch_table(self, columns: Mapping[str, Any]) -> Iterator[str]:
+        """Like `registered`, but the name is new, and other schemas' views can read it."""
+        table = f"memory.main.scratch_{next(self._numbers)}"
+        with self.registered("scratch", columns) as view:
+            self.run(f"create table {table} as from {view}")
+        yield table
+        self.run(f"drop table {table}")
+
+    @contextmanager
     def single_threaded(self) -> Iterator[None]:
         """Make sums, ties and row order the same from run to run."""
         threads = self.value("select current_setting('threads')")
@@ -136,3 +150,8 @@ class Database:
             yield
         finally:
             self.run(f"set threads = {threads}")
+
+
+def numbered(records: Iterable[Mapping[str, Any]], start: int = 0) -> list[Record]:
+    """Give each row its `position`."""
+    return [{"position": place, **record} for place, record in enumerate(records, start)]

@@ -4,6 +4,8 @@ from importlib.resources import files
 from pathlib import Path
 
 from woodduck.errors import WoodduckError
+from woodduck.tasks import TASKS
+from woodduck.tasks.task import Task
 from woodduck.version import FORMAT
 from woodduck.warehouse.database import Database
 from woodduck.warehouse.schema import documented_tables
@@ -24,6 +26,11 @@ def open_warehouse(file: Path) -> Database:
         db.close()
         raise
     return db
+
+
+def stored_task(db: Database) -> Task:
+    labels = db.values("select label from target_classes order by class")
+    return TASKS[db.value("select task from run_info")](tuple(labels))
 
 
 def _migrate(db: Database, stored: int) -> None:

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
+from itertools import islice
 
 from woodduck.sqltext import identifier, literal
 from woodduck.warehouse.database import Database
@@ -13,6 +14,8 @@ _TABLE = re.compile(
     r"((?:^-- .*\n)+)(create table (\w+) (?:as from (\w+)|\(\n(?:.*\n)+?\));)", re.MULTILINE
 )
 _COLUMN = re.compile(r'^    "?(\w+)"? .+? -- (.+)$', re.MULTILINE)
+# DuckDB copies all of a table's columns for each comment, so a wide table gets only these.
+_MOST_COMMENTS = 300
 
 
 @dataclass(frozen=True)
@@ -51,6 +54,6 @@ def comment(db: Database, table: str, meaning: str, columns: Mapping[str, str]) 
     statements = [f"comment on table {name} is {literal(meaning)}"]
     statements += [
         f"comment on column {name}.{identifier(column)} is {literal(text)}"
-        for column, text in columns.items()
+        for column, text in islice(columns.items(), _MOST_COMMENTS)
     ]
     db.run(";".join(statements))

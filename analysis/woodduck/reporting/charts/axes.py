@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
-from woodduck.reporting.formats import DAY, EPOCH, decimals_for, fixed, moment, trimmed
+from woodduck.wording.formats import DAY, EPOCH, decimals_for, fixed, moment, trimmed
 
 # Values are held within this, so that the distance between two is finite.
 _LARGEST = 1e300

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
-from woodduck.reporting.prose import clipped
+from woodduck.wording.prose import clipped
 
 # The width of the printed text, and of one of two charts side by side, in CSS pixels.
 PAGE_WIDTH = 688

@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 from types import SimpleNamespace
 
-from woodduck.features.values import family_of, number_sql
-from woodduck.reporting.formats import DAY
 from woodduck.sqltext import identifier
 from woodduck.warehouse import Database
+from woodduck.warehouse.types import family_of, number_sql
+from woodduck.wording.formats import DAY
 
 # The usual least cell size in published statistics.
 CROWD = 10

@@ -2,11 +2,11 @@
 
 from collections.abc import Collection
 
-from woodduck.features.values import family_of
 from woodduck.reporting.privacy.aliases import aliases_sql
 from woodduck.reporting.privacy.guess import Holds, Sampled, guess_table
 from woodduck.reporting.privacy.sampling import sample_values
 from woodduck.warehouse import Database
+from woodduck.warehouse.types import family_of
 
 _SAMPLED_ROWS = 300
 # Values past this are text, and their start says as much as the whole.

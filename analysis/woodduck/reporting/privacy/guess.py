@@ -7,7 +7,6 @@ from datetime import date
 from enum import StrEnum
 from statistics import median
 
-from woodduck.features.values import Family
 from woodduck.reporting.privacy import contacts
 from woodduck.reporting.privacy.headers import Topic, topic_of
 from woodduck.reporting.privacy.names import (
@@ -17,6 +16,7 @@ from woodduck.reporting.privacy.names import (
     is_shaped_like_name,
 )
 from woodduck.reporting.privacy.words import is_unspaced, known, words_in
+from woodduck.warehouse.types import Family
 
 # Enough to tell a half from a fifth.
 _JUDGED_VALUES = 60

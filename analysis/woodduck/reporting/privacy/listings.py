@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator, Sequence
 from types import SimpleNamespace
 
-from woodduck.features.values import family_of
 from woodduck.reporting.highlight import highlighted
 from woodduck.reporting.privacy.contacts import has_contact
 from woodduck.reporting.privacy.guard import Guard
@@ -12,6 +11,7 @@ from woodduck.reporting.privacy.sentences import MASKED, without_contacts
 from woodduck.reporting.privacy.vocabulary import pieces
 from woodduck.reporting.privacy.words import is_unspaced, known
 from woodduck.sqltext import literal
+from woodduck.warehouse.types import family_of
 
 # Shorter literals and parts of names match somebody's initials by chance.
 _SHORTEST_WORD = 3

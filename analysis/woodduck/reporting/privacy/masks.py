@@ -5,7 +5,6 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from types import SimpleNamespace
 
-from woodduck.features.values import family_of
 from woodduck.reporting.privacy import vocabulary
 from woodduck.reporting.privacy.aliases import Aliases
 from woodduck.reporting.privacy.contacts import EMAIL, has_contact
@@ -16,6 +15,7 @@ from woodduck.reporting.privacy.sampling import sample_values
 from woodduck.reporting.privacy.words import known
 from woodduck.sqltext import identifier, literal
 from woodduck.warehouse import Database
+from woodduck.warehouse.types import family_of
 
 # Runs of an earlier format stored no masks.
 FIRST_MASKED_FORMAT = 2

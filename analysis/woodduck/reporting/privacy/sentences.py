@@ -4,9 +4,9 @@ import ast
 import re
 from collections.abc import Sequence
 
-from woodduck.features.values import family_of
 from woodduck.reporting.privacy.contacts import ANY_CONTACT
 from woodduck.reporting.privacy.guard import Guard
+from woodduck.warehouse.types import family_of
 
 MASKED = "a masked value"
 # As Python's repr quotes text. An apostrophe inside a word opens nothing.

@@ -4,12 +4,15 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from woodduck.estimators.candidates import WITHOUT_SUSPECTS
-from woodduck.predictor.totals import total_findings
+from woodduck.evaluation.totals import total_findings
+from woodduck.models.candidates import WITHOUT_SUSPECTS
 from woodduck.reporting.blocks import Block, Paragraph, Points, Section
 from woodduck.reporting.conditions import segment_words
-from woodduck.reporting.formats import count, decimals_for, fixed, percent, short_time
-from woodduck.reporting.prose import (
+from woodduck.reporting.run import Row, Run
+from woodduck.reporting.verdict import lead
+from woodduck.tasks.metrics import METRICS
+from woodduck.wording.formats import count, decimals_for, fixed, percent, short_time
+from woodduck.wording.prose import (
     capitalised,
     counted,
     in_a_sentence,
@@ -18,9 +21,6 @@ from woodduck.reporting.prose import (
     names,
     together,
 )
-from woodduck.reporting.run import Row, Run
-from woodduck.reporting.verdict import lead
-from woodduck.tasks.metrics import METRICS
 
 SMALL_HOLDOUT = 200
 NOTABLE_SHARE = 0.02

@@ -6,9 +6,9 @@ from itertools import groupby
 from woodduck.reporting.blocks import Block, Cell, Chart, Pair, Table, figures, in_pairs, words
 from woodduck.reporting.charts.axes import share_axis
 from woodduck.reporting.charts.plot import MOST_SERIES, Plot
-from woodduck.reporting.formats import count, fixed, percent, trimmed
-from woodduck.reporting.prose import counted, named, together
 from woodduck.reporting.run import Row, Run
+from woodduck.wording.formats import count, fixed, percent, trimmed
+from woodduck.wording.prose import counted, named, together
 
 MOST_IN_MATRIX, MOST_LISTED, FEWEST_IN_BAND = 10, 10, 5
 

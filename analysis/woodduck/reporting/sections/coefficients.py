@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 from woodduck.reporting.blocks import Block, Cell, Table, figures, words
 from woodduck.reporting.charts.inline import bar
-from woodduck.reporting.formats import DAY, count, decimals_for, fixed, signed, trimmed
-from woodduck.reporting.prose import capitalised, counted, named, together
 from woodduck.reporting.run import Row, Run
 from woodduck.reporting.subjects import Subject, feature_subject
 from woodduck.sqltext import literal
+from woodduck.wording.formats import DAY, count, decimals_for, fixed, signed, trimmed
+from woodduck.wording.prose import capitalised, counted, named, together
 
 MOST_LINES, MOST_PER_FEATURE = 10, 3
 # A line is shown if it has this part of the pull of its feature's strongest line.

@@ -18,13 +18,13 @@ from woodduck.reporting.blocks import (
 from woodduck.reporting.charts.axes import number_axis
 from woodduck.reporting.charts.inline import bar, spark_bars
 from woodduck.reporting.charts.plot import Plot
-from woodduck.reporting.formats import count, day, fixed, number, percent, trimmed
 from woodduck.reporting.privacy.crowds import crowded_bars
-from woodduck.reporting.prose import clipped, counted, named, plain, together
 from woodduck.reporting.run import Row, Run
 from woodduck.reporting.sections.answer import is_on_page_one
 from woodduck.reporting.sections.masked import masked_columns
 from woodduck.reporting.subjects import column_subject
+from woodduck.wording.formats import count, day, fixed, number, percent, trimmed
+from woodduck.wording.prose import clipped, counted, named, plain, together
 
 SKEWED = 0.75
 MOST_CLASSES, MOST_ON_PAPER, MOST_ON_SCREEN = 10, 32, 300

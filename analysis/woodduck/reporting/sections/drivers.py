@@ -4,12 +4,12 @@ from collections.abc import Iterator, Sequence
 
 from woodduck.reporting.blocks import Block, Cell, Section, Table, figures, in_pairs, words
 from woodduck.reporting.charts.inline import bar
-from woodduck.reporting.formats import percent
-from woodduck.reporting.prose import capitalised, clipped, counted, named, names, together
 from woodduck.reporting.run import Row, Run
 from woodduck.reporting.scores import Score
 from woodduck.reporting.sections.coefficients import coefficients
 from woodduck.reporting.sections.effects import effect_charts
+from woodduck.wording.formats import percent
+from woodduck.wording.prose import capitalised, clipped, counted, named, names, together
 
 MOST_COLUMNS, MOST_TWINS = 10, 3
 

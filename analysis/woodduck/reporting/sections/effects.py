@@ -9,9 +9,9 @@ from woodduck.reporting.charts.axes import Axis, level_axis, number_axis, time_a
 from woodduck.reporting.charts.drawing import Drawing
 from woodduck.reporting.charts.plot import Plot
 from woodduck.reporting.effects import Effect, effects_of
-from woodduck.reporting.formats import Format, count, percent
-from woodduck.reporting.prose import clipped, counted, named, names, sentence, together, told_apart
 from woodduck.reporting.run import Row, Run
+from woodduck.wording.formats import Format, count, percent
+from woodduck.wording.prose import clipped, counted, named, names, sentence, together, told_apart
 
 MOST_EFFECTS, MOST_NAMED = 4, 3
 LONG_NAME = 40

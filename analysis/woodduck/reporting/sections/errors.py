@@ -4,12 +4,18 @@ import math
 import re
 from collections.abc import Iterator, Sequence
 
-from woodduck.features.values import family_of
 from woodduck.reporting.blocks import Block, Cell, Column, Paragraph, Section, Table, figures, words
 from woodduck.reporting.charts.drawing import ORANGE
 from woodduck.reporting.charts.inline import bar
 from woodduck.reporting.conditions import segment_words
-from woodduck.reporting.formats import (
+from woodduck.reporting.privacy.headers import Topic, topic_of
+from woodduck.reporting.run import Result, Run
+from woodduck.reporting.sections.class_errors import class_errors
+from woodduck.reporting.sections.errors_over_time import errors_over_time
+from woodduck.reporting.sections.regression_errors import regression_errors
+from woodduck.sqltext import identifier
+from woodduck.warehouse.types import family_of
+from woodduck.wording.formats import (
     BLANK,
     alike,
     count,
@@ -19,13 +25,7 @@ from woodduck.reporting.formats import (
     short_time,
     signed,
 )
-from woodduck.reporting.privacy.headers import Topic, topic_of
-from woodduck.reporting.prose import capitalised, counted, named, together
-from woodduck.reporting.run import Result, Run
-from woodduck.reporting.sections.class_errors import class_errors
-from woodduck.reporting.sections.errors_over_time import errors_over_time
-from woodduck.reporting.sections.regression_errors import regression_errors
-from woodduck.sqltext import identifier
+from woodduck.wording.prose import capitalised, counted, named, together
 
 MOST_ROWS, MOST_COLUMNS = 8, 4
 # A value with as many words as a sentence may say anything.

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from woodduck.reporting.blocks import Block, Chart, Pair
 from woodduck.reporting.charts.axes import number_axis, time_axis
 from woodduck.reporting.charts.plot import Plot
-from woodduck.reporting.formats import day, percent, trimmed
-from woodduck.reporting.prose import named
 from woodduck.reporting.run import Run
 from woodduck.sqltext import identifier
+from woodduck.wording.formats import day, percent, trimmed
+from woodduck.wording.prose import named
 
 MOST_SPANS = 24
 _OF_AMOUNTS = {"actual": "actual", "predicted": "predicted", "error": "abs(predicted - actual)"}

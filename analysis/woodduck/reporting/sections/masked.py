@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from woodduck.reporting.blocks import Block, Paragraph, Table, words
 from woodduck.reporting.privacy.aliases import aliases_sql
-from woodduck.reporting.prose import clipped, named, names, together
 from woodduck.reporting.run import Run
+from woodduck.wording.prose import clipped, named, names, together
 
 
 def masked_columns(run: Run) -> Iterator[Block]:

@@ -8,8 +8,8 @@ from typing import Any
 
 from woodduck.reporting.blocks import Block, Chart, Paragraph, Section, Table, words
 from woodduck.reporting.charts.lineage import lineage
-from woodduck.reporting.prose import clipped, counted, listed, names, together
 from woodduck.reporting.run import Row, Run
+from woodduck.wording.prose import clipped, counted, listed, names, together
 
 LINES_ON_PAPER, LINES_PER_STEP, STEPS_ON_PAPER = 130, 40, 10
 # Settings that the report shows in their own places.

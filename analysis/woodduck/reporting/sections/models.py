@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from woodduck.estimators.candidates import WITHOUT_SUSPECTS
+from woodduck.models.candidates import WITHOUT_SUSPECTS
 from woodduck.reporting.blocks import (
     Block,
     Cell,
@@ -18,10 +18,10 @@ from woodduck.reporting.charts.axes import log_axis, number_axis
 from woodduck.reporting.charts.drawing import BLUE, GUIDE
 from woodduck.reporting.charts.inline import bar
 from woodduck.reporting.charts.plot import Plot
-from woodduck.reporting.formats import count, percent
-from woodduck.reporting.prose import capitalised, counted, listed, named, names, sentence, together
 from woodduck.reporting.run import Row, Run
 from woodduck.tasks.metrics import METRICS
+from woodduck.wording.formats import count, percent
+from woodduck.wording.prose import capitalised, counted, listed, named, names, sentence, together
 
 
 def the_models(run: Run) -> Section:
@@ -81,7 +81,7 @@ def _scores(run: Run) -> Table:
 
 def _shown(run: Run, metric: str, model: Row) -> float | None:
     """A threshold can make the baseline call the rarer class, which no one would guess."""
-    is_guess = model is run.baseline and METRICS[metric].judges_calls
+    is_guess = model is run.baseline and METRICS[metric].judges == "calls"
     naive = run.naive_score(metric) if is_guess else None
     return naive.value if naive else run.score(metric, model).value
 

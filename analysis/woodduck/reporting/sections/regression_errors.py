@@ -7,11 +7,11 @@ from woodduck.reporting.blocks import Block, Cell, Chart, Column, Pair, Table, f
 from woodduck.reporting.charts.axes import number_axis
 from woodduck.reporting.charts.inline import bar
 from woodduck.reporting.charts.plot import Plot
-from woodduck.reporting.formats import decimals_for, percent, signed, trimmed
 from woodduck.reporting.privacy.crowds import crowded_bars
-from woodduck.reporting.prose import together
 from woodduck.reporting.run import Run
 from woodduck.sqltext import load
+from woodduck.wording.formats import decimals_for, percent, signed, trimmed
+from woodduck.wording.prose import together
 
 SIZE_BANDS = 5
 

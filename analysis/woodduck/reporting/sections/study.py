@@ -6,16 +6,16 @@ from typing import Any
 import duckdb
 
 from woodduck.errors import WoodduckError
-from woodduck.features.values import family_of
 from woodduck.reporting.blocks import Block, Cell, Chart, Column, Section, Table, figures, words
 from woodduck.reporting.charts.axes import number_axis, time_axis
 from woodduck.reporting.charts.drawing import PAGE_WIDTH
 from woodduck.reporting.charts.inline import bar
 from woodduck.reporting.charts.plot import MOST_SERIES, Plot
-from woodduck.reporting.formats import BLANK, alike, short_time, trimmed
-from woodduck.reporting.prose import clipped
 from woodduck.reporting.run import Row, Run
 from woodduck.sqltext import identifier, load, located_error, parse_select, without_semicolon
+from woodduck.warehouse.types import family_of
+from woodduck.wording.formats import BLANK, alike, short_time, trimmed
+from woodduck.wording.prose import clipped
 
 MOST_ROWS, MOST_POINTS = 50, 1000
 

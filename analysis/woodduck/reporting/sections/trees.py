@@ -7,13 +7,13 @@ from dataclasses import dataclass, replace
 from woodduck.reporting.blocks import Block, Chart, Points, Section, Table, figures, in_pairs, words
 from woodduck.reporting.charts.axes import number_axis
 from woodduck.reporting.charts.plot import Plot
-from woodduck.reporting.formats import count, fixed, percent
-from woodduck.reporting.prose import counted, listed, named, together
 from woodduck.reporting.run import Run
 from woodduck.reporting.trees.diagram import Diagram
 from woodduck.reporting.trees.nodes import MOST_NODES, Node, Tree
 from woodduck.sqltext import identifier, load
 from woodduck.tasks.metrics import METRICS
+from woodduck.wording.formats import count, fixed, percent
+from woodduck.wording.prose import counted, listed, named, together
 
 DEPTH, CUT_DEPTH, MOST_TREES, MOST_ON_PAPER, MOST_POINTS = 4, 2, 8, 2, 50_000
 LEVELS_IN_RULE = 12
@@ -120,7 +120,7 @@ def _diagram(run: Run, tree: Tree, depth: int) -> Chart:
         if tree.model is run.chosen
         else f"(the chosen model's is {run.format()(run.score().value)}).",
         (naive := run.naive_score()) is not None
-        and run.loss(tree.model) >= run.metric.loss(naive.value)
+        and run.loss(tree.model) >= run.metric.as_loss(naive.value)
         and "It does no better than the baseline, so its questions may be chance.",
         tree.depth > depth and "Dashed boxes marked ››› go on; the HTML report unfolds them.",
         tree.is_cut
@@ -192,7 +192,7 @@ def _by_depth(run: Run) -> Iterator[Block]:
     )
     plot.line([(row.depth, row.training) for row in rows])
     plot.line([(row.depth, row.validation) for row in rows], 1)
-    best, last = min(rows, key=lambda row: metric.loss(row.validation)), rows[-1]
+    best, last = min(rows, key=lambda row: metric.as_loss(row.validation)), rows[-1]
     both = [f"{show(last.training)} on its training rows", f"{show(last.validation)} on others"]
     takeaway = together(
         f"On validation a single tree is best at depth {best.depth} ({show(best.validation)}).",

@@ -3,10 +3,10 @@
 from itertools import groupby
 
 from woodduck.reporting.blocks import Block, Cell, Paragraph, Section, Table, figures, words
-from woodduck.reporting.formats import count
 from woodduck.reporting.paths import tree_path
-from woodduck.reporting.prose import clipped, named
 from woodduck.reporting.run import Row, Run
+from woodduck.wording.formats import count
+from woodduck.wording.prose import clipped, named
 
 
 def one_row_at_a_time(run: Run) -> Section | None:

@@ -7,11 +7,11 @@ from woodduck.reporting.charts.axes import number_axis, time_axis
 from woodduck.reporting.charts.drawing import BLUE, INK, ORANGE, PAGE_WIDTH, WHITE, dots
 from woodduck.reporting.charts.inline import bar
 from woodduck.reporting.charts.plot import Plot
-from woodduck.reporting.formats import BLANK, DAY, EPOCH, count, day, fixed, percent
-from woodduck.reporting.prose import capitalised, clipped, counted, listed, names, together
 from woodduck.reporting.run import Result, Row, Run
-from woodduck.reporting.scores import Score, score_format
+from woodduck.reporting.scores import Score
 from woodduck.tasks.metrics import METRICS
+from woodduck.wording.formats import BLANK, DAY, EPOCH, count, day, fixed, percent
+from woodduck.wording.prose import capitalised, clipped, counted, listed, names, together
 
 _MOST_CHARTED, _MOST_MARKED = 400, 60
 _MOST_LISTED, _MOST_COLUMNS = 8, 12
@@ -51,8 +51,8 @@ def _against(run: Run, score: Score, other: Score) -> str:
     """Scores on different rows differ only if their intervals don't meet."""
     if not (score.interval and other.interval):
         return ""
-    low, high = sorted(map(run.metric.loss, score.interval))
-    other_low, other_high = sorted(map(run.metric.loss, other.interval))
+    low, high = sorted(map(run.metric.as_loss, score.interval))
+    other_low, other_high = sorted(map(run.metric.as_loss, other.interval))
     return "worse" if low > other_high else "better" if high < other_low else "within chance"
 
 
@@ -85,8 +85,8 @@ def _row_by_row(run: Run, now: Row) -> str:
     rows = f"On the {counted(now.shared_rows, 'holdout row')} that both runs share"
     if now.shared_change_low == now.shared_change_high == 0:
         return f"{rows}, the two score the same."
-    show = score_format(run.metric, now.shared_change or now.shared_change_high)
-    worse = run.metric.loss(now.shared_change) > 0
+    show = run.metric.format(now.shared_change or now.shared_change_high)
+    worse = run.metric.as_loss(now.shared_change) > 0
     sign = 1 if now.shared_change > 0 else -1
     low, high = sorted([sign * now.shared_change_low, sign * now.shared_change_high])
     gap = Score(abs(now.shared_change), low, high).stated(show)
@@ -142,7 +142,7 @@ def _score_over_time(run: Run, history: Result) -> Iterator[Block]:
     failed = [plot.at(*one) for one in points([None if row.passed else row.score for row in rows])]
     if failed:
         plot.drawing.shapes += [dots(failed, INK, 11), dots(failed, WHITE, 7)]
-    best, *_, worst = sorted((row.score for row in rows), key=run.metric.loss)
+    best, *_, worst = sorted((row.score for row in rows), key=run.metric.as_loss)
     show = run.format()
     yield Chart(
         "The score over time",
@@ -165,7 +165,7 @@ def _recent_runs(run: Run, history: Result) -> Block:
 
     def score(row: Row, value: float | None) -> Cell:
         metric = METRICS[row.metric]
-        show = run.format() if row.comparable else score_format(metric, value)
+        show = run.format() if row.comparable else metric.format(value)
         return Cell(show(value), "" if row.comparable or value is None else metric.title)
 
     def remark(row: Row) -> str:

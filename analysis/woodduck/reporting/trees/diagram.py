@@ -16,8 +16,8 @@ from woodduck.reporting.charts.drawing import (
     tint,
 )
 from woodduck.reporting.charts.text import text_width, wrap
-from woodduck.reporting.prose import plain
 from woodduck.reporting.trees.nodes import Node
+from woodduck.wording.prose import plain
 
 SIZE, LINE, PADDING, GAP = 9.5, 11, 4, 5
 WIDEST, LEAST_GUTTER, THICKEST = 170, 24, 11

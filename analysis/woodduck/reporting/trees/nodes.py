@@ -7,10 +7,10 @@ from dataclasses import dataclass, field
 from typing import Self
 
 from woodduck.reporting.conditions import Condition, branches
-from woodduck.reporting.formats import compact, count, fixed, percent
-from woodduck.reporting.prose import counted
 from woodduck.reporting.run import Row, Run
 from woodduck.sqltext import literal
+from woodduck.wording.formats import compact, count, fixed, percent
+from woodduck.wording.prose import counted
 
 MOST_NODES = 301
 # More classes' counts don't fit in a box.

@@ -1,1 +1,0 @@
-"""What the data says about itself. Checks return findings; only the pipeline acts on them."""

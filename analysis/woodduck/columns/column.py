@@ -1,0 +1,101 @@
+"""A table's columns as arrays of numbers, which is all that the checks need."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import numpy as np
+
+from woodduck.arrays import Array, Floats, Integers
+from woodduck.sqltext import identifier
+from woodduck.warehouse import Database
+from woodduck.warehouse.types import Family, family_of, fetch_by_row, number_sql
+
+SECONDS_A_DAY = 86_400
+# The labelled rows that models are fitted and scored on.
+SAMPLE = "memory.main.sample"
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    """Text is held as hashes, dates as seconds, and missing values as NaN."""
+
+    name: str
+    type: str
+    values: Floats
+    # Its place in the table, which may order words and nothing else.
+    place: int = field(default=0, kw_only=True)
+
+    def take(self, rows: Array) -> "Column":
+        return replace(self, values=self.values[rows])
+
+    @property
+    def family(self) -> Family:
+        return family_of(self.type)
+
+    @cached_property
+    def missing(self) -> Array:
+        return np.isnan(self.values)
+
+    @cached_property
+    def present(self) -> Floats:
+        return self.values[~self.missing]
+
+    @cached_property
+    def distinct(self) -> Floats:
+        return np.unique(self.present)
+
+    @cached_property
+    def codes(self) -> Integers:
+        """Each value's rank among the distinct ones. Missing values come last."""
+        return np.searchsorted(self.distinct, self.values).astype(np.int64)
+
+    @cached_property
+    def is_whole(self) -> bool:
+        return self.family == "number" and bool((self.distinct == np.round(self.distinct)).all())
+
+    def bins(self, count: int) -> Integers:
+        """Ordered values in about equal bins, or each level as it is. Missing is its own bin."""
+        if self.family == "text" or len(self.distinct) <= count:
+            return self.codes
+        sizes = np.bincount(self.codes)[: len(self.distinct)]
+        of_code = ((np.cumsum(sizes) - sizes / 2) * count // len(self.present)).astype(np.int64)
+        return np.append(of_code, count)[self.codes]
+
+
+def joint_codes(columns: Sequence[Column]) -> Integers:
+    """Number the different combinations of some columns' values, from 0."""
+    codes = columns[0].codes
+    for column in columns[1:]:
+        joined = codes * (len(column.distinct) + 1) + column.codes
+        codes = np.unique(joined, return_inverse=True)[1]
+    return codes
+
+
+def name_words(name: str) -> list[str]:
+    """Split `customerID` and `customer_id` alike."""
+    return [word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+|[^\W_]+", name)]
+
+
+def read_columns(db: Database, relation: str, *, skip: Iterable[str] = ()) -> list[Column]:
+    """Fetch a relation's rows in the order of `_row`, and its columns in the order of their names.
+
+    So no tie, and no search that is cut short, depends on how a file orders its columns.
+    """
+    skipped = {"_row", *(name.lower() for name in skip)}
+    types = db.column_types(relation)
+    places = {name: place for place, name in enumerate(types) if name.lower() not in skipped}
+    names = sorted(places)
+    items = [_as_number(identifier(name), types[name]) for name in names]
+    arrays = fetch_by_row(db, relation, items)
+    return [
+        Column(name, types[name], values, place=places[name])
+        for name, values in zip(names, arrays, strict=True)
+    ]
+
+
+def _as_number(column: str, kind: str) -> str:
+    if family_of(kind) in ("text", "nested"):
+        return f"case when given.{column} is not null then (hash(given.{column}) >> 11)::double end"
+    return number_sql(f"given.{column}", kind)

@@ -1,0 +1,167 @@
+"""Find the columns in which new rows are unlike the rows that a model learned from."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from woodduck import sqltext
+from woodduck.arrays import Floats
+from woodduck.drift import distance
+from woodduck.errors import first_few
+from woodduck.findings import Finding
+from woodduck.sqltext import identifier, identifiers
+from woodduck.warehouse import Database
+from woodduck.warehouse.types import family_of, number_sql
+
+FEWEST_COMPARED_ROWS = 30
+# About what a move of half a standard deviation gives.
+LARGE = 0.2
+# How often chance alone may pass for a change, in any column of a table.
+_FALSE_ALARMS = 0.001
+_MOST_ROWS, _MOST_CELLS = 20_000, 1_000_000
+_FEWEST_STRETCHES, _MOST_STRETCHES = 3, 24
+_MOST_NAMED = 3
+_BEFORE, _AFTER = "memory.main.drift_before", "memory.main.drift_after"
+
+
+@dataclass(frozen=True)
+class Drift:
+    name: str
+    # The share of rows that would have to change for the column to look as it did, from 0 to 1.
+    distance: float
+    beyond_chance: bool
+    # If beyond chance, what changed: "it is blank in 40% of rows, against 2% before".
+    change: str | None
+
+    @property
+    def called_out(self) -> bool:
+        return self.beyond_chance and self.distance >= LARGE
+
+
+def drift_findings(db: Database, rows_sql: str, names: Sequence[str]) -> list[Finding]:
+    """Compare a SELECT of `_row` and the source's columns with the rows that the run read."""
+    used = db.rows("select name, type from columns where used order by position")
+    types = {name: kind for name, kind in used if name in names}
+    time = db.value("select time_column from run_info")
+    drifts = measure_drift(db, "from source", rows_sql, types, time=time)
+    return called_out(db, drifts, rows="the rows to predict", earlier="the training rows")
+
+
+def called_out(db: Database, drifts: Sequence[Drift], *, rows: str, earlier: str) -> list[Finding]:
+    """Word the large changes, those that the model relies on most first."""
+    shares = dict(db.rows(sqltext.load("history/reliance")))
+    shares[db.value("select target from run_info")] = 1
+    large = [drift for drift in drifts if drift.called_out]
+    large.sort(key=lambda drift: (-shares.get(drift.name, 0), -drift.distance))
+    findings = [
+        Finding(
+            "drift",
+            f"In {rows}, {drift.name} has changed from {earlier}: {drift.change}.",
+            (drift.name,),
+            warning=True,
+        )
+        for drift in large[:_MOST_NAMED]
+    ]
+    if others := [drift.name for drift in large[_MOST_NAMED:]]:
+        message = f"Also changed in {rows}, but relied on less: {first_few(others)}."
+        findings.append(Finding("drift", message, tuple(others)))
+    return findings
+
+
+def measure_drift(
+    db: Database, before: str, after: str, types: Mapping[str, str], *, time: str | None
+) -> list[Drift]:
+    """Compare columns of two SELECTs that have `_row`. Too few rows give no result.
+
+    `time` is the column that orders the earlier rows, if one does.
+    """
+    types = {name: kind for name, kind in types.items() if family_of(kind) != "nested"}
+    rows_after = db.value(f"select count(*) from ({after})")
+    if not types or rows_after < FEWEST_COMPARED_ROWS:
+        return []
+    if (rows_before := db.value(f"select count(*) from ({before})")) < FEWEST_COMPARED_ROWS:
+        return []
+    order = identifiers([time, "_row"] if time else ["_row"])
+    earlier = _sample(db, _BEFORE, before, rows_before, types, order)
+    later = _sample(db, _AFTER, after, rows_after, types, "_row")
+    stretch = rows_after / rows_before if time else 1.0
+
+    drifts = []
+    for (name, kind), old, new in zip(types.items(), earlier, later, strict=True):
+        family = family_of(kind)
+        ordered = family in ("number", "clock")
+        if family == "date" or name == time or (ordered and distance.moves_on(old, new)):
+            # Time passes; all that can go wrong is that the values go missing.
+            old, new = (np.where(np.isnan(values), np.nan, 0.0) for values in (old, new))
+        compared = distance.compare(old, new, ordered=ordered)
+        real = compared.chance < _FALSE_ALARMS / len(types)
+        real = real and compared.distance > _usual_distance(old, stretch, ordered=ordered)
+        change = _change(db, name, kind, compared, old, new) if real else None
+        drifts.append(Drift(name, compared.distance, real, change))
+    db.run(f"drop table {_BEFORE}; drop table {_AFTER}")
+    return drifts
+
+
+def _sample(
+    db: Database, table: str, rows: str, count: int, types: Mapping[str, str], order: str
+) -> list[Floats]:
+    most = max(1000, min(_MOST_ROWS, _MOST_CELLS // len(types)))
+    query = sqltext.load("history/sample", columns=identifiers(types), rows=rows, order=order)
+    db.run(f"create or replace table {table} as {query}", share=most / count)
+    items = [f"{_number(name, kind)} as c{k}" for k, (name, kind) in enumerate(types.items())]
+    return list(db.arrays(f"select {', '.join(items)} from {table} as given").values())
+
+
+def _number(name: str, kind: str) -> str:
+    """Text becomes a hash that a double holds exactly."""
+    value = f"given.{identifier(name)}"
+    if family_of(kind) == "text":
+        return f"if({value} is null, null, hash({value}::varchar) >> 11)::double"
+    return number_sql(value, kind)
+
+
+def _usual_distance(values: Floats, share: float, *, ordered: bool) -> float:
+    """How unlike the whole an earlier stretch of time has been: every July is unlike the year."""
+    rows = max(FEWEST_COMPARED_ROWS, round(share * len(values)))
+    if (count := min(len(values) // rows, _MOST_STRETCHES)) < _FEWEST_STRETCHES:
+        return 0.0
+    starts = np.linspace(0, len(values) - rows, count).astype(int)
+    stretches = (values[start : start + rows] for start in starts)
+    return 0.05 + max(distance.compare(values, s, ordered=ordered).distance for s in stretches)
+
+
+def _change(
+    db: Database, name: str, kind: str, compared: distance.Comparison, old: Floats, new: Floats
+) -> str:
+    gaps = compared.gaps
+    named = gaps[: distance.FIRST_COMMON_BIN + len(compared.common)]
+    # What has grown says more than what it has displaced.
+    place = int(np.argmax(np.maximum(named, -0.8 * named)))
+    if abs(gaps[distance.MISSING_BIN]) >= compared.distance / 2:
+        place = distance.MISSING_BIN
+    elif family_of(kind) in ("number", "clock") and abs(gaps[place]) < 0.6 * compared.distance:
+        return _moved(old, new, clock=family_of(kind) == "clock")
+    if place >= distance.FIRST_COMMON_BIN:
+        value = db.value(
+            f"select min(given.{identifier(name)}::varchar) "
+            f"from (from {_BEFORE} union all from {_AFTER}) as given "
+            f"where {_number(name, kind)} = $number",
+            number=float(compared.common[place - distance.FIRST_COMMON_BIN]),
+        )
+        number = "0" if value == "-0.0" else value.removesuffix(".0")
+        what = repr(value[:60]) if family_of(kind) == "text" else number
+    else:
+        what = "blank" if place == distance.MISSING_BIN else "a value not seen before"
+    was, now = (counts[place] / counts.sum() for counts in (compared.before, compared.after))
+    return f"it is {what} in {now:.0%} of rows, against {was:.0%} before"
+
+
+def _moved(old: Floats, new: Floats, *, clock: bool) -> str:
+    def middle(values: Floats) -> str:
+        ends = np.nanquantile(values, [0.1, 0.9])
+        if clock:
+            return " to ".join(f"{end // 3600:02.0f}:{end % 3600 // 60:02.0f}" for end in ends)
+        return " to ".join(f"{end:,.0f}" if abs(end) >= 1000 else f"{end:.3g}" for end in ends)
+
+    return f"most values are from {middle(new)}, against {middle(old)} before"

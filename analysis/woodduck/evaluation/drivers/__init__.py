@@ -1,0 +1,1 @@
+"""What drives the chosen model: permutation importance, and partial dependence."""

@@ -1,0 +1,157 @@
+"""Refit a selection on the training part, and score it on the holdout."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from itertools import product
+
+import numpy as np
+
+from woodduck.arrays import Floats, Integers
+from woodduck.intervals.calibration import calibrate, start_error_size
+from woodduck.intervals.interval import Calibration
+from woodduck.models.inputs import Rows
+from woodduck.models.model import Blend, Model, predict_all
+from woodduck.models.selection import Selection
+from woodduck.models.trainer import Pending, Trainer
+from woodduck.problem.problem import Problem
+from woodduck.tasks.confidence import Ends, share_interval
+from woodduck.tasks.metric import Metric
+from woodduck.tasks.metrics.amounts import TOTAL_BIAS
+from woodduck.tasks.metrics.classes import ACCURACY, LOG_LOSS
+from woodduck.tasks.scoring import Score, Scorer
+from woodduck.warehouse import Record
+
+# The share of outcomes beyond one end of a 95% interval.
+_ONE_TAIL = 0.025
+
+
+@dataclass(frozen=True)
+class Tested:
+    """The models of the training part, and how they did on the holdout."""
+
+    selection: Selection
+    models: dict[str, Model | Blend]
+    # The holdout, and its positions in the sample.
+    rows: Rows
+    positions: Integers
+    scorer: Scorer
+    predictions: dict[str, Floats]
+    # For amounts.
+    calibration: Calibration | None
+
+    @property
+    def predicted(self) -> Floats:
+        """By the chosen model."""
+        return self.predictions[self.selection.chosen]
+
+    def predict(self, matrix: Floats) -> Floats:
+        return predict_all(self.models, matrix, [self.selection.chosen])[self.selection.chosen]
+
+    def is_close(self, metric: Metric, predicted: Floats) -> bool:
+        """Whether the difference from the chosen model could be chance."""
+        gap = metric.loss(self.scorer, predicted) - metric.loss(self.scorer, self.predicted)
+        return not (gap.interval[0] > 0 or gap.interval[1] < 0)
+
+
+def start_test(
+    problem: Problem, selection: Selection, training: Rows, holdout: Rows, trainer: Trainer
+) -> Pending[Tested]:
+    refits = trainer.start_refits(selection.candidates, training)
+    sizing = None
+    if not problem.task.classifies:
+        sizing = start_error_size(problem, selection, training, trainer)
+
+    def finish() -> Tested:
+        models: dict[str, Model | Blend] = {name: one.model for name, one in refits().items()}
+        models |= {selection.blend_name: selection.blend} if selection.blend else {}
+        predictions = predict_all(models, holdout.matrix, selection.predictions)
+        calibration = (
+            calibrate(problem, selection, sizing(), holdout, predictions) if sizing else None
+        )
+        positions = problem.split.held_out
+        scorer = problem.scorer(positions, selection.threshold)
+        return Tested(selection, models, holdout, positions, scorer, predictions, calibration)
+
+    return finish
+
+
+def metric_records(problem: Problem, tested: Tested) -> list[Record]:
+    """The rows of `metrics`. Validation shows how sure the holdout's scores can be."""
+    split, selection = problem.split, tested.selection
+    validation, folds = (
+        problem.scorer(split.validated, selection.threshold),
+        split.folds[split.validated],
+    )
+    parts = [folds == fold for fold in split.scored if split.name == "time"]
+    periods = [(problem.scorer(split.validated[part], selection.threshold), part) for part in parts]
+    validated, held = [], []
+    metrics = [*problem.task.metrics(), *problem.task.side_metrics]
+    for (model, predicted), metric in product(selection.predictions.items(), metrics):
+        record = partial(_record, problem, model, metric)
+        score = metric.score(validation, predicted)
+        validated.append(record("cv", validation, predicted, score, (), 0.0))
+        earlier = [metric.score(scorer, predicted[part]) for scorer, part in periods]
+        expected = 0.0
+        if not periods and np.isfinite(score.value):
+            expected = score.row_variance * len(predicted) / len(tested.rows)
+        own = tested.predictions[model]
+        score = metric.score(tested.scorer, own)
+        held.append(record("holdout", tested.scorer, own, score, earlier, expected))
+    return [*validated, *held, *_coverage_records(tested)]
+
+
+def coverage(tested: Tested, model: str) -> Score | None:
+    """The share of the holdout's targets that are within a model's prediction intervals."""
+    if not tested.calibration:
+        return None
+    (low, high), actual = tested.calibration.ends[model], tested.rows.target
+    return tested.scorer.as_score(tested.scorer.mean((low <= actual) & (actual <= high)))
+
+
+def _coverage_records(tested: Tested) -> Iterator[Record]:
+    for model in tested.predictions:
+        if share := coverage(tested, model):
+            low, high = share_interval(share, (), 0.0)
+            key = {"model": model, "part": "holdout", "metric": "coverage"}
+            yield key | {"value": share.value, "low": low, "high": high}
+
+
+def _record(
+    problem: Problem,
+    model: str,
+    metric: Metric,
+    part: str,
+    rows: Scorer,
+    predicted: Floats,
+    score: Score,
+    earlier: Sequence[Score],
+    expected_variance: float,
+) -> Record:
+    record: Record = {"model": model, "part": part, "metric": metric.name}
+    is_defined = bool(np.isfinite(score.value))
+    if problem.target.facts.negative and (
+        metric.counts_ratios or (metric == TOTAL_BIAS and not is_defined)
+    ):
+        return record | {"note": "Not applicable: the target has negative values."}
+    if metric.counts_ratios:
+        record["floored"] = int((predicted <= 0 if metric.power else predicted < 0).sum())
+    if not is_defined:
+        return record | {"note": "Not defined: these rows all have the same target."}
+    ends = metric.interval(score, earlier, expected_variance)
+    if problem.task.classifies:
+        ends = _doubting_a_clean_sheet(metric, ends, rows.actual, predicted)
+    return record | {"value": score.value, "low": ends[0], "high": ends[1]}
+
+
+def _doubting_a_clean_sheet(metric: Metric, ends: Ends, actual: Floats, chances: Floats) -> Ends:
+    """Resampling shows no doubt where every row went one way. The exact binomial bound does."""
+    (low, high), sizes = ends, np.bincount(actual.astype(np.intp))
+    # All but these turn on the rows of the rarest class.
+    count = len(actual) if metric in (ACCURACY, LOG_LOSS) else sizes[sizes > 0].min()
+    unseen = 1 - _ONE_TAIL ** (1 / count)
+    if metric.lower_is_better:
+        # That share of rows may be mistakes, each given the chance of one row among these.
+        faultless = (chances.argmax(axis=1) == actual).all()
+        return low, max(high, unseen * np.log(count)) if faultless else high
+    return 1 - unseen if low == 1 else low, unseen if high == 0 else high

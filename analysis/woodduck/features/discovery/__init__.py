@@ -1,0 +1,1 @@
+"""Find combinations of two columns that explain what a quick model gets wrong."""

@@ -1,0 +1,127 @@
+"""Find or write the study's SQL, and run it on the training part."""
+
+import glob
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from woodduck.columns.column import Column, read_columns
+from woodduck.errors import WoodduckError
+from woodduck.features.batch import check_batch
+from woodduck.features.discovery.trial import discover
+from woodduck.features.generation import Generated, Outcome, generate
+from woodduck.features.lineage import trace
+from woodduck.features.lookups import own_specs
+from woodduck.features.lost_lookups import lost_lookups
+from woodduck.features.maker import FeatureMaker
+from woodduck.features.roles import Role
+from woodduck.features.runner import WORK, Learned, StepRunner
+from woodduck.features.specs import FeatureSpec
+from woodduck.features.steps import FEATURES, Step, needed_for, parse_steps
+from woodduck.findings import Finding
+from woodduck.models.trainer import Trainer
+from woodduck.problem.problem import Problem
+from woodduck.settings.loading import read_study_file
+from woodduck.settings.study import Study
+from woodduck.sqltext import identifier
+from woodduck.warehouse import Database
+
+# Target encodings learn the shares of this many of the commonest classes.
+_ENCODED_CLASSES = 4
+_TABLE = "memory.main.training_features"
+
+
+@dataclass(frozen=True)
+class Feature:
+    name: str
+    type: str
+    # The input columns that its SQL reads.
+    sources: tuple[str, ...]
+    spec: FeatureSpec
+    # Why models don't read it.
+    excluded: Role | None = None
+
+
+@dataclass(frozen=True)
+class Draft:
+    """The training part's features, before any is kept from the models."""
+
+    maker: FeatureMaker
+    # None if the study brings its own SQL.
+    generated: Generated | None
+    learned: Learned
+    table: str
+    features: list[Feature]
+    columns: list[Column]
+    findings: list[Finding]
+
+
+def draft_features(
+    db: Database, problem: Problem, roles: Mapping[str, Role], searcher: Trainer | None
+) -> Draft:
+    """Without a `searcher` nothing is fitted, so generated SQL has no discovered features."""
+    study, training = problem.study, problem.split.training
+    own = {file.stem: read_study_file(file) for file in study.step_files}
+    generated = None if own else _generate(problem, roles, searcher)
+    steps = parse_steps(generated.steps if generated else own, target=study.target)
+    if study.folder:
+        _refuse_reading_the_data(steps, study, study.folder)
+    runner = StepRunner(db, steps, study.target, study.folder)
+    maker = FeatureMaker(runner, problem.sample, problem.split.structure, study.whole_batch)
+    learned = maker.learn("memory.training", training)
+    if own and not study.whole_batch:
+        with maker.selecting(training) as rows:
+            check_batch(runner, learned, rows)
+    maker.training_features(learned, training, _TABLE)
+    features = _describe(problem, runner, learned, generated)
+    findings = list(lost_lookups(maker, learned, training, _TABLE)) if own else []
+    return Draft(maker, generated, learned, _TABLE, features, read_columns(db, _TABLE), findings)
+
+
+def _generate(problem: Problem, roles: Mapping[str, Role], searcher: Trainer | None) -> Generated:
+    study, labels = problem.study, problem.task.labels
+    encoded = labels[1:]
+    if len(labels) > 2:
+        counts = np.bincount(problem.task.strata(problem.sample.target[problem.split.training]))
+        encoded = tuple(labels[k] for k in np.argsort(-counts, kind="stable")[:_ENCODED_CLASSES])
+    outcome = Outcome(study.target, study.weight, problem.target.scale is not None, encoded)
+    treatments = [role.treatment for role in roles.values() if role.treatment]
+    discoveries = discover(problem, treatments, searcher) if searcher and not study.models else []
+    return generate(treatments, discoveries, outcome, columns=list(problem.reading.types))
+
+
+def _describe(
+    problem: Problem, runner: StepRunner, learned: Learned, generated: Generated | None
+) -> list[Feature]:
+    db, steps = runner.db, needed_for([FEATURES], runner.steps, learned=True)
+    tables = {
+        step.name: f"{learned.schemas[0] if step.learns else WORK}.{identifier(step.name)}"
+        for step in steps
+    }
+    made = {name: list(db.column_types(table)) for name, table in tables.items()}
+    columns = problem.in_file_order([column.name for column in problem.columns])
+    sources = {name: tuple(behind) for name, behind in trace(steps, columns, made).items()}
+    specs = generated.specs if generated else own_specs(runner, learned, columns, made, sources)
+    types = db.column_types(_TABLE)
+    return [Feature(name, types[name], behind, specs[name]) for name, behind in sources.items()]
+
+
+def _refuse_reading_the_data(steps: list[Step], study: Study, folder: Path) -> None:
+    """Read as a file, the data would bring the target and the holdout into a step."""
+    paths = [path for path in (study.data, study.test) if isinstance(path, Path)]
+    for step in steps:
+        for text in step.files:
+            if _files_named(folder / text) & {
+                file for path in paths for file in _files_named(path)
+            }:
+                raise WoodduckError(
+                    f"{step.file} reads {text}, with its target and held-out rows. "
+                    "Read source, or train.source to learn from the training rows."
+                )
+
+
+def _files_named(path: Path) -> set[Path]:
+    matches = glob.glob(str(path.expanduser()), recursive=True)  # noqa: PTH207
+    return {Path(file).resolve() for file in (str(path), *matches)}

@@ -1,0 +1,289 @@
+"""Give each input column a role, a reason, and a way to become features."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from woodduck import sqltext
+from woodduck.arrays import Floats, Integers, some_of
+from woodduck.columns.association import contrast
+from woodduck.columns.column import SAMPLE, SECONDS_A_DAY, Column, read_columns
+from woodduck.columns.identifiers import (
+    is_numeric_code,
+    may_be_measured,
+    named_like_code,
+    named_like_id,
+    numbers_rows,
+    order_matters,
+    puts_in_order,
+)
+from woodduck.columns.sentinels import find_sentinels
+from woodduck.features.generation import DATE_PARTS, Treatment, words_of
+from woodduck.models.inputs import MOST_LEVELS
+from woodduck.problem.problem import Problem
+from woodduck.sqltext import identifier, identifiers
+from woodduck.warehouse import Database
+from woodduck.warehouse.types import family_of, spelled_together
+
+# Above this many levels, a category also gets a learned encoding.
+_MANY_LEVELS = 60
+_MOST_WORDS = 15
+_TEXT_ROWS = 20_000
+# Two choices make at most four different answers, which serve as well as levels.
+_FEWEST_LISTS = 5
+# A question offers no more choices than this.
+_MOST_CHOICES = 30
+# With fewer amounts than this, their order adds nothing to their levels.
+_FEWEST_AMOUNTS = 3
+_LIKE_A_COUNTER = "its values look like row numbers, so it may only tell how the file was ordered"
+
+
+@dataclass(frozen=True)
+class Role:
+    role: str
+    reason: str
+    # None if the column stays out of the models.
+    treatment: Treatment | None = None
+    # Why the column is a suspect though it stays, as a clause.
+    suspect: str | None = None
+
+    @property
+    def sentinels(self) -> tuple[float, ...]:
+        return self.treatment.sentinels if self.treatment else ()
+
+
+DROPPED = Role("unused", "The study drops it.")
+UNCALCULATED = Role("unused", "Its formulas were never calculated.")
+NOT_READ = Role("unused", "No feature is made from it.")
+
+
+def find_roles(db: Database, problem: Problem) -> dict[str, Role]:
+    """What each column is, judged on the training part alone, and leaks aside."""
+    study, training = problem.study, problem.split.training
+    with problem.sample.listing(db, training) as listed:
+        row_ids = problem.sample.row_ids[training]
+        finder = RoleFinder(db, SAMPLE, listed, row_ids, problem.outcome(training))
+        roles = {
+            column.name: finder.role_of(
+                column.take(training),
+                kept=column.name in study.keep,
+                orders_split=column.name == problem.split.time_column,
+            )
+            for column in problem.columns
+        }
+    for finding in problem.reading.findings:
+        if finding.kind == "uncalculated":
+            roles |= dict.fromkeys(roles.keys() & finding.columns, UNCALCULATED)
+    return roles
+
+
+def unreadable_role(column: Column) -> Role:
+    return Role("unused", f"Models can't read {column.type} values; feature SQL can.")
+
+
+class RoleFinder:
+    """Looks only at the training rows, `row_ids`: those of `table` that `subset` lists."""
+
+    def __init__(
+        self, db: Database, table: str, subset: str, row_ids: Integers, outcome: Floats
+    ) -> None:
+        self._db = db
+        self._table = table
+        self._subset = subset
+        self._row_ids = row_ids
+        self._outcome = outcome
+
+    def role_of(self, column: Column, *, kept: bool, orders_split: bool) -> Role:
+        """`kept` overrides the finding that a column is an identifier, or has sentinels."""
+        role = self._role_of(column, kept=kept, orders_split=orders_split)
+        is_amount = role.role == "number" and role.treatment and not (kept or orders_split)
+        if not role.treatment or not is_amount or not (codes := find_sentinels(column.values)):
+            return role
+        reason = role.reason.replace("Used as it is.", "Used as a number.")
+        reason += f" Where it holds {spelled_together(codes)}, a flag stands in for it."
+        return replace(role, reason=reason, treatment=replace(role.treatment, sentinels=codes))
+
+    def _role_of(self, column: Column, *, kept: bool, orders_split: bool) -> Role:
+        if column.family == "nested":
+            return unreadable_role(column)
+        if not len(column.distinct):
+            return Role("unused", "It is blank in every training row.")
+        if len(column.distinct) == 1 and not column.missing.any():
+            value = self._db.value(
+                f"select {identifier(column.name)}::varchar from {self._rows(column.name)} limit 1"
+            )
+            return Role("unused", f"It is constant: {value[:80]} in every training row.")
+        if column.family == "text":
+            return self._text(column, kept=kept)
+        if column.family in ("date", "clock"):
+            return self._date(column, orders_split=orders_split)
+        if not kept and not orders_split and (reason := numbers_rows(column)):
+            return self._counter(column, reason)
+        if not kept and is_numeric_code(column, self._outcome):
+            return self._code(column, orders_split=orders_split)
+        flag = self._missing_matters(column)
+        reason = "It has two values." if len(column.distinct) == 2 else "Used as it is."
+        reason += " Being blank says something too." if flag else ""
+        return Role("number", reason, Treatment(column.name, flag_missing=flag))
+
+    def _rows(self, *names: str) -> str:
+        """A `*` would make each column's query cost as much to plan as the table is wide."""
+        items = identifiers(["_row", *names])
+        return f"(select {items} from {self._table} semi join {self._subset} using (_row))"
+
+    def _missing_matters(self, column: Column) -> bool:
+        return column.missing.sum() >= 5 and contrast(column.missing, self._outcome) > 3
+
+    def _counter(self, column: Column, reason: str) -> Role:
+        if not may_be_measured(column, self._outcome) or self._follows_a_date(column):
+            return Role("identifier", reason)
+        reason = "Its values look like row numbers, but it predicts the target, so it stays."
+        return Role("number", reason, Treatment(column.name), suspect=_LIKE_A_COUNTER)
+
+    def _follows_a_date(self, column: Column) -> bool:
+        """A counter in a file that is sorted by date only says the date again."""
+        types = self._db.column_types(self._table)
+        names = [name for name, kind in types.items() if family_of(kind) == "date"]
+        dates = read_columns(self._db, self._rows(*names))
+        return any(
+            len(date.distinct) > len(date.values) ** 0.5 and puts_in_order(column, date.values)
+            for date in dates
+        )
+
+    def _code(self, column: Column, *, orders_split: bool) -> Role:
+        levels = self._as_levels(column)
+        if named_like_code(column.name):
+            treatment = replace(levels, itself="as_text" if levels.itself else None)
+            return Role("category", _level_reason(levels, "Its numbers are codes."), treatment)
+        if orders_split:
+            # Later rows have values that training never saw.
+            return Role("number", "Used as it is.", Treatment(column.name))
+        return Role(
+            "number" if order_matters(column, self._outcome) else "category",
+            "Read both as a number and as a category, since each value has a usual target of "
+            "its own.",
+            replace(levels, itself="as_is", also_level=bool(levels.itself)),
+        )
+
+    def _text(self, column: Column, *, kept: bool) -> Role:
+        levels, rows = len(column.distinct), len(column.present)
+        if choices := self._choices(column):
+            reason = f"A list of choices: a flag for each of its {len(choices)}."
+            return Role("category", reason, replace(self._as_levels(column), words=choices))
+        if levels <= min(_MANY_LEVELS, rows / 2) or levels < 5:
+            return self._category(column)
+        [(words, wordings)] = self._db.rows(
+            sqltext.load(
+                "features/wording", column=identifier(column.name), rows=self._rows(column.name)
+            )
+        )
+        mostly_unique = levels > 0.9 * rows
+        # "INV 00012" and "INV 00013" differ by their number alone.
+        is_code = named_like_id(column.name) or (words <= 3 and wordings <= 5)
+        if words >= 2 and not is_code:
+            return self._worded(column, "text" if words >= 4 or levels > rows / 2 else "category")
+        if mostly_unique and not kept and rows > len(column.values) / 2:
+            return Role("identifier", "It is different in nearly every row, like an id.")
+        return self._category(column)
+
+    def _choices(self, column: Column) -> tuple[str, ...]:
+        """The items of answers such as "1,3" or "TV; Social media", if the column holds those."""
+        if column.type != "VARCHAR" or len(column.distinct) < _FEWEST_LISTS:
+            return ()
+        query = sqltext.load(
+            "features/choices",
+            column=identifier(column.name),
+            item=words_of("item"),
+            rows=self._rows(column.name),
+        )
+        found = self._db.rows(query, most=_MOST_CHOICES + 1, sample=_TEXT_ROWS)
+        # In "Paris, France" each part keeps its place; a choice comes first in one list only.
+        moving = sum(moves for _, moves in found)
+        is_list = len(found) <= _MOST_CHOICES and moving >= max(2, len(found) / 2)
+        return tuple(item for item, _ in found) if is_list else ()
+
+    def _worded(self, column: Column, role: str) -> Role:
+        """Words describe a new value, and one that repeats has a usual target of its own."""
+        found = self._telling_words(column)
+        reason = "Text: its length" + (f" and {len(found)} common words." if found else ".")
+        if len(column.distinct) > 0.9 * len(column.present):
+            return Role(role, reason, Treatment(column.name, None, words=found))
+        treatment = replace(self._as_levels(column), encode=True, words=found)
+        if len(column.distinct) > len(column.present) / 2:
+            treatment = replace(treatment, itself=None)
+        reason += " As values repeat, it is read as a category too."
+        return self._with_quantity(column, role, reason, treatment)
+
+    def _category(self, column: Column) -> Role:
+        treatment = self._as_levels(column)
+        reason = _level_reason(treatment, "Each value is a level.")
+        return self._with_quantity(column, "category", reason, treatment)
+
+    def _as_levels(self, column: Column) -> Treatment:
+        if len(column.distinct) <= _MANY_LEVELS:
+            return Treatment(column.name)
+        counts = np.sort(np.bincount(column.codes[~column.missing]))[::-1][:MOST_LEVELS]
+        # Levels are worth telling apart one by one only if most rows are in sizeable ones.
+        direct = counts[counts >= 20].sum() > len(column.present) / 2
+        flag = not direct and self._missing_matters(column)
+        return Treatment(column.name, "as_is" if direct else None, flag, encode=True)
+
+    def _with_quantity(self, column: Column, role: str, reason: str, treatment: Treatment) -> Role:
+        """Where most values are amounts of one unit, such as "1248 CC", read the amount too."""
+        if column.type == "VARCHAR" and len(column.distinct) >= _FEWEST_AMOUNTS:
+            name = identifier(column.name)
+            query = sqltext.load("features/usual_unit", column=name, rows=self._rows(column.name))
+            for unit, rows, amounts in self._db.rows(query):
+                if rows > len(column.present) / 2 and amounts >= _FEWEST_AMOUNTS:
+                    reason += " The number that it opens with is read too."
+                    treatment = replace(treatment, unit=unit)
+        return Role(role, reason, treatment)
+
+    def _date(self, column: Column, *, orders_split: bool) -> Role:
+        name = identifier(column.name)
+        parts = list(DATE_PARTS)
+        if column.family == "clock":
+            parts = []
+        days = np.ptp(column.distinct) / SECONDS_A_DAY
+        if parts:
+            tests = ", ".join(f"count(distinct {DATE_PARTS[part].format(name)})" for part in parts)
+            [counts] = self._db.rows(f"select {tests} from {self._rows(column.name)}")
+            parts = [part for part, count in zip(parts, counts, strict=True) if count > 1]
+        # A cycle must have come round for its position to say more than the date does.
+        needs = {
+            "year": 3 * 365,
+            "month": (2 if orders_split else 1) * 365,
+            "day": 60,
+            "weekday": 14,
+        }
+        parts = [part for part in parts if days >= needs.get(part, 0)]
+        # Days with many rows each have their own level, unless the model is for later days.
+        encode = not orders_split and _MANY_LEVELS < len(column.distinct) <= len(column.present) / 5
+        flag = self._missing_matters(column)
+        reason = "A time of day." if column.family == "clock" else "A date: its trend"
+        if column.family == "date":
+            reason += "".join(f", {part}" for part in parts) + "."
+        return Role("date", reason, Treatment(column.name, "as_is", flag, tuple(parts), encode))
+
+    def _telling_words(self, column: Column) -> tuple[str, ...]:
+        """The commonest words, and the common words that go with the target."""
+        places = some_of(len(self._row_ids), _TEXT_ROWS)
+        with self._db.registered("text_rows", {"_row": self._row_ids[places], "place": places}):
+            found = self._db.rows(
+                sqltext.load(
+                    "features/common_words",
+                    words=words_of(column.name),
+                    rows=self._rows(column.name),
+                ),
+                fewest=max(5, len(places) // 200),
+            )
+        outcome = self._outcome[places] - self._outcome[places].mean(axis=0)
+        strengths = {word: contrast(np.isin(places, holders), outcome) for word, holders in found}
+        telling = sorted((w for w in strengths if strengths[w] > 3), key=lambda w: -strengths[w])
+        common = [word for word, holders in found if 0.03 < len(holders) / len(places) < 0.97][:6]
+        return tuple(dict.fromkeys(telling + common))[:_MOST_WORDS]
+
+
+def _level_reason(treatment: Treatment, if_few: str) -> str:
+    many = "Each of its many values is described by how common it is and its usual target."
+    return many if treatment.encode else if_few

@@ -1,0 +1,1 @@
+"""Conformal prediction intervals, which widen where larger errors are expected."""

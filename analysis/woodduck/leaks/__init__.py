@@ -1,0 +1,1 @@
+"""Find the columns that give the target away, and keep them from the models."""

@@ -1,0 +1,234 @@
+"""Decide which features models may read. Generated and hand-written SQL pass the same checks."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from woodduck.columns.column import Column
+from woodduck.errors import WoodduckError
+from woodduck.features.draft import Draft, Feature
+from woodduck.features.feature_set import Screened
+from woodduck.features.roles import DROPPED, NOT_READ, Role, unreadable_role
+from woodduck.findings import Finding
+from woodduck.leaks.identities import Leak
+from woodduck.leaks.restatements import find_leaks
+from woodduck.leaks.suspects import find_suspects
+from woodduck.problem.problem import Problem
+from woodduck.sources import describe
+from woodduck.warehouse.types import family_of, spelled_together
+from woodduck.wording.prose import listed
+
+# A feature of an identifier is still one, if it has this many values for each row.
+_MOSTLY_UNIQUE = 0.9
+
+
+@dataclass(frozen=True)
+class Roles:
+    # What each column is, leaks aside.
+    found: dict[str, Role]
+    # The columns that no feature may be made from, whatever the SQL says.
+    barred: dict[str, Role]
+    leaks: list[Leak]
+    kept: Collection[str]
+
+    def leaking(self, available: Collection[str]) -> dict[str, Role]:
+        """The columns to exclude. With one of its parts out of reach, an identity is no leak."""
+        return {
+            name: leak_role(leak)
+            for leak in self.leaks
+            if leak.certain and set(leak.columns) <= set(available)
+            for name in leak.columns
+            if name not in self.kept
+        }
+
+    def automatic(self) -> dict[str, Role]:
+        return self.found | self.leaking(self.found.keys() - self.barred.keys()) | self.barred
+
+
+def bar_leaks(problem: Problem, found: dict[str, Role]) -> Roles:
+    """Search the input columns for leaks, and set aside those that have another job."""
+    study = problem.study
+    barred = dict.fromkeys(problem.lacking, Role("unused", "The rows to predict don't have it."))
+    barred |= dict.fromkeys(study.drop, DROPPED)
+    for name, role in [
+        (study.weight, Role("weight", "It weights the rows.")),
+        (study.exposure, Role("exposure", "The predicted rate is multiplied by it.")),
+        (
+            problem.split.group_column,
+            Role("group", "It names the groups that the split keeps whole."),
+        ),
+    ]:
+        if name and name not in study.keep:
+            barred[name] = role
+    columns = [column.take(problem.split.training) for column in problem.columns]
+    roles = Roles(found, barred, find_leaks(columns, _target_column(problem)), study.keep)
+    # That they give the answer away is why new rows lack them, and the better reason.
+    return replace(roles, barred=barred | roles.leaking(problem.lacking))
+
+
+def screen(problem: Problem, roles: Roles, draft: Draft) -> Screened:
+    """Exclude what is made from barred or leaking columns, then what leaks as a feature."""
+    sources = {feature.name: feature.sources for feature in draft.features}
+    barred, leaks = _barred_from(problem, roles, draft.features)
+    excluded = {
+        column.name: role
+        for column in draft.columns
+        if (role := _exclusion(problem, roles, barred, column, sources[column.name]))
+    }
+    remaining = [column for column in draft.columns if column.name not in excluded]
+    uncovered = _leaking_features(problem, remaining, sources)
+    # woodduck's own features hide nothing. If they give the target, the user's columns do.
+    if not draft.generated:
+        excluded |= {name: leak_role(leak) for leak in uncovered for name in leak.columns}
+        remaining = [column for column in remaining if column.name not in excluded]
+        leaks, uncovered = leaks + uncovered, []
+    features = [replace(one, excluded=excluded.get(one.name)) for one in draft.features]
+    final = _final_roles(problem, roles, features, generated=draft.generated is not None)
+    if not remaining:
+        _refuse_no_features(final, excluded)
+    suspects = find_suspects(problem, remaining, sources, roles.found, roles.leaks, uncovered)
+    findings = [*_findings(problem, leaks, final), *draft.findings]
+    return Screened(features, final, roles.barred.keys() | _leaks_among(final), suspects, findings)
+
+
+def _target_column(problem: Problem) -> Column:
+    """The training part's target. Classes that are numbers can be a sum too."""
+    values, target = problem.sample.target[problem.split.training], problem.target
+    if family_of(target.type) != "number":
+        return target.column(values)
+    if labels := target.task.labels:
+        values = np.array(labels, dtype=float)[target.task.strata(values)]
+    return Column(target.name, "DOUBLE", values)
+
+
+def _leaks_among(roles: Mapping[str, Role]) -> set[str]:
+    return {name for name, role in roles.items() if role.role == "leak"}
+
+
+def _barred_from(
+    problem: Problem, roles: Roles, features: Sequence[Feature]
+) -> tuple[dict[str, Role], list[Leak]]:
+    """Return the columns that these features may not read, and the leaks that are left out."""
+    usable = {name for feature in features for name in feature.sources} - roles.barred.keys()
+    # Where features look at other rows, yesterday's part of a sum is an honest predictor.
+    leaking = {} if problem.study.whole_batch else roles.leaking(usable)
+    left_out = _leaks_among(roles.automatic()) - usable | leaking.keys()
+    leaks = [leak for leak in roles.leaks if leak.certain and left_out & set(leak.columns)]
+    return leaking | roles.barred, leaks
+
+
+def _exclusion(
+    problem: Problem,
+    roles: Roles,
+    barred: Mapping[str, Role],
+    feature: Column,
+    sources: Sequence[str],
+) -> Role | None:
+    if problem.study.whole_batch:
+        # In `lag(x) over (partition by customer)`, the group only says which rows to look at.
+        sources = [name for name in sources if name != problem.split.group_column] or sources
+    for name in (name for name in sources if name in barred):
+        made = Role(barred[name].role, f"It is made from {name}. {barred[name].reason}")
+        return barred[name] if name == feature.name else made
+    if feature.family == "nested":
+        return unreadable_role(feature)
+    if len(sources) == 1 and (role := roles.found[sources[0]]).role == "identifier":
+        still_unique = len(feature.distinct) > _MOSTLY_UNIQUE * len(feature.present)
+        return role if still_unique and feature.family != "date" else None
+    return None
+
+
+def _leaking_features(
+    problem: Problem, features: Sequence[Column], sources: Mapping[str, Sequence[str]]
+) -> list[Leak]:
+    blanks = {column.name: column.missing[problem.split.training] for column in problem.columns}
+
+    def is_exempt(feature: Column) -> bool:
+        """Being blank makes a column a suspect at most, however well that tells the target."""
+        behind = sources[feature.name]
+        is_kept = bool({feature.name, *behind} & set(problem.study.keep))
+        return is_kept or any(np.array_equal(feature.values, blanks[name]) for name in behind)
+
+    found = find_leaks([one for one in features if not is_exempt(one)], _target_column(problem))
+    return [leak for leak in found if leak.certain]
+
+
+def _final_roles(
+    problem: Problem, roles: Roles, features: Sequence[Feature], *, generated: bool
+) -> dict[str, Role]:
+    made, stopped = defaultdict(list), {}
+    for feature in features:
+        if not feature.excluded:
+            for name in feature.sources:
+                made[name].append(feature.name)
+        elif len(feature.sources) == 1:
+            stopped[feature.sources[0]] = feature.excluded
+    final = roles.automatic()
+    for name, found in roles.found.items():
+        if name in made:
+            role = found.role if found.treatment else "category"
+            final[name] = found if generated else Role(role, _made_into(name, made[name]))
+        elif final[name].treatment:
+            final[name] = stopped.get(name, NOT_READ)
+    return {name: final[name] for name in problem.in_file_order(final)}
+
+
+def _findings(
+    problem: Problem, leaks: Sequence[Leak], roles: Mapping[str, Role]
+) -> Iterator[Finding]:
+    for leak in leaks:
+        names = tuple(problem.in_file_order(leak.columns))
+        yield Finding("leak", _leak_message(replace(leak, columns=names)), names, warning=True)
+    yield from _flagged_sentinels(roles)
+    if lacking := problem.lacking:
+        file = describe(problem.study.predict)
+        message = f"Left out of the models, as {file} doesn't have them: {', '.join(lacking)}."
+        yield Finding("not_in_predict", message, tuple(lacking))
+
+
+def leak_role(leak: Leak) -> Role:
+    return Role("leak", f"It gives the answer away: {leak.identity}.")
+
+
+def _leak_message(leak: Leak) -> str:
+    names = listed(leak.columns, most=len(leak.columns))
+    if len(leak.columns) == 1:
+        return f"{names} is left out, as it gives the answer away: {leak.identity}."
+    return f"{names} are left out, as together they give the answer away: {leak.identity}."
+
+
+def _flagged_sentinels(roles: Mapping[str, Role]) -> list[Finding]:
+    """A code in a feature may be a real top value, so this doesn't say what it means."""
+    holders = defaultdict(list)
+    for name, role in roles.items():
+        if role.sentinels:
+            holders[spelled_together(role.sentinels)].append(name)
+    return [
+        Finding(
+            "sentinel",
+            f"In {listed(names)}, the value {codes} repeats far outside all others, as a code or a "
+            "cap would. Models read it as a flag, not as an amount. To have it read as an amount, "
+            "name the column with --keep.",
+            tuple(names),
+        )
+        for codes, names in holders.items()
+    ]
+
+
+def _made_into(column: str, features: Sequence[str]) -> str:
+    if list(features) == [column]:
+        return "Read by the study's SQL."
+    more = f" and {len(features) - 4} more" if len(features) > 4 else ""
+    return f"Made into {', '.join(features[:4])}{more}."
+
+
+def _refuse_no_features(roles: Mapping[str, Role], excluded: Mapping[str, Role]) -> None:
+    reasons = [f"\n  {name}: {role.reason}" for name, role in {**excluded, **roles}.items()]
+    advice = "Add other columns"
+    if any(role.role in ("identifier", "leak") for role in roles.values()):
+        advice += ", or keep an id or a leak with --keep COL"
+    if DROPPED in roles.values():
+        advice += ", or --drop fewer"
+    raise WoodduckError(f"No column is left to predict from.{''.join(reasons[:30])}\n{advice}.")

@@ -1,0 +1,140 @@
+"""Linear models: prepare their terms, tune their penalty, and read their coefficients back."""
+
+import copy
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any, ClassVar
+
+import numpy as np
+
+from woodduck.arrays import Floats
+from woodduck.models.backends.scikit import ScikitBackend, link_of
+from woodduck.models.candidates import Candidate, Job
+from woodduck.models.inputs import Input, Rows
+from woodduck.models.model import Model
+from woodduck.models.terms import MISSING_NUMBER, NUMBER, Terms
+
+_MOST_TERMS = 600
+# A class with less of the weight than this could hide in a tail, or under the solver's tolerance.
+_RARE_SHARE = 0.01
+_Term = tuple[int, float, float, float]
+
+
+class LinearDesign:
+    """A listed model gets one-hot categories and filled blanks; woodduck's own is also scaled."""
+
+    def __init__(self, job: Job) -> None:
+        candidate, rows, columns, inputs = job.candidate, job.rows, job.columns, job.rows.inputs
+        self.columns, self._prepared = columns, candidate.prepared
+        self.params: dict[str, Any] = {}
+        self._rare = np.zeros(len(rows), dtype=bool)
+        if job.task.classifies and self._prepared:
+            classes = rows.target.astype(np.intp)
+            totals = np.bincount(classes, rows.weight)
+            shares = (totals / totals.sum())[classes]
+            self._rare = shares < _RARE_SHARE
+            self.params["tol"] = candidate.params["tol"] * min(1.0, shares.min() / _RARE_SHARE) ** 2
+        # Wide tables get fewer bends and levels, as the cost grows with the square of the terms.
+        self._share = max(2, _MOST_TERMS // max(1, len(columns)))
+        found = [
+            (column, *term)
+            for column in columns
+            for term in self._terms_of(inputs[column], rows.matrix[:, column])
+        ]
+        column, code, fill, low, high = np.array(found).reshape(-1, 5).T
+        self._terms = Terms(column.astype(np.int64), code.astype(np.int64), fill, low, high)
+        values = self._terms.values(rows.at_most(20_000).matrix)
+        self._spread = values.std(axis=0)
+        self._centre = np.zeros(len(found))
+        self._scale = np.ones(len(found))
+        if self._prepared:
+            self._centre = values.mean(axis=0)
+            self._scale = self._scales()
+
+    def values(self, matrix: Floats) -> Floats:
+        values = self._terms.values(matrix)
+        values -= self._centre
+        values /= self._scale
+        return values
+
+    def model(self, estimator: Any) -> Model:
+        coefficients = np.atleast_2d(estimator.coef_).T / self._scale[:, None]
+        intercept = np.atleast_1d(estimator.intercept_) - self._centre @ coefficients
+        terms = replace(self._terms, coefficients=coefficients, spread=self._spread)
+        return Model(intercept, link_of(estimator, len(intercept)), terms=terms)
+
+    def _terms_of(self, column: Input, values: Floats) -> Iterator[_Term]:
+        if column.is_category:
+            counts = np.bincount(values.astype(np.intp))
+            codes = np.flatnonzero(counts)
+            if self._prepared:
+                codes = np.sort(codes[np.argsort(-counts[codes], kind="stable")][: 3 * self._share])
+            yield from ((int(code), np.nan, -np.inf, np.inf) for code in codes)
+            return
+        present = values[~np.isnan(values)]
+        fill = float(np.median(present))
+        if not self._prepared:
+            yield NUMBER, fill, -np.inf, np.inf
+            return
+        if len(present) < len(values):
+            yield MISSING_NUMBER, np.nan, -np.inf, np.inf
+        # One wild value in new rows must not give a wild prediction.
+        low, high = np.quantile(present, [0.002, 0.998], method="nearest")
+        if low == high:
+            low, high = present.min(), present.max()
+        if len(rare := values[self._rare & ~np.isnan(values)]):
+            middle = float(np.median(rare))
+            low, high = min(low, middle), max(high, middle)
+        # A trend goes on past its training rows, for as long again.
+        yield NUMBER, fill, low, high + (high - low) * column.trend
+        bends = 0 if column.trend else min(5, self._share - 2, len(values) // 100)
+        knots = np.quantile(present, np.arange(1, bends + 1) / (bends + 1), method="nearest")
+        yield from ((NUMBER, fill, knot, high) for knot in np.unique(knots) if low < knot < high)
+
+    def _scales(self) -> Floats:
+        """Scale all of a number's terms by its own spread, so that bends are shrunk the most."""
+        terms, scale = self._terms, np.ones(len(self._spread))
+        numbers = np.flatnonzero(terms.code == NUMBER)
+        _, first, which = np.unique(terms.input[numbers], return_index=True, return_inverse=True)
+        scale[numbers] = self._spread[numbers[first]][which]
+        return np.where(scale > 0, scale, 1.0)
+
+
+class Linear(ScikitBackend[LinearDesign]):
+    def prepare(self, job: Job) -> LinearDesign:
+        return LinearDesign(job)
+
+    def params(self, job: Job, design: LinearDesign) -> dict[str, Any]:
+        return design.params
+
+    def extract(self, estimator: Any, design: LinearDesign) -> Model:
+        return design.model(estimator)
+
+    def describe(self, candidate: Candidate) -> str:
+        return f"{self.words}, with slopes that can change" if candidate.prepared else self.words
+
+    def tune(self, estimator: Any, job: Job, rows: Rows, validation: Rows) -> tuple[Any, float]:
+        """Follow the regularisation path until validation gets worse."""
+        candidate, actual = job.candidate, validation.target
+        metric = replace(job.task.plain_loss, power=candidate.power)
+        if self.classifies:
+            actual = np.searchsorted(np.unique(rows.target), actual).astype(float)
+        best, least = (estimator, candidate.path[0]), np.inf
+        for value in candidate.path:
+            estimator.set_params(**{str(candidate.tuned): value})
+            estimator.fit(rows.matrix, rows.target, sample_weight=rows.weight)
+            predicted = job.task.own_output(self.outputs(estimator, validation.matrix), actual)
+            loss = np.average(metric.row_losses(actual, predicted), weights=validation.weight)
+            if loss >= least:
+                break
+            best, least = (copy.deepcopy(estimator), value), loss
+        return best
+
+
+class GeneralisedLinear(Linear):
+    # The default solver stalls on features of unlike sizes, and a listed model's aren't scaled.
+    defaults: ClassVar = {"solver": "newton-cholesky"}
+
+
+class Logistic(Linear):
+    defaults: ClassVar = {"max_iter": 1000}

@@ -1,0 +1,136 @@
+"""Prepare the columns that scikit-learn's trees split on, and map their splits back to inputs."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from woodduck.arrays import Array, Floats
+from woodduck.models.candidates import Job
+from woodduck.models.inputs import CODES, MISSING, Rows
+from woodduck.models.trees import Trees
+from woodduck.tasks.task import Task
+
+
+@dataclass(frozen=True)
+class _DesignColumn:
+    input: int
+    # A category: the number that stands for each code.
+    by_code: Floats | None = None
+    # A category that the estimator regroups itself.
+    native: bool = False
+    # A number that is replaced by its bin: the upper edge of each bin but the last.
+    edges: Floats | None = None
+    fill: float | None = None
+
+
+class TreeDesign:
+    def __init__(
+        self, job: Job, *, binned: bool, regroups: bool = False, fills_blanks: bool = False
+    ) -> None:
+        """Numbers may be `binned` here. An estimator that `regroups` levels gets their codes."""
+        candidate, rows, inputs = job.candidate, job.rows, job.rows.inputs
+        self._bins = candidate.params.get("max_bins", 255) if binned else None
+        self._fills_blanks = fills_blanks
+        self._columns: list[_DesignColumn] = []
+        one_hot = set(candidate.one_hot) - set(candidate.regrouped)
+        for column in job.columns:
+            values = rows.matrix[:, column]
+            if not inputs[column].is_category:
+                self._columns.append(self._number(column, values))
+            elif inputs[column].feature in one_hot:
+                marks = np.eye(CODES)[np.unique(values).astype(np.intp)]
+                self._columns += [_DesignColumn(column, mark) for mark in marks]
+            elif regroups:
+                self._columns.append(_DesignColumn(column, np.arange(float(CODES)), native=True))
+            else:
+                ranks = _ranks(values.astype(np.intp), inputs[column].codes, rows, job.task)
+                self._columns.append(_DesignColumn(column, ranks))
+        # scikit-learn moves these to the front, and counts interaction_cst's positions after that.
+        self._columns.sort(key=lambda column: not column.native)
+
+    @property
+    def columns(self) -> list[int]:
+        """The input behind each column."""
+        return [column.input for column in self._columns]
+
+    @property
+    def native(self) -> list[bool]:
+        return [column.native for column in self._columns]
+
+    def values(self, matrix: Floats) -> Floats:
+        design = np.empty((len(matrix), len(self._columns)), order="F")
+        for place, column in enumerate(self._columns):
+            values = matrix[:, column.input]
+            if column.by_code is not None:
+                values = column.by_code[values.astype(np.intp)]
+            elif column.edges is not None:
+                values = np.where(np.isnan(values), np.nan, np.searchsorted(column.edges, values))
+            elif column.fill is not None:
+                values = np.where(np.isnan(values), column.fill, values)
+            design[:, place] = values
+        return design
+
+    def _number(self, column: int, values: Floats) -> _DesignColumn:
+        present = values[~np.isnan(values)]
+        if self._bins:
+            return _DesignColumn(column, edges=_edges(present, self._bins))
+        return _DesignColumn(column, fill=float(np.median(present)) if self._fills_blanks else None)
+
+    def to_inputs(self, trees: Trees) -> Trees:
+        """Rewrite splits on design columns as splits on the inputs behind them."""
+        code_sets = [trees.code_sets]
+        order = np.argsort(trees.input, kind="stable")
+        starts = np.searchsorted(trees.input[order], np.arange(len(self._columns) + 1))
+        for place, column in enumerate(self._columns):
+            nodes = order[starts[place] : starts[place + 1]]
+            trees.input[nodes] = column.input
+            if column.by_code is not None and not column.native:
+                steps, which = np.unique(np.floor(trees.cut[nodes]), return_inverse=True)
+                trees.code_set[nodes] = sum(map(len, code_sets)) + which
+                code_sets.append(column.by_code <= steps[:, None])
+            elif column.edges is not None:
+                edges = np.append(column.edges, np.inf)
+                bins = np.minimum(trees.cut[nodes], len(edges) - 1).astype(np.intp)
+                trees.threshold[nodes] = trees.cut[nodes] = edges[bins]
+            elif column.fill is not None:
+                trees.missing_left[nodes] = column.fill <= trees.cut[nodes]
+        trees.code_sets = np.concatenate(code_sets)
+        categories = trees.code_set >= 0
+        trees.threshold[categories] = trees.cut[categories] = np.nan
+        trees.missing_left[categories] = trees.code_sets[trees.code_set[categories], MISSING]
+        return trees
+
+
+def _edges(values: Floats, bins: int) -> Floats:
+    """Cut between neighbouring values, into bins of about equal counts that narrow in the tails."""
+    distinct, counts = np.unique(values, return_counts=True)
+    after = np.arange(len(distinct) - 1)
+    if len(distinct) > bins:
+        # One very common value, such as 0, must not use up the bins.
+        sizes = np.minimum(counts, max(1, 2 * len(values) // bins))
+        # A share of the bins goes by width, lest a long tail end up in a single one.
+        widths = np.sqrt(np.diff(distinct, append=distinct[-1]) * sizes)
+        widths = np.minimum(widths / widths.sum(), 1 / bins)
+        reached = np.cumsum(0.5 * sizes / sizes.sum() + widths)
+        after = np.unique(np.searchsorted(reached, np.arange(1, bins) * reached[-1] / bins))
+        after = after[after < len(distinct) - 1]
+    return distinct[after] / 2 + distinct[after + 1] / 2
+
+
+def _ranks(codes: Array, count: int, rows: Rows, task: Task) -> Floats:
+    """Order a category's levels so that one cut can part those with high and low targets."""
+    weight = np.ones(len(codes)) if rows.weight is None else rows.weight / rows.weight.mean()
+    sizes = np.bincount(codes, weight, count)
+    if task.classifies:
+        classes = int(rows.target.max()) + 1
+        cells = codes * classes + rows.target.astype(np.intp)
+        sums = np.bincount(cells, weight, count * classes).reshape(count, classes)
+    else:
+        sums = np.bincount(codes, weight * rows.target, count)[:, None]
+    # Shrinking puts rare and unseen levels in the middle.
+    shifts = (sums - sizes[:, None] * sums.sum(axis=0) / sizes.sum()) / (sizes[:, None] + 3)
+    direction = np.linalg.svd(shifts * np.sqrt(sizes)[:, None], full_matrices=False)[2][0]
+    scores = shifts @ (direction if direction[-1] >= 0 else -direction)
+    ranks = np.zeros(CODES)
+    ranks[:count] = np.unique(scores, return_inverse=True)[1]
+    return ranks

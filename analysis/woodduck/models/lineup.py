@@ -1,0 +1,265 @@
+"""Which models a run tries, where its study lists none."""
+
+import time
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from typing import Any
+
+from woodduck.models.backends import BACKENDS, backend_for
+from woodduck.models.backends.naive import REPEATING
+from woodduck.models.candidates import BASELINE, Candidate, Guess
+from woodduck.models.inputs import Rows
+from woodduck.problem.problem import Problem
+from woodduck.runs.workers import Workers
+from woodduck.tasks.metric import Metric
+from woodduck.tasks.regression import SKEWED
+from woodduck.tasks.scale import MEDIAN, Transform
+from woodduck.tasks.task import Task
+
+_SMALL_ROWS = 5000
+_MANY_CLASSES = 8
+_MANY_INPUTS = 150
+# Under a time limit: the share of what is left that goes to fits, the time kept for the report,
+# and what the two refits, with more rows and rounds, cost in validation fits.
+_FITTING_SHARE, _REPORT_SECONDS, _REFITS = 0.7, 2.0, 4.5
+
+
+@dataclass(frozen=True)
+class Shape:
+    """What the line-up may depend on. All of it comes from the training part."""
+
+    rows: int
+    inputs: int
+    task: Task
+    metric: Metric
+    non_negative: bool = False
+    skewed: bool = False
+    has_exposure: bool = False
+
+    @property
+    def scale(self) -> Transform:
+        return self.metric.transform
+
+    @property
+    def power(self) -> float | None:
+        """The Tweedie power that models are fitted for. A rate's expected value is Poisson's."""
+        is_rate = self.has_exposure and self.non_negative and self.metric.rewards_totals
+        return self.metric.power or (1.0 if is_rate else None)
+
+    @property
+    def logged(self) -> Transform:
+        """A skewed target is often a product of its causes, whatever the metric."""
+        return "log1p" if self.skewed and not (self.power or self.has_exposure) else self.scale
+
+
+@dataclass(frozen=True)
+class Boosting:
+    name: str
+    # For small tables, and for the others.
+    leaves: tuple[int, int]
+    rate: float
+    rounds: int
+    leaf_rows: int
+    feature_share: float = 0.5
+    ordered_levels: bool = True
+    # Whether it models a skewed target's ratios, rather than its differences.
+    ratios: bool = False
+    bins: int = 255
+
+    def candidate(self, shape: Shape) -> Candidate:
+        leaves, rounds, rate = self.leaves[shape.rows > _SMALL_ROWS], self.rounds, self.rate
+        if shape.task.outputs > 2:
+            # Each round grows one tree per class.
+            rounds = max(25, min(rounds, 3 * rounds // shape.task.outputs))
+        if shape.task.outputs > _MANY_CLASSES:
+            leaves, rate = max(4, leaves // 3), min(2 * rate, max(rate, 0.15))
+        # Each split looks at every bin of every input.
+        bins = self.bins if shape.inputs <= _MANY_INPUTS else min(self.bins, 48)
+        params: dict[str, Any] = {
+            "max_leaf_nodes": leaves,
+            "learning_rate": rate,
+            "max_iter": rounds,
+            "max_features": self.feature_share,
+            "max_bins": bins,
+            "min_samples_leaf": max(2, min(self.leaf_rows, shape.rows // 100)),
+            "l2_regularization": 1.0,
+            "n_iter_no_change": round(2 / rate),
+            "early_stopping": False,
+        }
+        transform = shape.logged if self.ratios else shape.scale
+        if shape.power:
+            params["loss"] = "poisson" if shape.power == 1 else "tweedie"
+        elif shape.metric.best_constant == MEDIAN:
+            params["loss"] = "absolute_error"
+        return Candidate(
+            self.name,
+            backend_for(shape.task, "HistGradientBoosting"),
+            params,
+            transform,
+            prepared=True,
+            ordered_levels=self.ordered_levels or bins < 255,
+            tuned="max_iter",
+            power=shape.power,
+        )
+
+
+# A rough model, for the feature search to learn from and for the learning curve.
+ROUGH = Boosting("rough", (12, 24), 0.25, 40, leaf_rows=20, feature_share=1.0, bins=63)
+_BOOSTING = {
+    "quick": [Boosting("boosting", (8, 24), 0.1, 200, leaf_rows=5, ratios=True)],
+    "standard": [
+        Boosting("boosting", (6, 16), 0.1, 450, leaf_rows=20, ordered_levels=False, ratios=True),
+        Boosting("boosting_deep", (20, 40), 0.07, 400, leaf_rows=4, feature_share=0.6),
+    ],
+    "best": [
+        Boosting("boosting", (6, 16), 0.04, 1400, leaf_rows=20, ordered_levels=False, ratios=True),
+        Boosting("boosting_deep", (20, 40), 0.03, 1200, leaf_rows=3, feature_share=0.6),
+        Boosting("boosting_shallow", (3, 8), 0.08, 1400, leaf_rows=3, feature_share=0.8),
+        Boosting(
+            "boosting_wide", (31, 63), 0.03, 900, leaf_rows=8, feature_share=0.25, ratios=True
+        ),
+        Boosting("boosting_coarse", (10, 24), 0.04, 1000, leaf_rows=2, feature_share=0.35, bins=48),
+    ],
+}
+# For small tables, and for the others.
+_FOREST_TREES = {"quick": (20, 0), "standard": (48, 24), "best": (150, 80)}
+
+
+def shape_of(problem: Problem, rows: Rows) -> Shape:
+    target, facts = rows.target, problem.target.facts
+    # Models of a rate have no plain form to fall back on, if only the holdout goes negative.
+    non_negative = not (problem.task.classifies or target.min() < 0)
+    non_negative &= not (facts.has_exposure and facts.negative)
+    centred = (target - target.mean()) / (target.std() or 1.0)
+    skewed = non_negative and bool((centred**3).mean() >= SKEWED)
+    inputs = sum(not read.offset for read in rows.inputs)
+    return Shape(
+        len(rows), inputs, problem.task, problem.metric, non_negative, skewed, facts.has_exposure
+    )
+
+
+def own_candidates(
+    problem: Problem, rows: Rows, workers: Workers, searches: int
+) -> list[Candidate]:
+    """A time limit is shared between that many `searches` among them."""
+    study, shape = problem.study, shape_of(problem, rows)
+    if not study.time_limit:
+        return lineup(study.effort, shape)
+    left = study.time_limit - (time.monotonic() - workers.started)
+    seconds = max(0.1, _FITTING_SHARE * left - _REPORT_SECONDS) * min(workers.count, 2) / searches
+    return _lineup_within(
+        study.effort, shape, seconds=seconds, fits=len(problem.split.scored) + _REFITS
+    )
+
+
+def naive_candidates(problem: Problem, guesses: Iterable[Guess]) -> list[Candidate]:
+    """The best constant under the metric, and the guesses that offsets hold."""
+    transform, params = problem.metric.transform, {}
+    if not problem.task.classifies:
+        params = {"strategy": "median" if problem.metric.best_constant == MEDIAN else "mean"}
+    return [
+        Candidate(BASELINE, backend_for(problem.task, "Dummy"), params, transform),
+        *(
+            Candidate(g.offset.removeprefix("_"), REPEATING, {}, transform, repeats=g)
+            for g in guesses
+        ),
+    ]
+
+
+def lineup(effort: str, shape: Shape) -> list[Candidate]:
+    candidates = [linear_model(shape), readable_tree(shape)]
+    if trees := _FOREST_TREES[effort][shape.rows > _SMALL_ROWS]:
+        candidates.append(_forest(shape, trees))
+    candidates += [recipe.candidate(shape) for recipe in _BOOSTING[effort]]
+    return [corrected(candidate, shape) for candidate in candidates]
+
+
+def corrected(candidate: Candidate, shape: Shape) -> Candidate:
+    """What woodduck's own models get, and a study's don't: bounds, and the right total."""
+    on_log_scale = bool(candidate.transform or candidate.power)
+    return replace(
+        candidate,
+        lowest=0.0 if shape.non_negative else None,
+        bounded=on_log_scale,
+        recentred=on_log_scale and shape.metric.rewards_totals,
+    )
+
+
+def _lineup_within(effort: str, shape: Shape, *, seconds: float, fits: float) -> list[Candidate]:
+    """The fullest line-up, up to `effort`, whose `fits` fits of each model take about `seconds`."""
+    efforts = list(_BOOSTING)
+    for level in reversed(efforts[: efforts.index(effort) + 1]):
+        candidates = lineup(level, shape)
+        ensembles = sum(candidate.kind in ("forest", "boosting") for candidate in candidates)
+        allowance = seconds / fits / (ensembles + 0.5)
+        # Roughly what a model needs to get anywhere. The allowance, not this guess, is the bound.
+        a_round = 30 * (20 + shape.inputs) / 1e6 + shape.rows * shape.inputs / 1e9
+        if allowance > a_round * max(1, shape.task.outputs - 1) * 12 / _BOOSTING[level][-1].rate:
+            break
+    return [replace(candidate, seconds=allowance) for candidate in candidates]
+
+
+def readable_tree(shape: Shape) -> Candidate:
+    leaf_rows = max(2, min(shape.rows // 20, 5), shape.rows // 200)
+    params = {"max_depth": 4, "min_samples_leaf": leaf_rows, **_criterion(shape)}
+    return Candidate("tree", backend_for(shape.task, "DecisionTree"), params, shape.scale)
+
+
+def linear_model(shape: Shape) -> Candidate:
+    most_rows = max(
+        2000, min(30_000, 2_000_000 // (shape.inputs * max(1, shape.task.outputs // 4)))
+    )
+    ridge = Candidate(
+        "linear",
+        BACKENDS["Ridge"],
+        transform=shape.logged,
+        prepared=True,
+        tuned="alpha",
+        path=(300.0, 30.0, 3.0, 0.3, 0.01),
+        most_rows=most_rows,
+    )
+    solver = "newton-cholesky" if max(2, shape.task.outputs) * shape.inputs <= 200 else "lbfgs"
+    if shape.power:
+        return replace(
+            ridge,
+            backend=BACKENDS["PoissonRegressor" if shape.power == 1 else "TweedieRegressor"],
+            params={"solver": solver, "warm_start": True}
+            | ({} if shape.power == 1 else {"power": shape.power}),
+            # These penalise the mean loss, where Ridge penalises the sum.
+            path=tuple(alpha / min(shape.rows, most_rows) for alpha in ridge.path),
+            power=shape.power,
+        )
+    if not shape.task.classifies:
+        return ridge
+    return replace(
+        ridge,
+        backend=BACKENDS["LogisticRegression"],
+        params={"solver": solver, "warm_start": True, "max_iter": 100, "tol": 3e-4},
+        tuned="C",
+        path=(0.01, 0.05, 0.25, 1.5, 10.0, 50.0),
+    )
+
+
+def _forest(shape: Shape, trees: int) -> Candidate:
+    """Its size is bounded, as all its nodes are stored and exported."""
+    rows = min(shape.rows, 30_000)
+    leaf_rows = rows * max(1, shape.task.outputs // 4) // 3000
+    params = {
+        "n_estimators": trees,
+        "max_features": min(0.4, 40 / shape.inputs),
+        "min_samples_leaf": max(3 if shape.task.outputs == 2 else 1, leaf_rows),
+        **_criterion(shape),
+    }
+    return Candidate(
+        "forest",
+        backend_for(shape.task, "ExtraTrees"),
+        params,
+        shape.scale,
+        prepared=True,
+        most_rows=rows if rows < shape.rows else None,
+    )
+
+
+def _criterion(shape: Shape) -> dict[str, str]:
+    """Poisson's makes no leaf of zeros alone, whose deviance on new rows would be infinite."""
+    return {"criterion": "poisson"} if shape.power else {}

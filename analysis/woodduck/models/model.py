@@ -1,0 +1,121 @@
+"""A fitted model as plain arrays. It predicts with numpy alone."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from woodduck.arrays import Floats, some_of
+from woodduck.models.terms import Terms
+from woodduck.models.trees import LEAF, Trees
+from woodduck.tasks.scale import LARGEST_LOG, Transform, from_scale, to_scale
+
+Link = Literal["identity", "exp", "logistic", "softmax"]
+_BATCH_CELLS = 2_000_000
+_CHECKED_ROWS = 256
+
+
+@dataclass
+class Model:
+    """Predictions have one column for regression, and otherwise one probability per class."""
+
+    intercept: Floats
+    link: Link = "identity"
+    transform: Transform = None
+    lowest: float | None = None
+    terms: Terms | None = None
+    trees: Trees | None = None
+    tree_weight: float = 1.0
+    highest: float | None = None
+    # The column of the matrix that multiplies the prediction, which is a rate until then.
+    exposure: int | None = None
+
+    @property
+    def outputs(self) -> int:
+        return 2 if self.link == "logistic" else len(self.intercept)
+
+    def predict(self, matrix: Floats) -> Floats:
+        return self.exposed(self.finish(self.raw(matrix)), matrix)
+
+    def exposed(self, rates: Floats, matrix: Floats) -> Floats:
+        return rates if self.exposure is None else rates * matrix[:, [self.exposure]]
+
+    def raw(self, matrix: Floats) -> Floats:
+        raw = np.zeros((len(matrix), len(self.intercept)))
+        step = max(1000, _BATCH_CELLS // max(1, matrix.shape[1]))
+        for start in range(0, len(matrix), step):
+            rows = slice(start, start + step)
+            if self.trees:
+                self.trees.add_to(raw[rows], matrix[rows])
+                raw[rows] *= self.tree_weight
+            if self.terms:
+                self.terms.add_to(raw[rows], matrix[rows])
+        return raw + self.intercept
+
+    def finish(self, raw: Floats) -> Floats:
+        """Turn raw outputs into the target's units, or into probabilities."""
+        if self.link == "logistic":
+            positive = 1 / (1 + np.exp(np.minimum(-raw, LARGEST_LOG)))
+            return np.hstack([1 - positive, positive])
+        if self.link == "softmax":
+            odds: Floats = np.exp(raw - raw.max(axis=1, keepdims=True))
+            return np.asarray(odds / odds.sum(axis=1, keepdims=True))
+        if self.link == "exp":
+            raw = np.exp(np.minimum(raw, LARGEST_LOG))
+        values = from_scale(raw, self.transform)
+        values = values if self.highest is None else np.minimum(values, self.highest)
+        return values if self.lowest is None else np.maximum(values, self.lowest)
+
+    def movement(self, inputs: int) -> Floats:
+        """Roughly how much of the output's variation on the training rows each input makes."""
+        if self.terms:
+            moved = (self.terms.coefficients**2).sum(axis=1) * self.terms.spread**2
+            return np.bincount(self.terms.input, moved, inputs).astype(float)
+        if not (trees := self.trees):
+            return np.zeros(inputs)
+        splits = np.flatnonzero(trees.left != LEAF)
+        moved = sum(
+            trees.samples[child] * ((trees.value[child] - trees.value[splits]) ** 2).sum(axis=1)
+            for child in (trees.left[splits], trees.right[splits])
+        )
+        return np.bincount(trees.input[splits], moved, inputs).astype(float)
+
+
+@dataclass(frozen=True)
+class Blend:
+    """A weighted mean of other models' predictions, taken on the scale of `transform`."""
+
+    weights: Mapping[str, float]
+    transform: Transform = None
+
+    def combine(self, predictions: Mapping[str, Floats]) -> Floats:
+        parts = [
+            weight * to_scale(predictions[name], self.transform)
+            for name, weight in self.weights.items()
+        ]
+        return from_scale(np.sum(parts, axis=0), self.transform)
+
+
+def members(models: Mapping[str, Model | Blend], name: str) -> dict[str, Model]:
+    """Return the fitted models behind a name: a blend's members, or the model itself."""
+    model = models[name]
+    names = model.weights if isinstance(model, Blend) else [name]
+    return {member: found for member in names if isinstance(found := models[member], Model)}
+
+
+def predict_all(
+    models: Mapping[str, Model | Blend], matrix: Floats, names: Iterable[str]
+) -> dict[str, Floats]:
+    """Predict with each named model, scoring a blend's members only once."""
+    names = list(names)
+    needed = {member: model for name in names for member, model in members(models, name).items()}
+    predictions = {name: model.predict(matrix) for name, model in needed.items()}
+    for name in names:
+        if isinstance(blend := models[name], Blend):
+            predictions[name] = blend.combine(predictions)
+    return {name: predictions[name] for name in names}
+
+
+def checked_rows(matrix: Floats) -> Floats:
+    return matrix[some_of(len(matrix), _CHECKED_ROWS)]

@@ -1,0 +1,168 @@
+"""Compare candidates by cross-validation, blend them, and choose one. The holdout takes no part."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from woodduck.arrays import Floats
+from woodduck.errors import WoodduckError
+from woodduck.models.blending import worthwhile_blend
+from woodduck.models.candidates import BLEND, Candidate, FitError
+from woodduck.models.fitting import Fitted, Validated
+from woodduck.models.inputs import Fold, Rows
+from woodduck.models.model import Blend
+from woodduck.models.trainer import Pending, Trainer, slowest_first
+from woodduck.problem.problem import Problem
+from woodduck.settings.study import Costs
+from woodduck.tasks.scoring import Scorer, Z
+
+# A coin wins nine of ten tosses about once in a hundred tries.
+_NEARLY_EVERY_STRETCH = 0.9
+# A refit has more rows than a fold, and too few rounds cost more than too many.
+_REFIT_ROUNDS = 1.6
+# A forest is tried small, and grown by half if it has this much of the blend.
+_GROWN_FOREST_WEIGHT = 0.25
+
+
+@dataclass(frozen=True)
+class Selection:
+    # The candidates as they were entered, and the folds that they were compared on.
+    entered: Sequence[Candidate]
+    folds: Sequence[Fold]
+    # Those that could be fitted, each with what validation set; and for the others, why not.
+    candidates: list[Candidate]
+    failures: dict[str, str]
+    # Each model's predictions for the split's validated rows.
+    predictions: dict[str, Floats]
+    blend: Blend | None
+    chosen: str
+    threshold: float | None
+    blend_name: str = BLEND
+
+
+def select(
+    problem: Problem, entered: Sequence[Candidate], folds: Sequence[Fold], trainer: Trainer
+) -> Selection:
+    results, failures = _cross_validate(entered, folds, trainer)
+    candidates = [_tuned(c, results[c.name]) for c in entered if c.name in results]
+    predictions = {c.name: np.vstack([r.predictions for r in results[c.name]]) for c in candidates}
+    threshold = problem.study.threshold or problem.task.default_threshold
+    rows = Scorer(*problem.sample.labels(problem.split.validated), threshold=threshold)
+    blend = (
+        None if problem.study.models else worthwhile_blend(problem, candidates, predictions, rows)
+    )
+    if blend:
+        predictions[BLEND] = blend.combine(predictions)
+        candidates = [_grown(c, blend.weights.get(c.name, 0.0)) for c in candidates]
+    chosen = _best(problem, candidates, predictions, rows)
+    if costs := problem.study.costs:
+        threshold = _cheapest_threshold(predictions[chosen], rows, costs)
+    return Selection(entered, folds, candidates, failures, predictions, blend, chosen, threshold)
+
+
+def _cross_validate(
+    candidates: Sequence[Candidate], folds: Sequence[Fold], trainer: Trainer
+) -> tuple[dict[str, list[Validated]], dict[str, str]]:
+    """Return each model's results by fold, and the cause of each model's failure."""
+    running = {
+        candidate.name: [trainer.start_validation(candidate, fold) for fold in folds]
+        for candidate in slowest_first(candidates)
+    }
+    results, failures = {}, {}
+    for name, fits in running.items():
+        try:
+            results[name] = [validated() for validated in fits]
+        except FitError as error:
+            failures[name] = str(error)
+    if failures and all(c.kind == "baseline" for c in candidates if c.name in results):
+        causes = "".join(f"\n  {name}: {cause}" for name, cause in failures.items())
+        raise WoodduckError(f"No model could be fitted.{causes}")
+    return results, failures
+
+
+def _tuned(candidate: Candidate, results: Sequence[Validated]) -> Candidate:
+    values = [result.tuned for result in results if result.tuned is not None]
+    if not candidate.tuned or not values:
+        return replace(candidate, tuned=None)
+    if candidate.path:
+        value = float(np.exp(np.mean(np.log(values))))
+    else:
+        value = round(_REFIT_ROUNDS * float(np.mean(values)))
+    return replace(candidate, params={**candidate.params, candidate.tuned: value}, tuned=None)
+
+
+def _grown(candidate: Candidate, weight: float) -> Candidate:
+    if candidate.kind != "forest" or weight < _GROWN_FOREST_WEIGHT:
+        return candidate
+    trees = 3 * candidate.params["n_estimators"] // 2
+    return replace(candidate, params={**candidate.params, "n_estimators": trees})
+
+
+def _best(
+    problem: Problem,
+    candidates: Sequence[Candidate],
+    predictions: Mapping[str, Floats],
+    rows: Scorer,
+) -> str:
+    losses = {name: problem.metric.loss(rows, values).value for name, values in predictions.items()}
+    # Of equals, the later is the richer model; an undefined score wins nothing.
+    best = min(reversed(losses), key=lambda name: np.nan_to_num(losses[name], nan=np.inf))
+    recent = next((candidate.name for candidate in candidates if candidate.repeats), None)
+    if recent and not _wins_over_time(
+        problem, predictions[best], predictions[recent], rows.threshold
+    ):
+        return recent
+    return best
+
+
+def _wins_over_time(problem: Problem, ours: Floats, naive: Floats, threshold: float | None) -> bool:
+    """In a few periods, a model can win by following a drift that won't go on.
+
+    So it must beat the recent level beyond chance, counting each stretch of time once. One
+    huge gain makes that test blind, so it is also enough to win in nearly every stretch.
+    """
+    positions, loss = problem.split.validated, problem.metric.loss
+    rows = problem.scorer(positions, threshold)
+    gain = loss(rows, naive) - loss(rows, ours)
+    stretches = problem.split.structure.take(positions).resampling()[1]
+    if stretches is None or gain.value**2 >= Z**2 * gain.cluster_variance:
+        return True
+    wins = []
+    for part in (stretches == stretch for stretch in np.unique(stretches)):
+        rows = Scorer(*problem.sample.labels(positions[part]), threshold=threshold)
+        wins.append(loss(rows, naive[part]).value > loss(rows, ours[part]).value)
+    return bool(np.mean(wins) >= _NEARLY_EVERY_STRETCH)
+
+
+def _cheapest_threshold(chances: Floats, rows: Scorer, costs: Costs) -> float:
+    """Return the threshold at which the two mistakes cost least on these rows."""
+    values, rank = np.unique(chances[:, 1], return_inverse=True)
+    # Raising the threshold past a row misses it if it is positive, and clears it if it is not.
+    change = np.where(rows.actual == 1, costs.false_negative, -costs.false_positive) * rows.weight
+    cost = np.append(0, np.cumsum(np.bincount(rank, change)))
+    cuts = np.concatenate([[values[0] / 2], (values[1:] + values[:-1]) / 2, [(values[-1] + 1) / 2]])
+    # Among equals, stay nearest to the threshold that true probabilities would call for.
+    ideal = costs.false_positive / (costs.false_positive + costs.false_negative)
+    cheapest = cuts[np.isclose(cost, cost.min())]
+    return float(cheapest[np.abs(cheapest - ideal).argmin()])
+
+
+@dataclass(frozen=True)
+class FinalModels:
+    """A selection's candidates, refitted on all rows. These are the models that are kept."""
+
+    candidates: list[Candidate]
+    fitted: dict[str, Fitted]
+    rows: Rows
+
+
+def start_final_fit(
+    problem: Problem, selection: Selection, rows: Rows, trainer: Trainer
+) -> Pending[FinalModels]:
+    candidates = selection.candidates
+    if problem.target.facts.negative:
+        # Floors and logs suit the training part, but the holdout may have negative targets.
+        candidates = [replace(c, lowest=None, transform=None, recentred=False) for c in candidates]
+    fitted = trainer.start_refits(candidates, rows)
+    return lambda: FinalModels(candidates, fitted(), rows)

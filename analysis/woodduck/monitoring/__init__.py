@@ -1,0 +1,1 @@
+"""What a run needs to be left alone: its history, its gates and its schedule."""

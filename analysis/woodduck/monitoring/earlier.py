@@ -1,0 +1,129 @@
+"""The runs before this one. They may be open in someone's SQL client, damaged or gone."""
+
+import os
+import shutil
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import duckdb
+
+from woodduck import system
+from woodduck.errors import WoodduckError, first_line
+from woodduck.findings import Finding
+from woodduck.runs.faults import ends_any_run
+from woodduck.runs.folder import (
+    PDF_FILE,
+    PREDICTIONS_FILE,
+    REPORT_FILE,
+    SUMMARY_FILE,
+    WAREHOUSE_FILE,
+    OutputFolder,
+)
+from woodduck.settings.study import Study
+from woodduck.warehouse import Database, open_warehouse
+
+
+@dataclass
+class EarlierRun:
+    folder: Path
+    scratch: Path
+    # OUT/latest, where that is a copy of this run.
+    twin: Path | None = None
+    # Its own row of history.
+    record: dict[str, Any] = field(default_factory=dict)
+    # The runs in its history that passed their gates, newest first.
+    passed: list[str] = field(default_factory=list)
+
+    def open(self) -> Database:
+        file, copy = self.folder / WAREHOUSE_FILE, self.scratch / self.folder.name / WAREHOUSE_FILE
+        if not copy.exists():
+            try:
+                return open_warehouse(file)
+            except duckdb.IOException as error:
+                if not system.is_locked(error):
+                    raise
+            # A SQL client opens a file for writing unless told not to, which locks readers out.
+            copy.parent.mkdir(exist_ok=True)
+            try:
+                shutil.copyfile(file, copy)
+            except PermissionError:
+                # On Windows it locks out copying too.
+                if not self.twin:
+                    raise
+                shutil.copyfile(self.twin / WAREHOUSE_FILE, copy)
+        return open_warehouse(copy)
+
+    def repeats(self, signature: str | None, study: Study) -> bool:
+        """Whether it was made from the same things, and still has every file that is asked for."""
+        wanted = [SUMMARY_FILE, REPORT_FILE, *[PDF_FILE] * study.pdf]
+        wanted += [PREDICTIONS_FILE] * (study.predict is not None)
+        same = signature is not None and signature == self.record["signature"]
+        files = [self.folder / name for name in wanted]
+        return same and all(file.is_file() and file.stat().st_size for file in files)
+
+    def readable_file(self) -> Path:
+        with self.open() as db:
+            assert db.path
+            return db.path
+
+
+class Past:
+    """Reads two warehouses at most, however many runs there are, unless one is damaged."""
+
+    def __init__(self, out: OutputFolder, scratch: Path) -> None:
+        self.findings: list[Finding] = []
+        self._scratch = scratch
+        self._twins = {out.latest_run: out.latest} if out.latest_is_a_copy else {}
+        self._read: dict[Path, EarlierRun | None] = {}
+        # It has the longest history, whether or not it passed its gates.
+        self.newest = self._first_readable(out.runs())
+        latest = [out.latest_run] if out.latest.is_symlink() or out.latest.exists() else []
+        passed = self.newest.passed if self.newest else []
+        stand_ins = (run for name in passed if (run := out.path / "runs" / name).exists())
+        self.latest = self._first_readable(latest)
+        # A good run may not have become the latest, if someone had the report open.
+        good = filter(None, (self.latest, self._first_readable(stand_ins)))
+        self.last_good = max(good, key=lambda run: run.record["run"], default=None)
+        self.newest = self.newest or self.latest
+
+    @contextmanager
+    def despite_damage(self, folder: Path) -> Iterator[None]:
+        """What is wrong with an earlier run is reported, and never stops a new one."""
+        try:
+            yield
+        except (duckdb.Error, WoodduckError, FileNotFoundError, PermissionError) as error:
+            if ends_any_run(error):
+                raise
+            cause = first_line(error).replace(f"{folder.parent}{os.sep}", "")
+            message = f"This run could not be compared with the earlier run {folder.name}. {cause}"
+            # One says enough, where every earlier run has the same fault.
+            self.findings = self.findings or [Finding("earlier_run", message, warning=True)]
+
+    def _first_readable(self, folders: Iterable[Path]) -> EarlierRun | None:
+        for folder in map(Path.resolve, folders):
+            if folder not in self._read:
+                self._read[folder] = None
+                with self.despite_damage(folder):
+                    self._read[folder] = self._load(folder)
+            if run := self._read[folder]:
+                return run
+        return None
+
+    def _load(self, folder: Path) -> EarlierRun:
+        run = EarlierRun(folder, self._scratch, self._twins.get(folder))
+        if not (folder / WAREHOUSE_FILE).is_file():
+            raise WoodduckError("Its warehouse is gone.")
+        with run.open() as db:
+            # This one is read before anything is compared, and must be sound.
+            db.run("from columns")
+            own = db.records("from history semi join run_info using (run)")
+            run.passed = db.values("select run from history where passed order by run desc")
+        if not own:
+            raise WoodduckError("Its history is empty.")
+        run.record = own[0]
+        if run.twin and folder.name not in (run.record["run"], run.twin.name):
+            raise WoodduckError("Its warehouse is open in another program.")
+        return run

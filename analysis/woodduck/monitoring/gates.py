@@ -1,0 +1,167 @@
+"""Check a study's gates against a warehouse, which may be new or an unchanged earlier one."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+
+import duckdb
+
+from woodduck import sqltext
+from woodduck.errors import WoodduckError, find_columns, first_few, first_line
+from woodduck.runs.attempt import utc_now
+from woodduck.runs.faults import ends_any_run
+from woodduck.settings.gates import Gates, margin_of
+from woodduck.settings.study import Study
+from woodduck.sqltext import identifier, literal
+from woodduck.warehouse import Database, Record
+from woodduck.wording.prose import counted
+
+
+@dataclass(frozen=True)
+class GateResult:
+    gate: str
+    passed: bool
+    message: str
+
+
+def failures(results: list[GateResult]) -> list[str]:
+    return [f"The gate {one.gate} failed. {one.message}" for one in results if not one.passed]
+
+
+def refuse_unsound(gates: Gates) -> None:
+    """Catch what can be caught before anything is fitted."""
+    for name, sql in gates.no_rows.items():
+        sqltext.parse_select(sql, file=f"The gate {name}")
+    if gates.age_column and gates.max_age is None:
+        raise WoodduckError("age_column under [gates] needs a max_age. Add one, or remove it.")
+
+
+def check_gates(db: Database, study: Study) -> list[GateResult]:
+    from woodduck.sources.script import paths_from
+
+    gates = study.gates
+    [run] = db.records("from history semi join run_info using (run)")
+    earlier = db.records(f"from history where run = {literal(run['previous'])}")
+    previous = earlier[0] if earlier else None
+    results = [*_score_gates(gates, run, previous), *_row_gates(gates, run, previous)]
+    if gates.max_drift is not None:
+        results.append(_drift_gate(db, run, gates.max_drift))
+    if gates.max_age is not None:
+        results.append(_age_gate(db, study, run, gates.max_age))
+    with paths_from(study.folder, *gates.no_rows.values()):
+        return results + [_select_gate(db, name, sql) for name, sql in gates.no_rows.items()]
+
+
+def _score_gates(gates: Gates, run: Record, previous: Record | None) -> Iterator[GateResult]:
+    metric, score = run["metric"], run["score"]
+    sign = -1 if run["higher_is_better"] else 1
+    found = f"The score ({metric}) is {'not defined' if score is None else f'{score:.4g}'}"
+    if (worst := gates.worst_score) is not None:
+        passed = score is not None and sign * score <= sign * worst
+        bound = "at least" if sign < 0 else "at most"
+        yield GateResult("worst_score", passed, f"{found}, and must be {bound} {worst:g}.")
+    if (margin := gates.max_worsening) is None:
+        return
+    if not previous or previous["series"] != run["series"] or previous["score"] is None:
+        yield GateResult("max_worsening", True, "No earlier good run has a score of the same kind.")
+        return
+    was = previous["score"]
+    passed = score is not None and sign * (score - was) <= margin_of(margin, was)
+    message = (
+        f"{found}, against {was:.4g} in the last good run, and may worsen by {_shown(margin)}."
+    )
+    yield GateResult("max_worsening", passed, message)
+
+
+def _row_gates(gates: Gates, run: Record, previous: Record | None) -> Iterator[GateResult]:
+    rows = run["rows_labelled"]
+    found = f"There are {rows:,} labelled rows"
+    if (fewest := gates.min_rows) is not None:
+        yield GateResult("min_rows", rows >= fewest, f"{found}, and {fewest:,} are needed.")
+    if (margin := gates.max_row_loss) is None:
+        return
+    if not previous:
+        yield GateResult("max_row_loss", True, "There is no earlier good run.")
+        return
+    was = previous["rows_labelled"]
+    message = f"{found}, against {was:,} in the last good run, and {_shown(margin)} may go."
+    yield GateResult("max_row_loss", was - rows <= margin_of(margin, was), message)
+
+
+def _shown(margin: float | str) -> str:
+    return margin if isinstance(margin, str) else f"{margin:,g}"
+
+
+def _drift_gate(db: Database, run: Record, most: float) -> GateResult:
+    if not run["drift_rows"]:
+        return GateResult("max_drift", True, "There are no earlier rows, or too few, to compare.")
+    over = db.rows(
+        "select name, distance, change from column_drift "
+        f"where beyond_chance and distance > {literal(most)} order by distance desc, name"
+    )
+    if not over:
+        return GateResult("max_drift", True, f"No drift is both over {most:g} and beyond chance.")
+    (name, distance, change), *others = over
+    message = f"{name} has drifted by {distance:.2f}, and may by {most:g}: {change}."
+    if others:
+        message += f" Also over the limit: {first_few([other[0] for other in others])}."
+    return GateResult("max_drift", False, message)
+
+
+def _age_gate(db: Database, study: Study, run: Record, most: timedelta) -> GateResult:
+    column = study.gates.age_column
+    if not column and run["fingerprint"]:
+        what, moment = "The data last changed", _last_change(db, study, run["fingerprint"])
+    else:
+        column = _age_column(db, column or db.value("select time_column from run_info"))
+        value = f"try_cast({identifier(column)} as timestamp)"
+        what = f"The newest {column} is"
+        moment = db.value(f"select max({value}) filter (where isfinite({value})) from source")
+    if moment is None:
+        return GateResult("max_age", False, f"{column} holds no dates, so the age is unknown.")
+    age = max(utc_now() - moment, timedelta())
+    message = f"{what} {moment:%Y-%m-%d %H:%M} UTC, {_span(age)} ago; {_span(most)} is allowed."
+    return GateResult("max_age", age <= most, message)
+
+
+def _last_change(db: Database, study: Study, fingerprint: str) -> datetime:
+    """An export that writes the same bytes again has not made the data any newer."""
+    from woodduck.sources.identity import files_of
+    from woodduck.sources.paths import is_sql
+
+    written = [file.stat().st_mtime for file in files_of(study.data) if not is_sql(file)]
+    times = [datetime.fromtimestamp(time, UTC).replace(tzinfo=None) for time in written]
+    first_seen: datetime = db.value(
+        f"select min(started) from history where fingerprint = {literal(fingerprint)}"
+    )
+    return min(first_seen, max(times, default=first_seen))
+
+
+def _age_column(db: Database, name: str | None) -> str:
+    if name is None:
+        raise WoodduckError(
+            "max_age needs a column of dates, as this data is in no file whose age could be "
+            "read. Name one as age_column under [gates]."
+        )
+    return find_columns([name], db.values("select name from columns"), key="age_column")[0]
+
+
+def _span(span: timedelta) -> str:
+    minutes = span / timedelta(minutes=1)
+    unit, size = (
+        ("day", 1440) if minutes >= 2880 else ("hour", 60) if minutes >= 60 else ("minute", 1)
+    )
+    amount = f"{minutes / size:,.1f}".removesuffix(".0")
+    return f"{amount} {unit if amount == '1' else unit + 's'}"
+
+
+def _select_gate(db: Database, name: str, sql: str) -> GateResult:
+    """One that can't run has failed: the column that it guards may be the one that is gone."""
+    try:
+        rows = db.value(f"select count(*) from (\n{sqltext.without_semicolon(sql)}\n)")
+    except duckdb.Error as error:
+        if ends_any_run(error):
+            raise
+        return GateResult(name, False, f"Its SELECT can't run. {first_line(error)}")
+    found = f"{counted(rows, 'row')}, and must return none" if rows else "no rows"
+    return GateResult(name, not rows, f"Its SELECT returns {found}.")

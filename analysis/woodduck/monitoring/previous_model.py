@@ -1,0 +1,124 @@
+"""Score the last good run's model on the labelled rows that have come since: its real test."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from woodduck import sqltext
+from woodduck.arrays import Floats
+from woodduck.findings import Finding
+from woodduck.monitoring.earlier import EarlierRun
+from woodduck.prediction.predictor import Predictor
+from woodduck.splits.structure import Structure
+from woodduck.sqltext import identifier, literal
+from woodduck.tasks.metric import Metric
+from woodduck.tasks.metrics import METRICS
+from woodduck.tasks.scoring import Scorer
+from woodduck.tasks.task import Task
+from woodduck.warehouse import Database, Record, stored_task
+from woodduck.warehouse.types import family_of, is_one_of, number_sql
+
+_MOST_ROWS, _MOST_CELLS = 50_000, 5_000_000
+_FEWEST_TO_JUDGE = 30
+# How much worse than its holdout score a model must do, besides beyond chance, to be called out.
+_MUCH_WORSE = 0.1
+_SCORED = "memory.main.scored_since_previous"
+_SENTINELS = "select sentinels from columns where role = 'target'"
+# Fewer moments or groups can't show how much the score varies between them.
+_FEWEST_UNITS = 5
+
+
+def score_previous_model(
+    db: Database, earlier: EarlierRun, rows: str, new_rows: str
+) -> tuple[Record, list[Finding]]:
+    """`rows` selects this run's source as the earlier run typed it; `new_rows` lists `_row`."""
+    with earlier.open() as old:
+        [info], task = old.records("from run_info"), stored_task(old)
+        sentinels = old.value(_SENTINELS) or []
+    labelled = _labelled(db, info, task, [*sentinels, *db.value(_SENTINELS)], rows, new_rows)
+    if not (count := len(labelled["_row"])):
+        return {}, []
+    # Steps run only against their own warehouse, so the rows go over in a file.
+    file = literal(str(earlier.scratch / "new_rows.parquet"))
+    wanted = "" if info["whole_batch"] else f"semi join {_SCORED} using (_row)"
+    without_target = f"select * exclude ({identifier(info['target'])}) from ({rows})"
+    db.run(f"copy ({without_target} {wanted} order by _row) to {file} (format parquet)")
+    with earlier.open() as old:
+        model = Predictor.load(old)
+        naive = "select model from models semi join metrics using (model) where kind = 'baseline'"
+        guesses = [Predictor.load(old, name) for name in old.values(naive)]
+        with old.registered("listed", {"_row": labelled["_row"]}) as listed:
+            old.run(f"create table {_SCORED} as from {listed}")
+        matrix = model.matrix(f"from read_parquet({file}, hive_partitioning=false)", only=_SCORED)
+
+    structure = Structure(info["validation"], labelled["unit"], np.zeros(count, np.int64), seed=0)
+    scorer = structure.scorer(labelled["target"], labelled["weight"], info["threshold"])
+    metric = METRICS[info["metric"]]
+    score = metric.score(scorer, model.predict(matrix))
+    if not np.isfinite(score.value):
+        return {}, []
+    judged = count >= _FEWEST_TO_JUDGE and structure.unit_count >= _FEWEST_UNITS
+    low, high = metric.interval(score, (), 0.0) if judged else (None, None)
+    facts = {
+        "new_rows_scored": count,
+        "new_rows_score": score.value,
+        "new_rows_low": low,
+        "new_rows_high": high,
+        "new_rows_baseline": _best_naive(scorer, metric, [g.predict(matrix) for g in guesses]),
+    }
+    return facts, _worse_than_claimed(earlier.record | facts) if judged else []
+
+
+def _best_naive(scorer: Scorer, metric: Metric, guesses: list[Floats]) -> float:
+    """Where calls are judged, a threshold must not make a fool of the guess."""
+    rows, classes = guesses[0].shape
+    if metric.judges == "calls":
+        guesses = guesses + [np.tile(certain, (rows, 1)) for certain in np.eye(classes)]
+    return min((metric.score(scorer, guessed).value for guessed in guesses), key=metric.as_loss)
+
+
+def _labelled(
+    db: Database, info: Record, task: Task, sentinels: Sequence[float], rows: str, new_rows: str
+) -> Record:
+    """Rows of a class that the model never met are left out: it has no probability for them."""
+    types = db.column_types(f"({rows})")
+
+    def number(name: str) -> str:
+        return number_sql(f"given.{identifier(name)}", types[name])
+
+    target, value = info["target"], f"given.{identifier(info['target'])}"
+    coded = is_one_of(value, sentinels)
+    if labels := task.labels:
+        is_number = family_of(types[target]) == "number"
+        known = [literal(float(label) if is_number else label) for label in labels]
+        value += "::double" if is_number else "::varchar"
+        value = f"list_position([{', '.join(known)}], {value}) - 1"
+    weight = number(info["weight_column"]) if info["weight_column"] else "1"
+    exposure = info["exposure_column"]
+    unit = {"time": info["time_column"], "group": info["group_column"]}.get(info["validation"])
+    query = sqltext.load(
+        "history/labelled_new_rows",
+        rows=rows,
+        new_rows=new_rows,
+        target=f"if({coded}, null, {value if labels else number(target)})",
+        weight=f"({weight}) * ({number(exposure)} > 0)::integer" if exposure else weight,
+        unit=identifier(unit or "_row"),
+        most=max(1000, min(_MOST_ROWS, _MOST_CELLS // max(len(types), len(labels)))),
+    )
+    db.run(f"create or replace table {_SCORED} as {query}")
+    return db.arrays(f"from {_SCORED} order by _row")
+
+
+def _worse_than_claimed(run: Record) -> list[Finding]:
+    claimed, got = run["score"], run["new_rows_score"]
+    if claimed is None or abs(got - claimed) <= _MUCH_WORSE * abs(claimed):
+        return []
+    if run["higher_is_better"]:
+        worse = run["new_rows_high"] < run["low"]
+    else:
+        worse = run["new_rows_low"] > run["high"]
+    message = (
+        f"The last good run's model did worse on the {run['new_rows_scored']:,} labelled rows that "
+        f"are new than on its own holdout: {run['metric']} {got:.3g}, against {claimed:.3g}."
+    )
+    return [Finding("previous_model", message, warning=True)] if worse else []

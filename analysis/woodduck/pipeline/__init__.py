@@ -1,1 +1,0 @@
-"""A run, from the settings to a published folder. `run.py` reads top to bottom."""

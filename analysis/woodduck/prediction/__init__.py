@@ -1,0 +1,1 @@
+"""Predict, explain and export with a stored run. Nothing here learns."""

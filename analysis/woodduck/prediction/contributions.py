@@ -1,0 +1,129 @@
+"""Share a prediction out among a model's inputs, so that the shares add up to it."""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from woodduck.arrays import Array, Floats, Integers
+from woodduck.models.model import Blend, Model, members
+from woodduck.models.trees import LEAF, Descent, Trees
+from woodduck.tasks.scale import to_scale
+
+_CELLS = 2_000_000
+
+
+@dataclass(frozen=True)
+class Contributions:
+    """For each row, `base` plus its row of `by_input` is the prediction on this scale."""
+
+    # units, log1p, log-odds or probability.
+    scale: str
+    base: Floats
+    by_input: Floats
+
+
+def contributions(
+    models: Mapping[str, Model | Blend],
+    name: str,
+    matrix: Floats,
+    *,
+    usual: Floats,
+    classes: Integers | None,
+) -> Contributions:
+    """Explain each row's number, or the probability of its entry in `classes`.
+
+    Linear terms count from their mean in the `usual` rows, and trees from their roots.
+    """
+    whole = models[name]
+    scale: str
+    if classes is None:
+        scale = whole.transform or "units"
+    else:
+        scale = "log-odds" if getattr(whole, "link", None) == "logistic" else "probability"
+    base, by_input = np.zeros(len(matrix)), np.zeros(matrix.shape)
+    for member, model in members(models, name).items():
+        weight = whole.weights[member] if isinstance(whole, Blend) else 1.0
+        trees = len(model.trees.roots) if model.trees else 0
+        step = max(1, _CELLS // (len(model.intercept) * max(matrix.shape[1], trees, 1)))
+        for first in range(0, len(matrix), step):
+            rows = slice(first, first + step)
+            start, parts = _raw_parts(model, matrix[rows], usual)
+            on_scale = _scaled(model, whole, scale, None if classes is None else classes[rows])
+            slopes = _slopes(on_scale, start, parts.sum(axis=1))
+            base[rows] += weight * on_scale(start)
+            by_input[rows] += weight * np.einsum("rio,ro->ri", parts, slopes)
+    if (column := next(iter(members(models, name).values())).exposure) is not None:
+        # That explains the rate. The base has a usual exposure, and the row's own adds the rest.
+        exposure, typical = matrix[:, column], np.nanmean(usual[:, column])
+        by_input *= exposure[:, None]
+        by_input[:, column] = base * (exposure - typical)
+        base *= typical
+    return Contributions(scale, base, by_input)
+
+
+def moves(trees: Trees, matrix: Floats) -> Iterator[tuple[Array, Array, Array]]:
+    """Yield, level by level, the rows that are still moving, their nodes, and where they go."""
+    walk = Descent(trees, matrix)
+    rows = np.repeat(np.arange(len(matrix)), len(trees.roots))
+    nodes = np.tile(trees.roots, len(matrix))
+    while (going := trees.left[nodes] != LEAF).any():
+        rows, nodes = rows[going], nodes[going]
+        children = walk.step(rows, nodes)
+        yield rows, nodes, children
+        nodes = children
+
+
+def _raw_parts(model: Model, matrix: Floats, usual: Floats) -> tuple[Floats, Floats]:
+    """Return where each row's raw outputs start, and what each input adds to each of them."""
+    start = model.intercept.astype(float)
+    parts = np.zeros((*matrix.shape, len(start)))
+    if terms := model.terms:
+        for column in np.unique(terms.input):
+            mean = terms.contribution(column, usual[:, column]).mean(axis=0)
+            parts[:, column] += terms.contribution(column, matrix[:, column]) - mean
+            start += mean
+    if trees := model.trees:
+        outputs = trees.outputs[:, None] + np.arange(trees.value.shape[1])
+        np.add.at(start, outputs, model.tree_weight * trees.value[trees.roots])
+        for rows, nodes, children in moves(trees, matrix):
+            cells = rows[:, None], trees.input[nodes, None], outputs[trees.tree_of[nodes]]
+            change = trees.value[children] - trees.value[nodes]
+            np.add.at(parts, cells, model.tree_weight * change)
+    return np.tile(start, (len(matrix), 1)), parts
+
+
+def _scaled(
+    model: Model, whole: Model | Blend, scale: str, classes: Integers | None
+) -> Callable[[Floats], Floats]:
+    def on_scale(raw: Floats) -> Floats:
+        if scale == "log-odds":
+            return raw[:, 0].copy()
+        predicted = model.finish(raw)
+        if classes is not None:
+            return predicted[np.arange(len(raw)), classes].copy()
+        if whole is model and model.transform:
+            return np.log1p(np.maximum(predicted[:, 0], np.nextafter(-1, 0)))
+        return to_scale(predicted[:, 0], whole.transform).copy()
+
+    return on_scale
+
+
+def _slopes(on_scale: Callable[[Floats], Floats], start: Floats, change: Floats) -> Floats:
+    """What a unit of each raw output is worth on the way from its start to its end.
+
+    Outputs move one at a time, so their effects add up exactly; both orders are averaged.
+    """
+    # Where the parts cancel out, a small nudge stands in for the whole way.
+    nudge = 1e-8 * np.maximum(np.abs(start), 1e-3)
+    stride = np.where(np.abs(change) > nudge, change, nudge)
+    slopes = np.zeros(start.shape)
+    outputs = range(start.shape[1])
+    for order in (outputs, reversed(outputs)):
+        at = start.copy()
+        for output in order:
+            before = on_scale(at)
+            at[:, output] += stride[:, output]
+            slopes[:, output] += (on_scale(at) - before) / stride[:, output] / 2
+            at[:, output] = start[:, output] + change[:, output]
+    return slopes

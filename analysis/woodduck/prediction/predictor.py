@@ -1,0 +1,110 @@
+"""A finished run's features and model, loaded from its warehouse. It learns nothing."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+from woodduck.arrays import Floats
+from woodduck.errors import WoodduckError, did_you_mean
+from woodduck.features.encoding import read_matrix
+from woodduck.features.runner import WAREHOUSE, Learned, StepRunner
+from woodduck.features.steps import FEATURES, parse_steps
+from woodduck.intervals.interval import load_interval
+from woodduck.models import storage
+from woodduck.models.inputs import Input
+from woodduck.models.model import Blend, Model, predict_all
+from woodduck.prediction.answers import Classes, Quantity
+from woodduck.sqltext import identifier
+from woodduck.warehouse import Database, stored_task
+
+
+@dataclass(frozen=True)
+class Predictor:
+    name: str
+    runner: StepRunner
+    inputs: Sequence[Input]
+    # The named model, with its members if it is a blend.
+    models: Mapping[str, Model | Blend]
+    outcome: Classes | Quantity
+    # The columns that steps see, with their types in training, and those that new rows must have.
+    types: Mapping[str, str]
+    required: Sequence[str]
+    whole_batch: bool
+
+    @classmethod
+    def load(cls, db: Database, model: str | None = None) -> Self:
+        [(target, chosen, whole_batch)] = db.rows("select target, model, whole_batch from run_info")
+        name = model or chosen
+        known = db.values(
+            "select model from models semi join metrics using (model) order by position"
+        )
+        if name not in known:
+            raise WoodduckError(
+                f"This run has no model named {name!r}.{did_you_mean(name, known)} "
+                f"Its models are: {', '.join(known)}."
+            )
+        steps = parse_steps(dict(db.rows("select name, sql from sql_steps")), target=target)
+        inputs = storage.load_inputs(db)
+        types = dict(db.rows("select name, type from columns order by position"))
+        return cls(
+            name=name,
+            runner=StepRunner(db, steps, target),
+            inputs=inputs,
+            models=storage.load_models(db, name, inputs),
+            outcome=_load_outcome(db, name, inputs, target_type=types.pop(target)),
+            types=types,
+            required=_required(db, name),
+            whole_batch=whole_batch,
+        )
+
+    @property
+    def db(self) -> Database:
+        return self.runner.db
+
+    def matrix(self, rows: str, *, only: str | None = None) -> Floats:
+        """`rows` is a SELECT of `_row` and the source's columns, without the target.
+
+        `only` names a table of `_row`, which lists the rows that are wanted.
+        """
+        if only and not self.whole_batch:
+            rows = f"select * from ({rows}) semi join {only} using (_row)"
+        features = self.runner.apply(Learned((WAREHOUSE,)), rows)
+        if only:
+            features = f"(select * from {features} semi join {only} using (_row))"
+        return read_matrix(self.db, *self._with_whole_levels(features))
+
+    def _with_whole_levels(self, features: str) -> tuple[str, list[Input]]:
+        """Whole numbers can arrive as DOUBLE; read as a category, 3.0 must still be the level 3."""
+        trained, made = self.db.column_types(FEATURES), self.db.column_types(features)
+        inputs, items = list(self.inputs), ["*"]
+        for place, read in enumerate(inputs):
+            if read.is_category and made[read.feature] == "DOUBLE" != trained[read.feature]:
+                inputs[place] = replace(read, feature=f"woodduck level {place}")
+                text = rf"regexp_replace({identifier(read.feature)}::varchar, '\.0$', '')"
+                items.append(f"{text} as {identifier(inputs[place].feature)}")
+        return f"(select {', '.join(items)} from {features})", inputs
+
+    def predict(self, matrix: Floats) -> Floats:
+        return predict_all(self.models, matrix, [self.name])[self.name]
+
+    def answer(self, matrix: Floats) -> Floats:
+        """One column for each of `outcome.names`. A class is given by its number."""
+        return self.outcome.answer(self.predict(matrix), matrix)
+
+
+def _required(db: Database, model: str) -> list[str]:
+    own = db.value("select required from models where model = $model", model=model)
+    usual = db.values("select name from columns where required order by position")
+    return usual if own is None else list(own)
+
+
+def _load_outcome(
+    db: Database, model: str, inputs: Sequence[Input], *, target_type: str
+) -> Classes | Quantity:
+    if (task := stored_task(db)).classifies:
+        query = (
+            "select coalesce(models.threshold, run_info.threshold) from run_info, models "
+            "where models.model = $model"
+        )
+        return Classes(task.labels, target_type, db.value(query, model=model))
+    return Quantity(*load_interval(db, model, inputs))

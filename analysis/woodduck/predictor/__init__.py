@@ -1,1 +1,0 @@
-"""Features and model together: one path for validation, the final fit and new rows."""

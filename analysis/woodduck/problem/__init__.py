@@ -1,0 +1,1 @@
+"""What a run is to predict, from which rows."""

@@ -1,0 +1,146 @@
+"""Read the data, decide what is predicted, and set the holdout aside."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from woodduck import sources
+from woodduck.columns.column import SAMPLE, read_columns
+from woodduck.errors import WoodduckError, did_you_mean, find_columns, first_few
+from woodduck.findings import Finding
+from woodduck.problem.problem import Problem
+from woodduck.problem.sample import Sample, draw_sample
+from woodduck.problem.target import Target, read_target, target_sentinels, usable_sql
+from woodduck.settings.study import Study
+from woodduck.splits.choice import choose_split, repeated_test_rows, store_split, swamping_groups
+from woodduck.splits.structure import Split
+from woodduck.sqltext import identifier
+from woodduck.warehouse import Database
+from woodduck.warehouse.types import LARGEST_NUMBER, family_of, is_one_of
+
+
+def pose(db: Database, study: Study) -> Problem:
+    reading = sources.read_source(db, study.data, study, target=study.target)
+    first_test_row = db.value("select count(*) from source")
+    if study.test is not None:
+        sources.append_rows(db, study.test, reading, study, optional=study.drop)
+    types = db.column_types("source")
+    study = _with_spellings(study, reading.target, list(reading.types))
+    _unsign_zeros(db, study.target, types[study.target])
+    sentinels = target_sentinels(db, study.target, types[study.target], study, first_test_row)
+    for option in ("weight", "exposure"):
+        if name := getattr(study, option):
+            _check_multiplier(db, option, name, study.target, sentinels)
+    target = read_target(db, study, types[study.target], sentinels, first_test_row)
+    _check_binary_settings(study, target)
+    sample, sampling = draw_sample(db, study, target, first_test_row, width=len(types))
+    columns, values = read_columns(db, SAMPLE, skip=[target.name]), sample.target
+    in_test = None if study.test is None else sample.row_ids >= first_test_row
+    labels = target.column(values), target.outcome(values), target.task.strata(values)
+    split = choose_split(db, study, columns, *labels, in_test)
+    store_split(
+        db,
+        split,
+        sample.row_ids,
+        usable=target.usable,
+        rows=target.rows,
+        first_test_row=first_test_row,
+    )
+    findings = [*reading.findings, *target.findings, *sampling]
+    findings += repeated_test_rows(columns, values, split)
+    findings += _untrained_classes(target, sample, split) + swamping_groups(split)
+    rows = (
+        None if study.predict is None else sources.read_new_rows(db, study.predict, reading, study)
+    )
+    return Problem(study, reading, target, sample, columns, split, findings, first_test_row, rows)
+
+
+def _with_spellings(study: Study, target: str, columns: Sequence[str]) -> Study:
+    spellings = {column.lower(): column for column in columns}
+
+    def spelled(name: str, option: str) -> str:
+        found = spellings.get(name.strip().lower())
+        if found is None:
+            raise WoodduckError(
+                f"--{option} names {name!r}, which is not a column of "
+                f"{sources.describe(study.data)}.{did_you_mean(name, columns)}",
+                about=[option],
+            )
+        if found == target and option != "keep":
+            raise WoodduckError(f"--{option} names the target, {target!r}. Name another column.")
+        return found
+
+    single = {
+        "time": study.time,
+        "group": study.group,
+        "weight": study.weight,
+        "exposure": study.exposure,
+    }
+    drop = [spelled(name, "drop") for name in study.drop]
+    keep = [spelled(name, "keep") for name in study.keep]
+    if both := set(drop) & set(keep):
+        raise WoodduckError(f"--drop and --keep both name {min(both)!r}. Remove one of them.")
+    names = {option: spelled(name, option) for option, name in single.items() if name is not None}
+    return study.model_copy(
+        update={"target": target, "drop": drop, "keep": keep, **names} | _masking(study, columns)
+    )
+
+
+def _unsign_zeros(db: Database, name: str, kind: str) -> None:
+    """Rounding leaves -0.0 behind, which as a label would differ from 0.0."""
+    column = identifier(name)
+    signed = f"select bool_or({column} = 0 and signbit({column})) from source"
+    if kind in ("DOUBLE", "FLOAT") and db.value(signed):
+        unsigned = f"if({column} = 0, abs({column}), {column})"
+        db.run(f"alter table source alter {column} type {kind} using {unsigned}")
+
+
+def _check_binary_settings(study: Study, target: Target) -> None:
+    given = [key for key in ("positive", "threshold", "costs") if getattr(study, key) is not None]
+    if given and target.task.positive is None:
+        raise WoodduckError(
+            f"{given[0]} is for a binary task, and this one is {target.task_name}. Remove it."
+        )
+    if study.threshold and study.costs:
+        raise WoodduckError(
+            "Set either threshold or costs, not both: the costs choose a threshold."
+        )
+
+
+def _check_multiplier(
+    db: Database, option: str, name: str, target: str, sentinels: Sequence[float]
+) -> None:
+    column, types = identifier(name), db.column_types("source")
+    if family_of(types[name]) != "number":
+        raise WoodduckError(f"The {option} column {name!r} must hold numbers. Name another column.")
+    fine = f"coalesce({column} >= 0 and {column}::double < {LARGEST_NUMBER}, false)"
+    coded = is_one_of(identifier(target), sentinels)
+    labelled = f"{usable_sql(target, types[target])} and not {coded}"
+    [(bad, first)] = db.rows(
+        f"select count(*), min(_row) from source where {labelled} and not {fine}"
+    )
+    if bad:
+        raise WoodduckError(
+            f"The {option} column {name!r} is blank, negative or infinite in {bad:,} rows, first "
+            f"in data row {first + 1:,}. Give them a value, or 0 to leave them out."
+        )
+
+
+def _untrained_classes(target: Target, sample: Sample, split: Split) -> list[Finding]:
+    held, trained = sample.target[split.holdout], sample.target[split.training]
+    codes = set(np.setdiff1d(held, trained)) if target.task.classifies else set()
+    if not (unseen := [label for code, label in enumerate(target.task.labels) if code in codes]):
+        return []
+    message = (
+        f"Only holdout rows have the class {first_few(unseen)}, so the models that were scored "
+        "could not learn it, and the score suffers. The final models learn from all rows."
+    )
+    return [Finding("untrained_class", message, (target.name,), warning=True)]
+
+
+def _masking(study: Study, columns: Sequence[str]) -> dict[str, list[str]]:
+    private = find_columns(study.private, columns, key="private")
+    public = find_columns(study.public, columns, key="public")
+    if both := [name for name in private if name in public]:
+        raise WoodduckError(f"private and public both name {first_few(both)}. Remove one of each.")
+    return {"private": private, "public": public}

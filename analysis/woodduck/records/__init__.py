@@ -1,0 +1,1 @@
+"""Write what fitting found to the warehouse."""

@@ -1,0 +1,115 @@
+"""Store a run's models: their scores, their holdout predictions, and their final form."""
+
+import json
+
+from woodduck.arrays import Array
+from woodduck.evaluation.holdout import Tested, metric_records
+from woodduck.intervals.interval import store_calibration
+from woodduck.models.candidates import WITHOUT_SUSPECTS, Candidate, check_against
+from woodduck.models.selection import FinalModels
+from woodduck.models.storage import load_inputs, load_model, store_model
+from woodduck.problem.problem import Problem
+from woodduck.records.fitted_run import FittedRun
+from woodduck.tasks.metrics.classes import classes_of
+from woodduck.warehouse import Database, Record, numbered
+from woodduck.wording.prose import listed
+
+
+def store_models(db: Database, fitted: FittedRun) -> None:
+    problem, usual = fitted.problem, fitted.tested
+    records = _store_selection(db, problem, usual, fitted.final)
+    for name, columns in _store_requirements(db, fitted).items():
+        records[name]["required"] = problem.in_file_order(columns)
+    finals = [fitted.final]
+    if honest := fitted.without_suspects:
+        finals.append(honest.final)
+        records |= _store_selection(db, problem, honest.tested, honest.final)
+        records[WITHOUT_SUSPECTS] |= {
+            "description": f"The best model that does not read {listed(honest.hidden)}",
+            "threshold": honest.tested.selection.threshold if problem.study.costs else None,
+            "close_to_best": usual.is_close(problem.metric, honest.tested.predicted),
+            "required": problem.in_file_order(honest.required),
+        }
+    db.insert("models", numbered({"model": name} | record for name, record in records.items()))
+    inputs = load_inputs(db)
+    for final in finals:
+        for name, one in final.fitted.items():
+            check_against(one.reference, load_model(db, name, inputs), final.rows.matrix)
+
+
+def _store_selection(
+    db: Database, problem: Problem, tested: Tested, final: FinalModels
+) -> dict[str, Record]:
+    """Return each model's row of `models`, with those that failed."""
+    db.insert("metrics", metric_records(problem, tested))
+    _store_predictions(db, problem, tested)
+    selection = tested.selection
+    records = {c.name: _candidate_record(c) for c in (*selection.entered, *final.candidates)}
+    for name, cause in selection.failures.items():
+        records[name]["failure"] = cause
+    for name, one in final.fitted.items():
+        records[name] |= store_model(db, name, one.model, final.rows.inputs)
+    if blend := selection.blend:
+        for name, weight in blend.weights.items():
+            records[name] |= {"blend": selection.blend_name, "blend_weight": weight}
+        words = f"A weighted mean of {listed(list(blend.weights))}"
+        records[selection.blend_name] = {
+            "kind": "blend",
+            "description": words,
+            "transform": blend.transform,
+        }
+    ends = store_calibration(db, selection.chosen, tested.calibration) if tested.calibration else {}
+    close = {name for name, p in tested.predictions.items() if tested.is_close(problem.metric, p)}
+    return {n: r | ends.get(n, {}) | {"close_to_best": n in close} for n, r in records.items()}
+
+
+def _candidate_record(candidate: Candidate) -> Record:
+    return {
+        "kind": candidate.kind,
+        "estimator": candidate.backend.estimator or None,
+        "params": json.dumps(dict(candidate.params), default=str),
+        "description": candidate.description,
+    }
+
+
+def _store_requirements(db: Database, fitted: FittedRun) -> dict[str, set[str]]:
+    """A naive guess may read columns that no feature does. Return the models that need more."""
+    selection, sources = fitted.tested.selection, fitted.features.sources
+    needs = {c.name: set(sources[c.repeats.offset]) for c in selection.entered if c.repeats}
+    blended = selection.blend.weights if selection.blend else {}
+    needs[selection.blend_name] = {name for member in blended for name in needs.get(member, ())}
+    if more := needs.get(selection.chosen):
+        db.run("update columns set required = true where name in $more", more=sorted(more))
+    usual = set(db.values("select name from columns where required"))
+    return {name: usual | columns for name, columns in needs.items() if columns - usual}
+
+
+def _store_predictions(db: Database, problem: Problem, tested: Tested) -> None:
+    task, scorer = problem.task, tested.scorer
+    shared = {
+        "_row": problem.sample.row_ids[tested.positions],
+        "actual": scorer.actual,
+        "weight": scorer.weight,
+    }
+    items, labels = "actual, predicted, low, high", {}
+    if task.classifies:
+        for column, kind in db.column_types("(select actual, predicted from predictions)").items():
+            if kind != problem.target.type:
+                db.run(f"alter table predictions alter {column} type {problem.target.type}")
+        chances = ", ".join(f"chance_{k}" for k in range(task.outputs))
+        items = (
+            "$labels[actual::integer + 1] as actual, $labels[predicted + 1] as predicted, "
+            f"[{chances}] as probabilities"
+        )
+        labels = {"labels": list(task.labels)}
+    own: dict[str, Array]
+    for model, predicted in tested.predictions.items():
+        if tested.calibration:
+            low, high = tested.calibration.ends[model]
+            own = {"predicted": predicted[:, 0], "low": low, "high": high}
+        else:
+            own = {f"chance_{k}": column.copy() for k, column in enumerate(predicted.T)}
+            own["predicted"] = classes_of(predicted, scorer.threshold)
+        with db.registered("scored", shared | own):
+            query = f"select $model as model, _row, weight, {items} from scored"
+            db.run(f"insert into predictions by name {query}", model=model, **labels)

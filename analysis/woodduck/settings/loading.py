@@ -1,0 +1,116 @@
+"""Read study.toml, and let the options of a command override it."""
+
+import os
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, get_args
+
+from pydantic import BaseModel, ValidationError
+
+from woodduck.errors import WoodduckError, did_you_mean
+from woodduck.settings.study import DATA_KEYS, STUDY_FILE, Study
+
+_PATH_KEYS = (*DATA_KEYS, "out", "stylesheet")
+
+
+def load_study(source: Any, options: Mapping[str, Any]) -> Study:
+    """Read a study folder, or make a study of one table. Options that are None are not given."""
+    given = _with_paths(_spelled(options), Path.cwd())
+    folder = _study_folder(source)
+    if folder:
+        file = folder / STUDY_FILE
+        settings = _with_paths(_spelled(_read_toml(file)), folder) | given
+        return _validated(settings, folder, file=str(file), options=given)
+    if "target" not in given:
+        raise WoodduckError("Name the column to predict with --target COL.")
+    settings = _with_paths({"data": source}, Path.cwd()) | given
+    return _validated(settings, None, file="", options=settings)
+
+
+def _study_folder(source: Any) -> Path | None:
+    if not isinstance(source, str | os.PathLike):
+        return None
+    path = Path(source).expanduser().resolve()
+    if path.name == STUDY_FILE:
+        path = path.parent
+    if path.is_dir() and not (path / STUDY_FILE).is_file():
+        raise WoodduckError(
+            f"{source} has no {STUDY_FILE}. Make a study with `woodduck init`, or name a file."
+        )
+    return path if path.is_dir() else None
+
+
+def read_study_file(file: Path) -> str:
+    try:
+        return file.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError:
+        raise WoodduckError(f"{file} is not UTF-8 text. Save it as UTF-8.") from None
+    except OSError as error:
+        raise WoodduckError(f"{file} can't be read: {error.strerror}.") from None
+
+
+def _read_toml(file: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(read_study_file(file))
+    except tomllib.TOMLDecodeError as error:
+        raise WoodduckError(f"{file} is not valid TOML: {error}.") from None
+
+
+def _spelled(settings: Mapping[str, Any]) -> dict[str, Any]:
+    """Take keys as the command line spells them, too: `time-limit`, `no-pdf`."""
+    keys = {key.replace("-", "_"): value for key, value in settings.items() if value is not None}
+    if keys.pop("no_pdf", False):
+        keys["pdf"] = False
+    return keys
+
+
+def _with_paths(settings: dict[str, Any], base: Path) -> dict[str, Any]:
+    return settings | {
+        key: base / Path(settings[key]).expanduser()
+        for key in _PATH_KEYS
+        if isinstance(settings.get(key), str | os.PathLike)
+    }
+
+
+def _validated(
+    settings: dict[str, Any], folder: Path | None, *, file: str, options: Mapping[str, Any]
+) -> Study:
+    if "folder" in settings:
+        raise WoodduckError("Unknown key 'folder'. To say where a run goes, set 'out'.")
+    if "pinned" in settings:
+        raise WoodduckError("Unknown key 'pinned'. Remove it.")
+    try:
+        return Study.model_validate(settings | {"folder": folder})
+    except ValidationError as error:
+        # A misspelt key also leaves the right one missing; the misspelling is the cause.
+        problems = sorted(error.errors(), key=lambda problem: problem["type"] != "extra_forbidden")
+    path = problems[0]["loc"]
+    where = "" if path[0] in options else f"{file}: "
+    raise WoodduckError(where + _explained(problems[0]))
+
+
+def _explained(problem: Mapping[str, Any]) -> str:
+    *parents, key = path = [part for part in problem["loc"] if isinstance(part, str)]
+    inside = f" under [{'.'.join(parents)}]" if parents else ""
+    if problem["type"] == "missing":
+        return f"The key {key!r} is missing{inside}. Add it."
+    if problem["type"] != "extra_forbidden":
+        return f"{'.'.join(path)} can't be {problem['input']!r}. {problem['msg']}."
+    known = _keys_under(parents)
+    if parents and key in _keys_under([]):
+        return f"The key {key!r} stands{inside}. Move it above the first [section]."
+    hint = did_you_mean(key, known) or f" The keys are: {', '.join(sorted(known))}."
+    return f"Unknown key {key!r}{inside}.{hint}"
+
+
+def _keys_under(parents: list[str]) -> list[str]:
+    model: type[BaseModel] = Study
+    for parent in parents:
+        annotation = model.model_fields[parent].annotation
+        model = next(
+            option
+            for option in (*get_args(annotation), annotation)
+            if isinstance(option, type) and issubclass(option, BaseModel)
+        )
+    return [key for key, field in model.model_fields.items() if not field.exclude]

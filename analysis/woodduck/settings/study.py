@@ -1,0 +1,139 @@
+"""Everything that a run is told: the keys of study.toml."""
+
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import ByteSize, Field, ValidationInfo, field_validator
+
+from woodduck.settings.base import Settings
+from woodduck.settings.gates import Gates
+from woodduck.settings.reading import ReadingSettings
+from woodduck.settings.report import ReportSettings
+from woodduck.tasks import TASKS
+from woodduck.tasks.metrics import METRICS
+
+STUDY_FILE = "study.toml"
+DATA_KEYS = ("data", "test", "predict")
+Effort = Literal["quick", "standard", "best"]
+# These say how a run is carried out, and change nothing in it.
+CONDUCT_KEYS = frozenset({"out", "threads", "memory", "cluster", "force", "quiet", "keep_runs"})
+
+
+class Costs(Settings):
+    """What each of a binary model's two mistakes costs, in any one unit."""
+
+    false_positive: float = Field(gt=0)
+    false_negative: float = Field(gt=0)
+
+
+class WalkedRows(Settings):
+    """Rows that the report follows down a single tree. `where` is SQL over their columns."""
+
+    model: str
+    where: str
+    text: str | None = None
+
+
+class ListedModel(Settings):
+    name: str = Field(min_length=1)
+    estimator: str
+    params: dict[str, Any] = {}
+    transform: Literal["log1p"] | None = None
+    one_hot: list[str] = []
+
+
+class Study(ReadingSettings, ReportSettings):
+    """Everything that a run is told. Each of the data keys is a path or a frame."""
+
+    data: Any
+    target: str
+    test: Any = None
+    predict: Any = None
+    out: Path | None = None
+
+    task: str | None = None
+    metric: str | None = None
+    positive: str | None = None
+    split: Literal["random", "time", "group"] | None = None
+    holdout: float = Field(0.2, gt=0, lt=1)
+    time: str | None = None
+    group: str | None = None
+    weight: str | None = None
+    exposure: str | None = None
+    seed: int = Field(0, ge=0, lt=2**32)
+
+    drop: list[str] = []
+    keep: list[str] = []
+    whole_batch: bool = False
+
+    effort: Effort = "standard"
+    time_limit: float | None = Field(None, gt=0)
+    models: list[ListedModel] = []
+
+    threads: int | None = Field(None, ge=1)
+    memory: ByteSize | None = None
+    cluster: str | None = None
+
+    threshold: float | None = Field(None, gt=0, lt=1)
+    costs: Costs | None = None
+    interval: float = Field(0.9, gt=0, lt=1)
+    walks: list[WalkedRows] = Field(default_factory=list)
+    force: bool = False
+    quiet: bool = False
+    keep_runs: int | None = Field(None, ge=1)
+    gates: Gates = Field(default_factory=Gates)
+    # Set by `load_study`, not by the user.
+    folder: Path | None = Field(None, exclude=True)
+    # The keys that hold what an earlier run chose by itself, not what the user asked for.
+    pinned: frozenset[str] = Field(frozenset(), exclude=True)
+
+    @field_validator("drop", "keep", mode="before")
+    @classmethod
+    def _one_name_is_a_list(cls, names: Any) -> Any:
+        return [names] if isinstance(names, str) else names
+
+    @field_validator("target", "positive", "time", "group", "weight", "exposure", mode="before")
+    @classmethod
+    def _numbers_can_be_names(cls, name: Any) -> Any:
+        return str(name).lower() if isinstance(name, int | float) else name
+
+    @field_validator("task", "metric", "split", "effort", mode="before")
+    @classmethod
+    def _any_letter_case(cls, choice: Any) -> Any:
+        return choice.lower().replace("-", "_") if isinstance(choice, str) else choice
+
+    @field_validator("task", "metric")
+    @classmethod
+    def _registered(cls, name: str | None, key: ValidationInfo) -> str | None:
+        known = TASKS if key.field_name == "task" else METRICS
+        if name is not None and name not in known:
+            raise ValueError(f"give one of {', '.join(known)}")
+        return name
+
+    def asks_for(self, key: str) -> bool:
+        """Whether the user set a key."""
+        return getattr(self, key) is not None and key not in self.pinned
+
+    @property
+    def data_paths(self) -> list[Path]:
+        return [path for key in DATA_KEYS if isinstance(path := getattr(self, key), Path)]
+
+    @property
+    def step_files(self) -> list[Path]:
+        """The study's own SQL. A file that supplies rows is no step."""
+        supplying = [path.resolve() for path in self.data_paths]
+        files = sorted(self.folder.glob("[!.]*.[sS][qQ][lL]")) if self.folder else []
+        return [file for file in files if file.resolve() not in supplying]
+
+    @property
+    def name(self) -> str:
+        if self.folder:
+            return self.folder.name
+        stem = self.data.name.split(".")[0] if isinstance(self.data, Path) else ""
+        return "".join(c for c in stem if c not in "*?[]").strip("-_ ") or "table"
+
+    @property
+    def out_folder(self) -> Path:
+        target = "".join(c if c.isalnum() or c in "-_" else "_" for c in self.target)
+        default = self.name if self.folder else f"{self.name}-{target[:60]}"
+        return self.out or Path("reports", default).absolute()

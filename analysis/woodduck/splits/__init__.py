@@ -1,0 +1,1 @@
+"""How rows hang together, and the holdout and folds that keep them so."""

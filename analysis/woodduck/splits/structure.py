@@ -1,0 +1,198 @@
+"""Divide labelled rows into a holdout and folds, keeping together the rows that belong together."""
+
+import math
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from woodduck.arrays import Floats, Integers, Mask
+from woodduck.tasks.scoring import Scorer
+
+Kind = Literal["random", "time", "group"]
+# A unit with this share of all rows, and this many times the usual size, would swamp its fold.
+_SWAMPING_SHARE, _SWAMPING_SIZE = 0.04, 8
+_MOST_BLOCKS = 1000
+# Time is cut into this many stretches. With fewer groups than this, resampling them says little.
+_STRETCHES, _FEWEST_GROUPS = 10, 30
+_ENOUGH_OF_A_CLASS, _MOST_FOLDS_FOR_RARE = 20, 3
+
+
+def swamping(sizes: Integers) -> Mask:
+    """Mark the units that are so large that they would decide any score that they were part of."""
+    mask: Mask = sizes > max(_SWAMPING_SHARE * sizes.sum(), _SWAMPING_SIZE * np.median(sizes))
+    return mask
+
+
+@dataclass(frozen=True)
+class Structure:
+    """How rows hang together. Rows of one unit never part.
+
+    A unit is a moment (numbered in order), a group, or a set of duplicate rows.
+    """
+
+    kind: Kind
+    units: Integers
+    # Each row's class, to keep the classes' shares; all 0 for regression.
+    strata: Integers
+    seed: int
+
+    def take(self, rows: NDArray[Any]) -> "Structure":
+        return Structure(self.kind, self.units[rows], self.strata[rows], self.seed)
+
+    @property
+    def unit_count(self) -> int:
+        return len(np.unique(self.units))
+
+    def holdout(self, share: float) -> Mask:
+        """For plain regression rows, these are the rows of scikit-learn's train_test_split."""
+        which, sizes, strata, order = self._ordered_units()
+        chosen = np.zeros(len(sizes), dtype=bool)
+        order = order[::-1] if self.kind == "time" else order[~swamping(sizes)[order]]
+        stratified = strata.any()
+        for units in np.split(order, np.flatnonzero(np.diff(strata[order])) + 1):
+            total = sizes[units].sum()
+            wanted = round(share * total) if stratified else math.ceil(share * total)
+            # Take a unit if most of it fits, and leave at least one to train on.
+            middles = np.cumsum(sizes[units]) - sizes[units] / 2
+            chosen[units[:-1][middles[:-1] <= wanted]] = True
+        if not chosen.any():
+            chosen[order[np.bincount(strata)[strata[order]].argmax()]] = True
+        mask: Mask = chosen[which]
+        return mask
+
+    def folds(self, count: int) -> Integers:
+        """Number each row's fold from 0. Under time, later folds hold later rows.
+
+        Otherwise a unit that would swamp a fold goes in one more, which comes last.
+        """
+        which, sizes, _, order = self._ordered_units()
+        fold = np.empty(len(sizes), dtype=np.int64)
+        if self.kind == "time":
+            middles = np.cumsum(sizes) - sizes / 2
+            fold = np.unique((middles * count // sizes.sum()), return_inverse=True)[1]
+        else:
+            order = order[~swamping(sizes)[order]]
+            fold[:] = min(count, len(order))
+            fold[order] = np.arange(len(order)) % count
+        folds: Integers = fold[which]
+        return folds
+
+    def trains_for(self, folds: Integers, fold: int) -> Mask:
+        """Return the rows that may be learned from, to predict one fold."""
+        mask: Mask = folds < fold if self.kind == "time" else folds != fold
+        return mask
+
+    def is_ordinary(self) -> Mask:
+        """Mark the rows that may be scored: all but those of units that would swamp a score."""
+        which, sizes, _, _ = self._ordered_units()
+        return np.ones(len(which), bool) if self.kind == "time" else ~swamping(sizes)[which]
+
+    def scorer(self, actual: Floats, weight: Floats | None, threshold: float | None) -> Scorer:
+        """Its intervals allow for the rows that hang together."""
+        blocks, clusters = self.resampling()
+        in_time = self.kind == "time"
+        return Scorer(
+            actual, weight, threshold=threshold, blocks=blocks, clusters=clusters, in_time=in_time
+        )
+
+    def resampling(self) -> tuple[Integers, Integers | None]:
+        """Return the blocks that a bootstrap draws whole, and the clusters that blocks lie in.
+
+        Stretches of time, and groups where they are few, are clusters: too few to draw, they are
+        left out one at a time instead.
+        """
+        if self.kind != "time" and self.unit_count >= _FEWEST_GROUPS:
+            return self.folds(_MOST_BLOCKS), None
+        clusters = self.folds(_STRETCHES if self.kind == "time" else _FEWEST_GROUPS)
+        each = _MOST_BLOCKS // (int(clusters.max()) + 1)
+        lots = np.random.default_rng(0).permutation(len(clusters)) % each
+        return np.unique(clusters * each + lots, return_inverse=True)[1], clusters
+
+    def _ordered_units(self) -> tuple[Integers, Integers, Integers, Integers]:
+        """Each row's unit; each unit's size and class; the units by time, or by class and lot."""
+        _, first, which, sizes = np.unique(
+            self.units, return_index=True, return_inverse=True, return_counts=True
+        )
+        if self.kind == "time":
+            return which, sizes, np.zeros(len(sizes), dtype=np.int64), np.arange(len(sizes))
+        strata = self.strata[first]
+        # A group that holds several classes belongs to none.
+        if (strata[which] != self.strata).mean() > 0.1:
+            strata = np.zeros_like(strata)
+        order = np.argsort(first)[np.random.RandomState(self.seed).permutation(len(sizes))]
+        return which, sizes, strata, order[np.argsort(strata[order], kind="stable")]
+
+
+@dataclass(frozen=True)
+class Split:
+    """A division of the sampled rows, which are known by their positions."""
+
+    # As the summary names it: the structure's kind, or "file".
+    name: str
+    reason: str
+    structure: Structure
+    holdout: Mask
+    # Each training row's fold; -1 in the holdout.
+    folds: Integers
+    # The folds that validation scores.
+    scored: tuple[int, ...]
+    time_column: str | None = None
+    group_column: str | None = None
+    # The columns that together give a row's time, such as year and month.
+    time_parts: tuple[str, ...] = ()
+
+    @property
+    def training(self) -> Integers:
+        return np.flatnonzero(~self.holdout)
+
+    @property
+    def held_out(self) -> Integers:
+        return np.flatnonzero(self.holdout)
+
+    @property
+    def validated(self) -> Integers:
+        """The rows of the scored folds, fold by fold."""
+        return np.concatenate([np.flatnonzero(self.folds == fold) for fold in self.scored])
+
+    @property
+    def edges(self) -> tuple[int, int]:
+        """Under a time split: the last row of the training part, and the first of the holdout."""
+        order = np.argsort(self.structure.units, kind="stable")
+        return int(order[len(self.training) - 1]), int(order[len(self.training)])
+
+    def validations(self) -> list[tuple[Integers, Integers]]:
+        """Return the rows to fit on and the rows to score, for each scored fold."""
+        return [
+            (
+                np.flatnonzero(self.structure.trains_for(self.folds, fold) & ~self.holdout),
+                np.flatnonzero(self.folds == fold),
+            )
+            for fold in self.scored
+        ]
+
+
+def validation_folds(
+    structure: Structure, holdout: Mask, effort: str
+) -> tuple[Integers, tuple[int, ...]]:
+    """Cut the training part into folds, and score enough of them for a steady comparison."""
+    training = structure.take(~holdout)
+    rows = len(training.units)
+    folds = np.full(len(holdout), -1)
+    folds[~holdout] = training.folds(5 if rows < 40_000 else 8)
+    count = int(folds[~holdout][training.is_ordinary()].max()) + 1
+    enough = {"quick": 600, "standard": 2400, "best": 12_000}[effort]
+    wanted = math.ceil(enough * count / rows)
+    if structure.strata.any():
+        # Validation can set nothing for a class that it has hardly met.
+        second = np.sort(np.bincount(training.strata, minlength=2))[-2]
+        wanted = max(
+            wanted,
+            min(_MOST_FOLDS_FOR_RARE, math.ceil(_ENOUGH_OF_A_CLASS * count / max(second, 1))),
+        )
+    wanted = min(count, wanted)
+    if structure.kind == "time":
+        # Folds with little before them say little about a model that has it all.
+        return folds, tuple(range(max(1, count - min(wanted, 3)), count))
+    return folds, tuple(range(wanted))

@@ -1,0 +1,130 @@
+"""Scores with bootstrap intervals. Each metric is a function of sums, so resampling is cheap."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from woodduck.arrays import Array, Floats, Integers
+
+# The half-width of a 95% interval, in standard errors.
+Z = 1.96
+_RESAMPLES = 400
+# One resample in this many lies beyond each end of a 95% interval.
+_IN_EACH_TAIL = 40
+# Ten stretches can't tell a stronger persistence from this one.
+_MOST_PERSISTENCE = 0.7
+
+
+@dataclass(frozen=True)
+class Score:
+    """A value, what it was in each resample of the rows, and without each cluster of them."""
+
+    value: float
+    resampled: Floats
+    left_out: Floats = field(default_factory=lambda: np.empty(0))
+    # Whether the clusters are stretches of time, in order.
+    in_time: bool = False
+
+    @cached_property
+    def row_interval(self) -> tuple[float, float]:
+        finite = np.sort(self.resampled[np.isfinite(self.resampled)])
+        tail = (len(finite) - 1) // _IN_EACH_TAIL
+        low, high = (finite[tail], finite[-1 - tail]) if len(finite) else (self.value,) * 2
+        return min(float(low), self.value), max(float(high), self.value)
+
+    @property
+    def row_variance(self) -> float:
+        low, high = self.row_interval
+        return ((high - low) / (2 * Z)) ** 2
+
+    @property
+    def cluster_variance(self) -> float:
+        """What the rows of a cluster add by erring together: the jackknife's, less the rows'."""
+        gaps = self.left_out[np.isfinite(self.left_out)]
+        if (count := len(gaps)) < 2 or not (
+            total := float(((gaps := gaps - gaps.mean()) ** 2).sum())
+        ):
+            return 0.0
+        excess = max(0.0, total * (count - 1) / count - self.row_variance)
+        # Stretches that resemble their neighbours count as fewer. 1 / count undoes a known bias.
+        alike = float(gaps[1:] @ gaps[:-1]) / total + 1 / count if self.in_time else 0.0
+        alike = min(max(alike, 0.0), _MOST_PERSISTENCE)
+        return excess * (1 + alike) / (1 - alike)
+
+    @property
+    def interval(self) -> tuple[float, float]:
+        return self.widened(self.cluster_variance)
+
+    def widened(self, variance: float) -> tuple[float, float]:
+        """The interval of the rows, with more variance added on both sides."""
+        below, above = (np.hypot(end - self.value, Z * variance**0.5) for end in self.row_interval)
+        return self.value - float(below), self.value + float(above)
+
+    def map(self, function: Callable[[Floats], Floats]) -> Self:
+        with np.errstate(all="ignore"):
+            value, resampled, left_out = (
+                function(part) for part in (np.array(self.value), self.resampled, self.left_out)
+            )
+        return replace(self, value=float(value), resampled=resampled, left_out=left_out)
+
+    def __sub__(self, other: "Score") -> "Score":
+        return Score(
+            self.value - other.value,
+            self.resampled - other.resampled,
+            self.left_out - other.left_out,
+            self.in_time,
+        )
+
+
+class Scorer:
+    """The rows that metrics judge. All share their resamples, so differences are paired."""
+
+    def __init__(
+        self,
+        actual: Floats,
+        weight: Floats | None = None,
+        *,
+        threshold: float | None = None,
+        blocks: Integers | None = None,
+        clusters: Integers | None = None,
+        in_time: bool = False,
+    ) -> None:
+        """The rows of a block are drawn together. Without blocks, there are no intervals.
+
+        Clusters of blocks are left out one at a time. `in_time` says that they are in order.
+        """
+        self.actual, self.threshold, self._in_time = actual, threshold, in_time
+        self.weight = np.ones(len(actual)) if weight is None else weight
+        self._blocks = np.zeros(len(actual), dtype=np.int64) if blocks is None else blocks
+        count = int(self._blocks.max()) + 1
+        resamples = 0 if blocks is None else _RESAMPLES
+        drawn = np.random.default_rng(0).integers(count, size=(resamples, count))
+        drawn += count * np.arange(resamples)[:, None]
+        times = np.bincount(drawn.ravel(), minlength=resamples * count).reshape(-1, count)
+        # How often each block counts: in the score itself, in each resample, and in the jackknife.
+        self._times = np.vstack([np.ones(count), times])
+        if clusters is not None and clusters.any():
+            of_block = clusters[np.unique(self._blocks, return_index=True)[1]]
+            self._times = np.vstack([self._times, of_block != np.unique(clusters)[:, None]])
+        self._total = self.sum(np.ones(len(actual)))
+
+    def sum(self, values: Array) -> Floats:
+        """The weighted sum of one value a row: as it is, and then in each resample."""
+        sums = np.bincount(self._blocks, self.weight * values, self._times.shape[1])
+        return np.asarray(self._times @ sums, dtype=float)
+
+    def mean(self, values: Array) -> Floats:
+        return self.sum(values) / self._total
+
+    def sums_by(self, classes: Array, count: int, values: Array | int = 1) -> Floats:
+        """Like `sum`, with a column for each of `count` classes."""
+        blocks = self._times.shape[1]
+        cells = np.bincount(self._blocks * count + classes, self.weight * values, blocks * count)
+        return np.asarray(self._times @ cells.reshape(blocks, count))
+
+    def as_score(self, values: Floats) -> Score:
+        resampled, left_out = np.split(values[1:], [_RESAMPLES])
+        return Score(float(values[0]), resampled, left_out, self._in_time)

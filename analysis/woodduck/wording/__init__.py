@@ -1,0 +1,1 @@
+"""Numbers and parts of sentences, as findings and the report write them."""
