@@ -1,4 +1,6 @@
+import html
 import os
+import re
 import shutil
 from pathlib import Path
 
@@ -7,6 +9,7 @@ from filelock import FileLock
 from hypothesis import settings
 
 import woodduck
+from shop import Shop
 from woodduck.api.examples import example_folder
 
 SHARED_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
@@ -86,3 +89,20 @@ def demo_run(shared_run):
         return shared_run(name, lambda folder: woodduck.run(study, out=folder / "out", pdf=False))
 
     return run
+
+
+@pytest.fixture
+def shop(tmp_path):
+    return Shop(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def page_text():
+    """Return the words that a run's HTML report shows."""
+
+    def read(run):
+        page = (run.folder / "report.html").read_text(encoding="utf-8")
+        body = re.sub(r"</?(var|span)[^>]*>", "", page.partition("<body>")[2])
+        return " ".join(html.unescape(re.sub(r"<[^>]+>", " ", body)).split())
+
+    return read

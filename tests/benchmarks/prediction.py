@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 from sklearn import ensemble
 
+import engines
 import woodduck
-from export import engines
 from measure import SHARED, measure, table, timed
 from woodduck.features.encoding import read_matrix
 from woodduck.prediction.predictor import Predictor

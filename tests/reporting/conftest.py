@@ -1,6 +1,3 @@
-import html
-import re
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -10,18 +7,6 @@ import woodduck
 LONG = "a very long category that goes on and on, " * 3
 LEVELS = ["北京", "東京", "서울", "$5-$10", "<b>x</b>", "</table>", LONG + "one", LONG + "two"]
 WIDE = ", ".join(f"{1234567 + n} as wide_column_{n}" for n in range(25))
-
-
-@pytest.fixture(scope="session")
-def page_text():
-    """Return the words that a run's HTML report shows."""
-
-    def read(run):
-        page = (run.folder / "report.html").read_text(encoding="utf-8")
-        body = re.sub(r"</?(var|span)[^>]*>", "", page.partition("<body>")[2])
-        return " ".join(html.unescape(re.sub(r"<[^>]+>", " ", body)).split())
-
-    return read
 
 
 @pytest.fixture(scope="session")

@@ -94,7 +94,7 @@ def _advice(run: Run) -> str:
     naive, constant = run.naive_score(), run.baseline
     if naive and naive.verdict == "tie" and constant and not constant.close_to_best:
         beats_constant = run.loss(run.chosen) < run.loss(constant)
-        if beats_constant and not run.metric.judges == "calls":
+        if beats_constant and run.metric.judges != "calls":
             return "a naive guess may serve as well"
     return "do not rely on these predictions"
 

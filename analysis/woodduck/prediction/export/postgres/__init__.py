@@ -6,13 +6,13 @@ from contextlib import contextmanager
 
 from woodduck import sqltext
 from woodduck.arrays import Floats
-from woodduck.cli.options import reading as typed
 from woodduck.errors import WoodduckError
 from woodduck.features.steps import Step
 from woodduck.models.inputs import Input
 from woodduck.models.trees import Trees
 from woodduck.prediction.export.dialect import DuckDB
 from woodduck.prediction.export.headers import Header
+from woodduck.prediction.export.postgres import reading as typed
 from woodduck.prediction.export.postgres import values
 from woodduck.prediction.export.postgres.expressions import translate
 from woodduck.prediction.export.postgres.queries import (

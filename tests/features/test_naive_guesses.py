@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from export import engines
+import engines
 from tables import findings, holdout_score, homes, one
 
 

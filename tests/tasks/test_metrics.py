@@ -8,14 +8,13 @@ from hypothesis import strategies as st
 from sklearn import metrics as reference
 
 from tables import homes
-from woodduck.models.inputs import Rows
+from woodduck.tasks.metrics import METRICS
 from woodduck.tasks.scoring import Scorer
 
 
-def scorer(actual, weight=None):
-    return Scorer(
-        Rows(np.empty((len(actual), 0)), actual.astype(float), weight), np.arange(len(actual))
-    )
+def score(name, actual, predictions, weight=None):
+    rows = Scorer(actual.astype(float), weight, blocks=np.arange(len(actual)))
+    return METRICS[name].score(rows, predictions)
 
 
 @given(seed=st.integers(0, 10_000), weighted=st.booleans())
@@ -31,7 +30,7 @@ def test_regression_scores_are_scikit_learns(seed, weighted):
         "mae": reference.mean_absolute_error(actual, predicted, sample_weight=weight),
         "r2": reference.r2_score(actual, predicted, sample_weight=weight),
     }
-    ours = {name: scorer(actual, weight).score(name, predicted[:, None]).value for name in expected}
+    ours = {name: score(name, actual, predicted[:, None], weight).value for name in expected}
     assert ours == pytest.approx(expected)
 
 
@@ -57,9 +56,9 @@ def test_class_scores_are_scikit_learns(seed, classes, weighted):
         "recall": reference.recall_score(actual, said, **how),
         "f1": reference.f1_score(actual, said, **how),
     }
-    assert {
-        name: scorer(actual, weight).score(name, chances).value for name in expected
-    } == pytest.approx(expected)
+    assert {name: score(name, actual, chances, weight).value for name in expected} == pytest.approx(
+        expected
+    )
 
 
 def test_auc_intervals_hold_the_truth_about_95_times_in_100():
@@ -67,7 +66,7 @@ def test_auc_intervals_hold_the_truth_about_95_times_in_100():
     for _ in range(200):
         actual = rng.integers(0, 2, 200)
         chance = 1 / (1 + np.exp(-rng.normal(actual)))
-        low, high = scorer(actual).score("roc_auc", np.column_stack([1 - chance, chance])).interval
+        low, high = score("roc_auc", actual, np.column_stack([1 - chance, chance])).interval
         held += low <= truth <= high
     assert 180 <= held <= 198
 

@@ -3,8 +3,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import engines
 import woodduck
-from export import engines
 from fixtures.shops import TARGETS, fit_shops, model_names, new_shops, shops
 from woodduck import WoodduckError
 from woodduck.api.examples import example_folder

@@ -2,7 +2,7 @@ import sys
 
 import pytest
 
-from export import engines
+import engines
 from fixtures.shop_runs import new_file, shop_run  # noqa: F401
 
 

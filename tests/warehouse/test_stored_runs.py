@@ -8,8 +8,8 @@ import duckdb
 import pandas as pd
 import pytest
 
+import engines
 import woodduck
-from export import engines
 from fixtures.shops import fit_shops
 from woodduck.version import FORMAT
 

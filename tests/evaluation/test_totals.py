@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 from sklearn import linear_model
 
+import engines
 import woodduck
-from export import engines
 from tables import findings, homes, one, write_study
 
 

@@ -1,5 +1,7 @@
 """Parameters that name features or labels reach those, wherever a fit puts their columns."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -7,9 +9,13 @@ from sklearn import ensemble, linear_model
 
 from woodduck import WoodduckError
 from woodduck.models import fitting
+from woodduck.models.candidates import Job
 from woodduck.models.inputs import Input, Rows
 from woodduck.models.listed import listed_candidates
 from woodduck.settings.study import ListedModel
+from woodduck.tasks.classification import Classification
+from woodduck.tasks.regression import Regression
+from woodduck.tasks.task import TargetFacts
 
 BOOSTED = "HistGradientBoostingRegressor"
 LABELS = ["low", "Mid", "high"]
@@ -38,15 +44,25 @@ def plots(rows=400):
     return table
 
 
-def candidate(estimator, params, task="regression", **names):
-    model = ListedModel(name="mine", estimator=estimator, params=params)
-    known = {"features": ["rain", "rain_level", "sun"], "negative": False, "exposure": False}
-    return listed_candidates([model], task=task, **known | names)[0]
+def task_of(labels):
+    return Classification(tuple(labels)) if labels else Regression()
 
 
-def fitted(candidate, matrix, target, classes=0):
+def candidate(estimator, params, labels=(), made_from=None):
+    facts = TargetFacts(negative=False, skew=0, counts_events=False, has_exposure=False)
+    problem = SimpleNamespace(
+        study=SimpleNamespace(
+            models=[ListedModel(name="mine", estimator=estimator, params=params)]
+        ),
+        target=SimpleNamespace(task=task_of(labels), facts=facts),
+        task=task_of(labels),
+    )
+    return listed_candidates(problem, ["rain", "rain_level", "sun"], made_from or {})[0]
+
+
+def fitted(candidate, matrix, target, labels=()):
     inputs = [Input("rain"), Input("rain_level"), Input("sun")]
-    return fitting.fit(fitting.Job(candidate, inputs, Rows(matrix, target), classes, 0)).model
+    return fitting.fit(Job(candidate, Rows(inputs, matrix, target), task_of(labels), 0)).model
 
 
 def paths(run, model):
@@ -115,10 +131,10 @@ def test_class_weights_go_by_label_though_a_fold_lacks_a_class(kind, params, see
     random = np.random.default_rng(0)
     matrix, target = random.integers(0, 5, (200, 3)).astype(float), random.choice(seen, 200)
     weights = {"class_weight": {"mid": 9, "low": 2}}
-    mine = candidate(kind.__name__, params | weights, "multiclass", labels=LABELS)
+    mine = candidate(kind.__name__, params | weights, labels=LABELS)
     own = kind(**params, random_state=0)
     own.fit(matrix, target, sample_weight=np.array([2, 9, 1])[target])
-    predicted = fitted(mine, matrix, target.astype(float), 3).predict(matrix)
+    predicted = fitted(mine, matrix, target.astype(float), LABELS).predict(matrix)
     np.testing.assert_allclose(predicted[:, seen], own.predict_proba(matrix), atol=1e-3)
 
 
@@ -128,8 +144,8 @@ def test_class_weights_go_by_label_though_a_fold_lacks_a_class(kind, params, see
 )
 def test_a_constant_guess_goes_by_label(labels, constant):
     params = {"strategy": "constant", "constant": constant}
-    guess = candidate("DummyClassifier", params, "binary", labels=labels)
-    model = fitted(guess, np.zeros((4, 3)), np.array([0.0, 0, 0, 1]), 2)
+    guess = candidate("DummyClassifier", params, labels=labels)
+    model = fitted(guess, np.zeros((4, 3)), np.array([0.0, 0, 0, 1]), labels)
     assert model.predict(np.zeros((1, 3))).tolist() == [[0, 1]]
 
 
@@ -150,14 +166,14 @@ def test_a_constant_guess_goes_by_label(labels, constant):
 )
 def test_a_wrong_name_or_a_position_says_what_to_write(params, message):
     with pytest.raises(WoodduckError, match=message):
-        candidate("HistGradientBoostingClassifier", params, "multiclass", labels=LABELS)
+        candidate("HistGradientBoostingClassifier", params, labels=LABELS)
 
 
 def test_a_category_has_no_order_to_keep():
     rising = candidate(BOOSTED, {"monotonic_cst": {"sun": 1}})
-    rows = Rows(np.array([[2.0], [3.0]]), np.array([0.0, 1.0]))
+    rows = Rows([Input("sun", ("a", "b"))], np.array([[2.0], [3.0]]), np.array([0.0, 1.0]))
     with pytest.raises(WoodduckError, match="'sun', which this model reads as a category"):
-        fitting.fit(fitting.Job(rising, [Input("sun", ("a", "b"))], rows, 0, 0))
+        fitting.fit(Job(rising, rows, Regression(), 0))
 
 
 def test_a_study_weights_its_classes_by_label(fit):

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import engines
 import woodduck
-from export import engines
 from woodduck.sqltext import identifier
 
 QUESTION = "전반적으로 저희 서비스에 얼마나 만족하셨는지 알려 주십시오"

@@ -82,8 +82,3 @@ class Shop:
     @staticmethod
     def record(run):
         return run.query("from history").iloc[-1]
-
-
-@pytest.fixture
-def shop(tmp_path):
-    return Shop(tmp_path)

@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import engines
 import woodduck
-from export import engines
 from tables import findings, holdout_score, homes, write_study
 
 ROWS = 1200
