@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import woodduck
-from woodduck.monitoring.crontab import crontab_line
+from woodduck.monitoring.schedules import crontab_line
 
 needs_cron = pytest.mark.skipif(sys.platform == "win32", reason="cron runs a POSIX shell")
 

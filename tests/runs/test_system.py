@@ -10,7 +10,7 @@ import pytest
 
 import woodduck
 from woodduck import system
-from woodduck.monitoring.task_scheduler import schtasks_command
+from woodduck.monitoring.schedules import schtasks_command
 from woodduck.reporting.pdf import write_pdf
 
 IN_USE = "The process cannot access the file because it is being used by another process"

@@ -8,9 +8,13 @@ from pathlib import Path
 from woodduck import system
 from woodduck.api.finished_run import PathLike
 from woodduck.errors import WoodduckError
-from woodduck.monitoring import crontab
 from woodduck.monitoring.gates import refuse_unsound
-from woodduck.monitoring.task_scheduler import schtasks_command
+from woodduck.monitoring.schedules import (
+    crontab_line,
+    five_fields,
+    schtasks_command,
+    times_in_a_year,
+)
 from woodduck.runs.folder import OutputFolder
 from woodduck.settings.loading import load_study
 from woodduck.settings.study import STUDY_FILE, Study
@@ -37,7 +41,7 @@ def schedule(
 
     >>> print(woodduck.schedule("churn", at="0 6 * * *"))  # doctest: +SKIP
     """
-    fields = crontab.five_fields(at)
+    fields = five_fields(at)
     path = Path(study).expanduser()
     if not (path.is_dir() or path.name == STUDY_FILE):
         raise WoodduckError(
@@ -51,7 +55,7 @@ def schedule(
     if out or not loaded.out:
         command += ["--out", str(loaded.out_folder)]
     command += ["--no-pdf", "--quiet"] if no_pdf else ["--quiet"]
-    line = CrontabLine(crontab.crontab_line(fields, command))
+    line = CrontabLine(crontab_line(fields, command))
     how = "Add the line with `crontab -e`, under MAILTO=your address."
     if system.is_windows():
         try:
@@ -66,7 +70,7 @@ def schedule(
     from woodduck.api.studies import check
 
     check(study)
-    times = crontab.times_in_a_year(fields, datetime.now())
+    times = times_in_a_year(fields, datetime.now())
     line.notes = [f"The study is sound. {how}", *_notes(loaded, times)]
     return line
 

@@ -48,7 +48,7 @@ def check(study: Any, **options: Any) -> Checked:
     with _featurised(settings, Workers(threads=1), discovers=False) as (problem, features):
         return Checked(
             rows=problem.target.rows,
-            task=problem.target.task_name,
+            task=problem.target.task.name,
             metric=problem.metric.name,
             split=problem.split.name,
             steps=[
@@ -118,36 +118,30 @@ def _generated_files(study: Study, folder: Path) -> dict[str, str]:
         _featurised(study, workers, discovers=True) as (problem, features),
     ):
         assert features.generated is not None
-        settings = problem.study.model_dump(mode="json", exclude_defaults=True, exclude=set(paths))
-        # A name that the file repeats is told apart only as it was given, as in cost_1.
-        if settings["target"].lower() != study.target.lower():
-            settings["target"] = study.target
-        relative = {
-            key: system.path_from(folder.resolve(), path.resolve())
-            for key, path in paths.items()
-            if path
-        }
-        chosen = {
-            "task": (problem.target.task_name, problem.target.task_reason),
-            "metric": (problem.metric.name, problem.target.metric_reason),
-            "split": (problem.split.structure.kind, problem.split.reason),
-        }
-        notes = "".join(
-            f'\n# {" ".join(reason.split())}\n# {key} = "{value}"\n'
-            for key, (value, reason) in chosen.items()
-            if key not in settings
-        )
-        tables = {
-            key: value
-            for key, value in settings.items()
-            if isinstance(value, dict) or key in ("models", "sections")
-        }
-        plain = {key: value for key, value in settings.items() if key not in tables}
-        text = (
-            tomli_w.dumps(relative | plain)
-            + notes
-            + ("\n" + tomli_w.dumps(tables) if tables else "")
-        )
-        return {STUDY_FILE: text} | {
-            f"{name}.sql": sql for name, sql in features.generated.steps.items()
-        }
+        steps = {f"{name}.sql": sql for name, sql in features.generated.steps.items()}
+    # A name that the file repeats is told apart only as it was given, as in cost_1.
+    is_respelt = problem.study.target.lower() == study.target.lower()
+    settled = (
+        problem.study if is_respelt else problem.study.model_copy(update={"target": study.target})
+    )
+    relative = {
+        key: system.path_from(folder.resolve(), p.resolve()) for key, p in paths.items() if p
+    }
+    settings = settled.model_dump(mode="json", exclude_defaults=True, exclude=set(paths))
+    return {STUDY_FILE: _toml(relative | settings, problem)} | steps
+
+
+def _toml(settings: dict[str, Any], problem: Problem) -> str:
+    """What woodduck chose by itself is noted in comments, above the first table."""
+    chosen = {
+        "task": (problem.task.name, problem.target.task_reason),
+        "metric": (problem.metric.name, problem.target.metric_reason),
+        "split": (problem.split.structure.kind, problem.split.reason),
+    }
+    notes = "".join(
+        f'\n# {" ".join(reason.split())}\n# {key} = "{value}"\n'
+        for key, (value, reason) in chosen.items()
+        if key not in settings
+    )
+    plain, opening, tables = tomli_w.dumps(settings).partition("\n[")
+    return plain + notes + opening + tables

@@ -31,7 +31,7 @@ def _types(_: click.Context, __: click.Parameter, pairs: tuple[str, ...]) -> dic
     return dict(pair.rsplit("=", 1) for pair in pairs)
 
 
-def given(options: dict[str, Any]) -> dict[str, Any]:
+def typed(options: dict[str, Any]) -> dict[str, Any]:
     """Leave out the options that were not typed, so that study.toml keeps its say."""
     return {key: value for key, value in options.items() if value not in (None, (), {})}
 
@@ -58,12 +58,7 @@ study = _together(
     _option("target", "COL", "The column to predict."),
     _option("out", "DIR", "Where runs go. Default: under reports/."),
     _option("task", "TASK", "regression, binary or multiclass."),
-    _option(
-        "metric",
-        "NAME",
-        "rmsle, rmse, mae, r2, poisson, tweedie, "
-        "log_loss, roc_auc, accuracy, precision, recall or f1.",
-    ),
+    _option("metric", "NAME", "What chooses the model, such as mae or roc_auc."),
     _option("effort", "LEVEL", "quick, standard (the default) or best."),
     _option("time-limit", "SECONDS", "Bounds the time that --effort best takes."),
     _option("split", "KIND", "random, time or group."),
@@ -75,12 +70,7 @@ study = _together(
     _option("test", "DATA", "Labelled rows to use as the holdout."),
     _option("predict", "DATA", "Rows to score into predictions.csv."),
     _option("drop", "COL", "Keep a column out of the models. Repeatable.", multiple=True),
-    _option(
-        "keep",
-        "COL",
-        "Keep an excluded column, or its codes such as -9999. Repeatable.",
-        multiple=True,
-    ),
+    _option("keep", "COL", "Keep an excluded column, or its codes. Repeatable.", multiple=True),
     _option("positive", "LABEL", "The positive class of a binary target."),
     _option("threshold", "P", "Predict the positive class from this probability on."),
     _option("interval", "LEVEL", "What prediction intervals should cover. Default: 0.9."),

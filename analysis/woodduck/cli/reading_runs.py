@@ -53,7 +53,7 @@ def predict(out: str, data: str, output: str, **given: Any) -> None:
         with progress(quiet=False) as show:
             if show:
                 show("Predicting")
-            messages = woodduck.predict(out, data, output=file, **options.given(given))
+            messages = woodduck.predict(out, data, output=file, **options.typed(given))
         for message in messages:
             tell(message)
         if output == "-":
@@ -70,7 +70,7 @@ def predict(out: str, data: str, output: str, **given: Any) -> None:
 @options.reading
 def explain(out: str, data: str, form: str, **given: Any) -> None:
     """Show what each column adds to some rows' predictions, and their path down a single tree."""
-    explanation = woodduck.open(out).explanation(data, **options.given(given))
+    explanation = woodduck.open(out).explanation(data, **options.typed(given))
     for message in explanation.messages:
         tell(message)
     explanations.FORMATS[form](explanation)
@@ -83,7 +83,7 @@ def explain(out: str, data: str, form: str, **given: Any) -> None:
 @_model
 def export(out: str, **given: Any) -> None:
     """Print the features and the model as one SELECT."""
-    print(woodduck.export(out, **options.given(given)), end="")
+    print(woodduck.export(out, **options.typed(given)), end="")
 
 
 @click.command()

@@ -20,11 +20,11 @@ if TYPE_CHECKING:
 @options.flag("no-pdf", "Write only the HTML reports.")
 @options.flag("force", "Run even if nothing has changed.")
 @options.flag("quiet", "Print nothing but errors.")
-def demo(name: str | None, **given: Any) -> None:
+def demo(name: str | None, **settings: Any) -> None:
     """Run an example study: bike, titanic or quadratic. With no NAME, run all three."""
-    with progress(quiet=given["quiet"]) as show:
-        runs = woodduck.demo(name, progress=show, **options.given(given))
-    for finished in [] if given["quiet"] else runs:
+    with progress(quiet=settings["quiet"]) as show:
+        runs = woodduck.demo(name, progress=show, **options.typed(settings))
+    for finished in [] if settings["quiet"] else runs:
         _announce(finished)
 
 
@@ -34,7 +34,7 @@ def demo(name: str | None, **given: Any) -> None:
 @click.option("--keep-runs", metavar="N", help="Remove all but this many runs, and the latest.")
 @options.flag("force", "Run even if nothing has changed.")
 @options.flag("quiet", "Print nothing but errors.")
-def run(data: str, **given: Any) -> None:
+def run(data: str, **settings: Any) -> None:
     """Fit models and write the report.
 
     DATA is a file, a glob or a .sql file of one SELECT, and needs --target. For a study folder,
@@ -42,9 +42,9 @@ def run(data: str, **given: Any) -> None:
     """
     from woodduck.settings.loading import load_study
 
-    quiet = load_study(data, options.given(given)).quiet
+    quiet = load_study(data, options.typed(settings)).quiet
     with progress(quiet=quiet) as show:
-        finished = woodduck.run(data, progress=show, **options.given(given))
+        finished = woodduck.run(data, progress=show, **options.typed(settings))
     if not quiet:
         _announce(finished)
 
@@ -54,20 +54,20 @@ def run(data: str, **given: Any) -> None:
 @click.option("--data", metavar="DATA", help="The table to write a study for.")
 @click.option("--example", metavar="NAME", help="Copy a demo's study instead.")
 @options.study
-def init(folder: str, **given: Any) -> None:
+def init(folder: str, **settings: Any) -> None:
     """Write study.toml and the generated SQL, to edit."""
     with progress(quiet=False):
-        woodduck.init(folder, **options.given(given))
+        woodduck.init(folder, **options.typed(settings))
     click.echo(f"Wrote the study. Edit it, then: woodduck run {folder}")
 
 
 @click.command()
 @click.argument("study", metavar="STUDY_DIR")
 @options.study
-def check(study: str, **given: Any) -> None:
+def check(study: str, **settings: Any) -> None:
     """Read a study's data and run its SQL. No model is kept."""
     with progress(quiet=False):
-        checked = woodduck.check(study, **options.given(given))
+        checked = woodduck.check(study, **options.typed(settings))
     for finding in checked.findings:
         tell(finding.message)
     click.echo(
@@ -84,13 +84,13 @@ def check(study: str, **given: Any) -> None:
 @click.option("--at", metavar="CRON", required=True, help='When to run, such as "0 6 * * *".')
 @click.option("--out", metavar="DIR", help="Where runs go. Default: as for run, from here.")
 @options.flag("no-pdf", "Write only the HTML report.")
-def schedule(study: str, **given: Any) -> None:
+def schedule(study: str, **settings: Any) -> None:
     """Check a study, and print the crontab line that runs it. Nothing is installed.
 
     On Windows, the command that adds it to Task Scheduler is printed too.
     """
     with progress(quiet=False):
-        line = woodduck.schedule(study, **options.given(given))
+        line = woodduck.schedule(study, **options.typed(settings))
     click.echo(line)
     if line.schtasks:
         click.echo(line.schtasks)

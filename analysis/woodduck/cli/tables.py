@@ -44,14 +44,10 @@ def print_csv(names: Sequence[str], rows: Rows) -> None:
 def print_json(names: Sequence[str], rows: Rows) -> None:
     print("[", end="")
     for number, row in enumerate(rows):
-        record = _plain(dict(zip(names, row, strict=True)))
-        print(
-            "," * bool(number),
-            "\n",
-            json.dumps(record, ensure_ascii=False, default=str),
-            sep="",
-            end="",
+        record = json.dumps(
+            _plain(dict(zip(names, row, strict=True))), ensure_ascii=False, default=str
         )
+        print(f",\n{record}" if number else f"\n{record}", end="")
     print("\n]")
 
 

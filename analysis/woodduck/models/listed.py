@@ -48,7 +48,7 @@ def _faults(model: ListedModel, models: Sequence[ListedModel], target: Target) -
     suited = [name for name, one in BACKENDS.items() if one.classifies == target.task.classifies]
     if model.estimator not in suited:
         known = model.estimator in BACKENDS
-        fault = f"does not fit a {target.task_name} task" if known else "is not known"
+        fault = f"does not fit a {target.task.name} task" if known else "is not known"
         yield (
             f"the estimator {model.estimator!r} {fault}."
             f"{did_you_mean(model.estimator, suited)} Choose from {', '.join(suited)}."

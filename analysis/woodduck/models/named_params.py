@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import combinations
 from typing import Any, NoReturn
 
@@ -9,7 +10,9 @@ import numpy as np
 
 from woodduck.errors import WoodduckError, did_you_mean, first_few
 from woodduck.models.candidates import Job
+from woodduck.models.inputs import Input
 
+_SIGNS = (-1, 0, 1)
 _GROUP_SIZES = {"no_interactions": 1, "pairwise": 2}
 _EXAMPLES = {
     "monotonic_cst": '{ "FEATURE" = 1, "OTHER" = -1 }',
@@ -41,24 +44,20 @@ class Nameable:
 
     def _spelt(self, key: str, value: Any) -> Any:
         match key, value:
-            case "monotonic_cst", dict() if all(sign in (-1, 0, 1) for sign in value.values()):
+            case "monotonic_cst", dict() if all(map(_SIGNS.__contains__, value.values())):
                 return {self.feature(key, name): sign for name, sign in value.items()}
-            case "interaction_cst", [*groups] if all(
-                isinstance(group, list | tuple | set) for group in groups
-            ):
+            case "interaction_cst", [*groups] if set(map(type, groups)) <= {list, tuple, set}:
                 return [self._group(key, group) for group in groups]
-            case "categorical_features", [*names]:
-                return [self.feature(key, name) for name in names]
-            case "categorical_features", str() if value != "from_dtype":
-                return [self.feature(key, value)]
+            case "categorical_features", [*_] | str() if value != "from_dtype":
+                return list(
+                    map(partial(self.feature, key), [value] if isinstance(value, str) else value)
+                )
             case "class_weight", dict():
                 return {self._label(key, label): weight for label, weight in value.items()}
-            case "constant", str() | int() | float() if self.labels:
-                return self._label(key, value)
-            case "constant", _ if not self.labels:
-                return value
+            case "constant", _ if not self.labels or isinstance(value, str | int | float):
+                return self._label(key, value) if self.labels else value
         # scikit-learn checks its own words, such as "balanced", and all other parameters.
-        if key in _EXAMPLES and value is not None and not isinstance(value, str):
+        if key in _EXAMPLES and not isinstance(value, str | None):
             self._refuse_shape(key)
         return value
 
@@ -99,12 +98,7 @@ def by_position(job: Job, places: Sequence[int], *, renumbers_classes: bool) -> 
     params, features = candidate.params, [read.feature for read in columns]
     bound: dict[str, Any] = {}
     if isinstance(signs := params.get("monotonic_cst"), dict):
-        if unordered := [r.feature for r in columns if r.is_category and signs.get(r.feature)]:
-            raise WoodduckError(
-                f"study.toml, model {candidate.name!r}: monotonic_cst names {unordered[0]!r}, "
-                "which this model reads as a category, with no order. Remove it there."
-            )
-        bound["monotonic_cst"] = [signs.get(feature, 0) for feature in features]
+        bound["monotonic_cst"] = [_sign(read, signs, candidate.name) for read in columns]
     if (groups := params.get("interaction_cst")) is not None:
         bound["interaction_cst"] = _interactions(groups, features)
     if isinstance(weights := params.get("class_weight"), dict):
@@ -116,6 +110,15 @@ def by_position(job: Job, places: Sequence[int], *, renumbers_classes: bool) -> 
     if labels and params.get("constant") is not None:
         bound["constant"] = labels.index(params["constant"])
     return bound
+
+
+def _sign(read: Input, signs: Mapping[str, int], model: str) -> int:
+    if read.is_category and signs.get(read.feature):
+        raise WoodduckError(
+            f"study.toml, model {model!r}: monotonic_cst names {read.feature!r}, "
+            "which this model reads as a category, with no order. Remove it there."
+        )
+    return signs.get(read.feature, 0)
 
 
 def _interactions(groups: Any, features: Sequence[str]) -> Any:

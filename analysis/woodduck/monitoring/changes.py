@@ -9,8 +9,7 @@ from woodduck.drift.measuring import FEWEST_COMPARED_ROWS, called_out, measure_d
 from woodduck.errors import first_few
 from woodduck.findings import Finding
 from woodduck.monitoring.earlier import EarlierRun
-from woodduck.monitoring.paired import compare_on_shared_rows
-from woodduck.monitoring.previous_model import score_previous_model
+from woodduck.monitoring.previous_model import compare_on_shared_rows, score_previous_model
 from woodduck.sqltext import identifier
 from woodduck.warehouse import Database, Record
 from woodduck.warehouse.types import family_of
@@ -28,33 +27,36 @@ _TELLING = 0.8
 def store_changes(db: Database, earlier: EarlierRun) -> Iterator[Noted]:
     """Yield each step's results as they come, so that a later step's failure loses none."""
     db.run(sqltext.load("history/column_changes"))
-    before = {c["name"]: c for c in db.records("from earlier.columns order by position")}
-    now = {name.lower(): (name, kind) for name, kind in db.rows("select name, type from columns")}
-    shared = {name: column for name, column in before.items() if name.lower() in now}
-    items = [
-        f"{_as_before(now.get(name.lower()), column['type'])} as {identifier(name)}"
-        for name, column in before.items()
-    ]
-    rows = f"select _row, {', '.join(items)} from warehouse.main.source as given"
+    rows, shared = _in_earlier_terms(db)
     [(target, time)] = db.rows("select target, time_column from earlier.run_info")
 
     key = _row_key(db, rows, shared, time)
     new, gone, telling = _find_new_rows(db, rows, key)
     known = telling or not gone
-    yield {"rows_new": new if known else None, "rows_gone": gone if known else None}, _lost(db)
+    yield {"rows_new": new, "rows_gone": gone} if known else {}, _lost(db)
 
-    only_new = known and new >= FEWEST_COMPARED_ROWS
-    compared = f"from ({rows}) semi join {_NEW_ROWS} using (_row)" if only_new else rows
     types = {name: c["type"] for name, c in shared.items() if c["used"] or name == target}
-    yield _store_drift(db, compared, types, time, "new" if only_new else "all")
+    yield _store_drift(db, rows, types, time, only_new=known and new >= FEWEST_COMPARED_ROWS)
 
-    usable = all(name in shared for name, column in before.items() if column["required"])
+    usable = set(db.values("select name from earlier.columns where required")) <= shared.keys()
     series = db.value("select series from history semi join run_info using (run)")
     if series != earlier.record["series"]:
         return
     yield compare_on_shared_rows(db, _BEFORE, rows, key), []
     if known and new and usable:
         yield score_previous_model(db, earlier, rows, _NEW_ROWS)
+
+
+def _in_earlier_terms(db: Database) -> tuple[str, dict[str, Record]]:
+    """Return a SELECT of this run's rows under the earlier columns, and those that both have."""
+    before = {c["name"]: c for c in db.records("from earlier.columns order by position")}
+    now = {name.lower(): (name, kind) for name, kind in db.rows("select name, type from columns")}
+    items = ", ".join(
+        f"{_as_before(now.get(name.lower()), column['type'])} as {identifier(name)}"
+        for name, column in before.items()
+    )
+    shared = {name: column for name, column in before.items() if name.lower() in now}
+    return f"select _row, {items} from warehouse.main.source as given", shared
 
 
 def _as_before(now: tuple[str, str] | None, kind: str) -> str:
@@ -127,8 +129,15 @@ def _lost(db: Database) -> list[Finding]:
 
 
 def _store_drift(
-    db: Database, rows: str, types: Mapping[str, str], time: str | None, which: str
+    db: Database, rows: str, types: Mapping[str, str], time: str | None, *, only_new: bool
 ) -> Noted:
+    which, where = "all", "this run's rows"
+    if only_new:
+        which, where, rows = (
+            "new",
+            "the new rows",
+            f"from ({rows}) semi join {_NEW_ROWS} using (_row)",
+        )
     drifts = measure_drift(db, _BEFORE, rows, types, time=time)
     shares = dict(db.rows(sqltext.load("history/reliance")))
     shares[db.value("select target from run_info")] = None
@@ -143,5 +152,4 @@ def _store_drift(
         "drift_rows": which if drifts else None,
         "drifted": [one.name for one in drifts if one.called_out],
     }
-    where = "the new rows" if which == "new" else "this run's rows"
     return facts, called_out(db, drifts, rows=where, earlier="the last good run")

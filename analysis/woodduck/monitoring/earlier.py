@@ -58,8 +58,8 @@ class EarlierRun:
 
     def repeats(self, signature: str | None, study: Study) -> bool:
         """Whether it was made from the same things, and still has every file that is asked for."""
-        wanted = [SUMMARY_FILE, REPORT_FILE, *[PDF_FILE] * study.pdf]
-        wanted += [PREDICTIONS_FILE] * (study.predict is not None)
+        wanted = [SUMMARY_FILE, REPORT_FILE, *([PDF_FILE] if study.pdf else [])]
+        wanted += [] if study.predict is None else [PREDICTIONS_FILE]
         same = signature is not None and signature == self.record["signature"]
         files = [self.folder / name for name in wanted]
         return same and all(file.is_file() and file.stat().st_size for file in files)

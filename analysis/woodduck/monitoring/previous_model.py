@@ -1,11 +1,13 @@
-"""Score the last good run's model on the labelled rows that have come since: its real test."""
+"""Judge the last good run's model: on the labelled rows that have come since, and row by row
+against this run's, where their holdouts meet.
+"""
 
 from collections.abc import Sequence
 
 import numpy as np
 
 from woodduck import sqltext
-from woodduck.arrays import Floats
+from woodduck.arrays import Floats, Integers
 from woodduck.findings import Finding
 from woodduck.monitoring.earlier import EarlierRun
 from woodduck.prediction.predictor import Predictor
@@ -26,6 +28,8 @@ _SCORED = "memory.main.scored_since_previous"
 _SENTINELS = "select sentinels from columns where role = 'target'"
 # Fewer moments or groups can't show how much the score varies between them.
 _FEWEST_UNITS = 5
+# With fewer, a difference says less than the two whole holdouts do.
+_FEWEST_SHARED = 30
 
 
 def score_previous_model(
@@ -51,7 +55,7 @@ def score_previous_model(
             old.run(f"create table {_SCORED} as from {listed}")
         matrix = model.matrix(f"from read_parquet({file}, hive_partitioning=false)", only=_SCORED)
 
-    structure = Structure(info["validation"], labelled["unit"], np.zeros(count, np.int64), seed=0)
+    structure = _structure(info, labelled["unit"])
     scorer = structure.scorer(labelled["target"], labelled["weight"], info["threshold"])
     metric = METRICS[info["metric"]]
     score = metric.score(scorer, model.predict(matrix))
@@ -95,14 +99,13 @@ def _labelled(
         value = f"list_position([{', '.join(known)}], {value}) - 1"
     weight = number(info["weight_column"]) if info["weight_column"] else "1"
     exposure = info["exposure_column"]
-    unit = {"time": info["time_column"], "group": info["group_column"]}.get(info["validation"])
     query = sqltext.load(
         "history/labelled_new_rows",
         rows=rows,
         new_rows=new_rows,
         target=f"if({coded}, null, {value if labels else number(target)})",
         weight=f"({weight}) * ({number(exposure)} > 0)::integer" if exposure else weight,
-        unit=identifier(unit or "_row"),
+        unit=_unit(info),
         most=max(1000, min(_MOST_ROWS, _MOST_CELLS // max(len(types), len(labels)))),
     )
     db.run(f"create or replace table {_SCORED} as {query}")
@@ -122,3 +125,49 @@ def _worse_than_claimed(run: Record) -> list[Finding]:
         f"are new than on its own holdout: {run['metric']} {got:.3g}, against {claimed:.3g}."
     )
     return [Finding("previous_model", message, warning=True)] if worse else []
+
+
+def compare_on_shared_rows(db: Database, before: str, after: str, key: str) -> Record:
+    """`key` is SQL that knows a row by its values, in the SELECTs of both runs' rows."""
+    [info] = db.records("from run_info")
+    labels = "select label from {}target_classes order by class"
+    classes = db.values(labels.format(""))
+    if classes != db.values(labels.format("earlier.")):
+        return {}
+    outputs = [f"probabilities[{k + 1}]" for k in range(len(classes))] or ["predicted"]
+    query = sqltext.load(
+        "history/shared_holdout",
+        before=before,
+        after=after,
+        key=key,
+        actual="(select class from target_classes where label = now.actual::varchar)"
+        if classes
+        else "now.actual",
+        unit=_unit(info),
+        outputs=", ".join(f"{run}.{output}" for run in ("was", "now") for output in outputs),
+    )
+    actual, weight, units, *columns = db.arrays(query).values()
+    if len(actual) < _FEWEST_SHARED:
+        return {}
+    metric = METRICS[info["metric"]]
+    structure = _structure(info, units)
+    thresholds = db.value("select threshold from earlier.run_info"), info["threshold"]
+    was, now = (
+        metric.score(structure.scorer(actual.astype(float), weight, threshold), predictions)
+        for threshold, predictions in zip(
+            thresholds, np.hsplit(np.column_stack(columns), 2), strict=True
+        )
+    )
+    if not np.isfinite((change := now - was).value):
+        return {}
+    names = "shared_rows", "shared_change", "shared_change_low", "shared_change_high"
+    return dict(zip(names, (len(actual), change.value, *change.interval), strict=True))
+
+
+def _unit(info: Record) -> str:
+    """The column whose rows err together."""
+    return identifier(info.get(f"{info['validation']}_column") or "_row")
+
+
+def _structure(info: Record, units: Integers) -> Structure:
+    return Structure(info["validation"], units, np.zeros(len(units), np.int64), seed=0)

@@ -2,7 +2,9 @@
 
 import hashlib
 import json
+from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -38,46 +40,42 @@ class Signature:
 
 def sign(study: Study) -> Signature:
     inputs = {key: data for key in DATA_KEYS if (data := getattr(study, key)) is not None}
-    steps = study.step_files
     styles = [study.stylesheet] if study.stylesheet else []
-    settings_file = [study.folder / STUDY_FILE] if study.folder else []
-    files = [
-        *settings_file,
-        *steps,
-        *styles,
-        *(file for data in inputs.values() for file in files_of(data)),
-    ]
-    before = stamps(files)
-
+    own = [study.folder / STUDY_FILE, *study.step_files] if study.folder else []
+    before = stamps([*own, *styles, *chain(*map(files_of, inputs.values()))])
     fingerprints = {key: sources.fingerprint(data) for key, data in inputs.items()}
-    sql = {file.name: read_study_file(file) for file in steps}
-    read = [sources.files_read(sql[file.name], file.parent) for file in steps]
-    queries = [*(section.sql for section in study.sections), *study.gates.no_rows.values()]
-    read += [sources.files_read(query, study.folder or Path()) or [] for query in queries]
-    lookups = sorted({file for found in read for file in found or []})
+    sql = {file.name: read_study_file(file) for file in study.step_files}
+    lookups, all_known = _files_read(study, sql)
     before |= stamps(lookups)
     settings = study.model_dump(mode="json", exclude=_NOT_SIGNED, exclude_defaults=True)
-    whole = [
+    whole = _digest(
         VERSION,
         study.name,
         settings,
         sql,
         fingerprints,
-        [sources.describe(data) for data in inputs.values()],
+        list(map(sources.describe, inputs.values())),
         [(file.name, sources.fingerprint(file)) for file in lookups],
-        [read_study_file(file) for file in styles],
-    ]
-    modelling = [
+        list(map(read_study_file, styles)),
+    )
+    modelling = _digest(
         {key: value for key, value in settings.items() if key not in _NOT_MODELLING},
         sql,
         study.test is None,
-        [read_study_file(path) for path in study.data_paths if is_sql(path) and path.is_file()],
-    ]
-    known = None not in [*fingerprints.values(), *read]
-    return Signature(
-        _digest(whole) if known else None, _digest(modelling), fingerprints["data"], before
+        list(map(read_study_file, filter(Path.is_file, filter(is_sql, study.data_paths)))),
     )
+    is_known = all_known and None not in fingerprints.values()
+    return Signature(whole if is_known else None, modelling, fingerprints["data"], before)
 
 
-def _digest(parts: list[Any]) -> str:
+def _files_read(study: Study, steps: Mapping[str, str]) -> tuple[list[Path], bool]:
+    """Return the files that the study's SQL reads, and whether its steps read nothing else."""
+    folder = study.folder or Path()
+    by_steps = [sources.files_read(sql, folder) for sql in steps.values()]
+    queries = [*(section.sql for section in study.sections), *study.gates.no_rows.values()]
+    read = by_steps + [sources.files_read(query, folder) for query in queries]
+    return sorted(set(chain(*filter(None, read)))), None not in by_steps
+
+
+def _digest(*parts: Any) -> str:
     return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()

@@ -40,11 +40,10 @@ def refuse_foreign_labels(db: Database, name: str, usable: str, first_test_row: 
     trained, tested = ({row[0]: row[side] for row in found if row[side]} for side in (1, 2))
     new = [label for label in tested if label not in trained]
     gone = [label for label in trained if label not in tested]
-    rows, total = sum(tested[label] for label in new), sum(tested.values())
-    appears = rows >= max(_SIZEABLE_ROWS, _SIZEABLE_SHARE * total)
-    gone_share = sum(trained[label] for label in gone) / max(1, sum(trained.values()))
-    vanishes = gone_share * total >= max(_SIZEABLE_ROWS, _SIZEABLE_SHARE * total)
-    if trained and (rows > total / 2 or (appears and vanishes)):
+    rows, total = sum(map(tested.__getitem__, new)), sum(tested.values())
+    missed = total * sum(map(trained.__getitem__, gone)) / max(1, sum(trained.values()))
+    is_swap = min(rows, missed) >= max(_SIZEABLE_ROWS, _SIZEABLE_SHARE * total)
+    if trained and (rows > total / 2 or is_swap):
         raise WoodduckError(
             f"In {rows:,} of the {total:,} rows of --test, {name!r} has a label that training "
             f"lacks: the test has {first_few(new)}, where training has "

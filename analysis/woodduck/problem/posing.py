@@ -99,7 +99,7 @@ def _check_binary_settings(study: Study, target: Target) -> None:
     given = [key for key in ("positive", "threshold", "costs") if getattr(study, key) is not None]
     if given and target.task.positive is None:
         raise WoodduckError(
-            f"{given[0]} is for a binary task, and this one is {target.task_name}. Remove it."
+            f"{given[0]} is for a binary task, and this one is {target.task.name}. Remove it."
         )
     if study.threshold and study.costs:
         raise WoodduckError(

@@ -1,6 +1,5 @@
-"""Decide what is predicted: the usable rows, the task, its classes and the metric."""
+"""Read the target: its usable rows, its values and its shape."""
 
-import math
 import shlex
 from dataclasses import dataclass
 
@@ -8,39 +7,26 @@ import numpy as np
 
 from woodduck import sqltext
 from woodduck.arrays import Floats
-from woodduck.columns.column import Column, name_words
+from woodduck.columns.column import Column
 from woodduck.columns.sentinels import find_sentinels
 from woodduck.errors import WoodduckError, first_few
 from woodduck.findings import Finding
 from woodduck.problem import labels
+from woodduck.problem.task_choice import FEWEST_OF_A_CLASS, MOST_CLASSES, choose_metric, choose_task
 from woodduck.settings.study import Study
 from woodduck.sqltext import identifier
 from woodduck.tasks import TASKS
 from woodduck.tasks.metric import Metric
 from woodduck.tasks.metrics import METRICS
-from woodduck.tasks.metrics.amounts import RMSE
 from woodduck.tasks.scale import Transform, to_scale
 from woodduck.tasks.task import TargetFacts, Task
 from woodduck.warehouse import Database, Record
 from woodduck.warehouse.types import LARGEST_NUMBER, family_of, is_one_of, spelled_together
 
 FEWEST_ROWS = 10
-MOST_CLASSES = 500
 # Whole numbers that are typically larger than this are more likely money than events.
 _LARGEST_USUAL_COUNT = 1000
 _SEARCHED_ROWS = 500_000
-_CLASS_WORDS = {
-    "class",
-    "category",
-    "type",
-    "label",
-    "code",
-    "group",
-    "cluster",
-    "segment",
-    "digit",
-}
-_FEWEST_OF_A_CLASS = 3
 
 
 @dataclass(frozen=True)
@@ -53,7 +39,6 @@ class Target:
     sentinels: tuple[float, ...]
     rows: int
     facts: TargetFacts
-    task_name: str
     task: Task
     task_reason: str
     metric: Metric
@@ -112,28 +97,23 @@ def read_target(
     numeric = family_of(kind) == "number"
     if not numeric:
         _check_labels(db, study, kind, usable, counts, found["rows"])
-    task_name, task_reason = _task(name, counts, study, numeric=numeric)
-    classifies = TASKS[task_name].classifies
-    if classifies:
-        _refuse_too_many(name, len(counts), found["rows"], study, numeric=numeric)
-    if study.test is not None and (classifies or _trains_on_two(db, study, usable, first_test_row)):
+    kind_of_task, task_reason = choose_task(study, counts, found["rows"], numeric=numeric)
+    if study.test is not None and (
+        kind_of_task.classifies or _trains_on_two(db, study, usable, first_test_row)
+    ):
         labels.refuse_foreign_labels(db, name, usable, first_test_row)
-    task = TASKS[task_name].posed(name, counts, study.positive)
+    task = kind_of_task.posed(name, counts, study.positive)
     facts = TargetFacts(
-        negative=not classifies and found["least"] < 0,
+        negative=not task.classifies and found["least"] < 0,
         skew=found["skew"] or 0,
         counts_events=found["whole"] and (found["mean_above_zero"] or 0) < _LARGEST_USUAL_COUNT,
         has_exposure=study.exposure is not None,
     )
-    metric, metric_reason = _asked_metric(study, task_name) or task.default_metric(facts)
-    if metric.counts_ratios and facts.negative:
-        metric_reason = f"{metric.title} does not apply, as {name} has negative values."
-        metric = RMSE
-        findings.append(Finding("metric", f"{metric_reason} RMSE is used instead.", (name,), True))
+    metric, metric_reason, replaced = choose_metric(study, task, facts)
     return Target(
-        name, kind, usable, sentinels, found["rows"], facts, task_name, task, task_reason, metric,
+        name, kind, usable, sentinels, found["rows"], facts, task, task_reason, metric,
         metric_reason, [counts[label] for label in task.labels],
-        findings + _rare_classes(name, task, counts),
+        [*findings, *replaced, *_rare_classes(name, task, counts)],
     )  # fmt: skip
 
 
@@ -183,24 +163,9 @@ def _check_labels(
 
 
 def _rare_classes(name: str, task: Task, counts: dict[str, int]) -> list[Finding]:
-    rare = [label for label in task.labels if counts[label] < _FEWEST_OF_A_CLASS]
-    message = f"Too rare to score, with under {_FEWEST_OF_A_CLASS} rows each: {first_few(rare)}."
+    rare = [label for label in task.labels if counts[label] < FEWEST_OF_A_CLASS]
+    message = f"Too rare to score, with under {FEWEST_OF_A_CLASS} rows each: {first_few(rare)}."
     return [Finding("rare_class", message, (name,), warning=True)] if rare else []
-
-
-def _asked_metric(study: Study, task: str) -> tuple[Metric, str] | None:
-    if not study.metric:
-        return None
-    if (metric := METRICS[study.metric]) not in TASKS[task].metrics():
-        raise WoodduckError(
-            f"The metric {study.metric} does not fit a {task} task. Change --metric or --task.",
-            about=["metric", "task"],
-        )
-    if study.exposure and metric.transform:
-        raise WoodduckError(
-            "RMSLE does not suit a rate. With --exposure, choose poisson, tweedie, rmse or mae."
-        )
-    return metric, "The study sets the metric."
 
 
 def _unusable_rows(name: str, facts: Record, study: Study) -> list[Finding]:
@@ -245,58 +210,3 @@ def _asking_for_amounts(study: Study) -> list[str]:
         "metric": study.metric and METRICS[study.metric].judges == "amounts",
     }
     return [key for key, asks in asking.items() if asks]
-
-
-def _task(name: str, counts: dict[str, int], study: Study, *, numeric: bool) -> tuple[str, str]:
-    if study.exposure and study.task and TASKS[study.task].classifies:
-        raise WoodduckError("--exposure is for counts and amounts, not classes. Remove --task.")
-    if study.task:
-        return study.task, "The study sets the task."
-    if study.exposure:
-        return "regression", f"{name} is modelled as a rate per unit of {study.exposure}."
-    classes = "binary" if len(counts) == 2 else "multiclass"
-    task, reason = _natural_task(name, counts, classes, study, numeric=numeric)
-    if numeric and study.metric and METRICS[study.metric] not in TASKS[task].metrics():
-        return "regression" if task == classes else classes, "The study's metric implies the task."
-    return task, reason
-
-
-def _natural_task(
-    name: str, counts: dict[str, int], classes: str, study: Study, *, numeric: bool
-) -> tuple[str, str]:
-    if not numeric:
-        return classes, f"{name} holds {f'{len(counts)} ' if counts else ''}labels, not amounts."
-    if len(counts) == 2:
-        return classes, f"{name} has only two values."
-    values = [float(label) for label in counts]
-    if values and all(value.is_integer() for value in values):
-        step = math.gcd(*(int(value - values[0]) for value in values))
-        if name.lower() in map(str.lower, study.labels) or _CLASS_WORDS & set(
-            name_words(name)[-1:]
-        ):
-            return (
-                classes,
-                f"{name} holds whole numbers, and its name or labels mark them as codes.",
-            )
-        if len(values) == 3:
-            return classes, f"{name} has only three whole values."
-        sparse = (values[-1] - values[0]) / step >= 5 * len(values)
-        if len(values) <= 20 and sparse and min(counts.values()) >= 3:
-            return classes, f"{name} has a few scattered whole values, which read as codes."
-    return "regression", f"{name} is an amount, so this is a regression."
-
-
-def _refuse_too_many(name: str, classes: int, rows: int, study: Study, *, numeric: bool) -> None:
-    """`classes` is 0 if they were too many to count."""
-    if classes > rows / 2:
-        fault = f"looks like an id: it has {classes:,} different values in {rows:,} rows"
-    elif not classes or classes > MOST_CLASSES:
-        fault = f"has more than {MOST_CLASSES} classes, which is the limit"
-    else:
-        return
-    advice = "Choose another column, or group its values in a .sql file."
-    if numeric:
-        advice += " If it holds amounts, pass --task regression"
-        fits = not study.metric or METRICS[study.metric].judges == "amounts"
-        advice += "." if fits else ", and leave out --metric."
-    raise WoodduckError(f"The target {name!r} {fault}. {advice}", about=["task"] if numeric else [])

@@ -74,7 +74,7 @@ def _store_run_info(db: Database, run: NewRun, problem: Problem, selection: Sele
         "data": sources.describe(study.data),
         "fingerprint": run.signature.fingerprint,
         "target": target.name,
-        "task": target.task_name,
+        "task": target.task.name,
         "task_reason": target.task_reason,
         "metric": target.metric.name,
         "metric_reason": target.metric_reason,

@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 from pydantic import field_validator
 
-from woodduck.settings.base import Settings
+from woodduck.settings import Settings
 
 
 class Section(Settings):

@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 from pydantic import ByteSize, Field, ValidationInfo, field_validator
 
-from woodduck.settings.base import Settings
+from woodduck.settings import Settings
 from woodduck.settings.gates import Gates
 from woodduck.settings.reading import ReadingSettings
 from woodduck.settings.report import ReportSettings

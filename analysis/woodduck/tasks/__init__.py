@@ -4,8 +4,4 @@ from woodduck.tasks.classification import Binary, Classification
 from woodduck.tasks.regression import Regression
 from woodduck.tasks.task import Task
 
-TASKS: dict[str, type[Task]] = {
-    "regression": Regression,
-    "binary": Binary,
-    "multiclass": Classification,
-}
+TASKS: dict[str, type[Task]] = {task.name: task for task in (Regression, Binary, Classification)}

@@ -18,6 +18,7 @@ _POSITIVE_WORDS = {"1", "true", "t", "yes", "y", "positive", "pos", "ja", "oui",
 
 
 class Classification(Task):
+    name = "multiclass"
     classifies = True
     judged = ("probabilities", "calls")
     plain_loss = LOG_LOSS
@@ -59,6 +60,7 @@ class Classification(Task):
 class Binary(Classification):
     """The second class is the positive one."""
 
+    name = "binary"
     default_threshold = 0.5
 
     @classmethod

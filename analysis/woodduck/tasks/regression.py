@@ -15,6 +15,7 @@ _CLIPPED_TAIL = 0.005
 
 
 class Regression(Task):
+    name = "regression"
     classifies = False
     judged = ("amounts",)
     side_metrics = (TOTAL_BIAS,)

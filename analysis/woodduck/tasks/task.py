@@ -32,6 +32,7 @@ class Task(ABC):
     # The classes, in the order of the outputs.
     labels: tuple[str, ...] = ()
 
+    name: ClassVar[str]
     classifies: ClassVar[bool]
     # What its metrics judge, and the figures that are stored beside them.
     judged: ClassVar[tuple[Judged, ...]]

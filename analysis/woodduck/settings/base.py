@@ -1,9 +1,0 @@
-"""What all parts of study.toml have in common."""
-
-from pydantic import BaseModel, ConfigDict
-
-
-class Settings(BaseModel):
-    """A misspelt key is an error, not a setting that silently does nothing."""
-
-    model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
