@@ -17,7 +17,7 @@ from woodduck.tasks.metrics import METRICS
 def examples():
     page = (Path(__file__).parents[1] / "docs" / "development.md").read_text(encoding="utf-8")
     names = {}
-    exec("\n".join(re.findall(r"(?s)```python\n(.*?)```", page)), names)
+    exec("\n".join(re.findall(r"(?s)```python\n(.*?)```", page)), names)  # noqa: S102
     return names
 
 
