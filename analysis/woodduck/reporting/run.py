@@ -42,8 +42,7 @@ class Run:
         """`masked=False` is for words that go to the data's holder, and into no report."""
         self.db, self._masked = db, masked
         (info,) = db.records("from run_info")
-        columns = {row["name"]: Row(**row) for row in db.records("from columns order by position")}
-        self.guard = Guard(db, Row(**info), columns)
+        self.guard = Guard(db)
         self._shown_tables = ShownTables(self.guard)
         # Nothing that is shown may rest on fewer rows than this.
         self.fewest_rows = self.guard.fewest_rows if masked else 1
@@ -142,7 +141,7 @@ class Run:
 
     @cached_property
     def listings(self) -> Listings:
-        return Listings(self.guard, self.table("sql_steps where for_features order by position"))
+        return Listings(self.guard)
 
     @cached_property
     def labels(self) -> dict[str, dict[str, str]]:

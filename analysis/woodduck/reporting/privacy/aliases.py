@@ -14,13 +14,8 @@ _LATE_DIGITS = 3
 
 
 def aliases_sql(name: str) -> str:
-    return load(
-        "privacy/aliases",
-        column=f"source.{identifier(name)}",
-        name=literal(name),
-        salt=load("privacy/salt"),
-        most=MOST_NUMBERED,
-    )
+    column, salt = f"source.{identifier(name)}", load("privacy/salt")
+    return load("privacy/aliases", column=column, name=literal(name), salt=salt, most=MOST_NUMBERED)
 
 
 class Aliases:

@@ -2,8 +2,9 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache
 from itertools import groupby
-from types import SimpleNamespace
 
 from woodduck.sqltext import identifier
 from woodduck.warehouse import Database
@@ -21,22 +22,14 @@ class Crowds:
     def __init__(self, db: Database) -> None:
         self._db = db
         self._types = {table: db.column_types(table) for table in _TABLES}
-        self._common: dict[str, set[str]] = {}
+        self.common = cache(self._common)
 
-    def common(self, name: str) -> set[str]:
+    def _common(self, name: str) -> set[str]:
         """Return the values that a crowd shares, in the column or the feature of that name."""
-        if name not in self._common:
-            column = identifier(name)
-            self._common[name] = {
-                value
-                for table in _TABLES
-                if name in self._types[table]
-                for value in self._db.values(
-                    f"select {column}::varchar from {table} "
-                    f"group by all having count({column}) >= {CROWD}"
-                )
-            }
-        return self._common[name]
+        column = identifier(name)
+        shared = f"group by all having count({column}) >= {CROWD}"
+        queries = (f"select {column}::varchar from {t} {shared}" for t in self._tables(name))
+        return {value for query in queries for value in self._db.values(query)}
 
     def has_value(self, name: str, value: str) -> bool:
         return not {value, value.removesuffix(".0"), f"{value}.0"}.isdisjoint(self.common(name))
@@ -54,12 +47,12 @@ class Crowds:
         return bool(holders >= CROWD and (in_text or not whole))
 
     def variety(self, name: str) -> int:
-        query = f"select approx_count_distinct({identifier(name)}) from {self._table_of(name)}"
+        query = f"select approx_count_distinct({identifier(name)}) from {self._tables(name)[0]}"
         return int(self._db.value(query))
 
     def extent(self, name: str, table: str | None = None) -> tuple[float, float] | None:
         """Return a range with a crowd at or beyond each end, or None if there is none."""
-        table = table or self._table_of(name)
+        table = table or self._tables(name)[0]
         kind = self._types[table][name]
         if family_of(kind) in ("text", "nested"):
             return None
@@ -71,7 +64,8 @@ class Crowds:
         if len(least or ()) < CROWD or least[-1] > greatest[-1]:
             return None
         low, high = least[-1], greatest[-1]
-        step = round_step(high - low)
+        # The power of ten that cuts the range into ten to a hundred steps.
+        step = 10.0 ** (math.floor(math.log10(high - low)) - 1) if 0 < high - low < math.inf else 0
         step = max(step, DAY) if family_of(kind) == "date" and high - low > DAY else step
         # An end that the whole crowd shares is nobody's own. Any other is rounded inward.
         return (
@@ -79,21 +73,25 @@ class Crowds:
             high if high == greatest[0] or not step else math.floor(high / step) * step,
         )
 
-    def _table_of(self, name: str) -> str:
-        return next(table for table in _TABLES if name in self._types[table])
+    def _tables(self, name: str) -> list[str]:
+        return [table for table in _TABLES if name in self._types[table]]
 
 
-def round_step(span: float) -> float:
-    """Return the power of ten that cuts a range into ten to a hundred steps."""
-    return 10.0 ** (math.floor(math.log10(span)) - 1) if 0 < span < math.inf else 0.0
+@dataclass(frozen=True)
+class HistogramBar:
+    bar: int
+    low: float
+    high: float
+    rows: int
+    weight: float
 
 
-def crowded_bars(bars: Sequence[SimpleNamespace], fewest: int) -> list[SimpleNamespace]:
+def crowded_bars(bars: Sequence[HistogramBar], fewest: int) -> list[HistogramBar]:
     """Widen a histogram's bars until most hold enough rows, and drop the rest."""
     if not bars or fewest == 1:
         return list(bars)
     total, widest = sum(bar.rows for bar in bars), bars[-1].bar + 1
-    kept: list[SimpleNamespace] = []
+    kept: list[HistogramBar] = []
     for factor in range(1, widest + 1):
         kept = [bar for bar in _widened(bars, factor) if bar.rows >= fewest]
         if sum(bar.rows for bar in kept) >= _SHOWN_SHARE * total:
@@ -101,16 +99,10 @@ def crowded_bars(bars: Sequence[SimpleNamespace], fewest: int) -> list[SimpleNam
     return kept
 
 
-def _widened(bars: Sequence[SimpleNamespace], factor: int) -> Iterator[SimpleNamespace]:
+def _widened(bars: Sequence[HistogramBar], factor: int) -> Iterator[HistogramBar]:
     for place, group in groupby(bars, lambda bar: bar.bar // factor):
         first, *_ = joined = list(group)
         width = first.high - first.low
         low = first.low - first.bar % factor * width
-        yield SimpleNamespace(
-            bar=place,
-            level=None,
-            low=low,
-            high=low + factor * width,
-            rows=sum(bar.rows for bar in joined),
-            weight=sum(bar.weight for bar in joined),
-        )
+        rows, weight = sum(bar.rows for bar in joined), sum(bar.weight for bar in joined)
+        yield HistogramBar(place, low, low + factor * width, rows, weight)

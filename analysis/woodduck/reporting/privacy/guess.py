@@ -43,6 +43,8 @@ _FEWEST_PHONE_DIGITS, _FEWEST_ACCOUNT_DIGITS, _FEWEST_UNNAMED_DIGITS = 6, 5, 9
 _FEWEST_UNNAMED_NUMBERS = 5
 # Adults' birth dates span a generation, and end this long ago.
 _GENERATION_YEARS, _YOUNGEST_YEARS = 20, 15
+# Shorter words match a name by chance, and shorter values are no addresses.
+_SHORTEST_NAME, _SHORTEST_ADDRESS = 4, 6
 # Seconds and milliseconds since 1970, and dates with their hours run together.
 _MOMENT = re.compile(r"1\d{9}(?:\d{3})*|(?:19|20)\d\d[01]\d[0-3]\d\d*")
 
@@ -58,6 +60,9 @@ class Holds(StrEnum):
     BIRTHS = "dates of birth"
     # The study lists it under `private`.
     PRIVATE = "private values"
+
+
+NAMING = (Holds.NAMES, Holds.LOGINS, Holds.EMAILS)
 
 
 @dataclass(frozen=True)
@@ -80,17 +85,13 @@ class Sampled:
 def guess_table(columns: Sequence[Sampled], *, today: date) -> dict[str, Holds]:
     """Judge each column alone, and then the doubtful ones by the company that they keep."""
     found = {column.name: holds for column in columns if (holds := guess(column))}
-    traits = any(known("traits") & set(words_in(column.name)) for column in columns)
-    if not found and not traits:
+    headers = " ".join(column.name for column in columns)
+    if not found and known("traits").isdisjoint(words_in(headers)):
         return {}
-    names = {
-        word
-        for column in columns
-        if found.get(column.name) in (Holds.NAMES, Holds.LOGINS, Holds.EMAILS)
-        for value in column.values
-        for word in words_in(value.partition("@")[0])
-    } - known("kinds", "titles", "things", "ordinary", "landmarks")
-    doubtful = (column for column in columns if column.name not in found and column.values)
+    values = (value for c in columns if found.get(c.name) in NAMING for value in c.values)
+    names = set(words_in(" ".join(value.partition("@")[0] for value in values)))
+    names -= known("kinds", "titles", "things", "ordinary", "landmarks")
+    doubtful = (column for column in columns if column.name not in found)
     return found | {c.name: holds for c in doubtful if (holds := _among_people(c, names, today))}
 
 
@@ -100,7 +101,7 @@ def guess(column: Sampled) -> Holds | None:
     topic = topic_of(column.name)
     if topic is Topic.BIRTH and _holds_dates(column):
         return Holds.BIRTHS
-    if column.family == "number":
+    if column.family == "number" and column.share(str.isdecimal) >= NEARLY_ALL:
         return _by_digits(column, topic)
     if column.family != "text":
         return None
@@ -140,26 +141,20 @@ def _mainly(shape: re.Pattern[str]) -> Callable[[str], bool]:
 
 
 def _by_digits(column: Sampled, topic: Topic) -> Holds | None:
-    if column.family == "number" and column.share(str.isdecimal) < NEARLY_ALL:
-        return None
     digits = median(map(_digits, column.judged))
     if topic is Topic.PHONE and digits >= _FEWEST_PHONE_DIGITS:
         return Holds.PHONES
     # One customer has a number, but a number of customers is a count.
-    if (
-        topic is Topic.PERSON
-        and digits >= _FEWEST_PHONE_DIGITS
-        and not column.name.lower().endswith("s")
-    ):
+    is_one_person = topic is Topic.PERSON and not column.name.lower().endswith("s")
+    if is_one_person and digits >= _FEWEST_PHONE_DIGITS:
         return Holds.ACCOUNTS
     if topic in (Topic.ACCOUNT, Topic.LOGIN) and digits >= _FEWEST_ACCOUNT_DIGITS:
         return Holds.ACCOUNTS
     if topic in (Topic.THINGS, Topic.MEASURES) or len(column.values) < _FEWEST_UNNAMED_NUMBERS:
         return None
-    if column.share(contacts.is_card_number) >= NEARLY_ALL:
-        return Holds.ACCOUNTS
     unnamed = topic is not Topic.KEY and digits > _FEWEST_UNNAMED_DIGITS
-    return Holds.ACCOUNTS if unnamed and _are_issued_numbers(column) else None
+    cards = column.share(contacts.is_card_number) >= NEARLY_ALL
+    return Holds.ACCOUNTS if cards or (unnamed and _are_issued_numbers(column)) else None
 
 
 def _are_issued_numbers(column: Sampled) -> bool:
@@ -187,10 +182,12 @@ def _by_words(column: Sampled, topic: Topic) -> Holds | None:
         return Holds.ADDRESSES
     if topic is Topic.STREET:
         return Holds.ADDRESSES if column.share(_digits) >= MOST else None
-    if topic is Topic.LOGIN:
-        return Holds.LOGINS
-    if topic is Topic.PERSONAL_NAME:
-        return Holds.NAMES
+    return _names_or_logins(column, topic)
+
+
+def _names_or_logins(column: Sampled, topic: Topic) -> Holds | None:
+    if topic in (Topic.LOGIN, Topic.PERSONAL_NAME):
+        return Holds.LOGINS if topic is Topic.LOGIN else Holds.NAMES
     if not _are_people(column, topic):
         return None
     spelt_as_names = column.share(lambda value: is_shaped_like_name(value) and not value.islower())
@@ -209,7 +206,7 @@ def _are_people(column: Sampled, topic: Topic) -> bool:
 
 def _among_people(column: Sampled, names: set[str], today: date) -> Holds | None:
     topic = topic_of(column.name)
-    if topic in (Topic.THINGS, Topic.MEASURES):
+    if topic in (Topic.THINGS, Topic.MEASURES) or not column.values:
         return None
     if column.family == "date":
         return Holds.BIRTHS if names and _span_a_generation(column, today) else None
@@ -236,11 +233,10 @@ def _span_a_generation(column: Sampled, today: date) -> bool:
 
 def _is_made_of(value: str, names: set[str]) -> bool:
     """Whether most of its words are among the names, with an initial before or after, or not."""
-    shortest = 4
     words = words_in(value)
-    stems = ({word, word[1:], word[:-1]} if len(word) > shortest else {word} for word in words)
+    stems = ({w, w[1:], w[:-1]} if len(w) > _SHORTEST_NAME else {w} for w in words)
     matches = sum(not names.isdisjoint(forms) for forms in stems)
-    return len("".join(words)) >= shortest and matches >= MOST * len(words)
+    return len("".join(words)) >= _SHORTEST_NAME and matches >= MOST * len(words)
 
 
 def _is_kind(value: str) -> bool:
@@ -250,9 +246,8 @@ def _is_kind(value: str) -> bool:
     words = set(words_in(value))
     if not words or _digits(value):
         return False
-    return words <= known("kinds", "titles") or (
-        bool(words & known("kinds")) and not is_name(value)
-    )
+    has_kind = not words.isdisjoint(known("kinds"))
+    return words <= known("kinds", "titles") or (has_kind and not is_name(value))
 
 
 def _is_organisation(value: str) -> bool:
@@ -260,8 +255,8 @@ def _is_organisation(value: str) -> bool:
 
 
 def _is_long_or_numbered(value: str) -> bool:
-    shortest = 6
-    return len(value) >= shortest and (" " in value or _digits(value) > 0 or is_unspaced(value))
+    has_parts = " " in value or _digits(value) > 0 or is_unspaced(value)
+    return has_parts and len(value) >= _SHORTEST_ADDRESS
 
 
 def _digits(value: str) -> int:

@@ -38,9 +38,8 @@ _SHORTEST_PART = 3
 
 def topic_of(header: str) -> Topic:
     """The last word decides, so store_manager is a person and customer_city a place."""
-    words = [part for word in humped_words(header) for part in _parts(word)]
-    words = [word for word in words if word not in known("filler")]
-    if not words:
+    parts = (part for word in humped_words(header) for part in _parts(word))
+    if not (words := [part for part in parts if part not in known("filler")]):
         return Topic.UNKNOWN
     topics = [_topic(word) for word in words]
     if (joined := _topic("".join(words[-2:]))) in (Topic.PERSONAL_NAME, Topic.LOGIN):
@@ -49,11 +48,10 @@ def topic_of(header: str) -> Topic:
         return Topic.BIRTH
     if Topic.NAME in (topics[0], topics[-1]):
         return _named(topics)
-    registered = not known("account", "registers").isdisjoint(words)
-    if words[-1].endswith("id") and topics[-1] is Topic.UNKNOWN:
-        return Topic.ACCOUNT if registered and words[-1] == "id" else Topic.KEY
-    if known("number") & {words[0], words[-1]}:
-        return Topic.ACCOUNT if registered else _numbered(topics)
+    return _numbered(words, topics) or _headed(words, topics)
+
+
+def _headed(words: Sequence[str], topics: Sequence[Topic]) -> Topic:
     if topics[-1] in (Topic.ADDRESS, Topic.STREET) and known("premises") & set(words):
         return Topic.THINGS
     if topics[-1] is Topic.UNKNOWN and Topic.PERSON in topics:
@@ -67,19 +65,20 @@ def _named(topics: Sequence[Topic]) -> Topic:
     owners = [topic for topic in topics if topic not in (Topic.NAME, Topic.UNKNOWN)]
     if not owners or owners[-1] is Topic.ACCOUNT:
         return Topic.NAME
-    return (
-        owners[-1]
-        if owners[-1] in (Topic.PERSON, Topic.PERSONAL_NAME, Topic.LOGIN)
-        else Topic.THINGS
-    )
+    people = (Topic.PERSON, Topic.PERSONAL_NAME, Topic.LOGIN)
+    return owners[-1] if owners[-1] in people else Topic.THINGS
 
 
-def _numbered(topics: Sequence[Topic]) -> Topic:
-    if Topic.PHONE in topics:
-        return Topic.PHONE
-    if Topic.PERSON in topics:
+def _numbered(words: Sequence[str], topics: Sequence[Topic]) -> Topic | None:
+    """What an id or a number stands for; None if the header names neither."""
+    registered = not known("account", "registers").isdisjoint(words)
+    if words[-1].endswith("id") and topics[-1] is Topic.UNKNOWN:
+        return Topic.ACCOUNT if registered and words[-1] == "id" else Topic.KEY
+    if known("number").isdisjoint((words[0], words[-1])):
+        return None
+    if registered or (Topic.PERSON in topics and Topic.PHONE not in topics):
         return Topic.ACCOUNT
-    return Topic.THINGS if Topic.THINGS in topics else Topic.UNKNOWN
+    return next((topic for topic in (Topic.PHONE, Topic.THINGS) if topic in topics), Topic.UNKNOWN)
 
 
 def _topic(word: str) -> Topic:
@@ -95,12 +94,11 @@ def _parts(word: str) -> list[str]:
     """Split a compound such as PHONENUMBER, Kundenname or 고객명 before its last known word."""
     if word in _topics() or word in known("number"):
         return [word]
-    unspaced = is_unspaced(word)
     for cut in range(1, len(word)):
         head, tail = word[:cut], word[cut:]
         if tail not in _topics() and tail not in known("number"):
             continue
-        if unspaced:
+        if is_unspaced(word):
             return [*_parts(head), tail]
         # German joins its compounds with an n or an s.
         stems = [stem for stem in (head, head[:-1], head[:-2]) if stem in _topics()]

@@ -2,16 +2,13 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from types import SimpleNamespace
 
 from woodduck.reporting.highlight import highlighted
 from woodduck.reporting.privacy.contacts import has_contact
 from woodduck.reporting.privacy.guard import Guard
 from woodduck.reporting.privacy.sentences import MASKED, without_contacts
-from woodduck.reporting.privacy.vocabulary import pieces
-from woodduck.reporting.privacy.words import is_unspaced, known
+from woodduck.reporting.privacy.words import is_unspaced, known, pieces
 from woodduck.sqltext import literal
-from woodduck.warehouse.types import family_of
 
 # Shorter literals and parts of names match somebody's initials by chance.
 _SHORTEST_WORD = 3
@@ -23,27 +20,23 @@ _NAME_PARTS = re.compile(r"[^\W_]+")
 
 
 class Listings:
-    def __init__(self, guard: Guard, steps: Sequence[SimpleNamespace]) -> None:
+    def __init__(self, guard: Guard) -> None:
         self._guard = guard
-        self._texts = [name for name, column in guard.columns.items() if column.role == "text"]
-        self._masked_text = [
-            name for name in guard.masks.columns if family_of(guard.columns[name].type) == "text"
-        ]
+        query = "select sql, generated from sql_steps where for_features order by position"
+        steps = guard.db.rows(query)
         # Each literal that can't be shown, as it is written, and what is written instead.
         self._literals: dict[str, str] = {}
-        for step in steps:
-            literals = {text for style, text in highlighted(step.sql) if style in ("s", "n")}
-            judge = self._in_generated if step.generated else self._in_study
+        for sql, generated in steps:
+            literals = {text for style, text in highlighted(sql) if style in ("s", "n")}
+            judge = self._in_generated if generated else self._in_study
             self._literals |= {text: literal(alias) for text, alias in judge(sorted(literals))}
-        names = [name for step in steps for name in _NEW_NAME.findall(step.sql)]
+        names = [name for sql, _ in steps for name in _NEW_NAME.findall(sql)]
         self.renamed = self._renamed([name for name in names if name not in guard.columns])
 
     def sql(self, sql: str) -> str:
         return "".join(self._piece(style, text) for style, text in highlighted(sql))
 
     def with_new_names(self, text: str) -> str:
-        if not self.renamed:
-            return text
         return _WORD.sub(lambda word: self.renamed.get(word[0], word[0]), text)
 
     def _piece(self, style: str, text: str) -> str:
@@ -62,27 +55,24 @@ class Listings:
         for written in literals:
             value = _value(written)
             if value in classes and written.startswith("'"):
-                aliases = [guard.stand_in(guard.target, value)]
-            elif value.strip() and value == f" {value.strip()} ":
-                word = value.strip()
-                holders = [name for name in self._texts if self._has_word(name, word)]
-                aliases = [guard.stand_in(name, word) for name in holders]
+                places = [(guard.target, value)]
             else:
-                continue
-            yield from ((written, alias) for alias in aliases if alias)
+                places = self._word_places(value)
+            yield from ((written, alias) for place in places if (alias := guard.stand_in(*place)))
 
-    def _has_word(self, name: str, word: str) -> bool:
-        if len(self._texts) == 1:
-            return True
-        return any(word in text.lower() for text in self._guard.masks.texts(name))
+    def _word_places(self, value: str) -> list[tuple[str, str]]:
+        """Return a word between spaces with each text column that holds it."""
+        if not (word := value.strip()) or value != f" {word} ":
+            return []
+        names = [name for name, role in self._guard.columns.items() if role == "text"]
+        if len(names) > 1:
+            names = [n for n in names if any(word in t.lower() for t in self._guard.masks.texts(n))]
+        return [(name, word) for name in names]
 
     def _in_study(self, literals: Sequence[str]) -> Iterator[tuple[str, str]]:
         masks = self._guard.masks
-        values = {
-            written: value
-            for written in literals
-            if len(value := _value(written)) >= _shortest(written, value)
-        }
+        values = {written: _value(written) for written in literals}
+        values = {w: value for w, value in values.items() if len(value) >= _shortest(w, value)}
         whole = masks.find(values.values())
         for written, value in values.items():
             if found := whole.get(value.strip().lower()):
@@ -96,8 +86,9 @@ class Listings:
         """Return the masked column that has one of a pattern's words, as in '%Novak%'."""
         words = {word for word in pieces(value) if len(word) >= _shortest("'", word)}
         words -= known("kinds", "filler")
-        holders = (n for n in self._masked_text if not words.isdisjoint(self._guard.masks.words(n)))
-        return next(holders, None) if words else None
+        masks = self._guard.masks
+        texts = (name for name in masks.columns if masks.families[name] == "text")
+        return next((name for name in texts if words & masks.words(name)), None) if words else None
 
     def _renamed(self, names: Sequence[str]) -> dict[str, str]:
         """Cut each name, such as name_has_novak, where it starts to repeat a masked literal."""

@@ -1,9 +1,18 @@
-"""Whether a value reads as a person's name."""
+"""Whether a value reads as a person's name, and a word of free text as part of one."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Sequence
+from itertools import islice
 
-from woodduck.reporting.privacy.words import humped_words, is_unspaced, known, words_in
+from woodduck.reporting.privacy.contacts import ANY_CONTACT, STREET_ADDRESS
+from woodduck.reporting.privacy.words import (
+    READ_LENGTH,
+    humped_words,
+    is_unspaced,
+    known,
+    pieces,
+    words_in,
+)
 
 # A title, three given names and a double surname.
 _MOST_WORDS = 6
@@ -16,6 +25,12 @@ _CAPITALISED_PAIR = re.compile(rf"\b(?=({_WORD})\.? ({_WORD}))")
 # Cities, districts, stations and shops in Chinese, Japanese and Korean.
 _PLACE_ENDINGS = tuple("시구군동읍면도점역市区區县縣省州県町駅店")
 _UNSPACED_LENGTHS = range(2, 7)
+# With a shorter surname, ordinary words pass for logins: "small" is not S. Mall.
+_SHORTEST_SURNAME = 5
+# A word is personal if this share of the texts that hold it do so within a name or a contact.
+_PERSONAL_SHARE = 0.5
+# The first few texts that hold a word settle it.
+_JUDGED_USES = 8
 
 
 def is_name(value: str) -> bool:
@@ -25,19 +40,17 @@ def is_name(value: str) -> bool:
         return False
     if is_unspaced(joined := "".join(words)):
         return _is_unspaced_name(joined)
-    if known("things", "landmarks").intersection(words) - known("surnames"):
-        return False
-    if " " in value and not is_shaped_like_name(value):
+    things = known("things", "landmarks").intersection(words) - known("surnames")
+    if things or (" " in value and not is_shaped_like_name(value)):
         return False
     matches = known("given_names", "surnames").intersection(words)
+    telling = len(matches) > 1 or bool(matches - known("ordinary"))
     if len(words) == 1:
         # "8-Jan" and "Ed2" have one short word, and digits.
-        is_code = len(words[0]) <= _SHORT_WORD and not value.isalpha()
-        return (bool(matches - known("ordinary")) and not is_code) or _is_initial_and_surname(
-            words[0]
-        )
+        is_code = len(joined) <= _SHORT_WORD and not value.isalpha()
+        after_initial = len(joined) > _SHORTEST_SURNAME and joined[1:] in known("surnames")
+        return (telling and not is_code) or after_initial
     titled = not known("titles").isdisjoint(words[:2])
-    telling = len(matches) > 1 or bool(matches - known("ordinary"))
     return titled or telling or _WITH_INITIALS.fullmatch(value) is not None
 
 
@@ -56,17 +69,20 @@ def is_shaped_like_name(value: str) -> bool:
     return len(value.split()) <= _MOST_WORDS and _LETTERS_ONLY.fullmatch(value) is not None
 
 
-def names_within(text: str) -> Iterator[str]:
-    """Yield each given name or title in running text, with the capitalised word after it."""
+def is_personal_word(word: str, texts: Sequence[str]) -> bool:
+    """Whether a word of free text is mostly part of somebody's name, address or number."""
+    holders = (text for text in texts if word in text.lower() and word in pieces(text))
+    uses = [word in _personal_words(text[:READ_LENGTH]) for text in islice(holders, _JUDGED_USES)]
+    return any(uses) and sum(uses) >= _PERSONAL_SHARE * len(uses)
+
+
+def _personal_words(text: str) -> set[str]:
+    """Those of contacts, and each given name or title with the capitalised word after it."""
+    parts = [found[0] for shape in (*ANY_CONTACT, STREET_ADDRESS) for found in shape.finditer(text)]
     for first, second in _CAPITALISED_PAIR.findall(text):
         if words_in(first)[0] in known("given_names", "titles"):
-            yield f"{first} {second}"
-
-
-def _is_initial_and_surname(word: str) -> bool:
-    # With a shorter surname, ordinary words pass: "small" is not S. Mall.
-    shortest = 5
-    return len(word) > shortest and word[1:] in known("surnames")
+            parts.append(f"{first} {second}")
+    return pieces(*parts) - known("titles")
 
 
 def _is_unspaced_name(word: str) -> bool:

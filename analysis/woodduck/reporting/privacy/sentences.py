@@ -6,7 +6,6 @@ from collections.abc import Sequence
 
 from woodduck.reporting.privacy.contacts import ANY_CONTACT
 from woodduck.reporting.privacy.guard import Guard
-from woodduck.warehouse.types import family_of
 
 MASKED = "a masked value"
 # As Python's repr quotes text. An apostrophe inside a word opens nothing.
@@ -28,8 +27,7 @@ _SHORTEST_UNQUOTED = 3
 
 def masked_sentences(guard: Guard, text: str, about: Sequence[str] = ()) -> str:
     """`about` names the columns that the text concerns, if that is known."""
-    shown = [name for name in about if guard.masks.is_public(name)]
-    if about and len(shown) == len(about) and guard.fewest_rows == 1:
+    if about and all(map(guard.masks.is_public, about)) and guard.fewest_rows == 1:
         return text
     if len(about) == 1:
         text = _CONSTANT.sub(lambda found: guard.stand_in(about[0], found[0]) or found[0], text)
@@ -44,9 +42,13 @@ def without_contacts(text: str) -> str:
     return text
 
 
+def _subjects(guard: Guard, text: str, about: Sequence[str]) -> list[str]:
+    mentioned = [n for n in about or guard.columns if n in text and re.search(_whole(n), text)]
+    return mentioned or [name for name in about if name in guard.columns]
+
+
 def _sentence(guard: Guard, text: str, about: Sequence[str]) -> str:
-    mentioned = [name for name in about or guard.columns if _mentions(text, name)]
-    subjects = mentioned or [name for name in about if name in guard.columns]
+    subjects = _subjects(guard, text, about)
     masked = [name for name in subjects if name in guard.masks.columns]
     if guard.fewest_rows > 1:
         text = _EXTENT.sub("not shown", text)
@@ -60,8 +62,8 @@ def _sentence(guard: Guard, text: str, about: Sequence[str]) -> str:
     return re.sub(r"(a rare value)(?:, \1)+", "rare values", "".join(parts))
 
 
-def _mentions(text: str, name: str) -> bool:
-    return name in text and re.search(rf"(?<!\w){re.escape(name)}(?!\w)", text) is not None
+def _whole(words: str) -> str:
+    return rf"(?<!\w){re.escape(words)}(?!\w)"
 
 
 def _quoted(guard: Guard, quoted: str, subjects: Sequence[str]) -> str:
@@ -81,12 +83,11 @@ def _quoted(guard: Guard, quoted: str, subjects: Sequence[str]) -> str:
 
 def _unquoted(guard: Guard, text: str, masked: Sequence[str]) -> str:
     for name in masked:
-        if family_of(guard.columns[name].type) != "text":
+        if guard.masks.families[name] != "text":
             text = _OWN_AMOUNTS.sub(MASKED, text)
             continue
         known = guard.masks.aliases.known(name)
         found = [value for value in known if len(value) >= _SHORTEST_UNQUOTED and value in text]
         for value in sorted(set(found) - set(guard.columns), key=len, reverse=True):
-            alias = known[value].replace("\\", r"\\")
-            text = re.sub(rf"(?<!\w){re.escape(value)}(?!\w)", alias, text)
+            text = re.sub(_whole(value), known[value].replace("\\", r"\\"), text)
     return text

@@ -1,4 +1,4 @@
-"""The lists in words.toml, and the plain form in which words are compared with them."""
+"""The lists in words.toml, and how text is split into words to compare with them."""
 
 import re
 import tomllib
@@ -12,6 +12,10 @@ _LETTERS = re.compile(r"[^\W\d_]+")
 # Where a word ends inside customerName or HTTPServer.
 _HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 _UNSPACED = re.compile("[\u3005\u3040-\u30ff\u4e00-\u9fff\uac00-\ud7a3]+")
+# Word features look no further into a text.
+READ_LENGTH = 2000
+_BETWEEN_WORDS = re.compile(r"""[\s.,;:!?()\[\]"/]+""")
+_RUN = re.compile(r"[^\W_]+")
 
 
 @cache
@@ -33,6 +37,12 @@ def words_in(text: str) -> list[str]:
 def humped_words(text: str) -> list[str]:
     """Split `customerName` and `customer_name` alike."""
     return words_in(_HUMP.sub(" ", text))
+
+
+def pieces(*texts: str) -> set[str]:
+    """Return their words as word features split them, and also split at every other sign."""
+    starts = (text[:READ_LENGTH].lower() for text in texts)
+    return {p for text in starts for p in _BETWEEN_WORDS.split(text) + _RUN.findall(text)} - {""}
 
 
 def is_unspaced(word: str) -> bool:

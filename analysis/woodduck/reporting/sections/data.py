@@ -18,7 +18,7 @@ from woodduck.reporting.blocks import (
 from woodduck.reporting.charts.axes import number_axis
 from woodduck.reporting.charts.inline import bar, spark_bars
 from woodduck.reporting.charts.plot import Plot
-from woodduck.reporting.privacy.crowds import crowded_bars
+from woodduck.reporting.privacy.crowds import HistogramBar, crowded_bars
 from woodduck.reporting.run import Row, Run
 from woodduck.reporting.sections.answer import is_on_page_one
 from woodduck.reporting.sections.masked import masked_columns
@@ -67,7 +67,10 @@ def _shown_bars(run: Run, bars: Sequence[Row]) -> list[Row]:
     if bars[0].level is not None:
         return [row for row in bars if row.rows >= run.fewest_rows]
     hidden = run.is_masked(bars[0].name) and bars[0].name != run.info.target
-    ranged = crowded_bars([row for row in bars if not _overflows(row)], run.fewest_rows)
+    inner = [
+        HistogramBar(r.bar, r.low, r.high, r.rows, r.weight) for r in bars if not _overflows(r)
+    ]
+    ranged = [Row(**vars(kept), level=None) for kept in crowded_bars(inner, run.fewest_rows)]
     if hidden or not ranged:
         return []
     tails = [row for row in bars if _overflows(row) and row.rows >= run.fewest_rows]

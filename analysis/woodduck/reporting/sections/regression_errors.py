@@ -7,7 +7,7 @@ from woodduck.reporting.blocks import Block, Cell, Chart, Column, Pair, Table, f
 from woodduck.reporting.charts.axes import number_axis
 from woodduck.reporting.charts.inline import bar
 from woodduck.reporting.charts.plot import Plot
-from woodduck.reporting.privacy.crowds import crowded_bars
+from woodduck.reporting.privacy.crowds import HistogramBar, crowded_bars
 from woodduck.reporting.run import Run
 from woodduck.sqltext import load
 from woodduck.wording.formats import decimals_for, percent, signed, trimmed
@@ -86,7 +86,8 @@ def _against_actual(run: Run) -> Chart:
 def _spread(run: Run) -> Iterator[Chart]:
     spread = run.query("error_spread")
     total = sum(row.weight for row in spread.rows)
-    shown = crowded_bars(spread.rows, run.fewest_rows)
+    every = [HistogramBar(r.bar, r.low, r.high, r.rows, r.weight) for r in spread.rows]
+    shown = crowded_bars(every, run.fewest_rows)
     if not (bars := [(row.low, row.high, row.weight / total) for row in shown]):
         return
     plot = Plot(
