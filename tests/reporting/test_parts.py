@@ -4,7 +4,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from woodduck.reporting.charts.axes import log_axis, number_axis, time_axis
+from woodduck.reporting.charts.axes import ticks_of
+from woodduck.reporting.charts.plot import Axis
 from woodduck.reporting.charts.text import distinct_labels, text_width
 from woodduck.reporting.conditions import Condition
 from woodduck.reporting.highlight import highlighted
@@ -52,12 +53,12 @@ def test_numbers_carry_sensible_digits():
 
 
 @quick
-@given(st.lists(st.floats(), max_size=4), st.sampled_from([number_axis, log_axis, time_axis]))
-def test_any_numbers_make_an_axis_that_holds_its_ticks(values, make):
-    axis = make(values)
-    assert len(axis.ticks) <= 12
-    assert all(0 <= axis.share(place) <= 1 for place, _ in axis.ticks)
-    assert axis.share(axis.low) < axis.share(axis.high)
+@given(st.lists(st.floats(), max_size=4), st.sampled_from(["number", "whole", "percent", "time"]))
+def test_any_numbers_make_an_axis_that_holds_its_ticks(values, kind):
+    low, high, ticks = ticks_of(Axis(values, kind=kind))
+    assert len(ticks) <= 12
+    assert all(low <= place <= high for place in ticks)
+    assert low < high
 
 
 @quick

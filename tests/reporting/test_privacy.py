@@ -231,8 +231,8 @@ def test_without_rows_nothing_rests_on_fewer_than_ten(fit, page_text):
         assert single not in text
     sizes = [int(n.replace(",", "")) for n in re.findall(r"([\d,]+) rows? ·", text)]
     assert min(sizes) >= 10
-    dots = markup(run.folder).partition("Predicted against actual")[2].partition("</svg>")[0]
-    assert 0 < dots.count("h.01") <= 8
+    *clouds, _ = run.figures()["predicted_against_actual"].axes[0].lines
+    assert 0 < sum(np.isnan(cloud.get_xdata()).sum() for cloud in clouds) <= 8
 
 
 def test_without_rows_small_classes_and_cells_are_left_out(fit, page_text):

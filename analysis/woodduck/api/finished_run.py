@@ -19,10 +19,12 @@ from woodduck.warehouse import Database, open_warehouse
 
 if TYPE_CHECKING:
     import pandas as pd
+    from matplotlib.figure import Figure
 
     from woodduck.api.explaining import Explanation
 
 PathLike = str | os.PathLike[str]
+FIGURE_FORMATS = ("png", "svg")
 
 
 @dataclass(frozen=True)
@@ -121,10 +123,22 @@ class Run:
         with self.warehouse() as db:
             return export_sql(db, table, dialect, model)
 
-    def render(self, to: PathLike, *, pdf: bool = True) -> list[str]:
-        """Draw the report again into a folder, and return any messages about it."""
+    def figures(self) -> dict[str, "Figure"]:
+        """Return the report's charts with axes as matplotlib figures, masked as they are there."""
         from woodduck import reporting
 
+        with self.warehouse() as db:
+            return reporting.figures(db)
+
+    def render(self, to: PathLike, *, pdf: bool = True, figures: str | None = None) -> list[str]:
+        """Draw the report again into a folder, and return any messages about it.
+
+        With `figures="png"` or `"svg"`, also write each of `figures()` there.
+        """
+        from woodduck import reporting
+
+        if figures and figures not in FIGURE_FORMATS:
+            raise WoodduckError(f"Figures can't be written as {figures!r}. Choose png or svg.")
         folder = Path(to)
         if (folder / WAREHOUSE_FILE).exists():
             raise WoodduckError(
@@ -132,7 +146,7 @@ class Run:
             )
         with self.warehouse() as db:
             folder.mkdir(parents=True, exist_ok=True)
-            return reporting.write_report(db, folder, pdf=pdf)
+            return reporting.write_report(db, folder, pdf=pdf, figures=figures)
 
     @contextmanager
     def warehouse(self) -> Iterator[Database]:
@@ -201,6 +215,8 @@ def export(out: PathLike, table: str, dialect: str = "duckdb", model: str | None
     return open(out).export(table, dialect, model)
 
 
-def render(out: PathLike, to: PathLike, *, pdf: bool = True) -> list[str]:
+def render(
+    out: PathLike, to: PathLike, *, pdf: bool = True, figures: str | None = None
+) -> list[str]:
     """Draw a run's report again, with no fitting, and return any messages about it."""
-    return open(out).render(to, pdf=pdf)
+    return open(out).render(to, pdf=pdf, figures=figures)

@@ -9,6 +9,7 @@ from typing import Any
 import click
 
 import woodduck
+from woodduck.api.finished_run import FIGURE_FORMATS
 from woodduck.cli import explanations, options
 from woodduck.cli.console import progress, tell
 from woodduck.cli.tables import FORMATS
@@ -90,9 +91,14 @@ def export(out: str, **given: Any) -> None:
 @click.argument("out")
 @click.option("--to", metavar="DIR", required=True, help="Where to write the report.")
 @options.flag("no-pdf", "Write only the HTML report.")
-def render(out: str, to: str, no_pdf: bool | None) -> None:
+@click.option(
+    "--figures",
+    type=click.Choice(FIGURE_FORMATS, case_sensitive=False),
+    help="Also write each chart as a file.",
+)
+def render(out: str, to: str, no_pdf: bool | None, figures: str | None) -> None:
     """Draw a run's report again, with no fitting."""
-    for message in woodduck.render(out, to, pdf=not no_pdf):
+    for message in woodduck.render(out, to, pdf=not no_pdf, figures=figures):
         tell(message)
     click.echo(f"Report: {Path(to, 'report.html')}")
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import ClassVar
 
 from woodduck.reporting.charts.drawing import BLUE, PAGE_WIDTH, Drawing, tint
+from woodduck.reporting.charts.plot import Plot
 from woodduck.reporting.charts.text import text_width
 from woodduck.wording.prose import plain
 
@@ -118,7 +119,7 @@ class Exhibit(Block):
 @dataclass(frozen=True)
 class Chart(Exhibit):
     template = "blocks/chart.html"
-    drawing: Drawing
+    drawing: Drawing | Plot
 
 
 @dataclass(frozen=True)

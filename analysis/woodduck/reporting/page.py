@@ -3,18 +3,24 @@
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
+from typing import TYPE_CHECKING
 
 import jinja2
 from markupsafe import Markup
 
-from woodduck.reporting.blocks import Section
+from woodduck.reporting.blocks import Chart, Pair, Section
+from woodduck.reporting.charts.output import InlineSvg, figure_of, inline_svg
+from woodduck.reporting.charts.plot import Plot
 from woodduck.reporting.highlight import highlighted
 from woodduck.reporting.run import Run
 from woodduck.reporting.sections import answer, data, drivers, errors, method, models, study, trees
 from woodduck.reporting.sections.walks import one_row_at_a_time
 from woodduck.reporting.sections.what_changed import what_changed
 from woodduck.wording.prose import as_html, counted, plain
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 # In reading order. A section that has nothing to say returns None.
 SECTIONS: tuple[Callable[[Run], Section | None], ...] = (
@@ -31,6 +37,8 @@ SECTIONS: tuple[Callable[[Run], Section | None], ...] = (
 )
 # A name of one word is told from an ordinary word only where it is set apart.
 _FEATURE_NAME = re.compile(r"\b\w*_\w*|(?<=<var>)\w+(?=</var>)")
+# A file's name has at most 255 bytes, four to a character, and on Windows is no device's.
+_LONGEST_NAME, _DEVICE = 60, re.compile(r"con|prn|aux|nul|(com|lpt)\d")
 
 
 @dataclass(frozen=True)
@@ -41,6 +49,36 @@ class Report:
     stylesheet: Markup
     # Features whose own names repeat a masked value, and what they are called instead.
     renamed: Mapping[str, str]
+
+    def figures(self) -> dict[str, "Figure"]:
+        return {
+            name: figure_of(plot, self._masked, title)
+            for name, (plot, title) in self._plots().items()
+        }
+
+    @cached_property
+    def svgs(self) -> dict[Plot, InlineSvg]:
+        """Drawn once, for the screen and for paper."""
+        return {
+            plot: inline_svg(plot, self._masked, name) for name, (plot, _) in self._plots().items()
+        }
+
+    def _masked(self, text: str) -> str:
+        return plain(re.sub(r"\w+", lambda word: self.renamed.get(word[0], word[0]), text))
+
+    def _plots(self) -> dict[str, tuple[Plot, str]]:
+        """Each plot with its title, by a name that is made of the title and suits a file."""
+        plots: dict[str, tuple[Plot, str]] = {}
+        for block in (block for section in self.sections for block in section.blocks):
+            for chart in block.items if isinstance(block, Pair) else [block]:
+                if isinstance(chart, Chart) and isinstance(chart.drawing, Plot):
+                    words = re.findall(r"[^\W_]+", self._masked(chart.title).casefold())
+                    name = stem = "_".join(words)[:_LONGEST_NAME] or "chart"
+                    number = 1
+                    while name in plots or _DEVICE.fullmatch(name):
+                        name = f"{stem}_{(number := number + 1)}"
+                    plots[name] = chart.drawing, chart.title
+        return plots
 
 
 def compose(run: Run) -> Report:
@@ -58,7 +96,7 @@ def compose(run: Run) -> Report:
 
 def render(report: Report, *, paper: bool, reordered: bool = False) -> str:
     """On paper nothing unfolds, so what would is left out."""
-    template = _templates().get_template("report.html")
+    template = templates().get_template("report.html")
     page = template.render(report=report, paper=paper, reordered=reordered)
     if not report.renamed:
         return page
@@ -66,8 +104,8 @@ def render(report: Report, *, paper: bool, reordered: bool = False) -> str:
 
 
 @cache
-def _templates() -> jinja2.Environment:
-    templates = jinja2.Environment(
+def templates() -> jinja2.Environment:
+    environment = jinja2.Environment(
         loader=jinja2.PackageLoader("woodduck.templates", ""),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
@@ -75,5 +113,5 @@ def _templates() -> jinja2.Environment:
         lstrip_blocks=True,
         auto_reload=False,
     )
-    templates.filters |= {"prose": as_html, "plain": plain, "highlighted": highlighted}
-    return templates
+    environment.filters |= {"prose": as_html, "plain": plain, "highlighted": highlighted}
+    return environment

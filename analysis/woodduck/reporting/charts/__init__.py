@@ -1,1 +1,1 @@
-"""Charts as plain shapes and text, which a template turns into inline SVG."""
+"""Charts: those with axes are drawn by matplotlib, and the rest as plain shapes and text."""

@@ -35,7 +35,6 @@ class Shape:
     stroke: str | None = None
     width: float = 1
     dash: str | None = None
-    rounded: bool = False
 
 
 @dataclass(frozen=True)
@@ -59,10 +58,10 @@ class Drawing:
     texts: list[Text] = field(default_factory=list)
     shortened: dict[str, str] = field(default_factory=dict)
 
-    def remember(self, lines: Sequence[str], full: str) -> None:
-        shown = " ".join(lines)
-        if "…" in shown and shown != full:
-            self.shortened[shown] = clipped(full, 400)
+
+def if_shortened(lines: Sequence[str], full: str) -> dict[str, str]:
+    shown = " ".join(lines)
+    return {shown: clipped(full, 400)} if "…" in shown and shown != full else {}
 
 
 def polyline(points: Iterable[Point]) -> str:
@@ -78,9 +77,3 @@ def curve(start: Point, end: Point) -> str:
     (x0, y0), (x1, y1) = start, end
     middle = (x0 + x1) / 2
     return f"M{x0:.1f} {y0:.1f}C{middle:.1f} {y0:.1f} {middle:.1f} {y1:.1f} {x1:.1f} {y1:.1f}"
-
-
-def dots(points: Iterable[Point], colour: str, size: float) -> Shape:
-    """Draw any number of dots as one path, each the round ends of a very short line."""
-    path = "".join(f"M{x:.1f} {y:.1f}h.01" for x, y in points)
-    return Shape(path, stroke=colour, width=size, rounded=True)

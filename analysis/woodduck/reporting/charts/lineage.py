@@ -17,6 +17,7 @@ from woodduck.reporting.charts.drawing import (
     Text,
     box,
     curve,
+    if_shortened,
     polyline,
     tint,
 )
@@ -58,7 +59,7 @@ def lineage(reads: Mapping[str, Sequence[str]], shaded: Collection[str]) -> Draw
         fill = tint(BLUE, 0.2) if name in shaded else WHITE
         drawing.shapes.append(Shape(box(x, y - HEIGHT / 2, width, HEIGHT), fill, GUIDE, 0.8))
         drawing.texts.append(Text(x + width / 2, y + 3.5, label, "middle", INK))
-        drawing.remember([label], name)
+        drawing.shortened |= if_shortened([label], name)
     return drawing
 
 

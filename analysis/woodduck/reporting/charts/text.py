@@ -8,6 +8,8 @@ from functools import cache
 
 # A line may break after a space, an underscore, a hyphen or a slash.
 _PIECES = re.compile(r"[^ _/-]*[ _/-]|[^ _/-]+")
+# XML can't hold these.
+_CONTROLS = re.compile(r"[\x00-\x1f\ufffe\uffff]")
 
 
 @cache
@@ -42,7 +44,7 @@ def _start(text: str, width: float, size: float) -> str:
 
 def wrap(text: str, width: float, size: float, most_lines: int = 1) -> list[str]:
     """Break text into lines. What doesn't fit is cut from the last line's middle or start."""
-    rest = " ".join(text.split())
+    rest = " ".join(_CONTROLS.sub(" ", text).split())
     lines: list[str] = []
     while text_width(rest, size) > width and len(lines) < most_lines - 1:
         fitting = _start(rest, width + size * _ems(" "), size)

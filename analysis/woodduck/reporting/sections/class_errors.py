@@ -4,8 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 
 from woodduck.reporting.blocks import Block, Cell, Chart, Pair, Table, figures, in_pairs, words
-from woodduck.reporting.charts.axes import share_axis
-from woodduck.reporting.charts.plot import MOST_SERIES, Plot
+from woodduck.reporting.charts.plot import MOST_SERIES, Plot, share_axis
 from woodduck.reporting.run import Row, Run
 from woodduck.wording.formats import count, fixed, percent, trimmed
 from woodduck.wording.prose import counted, named, together
@@ -105,12 +104,12 @@ def _curves(run: Run) -> list[Block]:
     legend = [] if run.binary else [run.class_name(k) for k in classes]
     roc = Plot(share_axis("false alarms"), share_axis("recall"), height=125, legend=legend)
     trade = Plot(share_axis("recall"), share_axis("precision"), height=125, legend=legend)
-    roc.guide((0, 0), (1, 1))
+    roc.add("guide", [(0, 0), (1, 1)])
     for series, index in enumerate(classes):
         points = [row for row in shown if row.class_index == index]
-        roc.line([(0, 0), *((row.false_alarms, row.recall) for row in points)], series)
+        roc.add("line", [(0, 0), *((row.false_alarms, row.recall) for row in points)], series)
         start = [(0, row.precision) for row in points[:1]]
-        trade.line([*start, *((row.recall, row.precision) for row in points)], series)
+        trade.add("line", [*start, *((row.recall, row.precision) for row in points)], series)
     area = run.score("roc_auc").value
     ranking = together(
         area is not None
@@ -125,8 +124,8 @@ def _curves(run: Run) -> list[Block]:
         f"{percent(most.precision)} of the calls are right."
     )
     return [
-        Chart("ROC curve", ranking, roc.drawing, queries=[curves.sql]),
-        Chart("Precision and recall", cost, trade.drawing, queries=[curves.sql]),
+        Chart("ROC curve", ranking, roc, queries=[curves.sql]),
+        Chart("Precision and recall", cost, trade, queries=[curves.sql]),
     ]
 
 
@@ -151,15 +150,15 @@ def _calibration(run: Run) -> Iterator[Chart]:
     full = [row for row in bands.rows if row.rows >= FEWEST_IN_BAND] or bands.rows
     if not (points := [(r.claimed, r.observed) for r in full if r.rows >= run.fewest_rows]):
         return
-    plot.guide((0, 0), (1, 1))
-    plot.line(points)
-    plot.marks(points)
+    plot.add("guide", [(0, 0), (1, 1)])
+    plot.add("line", points)
+    plot.add("marks", points)
     gaps = sum(abs(row.claimed - row.observed) * row.weight for row in bands.rows)
     gap = fixed(100 * gaps / sum(row.weight for row in bands.rows), 1)
     takeaway = (
         f"Honest probabilities lie on the dashed line. These are {gap} points off on average."
     )
-    yield Chart("Calibration", takeaway, plot.drawing, queries=[bands.sql])
+    yield Chart("Calibration", takeaway, plot, queries=[bands.sql])
 
 
 def _thresholds(run: Run) -> Table:

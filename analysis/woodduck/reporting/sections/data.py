@@ -15,9 +15,8 @@ from woodduck.reporting.blocks import (
     figures,
     words,
 )
-from woodduck.reporting.charts.axes import number_axis
 from woodduck.reporting.charts.inline import bar, spark_bars
-from woodduck.reporting.charts.plot import Plot
+from woodduck.reporting.charts.plot import Axis, Plot
 from woodduck.reporting.privacy.crowds import HistogramBar, crowded_bars
 from woodduck.reporting.run import Row, Run
 from woodduck.reporting.sections.answer import is_on_page_one
@@ -111,13 +110,12 @@ def _histogram(run: Run, profile: Row, bars: Sequence[Row], sql: str) -> Chart:
         bound = bound if run.fewest_rows == 1 else "farther out"
         notes.append(f"The grey bar on the {side} holds the {counted(row.rows, 'row')} {bound}.")
     edges = [edge for low, high, _ in ranged + tails for edge in (low, high)]
-    height = number_axis(
+    height = Axis(
         [0, *(row.weight for row in bars)], "weight" if run.info.weight_column else "rows"
     )
-    plot = Plot(number_axis(edges, name), height, height=105)
-    plot.bars(ranged)
-    if tails:
-        plot.bars(tails, grey=True)
+    plot = Plot(Axis(edges, name), height, height=105)
+    plot.add("bars", ranged)
+    plot.add("tails", tails)
     if profile.transform:
         title, about = "The same after log1p", "The logarithm turns ratios into equal steps."
     elif run.fewest_rows > 1:
@@ -128,7 +126,7 @@ def _histogram(run: Run, profile: Row, bars: Sequence[Row], sql: str) -> Chart:
         ends = f"{trimmed(profile.minimum)} to {trimmed(profile.maximum)}"
         about = f"It runs from {ends}, with a mean of {number(profile.mean)}."
     takeaway = together(about, f"Skew {fixed(skew, 2)}: {shape}.", *notes)
-    return Chart(title, takeaway, plot.drawing, queries=[sql])
+    return Chart(title, takeaway, plot, queries=[sql])
 
 
 def _classes(run: Run) -> Iterator[Table]:

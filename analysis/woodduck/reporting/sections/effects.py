@@ -5,9 +5,7 @@ from itertools import islice
 
 from woodduck.reporting.agreement import agreement
 from woodduck.reporting.blocks import Chart
-from woodduck.reporting.charts.axes import Axis, level_axis, number_axis, time_axis
-from woodduck.reporting.charts.drawing import Drawing
-from woodduck.reporting.charts.plot import Plot
+from woodduck.reporting.charts.plot import Axis, Plot
 from woodduck.reporting.effects import Effect, effects_of
 from woodduck.reporting.run import Row, Run
 from woodduck.wording.formats import Format, count, percent
@@ -33,7 +31,7 @@ def effect_charts(run: Run, drivers: Sequence[Row]) -> list[Chart]:
         Chart(
             _heading(effect),
             _takeaway(run, effect, effects[0]),
-            _drawing(run, effect, extent),
+            _plot(run, effect, extent),
             queries=[effect.sql],
             note=_note(effect),
         )
@@ -135,7 +133,7 @@ def _actuals(points: Sequence[Row]) -> list[tuple[int, float]]:
     return [(at, point.actual) for at, point in enumerate(points) if point.actual is not None]
 
 
-def _drawing(run: Run, effect: Effect, extent: Sequence[float]) -> Drawing:
+def _plot(run: Run, effect: Effect, extent: Sequence[float]) -> Plot:
     series = sorted(effect.series, key=lambda points: points[0].class_index or 0)
     legend = [run.class_name(points[0].class_index) for points in series] if series[1:] else []
     about = f"predicted {run.info.target}"
@@ -145,36 +143,34 @@ def _drawing(run: Run, effect: Effect, extent: Sequence[float]) -> Drawing:
             if legend
             else f"probability of {run.class_name(series[0][0].class_index)}"
         )
-    outcome = number_axis(
-        [*extent, 0] if effect.by_level else extent, about, as_percent=not run.regression
-    )
+    values = [*extent, 0] if effect.by_level else extent
+    outcome = Axis(values, about, "number" if run.regression else "percent")
     key = ("actual mean" if run.regression else "actual share") if _actuals(effect.points) else ""
     if effect.by_level:
-        levels = level_axis([effect.where(run, p) for p in effect.points], ruled=bool(legend))
-        plot = Plot(outcome, levels, height=119, legend=legend, markers=True, rings=key)
-        _draw_levels(plot, series, _format(run))
-        return plot.drawing
+        levels = Axis([], levels=[effect.where(run, point) for point in effect.points])
+        plot = Plot(outcome, levels, height=119, legend=legend, rings=key)
+        _add_levels(plot, series, _format(run))
+        return plot
     plot = Plot(_axis(effect), outcome, height=105, legend=legend, rings=key)
     for place, points in enumerate(series):
-        plot.line([(point.number, point.prediction) for point in points], place)
-        plot.rings([(points[at].number, actual) for at, actual in _actuals(points)], place)
-    return plot.drawing
+        plot.add("line", [(point.number, point.prediction) for point in points], place)
+        plot.add("rings", [(points[at].number, actual) for at, actual in _actuals(points)], place)
+    return plot
 
 
-def _draw_levels(plot: Plot, series: Sequence[Sequence[Row]], show: Format) -> None:
+def _add_levels(plot: Plot, series: Sequence[Sequence[Row]], show: Format) -> None:
     for place, points in enumerate(series):
         if len(series) > 1:
-            plot.marks([(point.prediction, -at) for at, point in enumerate(points)], place)
+            plot.add("marks", [(point.prediction, -at) for at, point in enumerate(points)], place)
         else:
-            bars = [(point.prediction, show(point.prediction)) for point in points]
-            plot.level_bars(bars, clear_of=dict(_actuals(points)))
-        plot.rings([(actual, -at) for at, actual in _actuals(points)], place)
+            plot.level_bars = [(p.prediction, show(p.prediction), p.actual) for p in points]
+        plot.add("rings", [(actual, -at) for at, actual in _actuals(points)], place)
 
 
 def _axis(effect: Effect) -> Axis:
     numbers = [point.number for point in effect.points]
     if effect.kind == "date":
-        return time_axis(numbers, effect.name)
+        return Axis(numbers, effect.name, "time")
     if effect.kind == "hour":
-        return Axis(0, 24, [(hour, f"{hour}:00") for hour in range(0, 25, 6)], "hour of the day")
-    return number_axis(numbers, effect.name, whole=all(n == round(n) for n in numbers))
+        return Axis(numbers, "hour of the day", "hour")
+    return Axis(numbers, effect.name, "whole" if all(n == round(n) for n in numbers) else "number")

@@ -3,8 +3,7 @@
 from collections.abc import Iterator
 
 from woodduck.reporting.blocks import Block, Chart, Pair
-from woodduck.reporting.charts.axes import number_axis, time_axis
-from woodduck.reporting.charts.plot import Plot
+from woodduck.reporting.charts.plot import Axis, Plot
 from woodduck.reporting.run import Run
 from woodduck.sqltext import identifier
 from woodduck.wording.formats import day, percent, trimmed
@@ -41,28 +40,26 @@ def errors_over_time(run: Run) -> Iterator[Block]:
     )
     if len(rows := spans.rows) < 3:
         return
-    time = (time_axis if dated else number_axis)([row.moment for row in rows], name)
+    time = Axis([row.moment for row in rows], name, "time" if dated else "number")
     when, shares = day if dated else trimmed, not run.regression
     show, error = (percent, "share wrong") if shares else (run.format("mae"), "average miss")
     charts = []
     if run.regression or run.binary:
         values = [value for row in rows for value in (row.outcome, row.expected)]
-        means = number_axis([*values, *[0] * shares], as_percent=shares)
+        means = Axis([*values, *[0] * shares], kind="percent" if shares else "number")
         levels = Plot(time, means, height=105, legend=["actual", "predicted"])
-        levels.line([(row.moment, row.outcome) for row in rows])
-        levels.line([(row.moment, row.expected) for row in rows], 1)
+        levels.add("line", [(row.moment, row.outcome) for row in rows])
+        levels.add("line", [(row.moment, row.expected) for row in rows], 1)
         apart = max(rows, key=lambda row: abs(row.expected - row.outcome))
         what = f"shares of {named(run.class_name(1))}" if shares else "means"
         gap = (
             f"The {what} are furthest apart around {when(apart.moment)}: "
             f"{show(apart.expected)} predicted, {show(apart.outcome)} actual."
         )
-        charts += [
-            Chart("Actual and predicted over time", gap, levels.drawing, queries=[spans.sql])
-        ]
-    sizes = number_axis([0, *(row.error for row in rows)], error, as_percent=shares)
+        charts += [Chart("Actual and predicted over time", gap, levels, queries=[spans.sql])]
+    sizes = Axis([0, *(row.error for row in rows)], error, kind="percent" if shares else "number")
     misses = Plot(time, sizes, height=108)
-    misses.line([(row.moment, row.error) for row in rows])
+    misses.add("line", [(row.moment, row.error) for row in rows])
     best, *_, worst = sorted(rows, key=lambda row: row.error)
     peak = (
         f"The {error} peaks around {when(worst.moment)}, at {show(worst.error)}. "
@@ -70,4 +67,4 @@ def errors_over_time(run: Run) -> Iterator[Block]:
     )
     if worst.error == best.error:
         peak = f"The {error} is {show(best.error)} throughout."
-    yield Pair([*charts, Chart("Error over time", peak, misses.drawing, queries=[spans.sql])])
+    yield Pair([*charts, Chart("Error over time", peak, misses, queries=[spans.sql])])

@@ -14,10 +14,9 @@ from woodduck.reporting.blocks import (
     figures,
     words,
 )
-from woodduck.reporting.charts.axes import log_axis, number_axis
 from woodduck.reporting.charts.drawing import BLUE, GUIDE
 from woodduck.reporting.charts.inline import bar
-from woodduck.reporting.charts.plot import Plot
+from woodduck.reporting.charts.plot import Axis, Plot
 from woodduck.reporting.run import Row, Run
 from woodduck.tasks.metrics import METRICS
 from woodduck.wording.formats import count, percent
@@ -143,15 +142,13 @@ def _learning_curve(run: Run) -> Iterator[Block]:
     curve = run.query("learning_curve")
     if len(curve.rows) > 1:
         points, show = [(row.rows, row.score) for row in curve.rows], run.format()
-        sizes = log_axis([rows for rows, _ in points], "training rows")
-        plot = Plot(
-            sizes, number_axis([score for _, score in points], run.metric.title), height=110
-        )
-        plot.line(points)
-        plot.marks(points)
+        sizes = Axis([rows for rows, _ in points], "training rows", "log")
+        plot = Plot(sizes, Axis([score for _, score in points], run.metric.title), height=110)
+        plot.add("line", points)
+        plot.add("marks", points)
         before, last = curve.rows[-2:]
         takeaway = (
             f"Going from {count(before.rows)} rows to {count(last.rows)} took the score from "
             f"{show(before.score)} to {show(last.score)}. Each such step tends to buy less."
         )
-        yield Pair([Chart("What more rows would buy", takeaway, plot.drawing, queries=[curve.sql])])
+        yield Pair([Chart("What more rows would buy", takeaway, plot, queries=[curve.sql])])

@@ -4,9 +4,8 @@ import math
 from collections.abc import Iterator, Sequence
 
 from woodduck.reporting.blocks import Block, Cell, Chart, Column, Pair, Table, figures, words
-from woodduck.reporting.charts.axes import number_axis
 from woodduck.reporting.charts.inline import bar
-from woodduck.reporting.charts.plot import Plot
+from woodduck.reporting.charts.plot import Axis, Plot
 from woodduck.reporting.privacy.crowds import HistogramBar, crowded_bars
 from woodduck.reporting.run import Run
 from woodduck.sqltext import load
@@ -68,9 +67,9 @@ def _against_actual(run: Run) -> Chart:
         points = load("report/drawn_points", points=points)
     cloud = run.query("crowds" if crowded else "cloud", points=points)
     values = [value for row in cloud.rows for value in (row.x, row.y)]
-    plot = Plot(number_axis(values, "actual"), number_axis(values, "predicted"))
-    plot.cloud([(row.x, row.y, row.weight) for row in cloud.rows])
-    plot.guide((plot.x.low, plot.x.low), (plot.x.high, plot.x.high))
+    plot = Plot(Axis(values, "actual"), Axis(values, "predicted"))
+    plot.add("cloud", [(row.x, row.y, row.weight) for row in cloud.rows])
+    plot.add("guide", [(-math.inf, -math.inf), (math.inf, math.inf)])
     explained = run.score("r2").value
     takeaway = together(
         explained
@@ -80,7 +79,7 @@ def _against_actual(run: Run) -> Chart:
         has_wild and "Targets far beyond the rest are left out.",
         crowded and f"Each dot is the mean of {run.fewest_rows} rows or more.",
     )
-    return Chart("Predicted against actual", takeaway, plot.drawing, queries=[cloud.sql])
+    return Chart("Predicted against actual", takeaway, plot, queries=[cloud.sql])
 
 
 def _spread(run: Run) -> Iterator[Chart]:
@@ -91,15 +90,15 @@ def _spread(run: Run) -> Iterator[Chart]:
     if not (bars := [(row.low, row.high, row.weight / total) for row in shown]):
         return
     plot = Plot(
-        number_axis([0, bars[0][0], bars[-1][1]], "predicted minus actual"),
-        number_axis([0, *(share for *_, share in bars)], "share of rows", as_percent=True),
+        Axis([0, bars[0][0], bars[-1][1]], "predicted minus actual"),
+        Axis([0, *(share for *_, share in bars)], "share of rows", "percent"),
     )
-    plot.bars(bars)
-    plot.guide((0, 0), (0, plot.y.high))
+    plot.add("bars", bars)
+    plot.add("guide", [(0, 0), (0, math.inf)])
     takeaway = together(
         f"{percent(sum(row.too_high for row in spread.rows) / total)} of predictions are too high.",
         "The outermost bars also hold the errors that lie beyond them."
         if run.fewest_rows == 1
         else f"Bars of under {run.fewest_rows} rows are left out.",
     )
-    yield Chart("The errors", takeaway, plot.drawing, queries=[spread.sql])
+    yield Chart("The errors", takeaway, plot, queries=[spread.sql])

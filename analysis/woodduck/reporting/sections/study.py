@@ -7,10 +7,9 @@ import duckdb
 
 from woodduck.errors import WoodduckError
 from woodduck.reporting.blocks import Block, Cell, Chart, Column, Section, Table, figures, words
-from woodduck.reporting.charts.axes import number_axis, time_axis
 from woodduck.reporting.charts.drawing import PAGE_WIDTH
 from woodduck.reporting.charts.inline import bar
-from woodduck.reporting.charts.plot import MOST_SERIES, Plot
+from woodduck.reporting.charts.plot import MOST_SERIES, Axis, Plot
 from woodduck.reporting.run import Row, Run
 from woodduck.sqltext import identifier, load, located_error, parse_select, without_semicolon
 from woodduck.warehouse.types import family_of
@@ -78,18 +77,15 @@ def _chart(
         clouds.append(run.db.rows(sql))
     across, up = ([point[place] for cloud in clouds for point in cloud] for place in (0, 1))
     plot = Plot(
-        (time_axis if dated else number_axis)(across, first),
-        number_axis(up, series[0] if len(clouds) == 1 else ""),
+        Axis(across, first, "time" if dated else "number"),
+        Axis(up, series[0] if len(clouds) == 1 else ""),
         width=PAGE_WIDTH,
         height=190,
         legend=series if len(clouds) > 1 else [],
     )
     for place, cloud in enumerate(clouds):
-        if scatter:
-            plot.cloud(cloud)
-        else:
-            plot.line(cloud, place)
-    return Chart(section.title, section.text or "", plot.drawing, queries=[section.sql])
+        plot.add("cloud" if scatter else "line", cloud, place)
+    return Chart(section.title, section.text or "", plot, queries=[section.sql])
 
 
 def _unsuited(section: Row, needed: str) -> WoodduckError:

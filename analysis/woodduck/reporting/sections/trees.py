@@ -5,8 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from woodduck.reporting.blocks import Block, Chart, Points, Section, Table, figures, in_pairs, words
-from woodduck.reporting.charts.axes import number_axis
-from woodduck.reporting.charts.plot import Plot
+from woodduck.reporting.charts.plot import Axis, Plot
 from woodduck.reporting.run import Run
 from woodduck.reporting.trees.diagram import Diagram
 from woodduck.reporting.trees.nodes import MOST_NODES, Node, Tree
@@ -162,7 +161,7 @@ def _staircases(run: Run, trees: Sequence[Tree]) -> Iterator[Block]:
     cloud = run.query("cloud" if run.fewest_rows == 1 else "crowds", points=points)
     if run.is_masked(feature.feature) or not cloud.rows:
         return
-    across = number_axis([row.x for row in cloud.rows], feature.feature)
+    across = Axis([row.x for row in cloud.rows], feature.feature)
     for tree in [tree for tree in trees if 2 * tree.leaves - 1 <= MOST_NODES][:4]:
         steps = []
         for leaf in tree.root.ends(tree.depth):
@@ -170,12 +169,12 @@ def _staircases(run: Run, trees: Sequence[Tree]) -> Iterator[Block]:
             low, high = (rule.above, rule.at_most) if rule else (-math.inf, math.inf)
             if low < high:
                 steps.append((low, high, leaf.prediction))
-        plot = Plot(across, number_axis([row.y for row in cloud.rows], run.info.target))
-        plot.cloud([(row.x, row.y, row.weight) for row in cloud.rows])
-        plot.steps([(x, y) for low, high, y in sorted(steps) for x in (low, high)])
+        plot = Plot(across, Axis([row.y for row in cloud.rows], run.info.target))
+        plot.add("cloud", [(row.x, row.y, row.weight) for row in cloud.rows])
+        plot.add("steps", [(x, y) for low, high, y in sorted(steps) for x in (low, high)])
         takeaway = f"Each of its {counted(len(steps), 'step')} is one leaf, flat across its range."
         title = f"{named(tree.model.model)} over the points"
-        yield Chart(title, takeaway, plot.drawing, queries=[cloud.sql, tree.sql])
+        yield Chart(title, takeaway, plot, queries=[cloud.sql, tree.sql])
 
 
 def _by_depth(run: Run) -> Iterator[Block]:
@@ -185,13 +184,17 @@ def _by_depth(run: Run) -> Iterator[Block]:
     metric, show = METRICS[rows[0].metric], run.format(rows[0].metric)
     values = [value for row in rows for value in (row.training, row.validation)]
     plot = Plot(
-        number_axis([row.depth for row in rows], "depth", whole=True),
-        number_axis(values, f"{metric.title}, {metric.direction}", as_percent=metric.is_share),
+        Axis([row.depth for row in rows], "depth", "whole"),
+        Axis(
+            values,
+            f"{metric.title}, {metric.direction}",
+            kind="percent" if metric.is_share else "number",
+        ),
         height=115,
         legend=["training rows", "validation rows"],
     )
-    plot.line([(row.depth, row.training) for row in rows])
-    plot.line([(row.depth, row.validation) for row in rows], 1)
+    plot.add("line", [(row.depth, row.training) for row in rows])
+    plot.add("line", [(row.depth, row.validation) for row in rows], 1)
     best, last = min(rows, key=lambda row: metric.as_loss(row.validation)), rows[-1]
     both = [f"{show(last.training)} on its training rows", f"{show(last.validation)} on others"]
     takeaway = together(
@@ -200,4 +203,4 @@ def _by_depth(run: Run) -> Iterator[Block]:
         show(last.validation) != show(best.validation)
         and "That is overfitting: the extra levels learn the training rows' noise.",
     )
-    yield Chart("How deep a tree should grow", takeaway, plot.drawing, queries=[scores.sql])
+    yield Chart("How deep a tree should grow", takeaway, plot, queries=[scores.sql])

@@ -3,10 +3,9 @@
 from collections.abc import Iterator, Sequence
 
 from woodduck.reporting.blocks import Block, Cell, Chart, Paragraph, Section, Table, figures, words
-from woodduck.reporting.charts.axes import number_axis, time_axis
-from woodduck.reporting.charts.drawing import BLUE, INK, ORANGE, PAGE_WIDTH, WHITE, dots
+from woodduck.reporting.charts.drawing import BLUE, ORANGE, PAGE_WIDTH
 from woodduck.reporting.charts.inline import bar
-from woodduck.reporting.charts.plot import Plot
+from woodduck.reporting.charts.plot import Axis, Plot
 from woodduck.reporting.run import Result, Row, Run
 from woodduck.reporting.scores import Score
 from woodduck.tasks.metrics import METRICS
@@ -131,24 +130,27 @@ def _score_over_time(run: Run, history: Result) -> Iterator[Block]:
     series = {name: drawn for name, drawn in series.items() if drawn}
     scores = [y for drawn in series.values() for _, y in drawn]
     plot = Plot(
-        time_axis(at) if dated else number_axis(at, "Run", whole=True),
-        number_axis(scores, capitalised(run.metric.title), as_percent=run.metric.is_share),
+        Axis(at, kind="time") if dated else Axis(at, "Run", "whole"),
+        Axis(
+            scores,
+            capitalised(run.metric.title),
+            kind="percent" if run.metric.is_share else "number",
+        ),
         width=PAGE_WIDTH,
         legend=list(series),
     )
     for place, drawn in enumerate(series.values()):
-        plot.line(drawn, place)
-        plot.marks(drawn if len(drawn) <= _MOST_MARKED else [], place)
-    failed = [plot.at(*one) for one in points([None if row.passed else row.score for row in rows])]
-    if failed:
-        plot.drawing.shapes += [dots(failed, INK, 11), dots(failed, WHITE, 7)]
+        plot.add("line", drawn, place)
+        plot.add("marks", drawn if len(drawn) <= _MOST_MARKED else [], place)
+    failed = points([None if row.passed else row.score for row in rows])
+    plot.add("halos", failed)
     best, *_, worst = sorted((row.score for row in rows), key=run.metric.as_loss)
     show = run.format()
     yield Chart(
         "The score over time",
         f"Over {counted(len(rows), 'run')} the {run.metric.title} has been from {show(best)} at "
         f"best to {show(worst)} at worst, and is now {show(history.rows[0].score)}.",
-        plot.drawing,
+        plot,
         queries=[history.sql],
         note=together(
             f"{capitalised(run.metric.direction)}.",

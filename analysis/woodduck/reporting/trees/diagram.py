@@ -13,6 +13,7 @@ from woodduck.reporting.charts.drawing import (
     Text,
     box,
     curve,
+    if_shortened,
     tint,
 )
 from woodduck.reporting.charts.text import text_width, wrap
@@ -84,7 +85,7 @@ class Diagram:
         if self._headings.setdefault(tuple(lines), heading) != heading:
             number = self._numbers.setdefault(heading, len(self._numbers) + 2)
             lines = wrap(f"{heading} ({number})", room, SIZE * 1.02, most)
-        self.drawing.remember(lines, heading)
+        self.drawing.shortened |= if_shortened(lines, heading)
         facts = [node.size, node.mix] if is_end else [node.size, node.mix, outcome]
         if text_width(node.size, SIZE) > room * 1.08:
             rows, impurity = node.size.split(" · ")
