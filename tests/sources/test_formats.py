@@ -11,7 +11,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from woodduck.errors import WoodduckError
-from woodduck.sources import accounts, files_read, fingerprint
+from woodduck.sources import files_read, fingerprint, training
 
 
 def test_awkward_files_match_their_published_figures(read, shared_data):
@@ -148,7 +148,7 @@ def test_files_read_admits_what_it_cannot_know(read, tmp_path, shop):
 
 
 def test_input_that_changes_while_it_is_read_is_refused(read, monkeypatch):
-    monkeypatch.setattr(accounts, "record", lambda *_: read.file("a\n1\n2\n"))
+    monkeypatch.setattr(training, "record_losses", lambda *_: read.file("a\n1\n2\n"))
     with pytest.raises(WoodduckError, match="changed while it was being read"):
         read("a\n1\n")
 

@@ -7,7 +7,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from woodduck.errors import WoodduckError
-from woodduck.sources import grid
+from woodduck.sources.grid import data_rows
 
 HEADER = "city,price,units\n"
 BODY = 'Zürich,1.5,3\n"Paris, TX",2.25,4\nKöln,3.5,5\nSão Paulo,4.5,6\n'
@@ -67,7 +67,7 @@ def test_rows_that_only_look_like_notes_or_totals_are_kept(read):
 
 
 def test_large_file_is_read_without_holding_its_text(read, monkeypatch):
-    monkeypatch.setattr(grid, "_MOST_HELD_BYTES", 0)
+    monkeypatch.setattr(data_rows, "_MOST_HELD_BYTES", 0)
     assert read(CLEAN) == read(CLEAN + "\n") == VALUES
     assert read("rowid,a\n7,1\n")["rowid"] == [7]
     read(CLEAN)

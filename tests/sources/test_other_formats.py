@@ -21,7 +21,7 @@ import xlwt
 from woodduck.errors import WoodduckError
 from woodduck.settings.reading import ReadingSettings
 from woodduck.sources import fingerprint, read_source
-from woodduck.sources.unpacking import zstd
+from woodduck.sources.formats.unpacking import zstd
 from woodduck.warehouse import Database, create_schema
 
 VALUES = {"city": ["Köln", "Bonn", None], "price": [1.5, 2.25, 3.0], "units": [3, 4, 5]}

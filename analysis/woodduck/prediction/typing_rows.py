@@ -9,7 +9,7 @@ from woodduck.errors import WoodduckError, did_you_mean
 from woodduck.findings import Finding
 from woodduck.prediction.predictor import Predictor
 from woodduck.sources import NewRows
-from woodduck.sources.rules import is_exact
+from woodduck.sources.type_rules import is_exact
 from woodduck.sqltext import identifier
 from woodduck.warehouse import Database
 

@@ -1,16 +1,15 @@
-"""Read users' tables.
+"""Read users' tables: `training` those to learn from, and `new_rows` those to predict or test on.
 
-`loading` opens any input as a raw table, by the reader that `formats` names. `survey` counts how
-its text is written, `kinds` and `notation` make a rule for each column from that, and `conversion`
-writes a rule as SQL.
+`formats` opens a file as a raw table, `grid` finds the table among the cells of a CSV file or a
+sheet, and `column_types` decides how each column's text is read.
 """
 
-from woodduck.sources.conversion import conversion_sql
+from woodduck.sources.column_types.conversion import conversion_sql
 from woodduck.sources.identity import Data, describe, fingerprint
 from woodduck.sources.new_rows import NewRows, append_rows, read_new_rows
-from woodduck.sources.rules import Reading
 from woodduck.sources.script import files_read
 from woodduck.sources.training import read_source
+from woodduck.sources.type_rules import Reading
 
 __all__ = [
     "Data",

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import re
 import tempfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -14,21 +14,19 @@ import duckdb
 
 from woodduck.errors import WoodduckError, first_few, first_line
 from woodduck.findings import Finding
-from woodduck.sources import names, remarks
+from woodduck.sources import names
 from woodduck.sources.formats import load_file
-from woodduck.sources.frames import load_frame
+from woodduck.sources.formats.frames import load_frame
 from woodduck.sources.identity import Data, describe, file_errors, unchanged
 from woodduck.sources.paths import existing_files
-from woodduck.sources.raw import STREAMED_ROW, Job, RawTable, slots
-from woodduck.sources.rules import Reading
-from woodduck.sqltext import identifier
+from woodduck.sources.raw_table import STREAMED_ROW, OpenTable, RawColumn, RawTable, ReadJob, slots
+from woodduck.sources.type_rules import Reading
 from woodduck.system import is_locked
 from woodduck.warehouse import Database
 
 if TYPE_CHECKING:
     from woodduck.settings.reading import ReadingSettings
 
-_MOST_RENUMBERED_ROWS = 20_000_000
 # The warehouse's storage version, which older clients can open, has no room for these.
 _UNSTORABLE = re.compile(r"\b(VARIANT|GEOMETRY|TUPLE|TIMESTAMPTZ_NS|TIME_NS)\b")
 _INPUT_FAULTS = (
@@ -42,51 +40,6 @@ _INPUT_FAULTS = (
 )
 
 
-@dataclass(frozen=True)
-class Column:
-    name: str
-    slot: str
-    type: str
-
-    @property
-    def text(self) -> str:
-        """SQL for its values as text."""
-        return self.slot if self.type == "VARCHAR" else f"cast({self.slot} as varchar)"
-
-
-@dataclass(frozen=True)
-class Input:
-    job: Job
-    name: str
-    raw: RawTable
-    columns: list[Column]
-    notes: list[Finding]
-
-    @property
-    def findings(self) -> list[Finding]:
-        skipped = remarks.skipped_lines(self.raw.skipped, self.name)
-        return [*self.notes, *skipped, *remarks.summaries(self.raw)]
-
-    @property
-    def count(self) -> int:
-        return sum(len(lines) for _, lines in self.raw.lines)
-
-    def copy_to(self, table: str, columns: Mapping[str, str]) -> None:
-        """Create a table of `_row` and these columns, each given as SQL over the raw table."""
-        # Numbering rows as they stream takes one core; numbering them afterwards takes memory.
-        afterwards = (
-            self.raw.row_sql == STREAMED_ROW
-            and self.count <= _MOST_RENUMBERED_ROWS
-            and "rowid" not in map(names.key, columns)
-        )
-        row = "cast(0 as bigint)" if afterwards else self.raw.row_sql
-        values = ", ".join(f"{sql} as {identifier(name)}" for name, sql in columns.items())
-        db = self.job.db
-        db.run(f"create table {table} as select {row} as _row, {values} from {self.raw.relation}")
-        if afterwards:
-            db.run(f"update {table} set _row = rowid")
-
-
 @contextmanager
 def opened(
     db: Database,
@@ -95,11 +48,11 @@ def opened(
     *,
     target: str | None = None,
     trained: Reading | None = None,
-) -> Iterator[Input]:
+) -> Iterator[OpenTable]:
     """The raw table may be a view of the file, so it lasts only as long as the block."""
     spill = db.value("select current_setting('temp_directory')")
     with tempfile.TemporaryDirectory(dir=spill) as folder, file_errors(data), unchanged(data):
-        job = Job(db, settings, Path(folder).absolute(), target, trained)
+        job = ReadJob(db, settings, Path(folder).absolute(), target, trained)
         try:
             with _blaming(describe(data)):
                 yield _named(job, _load(job, data), describe(data))
@@ -125,7 +78,7 @@ def _blaming(name: str) -> Iterator[None]:
         raise WoodduckError(f"{name} can't be read: {reason}. Mend it or save it again.") from None
 
 
-def _load(job: Job, data: Data) -> RawTable:
+def _load(job: ReadJob, data: Data) -> RawTable:
     if not isinstance(data, Path):
         return _counted(job, load_frame(job, data), describe(data))
     files = existing_files(data)
@@ -136,14 +89,14 @@ def _load(job: Job, data: Data) -> RawTable:
     return tables[0] if len(tables) == 1 else _stacked(job, tables, files)
 
 
-def _counted(job: Job, raw: RawTable, name: str) -> RawTable:
+def _counted(job: ReadJob, raw: RawTable, name: str) -> RawTable:
     """A format that has no lines has its rows numbered instead."""
     if not raw.lines:
         raw.lines = [(name, range(1, 1 + job.db.value(f"select count(*) from {raw.relation}")))]
     return raw
 
 
-def _stacked(job: Job, tables: list[RawTable], files: list[Path]) -> RawTable:
+def _stacked(job: ReadJob, tables: list[RawTable], files: list[Path]) -> RawTable:
     """Put files one below another, matching their columns by name."""
     selects, fractions = [], set()
     first = {names.key(column.name): column for column in _columns(job, tables[0])}
@@ -154,29 +107,31 @@ def _stacked(job: Job, tables: list[RawTable], files: list[Path]) -> RawTable:
                 f"{files[0].name} and {file.name} have different columns: only one of them has "
                 f"{first_few(odd)}. Narrow the pattern, or join the files in a .sql file."
             )
-        moves = list(zip((own[name].slot for name in first), slots(len(first)), strict=True))
+        moves = [(own[name].slot, f"c{place}") for place, name in enumerate(first)]
         columns = ", ".join(f"{old} as {new}" for old, new in moves)
         selects.append(f"select {columns} from {table.relation}")
         fractions |= {new for old, new in moves if old in table.stored_fractions}
-    return replace(
+    stacked = replace(
         tables[0],
         relation=job.keep(" union all ".join(selects), kind="view"),
         headers=[tables[0].headers[int(column.slot[1:])] for column in first.values()],
         row_sql=STREAMED_ROW,
-        lines=[place for table in tables for place in table.lines],
         plain=None,
-        doubtful={place: label for table in tables for place, label in table.doubtful.items()},
-        skipped=[entry for table in tables for entry in table.skipped],
-        findings=[finding for table in tables for finding in table.findings][:5],
         stored_fractions=fractions,
     )
+    for table in tables[1:]:
+        stacked.lines += table.lines
+        stacked.doubtful |= table.doubtful
+        stacked.skipped += table.skipped
+        stacked.findings += table.findings
+    return replace(stacked, findings=stacked.findings[:5])
 
 
-def _columns(job: Job, raw: RawTable) -> list[Column]:
+def _columns(job: ReadJob, raw: RawTable) -> list[RawColumn]:
     """Leave out columns with neither a name nor a value, as a trailing separator makes."""
     types = job.db.column_types(raw.relation)
     named = zip(names.distinct_names(raw.headers), slots(len(raw.headers)), strict=True)
-    columns = [Column(name, slot, types[slot]) for name, slot in named]
+    columns = [RawColumn(name, slot, types[slot]) for name, slot in named]
     unnamed = [c for c, header in zip(columns, raw.headers, strict=True) if not header.strip()]
     if not unnamed:
         return columns
@@ -186,7 +141,7 @@ def _columns(job: Job, raw: RawTable) -> list[Column]:
     return [column for column in columns if column not in empty]
 
 
-def _named(job: Job, raw: RawTable, name: str) -> Input:
+def _named(job: ReadJob, raw: RawTable, name: str) -> OpenTable:
     names.check_width(len(raw.headers), name)
     types = job.db.column_types(raw.relation)
     if odd := [slot for slot, type in types.items() if _UNSTORABLE.search(type)]:
@@ -196,6 +151,12 @@ def _named(job: Job, raw: RawTable, name: str) -> Input:
         raw = replace(raw, relation=view, row_sql=row_sql)
     columns = _columns(job, raw)
     headers = dict(zip(slots(len(raw.headers)), map(names.tidy, raw.headers), strict=True))
-    renamed = {c.name: headers[c.slot] for c in columns if c.name != headers[c.slot]}
-    notes = [*raw.findings, *remarks.renamed(renamed), *remarks.row_names(raw.layout, name)]
-    return Input(job, name, raw, columns, notes)
+    notes = list(raw.findings)
+    if renamed := [column.name for column in columns if column.name != headers[column.slot]]:
+        message = "Columns whose names were blank, repeated or reserved are called"
+        notes.append(Finding("renamed", f"{message} {first_few(renamed)}.", tuple(renamed)))
+    if (layout := raw.layout) and layout.header and len(layout.names) != len(layout.header.cells):
+        first = layout.names[0]
+        message = f"The header of {name} is one name short, so its first column is called"
+        notes.append(Finding("renamed", f"{message} {first!r}.", (first,)))
+    return OpenTable(job, name, raw, columns, notes)

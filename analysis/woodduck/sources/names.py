@@ -68,10 +68,7 @@ def find_target(
 ) -> str:
     """`parts` has the cells that each name was joined from. One that is unique will do."""
     names = distinct_names(headers)
-    copies = Counter(map(key, headers))
-    # The first of several keeps their name, so it needs a number to be asked for by.
-    numbered = distinct_names([*names, *(f"{own}_1" for own in names)])[len(names) :]
-    offered = [numbered[n] if copies[key(own)] > 1 else own for n, own in enumerate(names)]
+    offered = _offered_names(names, headers)
     places = [place for place, header in enumerate(headers) if key(header) == key(name)]
     if len(places) > 1:
         raise WoodduckError(
@@ -89,3 +86,10 @@ def find_target(
             f"{first_few(under, 20)}."
         )
     return names[offered.index(under[0])]
+
+
+def _offered_names(names: list[str], headers: Sequence[str]) -> list[str]:
+    copies = Counter(map(key, headers))
+    # The first of several keeps their name, so it needs a number to be asked for by.
+    numbered = distinct_names([*names, *(f"{own}_1" for own in names)])[len(names) :]
+    return [numbered[n] if copies[key(own)] > 1 else own for n, own in enumerate(names)]

@@ -2,23 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from woodduck.errors import WoodduckError, first_few
 from woodduck.findings import Finding
-from woodduck.sources import accounts, remarks
-from woodduck.sources.conversion import convert, trimmed
+from woodduck.sources.column_types.conversion import convert, trimmed
+from woodduck.sources.column_types.detection import Requested
+from woodduck.sources.column_types.inference import settle
+from woodduck.sources.column_types.messages import Unconverted, count_unconverted, record_losses
+from woodduck.sources.column_types.spellings import Survey, plain_types, survey
+from woodduck.sources.grid.subtotals import without_subtotals
 from woodduck.sources.identity import Data
-from woodduck.sources.loading import Column, Input, opened
+from woodduck.sources.loading import opened
 from woodduck.sources.names import key
-from woodduck.sources.notation import Wanted, settle
-from woodduck.sources.raw import scratch_name
-from woodduck.sources.rules import Reading, Rule, is_exact, kind_of
-from woodduck.sources.subtotals import without_subtotals
-from woodduck.sources.survey import plain_types, survey
+from woodduck.sources.raw_table import OpenTable, RawColumn, scratch_name
+from woodduck.sources.type_rules import Reading, Rule, is_exact, kind_of
 from woodduck.sqltext import identifier, identifiers
 from woodduck.warehouse import Database
 
@@ -39,22 +39,22 @@ class NewRows:
 class _Conversion:
     """Made once, and written out over the raw table or over the user's names."""
 
-    column: Column
+    column: RawColumn
     rule: Rule  # How these rows are written.
     type: str  # What they are handed over as.
 
     def sql(self, value: str) -> str:
-        given = self.column.type
-        if given == "INTERVAL" and self.rule.duration:
+        own = self.column.type
+        if own == "INTERVAL" and self.rule.duration:
             return f"epoch({value})"
-        if given == self.type != "VARCHAR":
+        if own == self.type != "VARCHAR":
             return value
-        if given != "VARCHAR" and (self.rule.formatted or self.type == "VARCHAR"):
+        if own != "VARCHAR" and (self.rule.formatted or self.type == "VARCHAR"):
             value = f"cast({value} as varchar)"
-            if given in ("FLOAT", "DOUBLE"):
+            if own in ("FLOAT", "DOUBLE"):
                 # pandas turns whole codes into floats once one is missing.
                 value = rf"regexp_replace({value}, '\.0$', '')"
-        elif given == "VARCHAR" and self.type == "BOOLEAN":
+        elif own == "VARCHAR" and self.type == "BOOLEAN":
             value = trimmed(value)
         converted = convert(self.rule, value)
         return converted if self.rule.type == self.type else f"try_cast({converted} as {self.type})"
@@ -62,7 +62,7 @@ class _Conversion:
 
 def read_new_rows(db: Database, data: Data, reading: Reading, settings: ReadingSettings) -> NewRows:
     """Load rows to predict into scratch space. The warehouse may be read-only."""
-    with _opened(db, data, reading, settings) as source:
+    with opened(db, data, settings, trained=reading) as source:
         conversions = _conversions(source, reading)
         unconverted = _count_unconverted(source, conversions)
         relation = f"memory.main.{scratch_name()}"
@@ -72,7 +72,7 @@ def read_new_rows(db: Database, data: Data, reading: Reading, settings: ReadingS
         [column.name for column in source.columns],
         {name: each.sql(identifier(each.column.name)) for name, each in conversions.items()},
         source.count,
-        source.findings + [remarks.unconverted(u, source.name, warning=True) for u in unconverted],
+        source.findings + [u.finding(source.name, warning=True) for u in unconverted],
     )
 
 
@@ -85,7 +85,7 @@ def append_rows(
     optional: Sequence[str] = (),
 ) -> int:
     """Add labelled rows to `source`. `reading` gains their findings, and any widened type."""
-    with _opened(db, data, reading, settings) as whole:
+    with opened(db, data, settings, trained=reading) as whole:
         conversions = _conversions(whole, reading)
         numbers = [each for each in conversions.values() if kind_of(each.type) == "number"]
         source = without_subtotals(whole, {n.column: n.sql(n.column.slot) for n in numbers})
@@ -106,74 +106,70 @@ def append_rows(
         row = f"{start} + {source.raw.row_sql}"
         into = f"source ({identifiers(['_row', *conversions])})"
         db.run(f"insert into {into} select {row}, {values} from {source.raw.relation}")
-        accounts.record(source, unconverted)
+        record_losses(source, unconverted)
     reading.findings.extend(source.findings)
-    reading.findings.extend(remarks.unconverted(u, source.name, warning=True) for u in unconverted)
+    reading.findings.extend(u.finding(source.name, warning=True) for u in unconverted)
     return source.count
 
 
-@contextmanager
-def _opened(
-    db: Database, data: Data, reading: Reading, settings: ReadingSettings
-) -> Iterator[Input]:
-    with opened(db, data, settings, trained=reading) as source:
-        if source.raw.layout and not source.raw.layout.header:
-            _check_places(source, reading)
-        yield source
-
-
-def _check_places(source: Input, reading: Reading) -> None:
+def _check_places(source: OpenTable, reading: Reading) -> None:
     """With no names to match, a column that is left out would shift all those after it."""
-    names, given = list(reading.rules), [column.name for column in source.columns]
-    if given != names and [*given, reading.target] != names:
+    names, own = list(reading.rules), [column.name for column in source.columns]
+    if own != names and [*own, reading.target] != names:
         raise WoodduckError(
             f"{source.name} has no column names, so it needs the columns of the training rows in "
             f"their places: {first_few(names)}. Add a first line that names its columns so."
         )
 
 
-def _conversions(source: Input, reading: Reading) -> dict[str, _Conversion]:
-    given = {key(column.name): column for column in source.columns}
-    columns = {name: given[key(name)] for name in reading.rules if key(name) in given}
+def _conversions(source: OpenTable, reading: Reading) -> dict[str, _Conversion]:
+    if source.raw.layout and not source.raw.layout.header:
+        _check_places(source, reading)
+    own = {key(column.name): column for column in source.columns}
+    columns = {name: own[key(name)] for name in reading.rules if key(name) in own}
     trained = {column: reading.rules[name] for name, column in columns.items()}
     rules = _as_written(source, trained, reading)
     types = _widened(source, trained, rules)
     return {name: _Conversion(c, rules[c], types[c]) for name, c in columns.items()}
 
 
-def _as_written(source: Input, trained: dict[Column, Rule], reading: Reading) -> dict[Column, Rule]:
+def _as_written(
+    source: OpenTable, trained: dict[RawColumn, Rule], reading: Reading
+) -> dict[RawColumn, Rule]:
     """These rows may be in another dialect. Where they leave a doubt, training settles it."""
-    rules, written = {}, []
-    for column, rule in trained.items():
-        kind = kind_of(rule.type)
-        if kind in ("text", "other") or (rule.duration and column.type == "INTERVAL"):
-            rules[column] = rule
-        elif kind == kind_of(column.type) or (kind, column.type) == ("number", "BOOLEAN"):
-            rules[column] = Rule(column.type)
-        else:
-            written.append(column)
+    rules = {column: own for column, rule in trained.items() if (own := _known_rule(column, rule))}
+    written = [column for column in trained if column not in rules]
     plain = plain_types(source, written)
     for column in written:
         if kind_of(plain.get(column.name, "VARCHAR")) == kind_of(trained[column].type):
             rules[column] = Rule(plain[column.name])
     has_commas = any(rule.decimal == "comma" for rule in reading.rules.values())
-    wanted = []
-    for found in survey(source, [column for column in written if column not in rules]):
-        rule = trained[found.column]
-        if has_commas and rule.type == "BIGINT" and not rule.decimal:
-            rule = replace(rule, decimal="comma")
-        # A workbook's durations come as text. A run that took them as numbers had seconds too.
-        if rule.duration or any(tally.examples[0][:2] == "PT" for tally in found.of("duration")):
-            wanted.append(Wanted(found, "duration", rule, rule.duration))
-        else:
-            wanted.append(Wanted(found, kind_of(rule.type), rule))
-    settled = settle(source, wanted, plain)
-    return rules | {each.found.column: settled[each.found.column.name] for each in wanted}
+    surveys = survey(source, [column for column in written if column not in rules])
+    wanted = [_as_trained(each, trained[each.column], has_commas=has_commas) for each in surveys]
+    return rules | settle(source, wanted, plain)
+
+
+def _known_rule(column: RawColumn, trained: Rule) -> Rule | None:
+    """Return the rule of a column whose values need no survey."""
+    kind = kind_of(trained.type)
+    if kind in ("text", "other") or (trained.duration and column.type == "INTERVAL"):
+        return trained
+    is_typed = kind == kind_of(column.type) or (kind, column.type) == ("number", "BOOLEAN")
+    return Rule(column.type) if is_typed else None
+
+
+def _as_trained(found: Survey, rule: Rule, *, has_commas: bool) -> Requested:
+    if has_commas and rule.type == "BIGINT" and not rule.decimal:
+        rule = replace(rule, decimal="comma")
+    # A workbook's durations come as text. A run that took them as numbers had seconds too.
+    if rule.duration or any(tally.examples[0][:2] == "PT" for tally in found.of("duration")):
+        return Requested(found, "duration", rule, rule.duration)
+    return Requested(found, kind_of(rule.type), rule)
 
 
 def _widened(
-    source: Input, trained: dict[Column, Rule], rules: dict[Column, Rule]
-) -> dict[Column, str]:
+    source: OpenTable, trained: dict[RawColumn, Rule], rules: dict[RawColumn, Rule]
+) -> dict[RawColumn, str]:
     """Keep each training type, unless it would round a number or cut off a time of day."""
     types = {column: rule.type for column, rule in trained.items()}
     checks = {}
@@ -184,20 +180,17 @@ def _widened(
             kept = f"try_cast({value} as {type}) is not distinct from {value}"
             checks[column] = f"bool_and({kept} or not isfinite({value}))"
     if checks:
-        query = f"select {', '.join(checks.values())} from {source.raw.relation}"
-        for column, fits in zip(checks, source.job.db.rows(query)[0], strict=True):
+        for column, fits in zip(checks, source.ask(checks.values()), strict=True):
             if fits is False:
                 types[column] = "TIMESTAMP" if types[column] == "DATE" else "DOUBLE"
     return types
 
 
-def _count_unconverted(
-    source: Input, conversions: dict[str, _Conversion]
-) -> list[remarks.Unconverted]:
+def _count_unconverted(source: OpenTable, conversions: dict[str, _Conversion]) -> list[Unconverted]:
     doubtful = {
         each.column: (each.type, each.sql(each.column.slot))
         for each in conversions.values()
         if each.type not in ("VARCHAR", each.column.type)
         and (each.rule.formatted or each.rule.type != each.type or kind_of(each.type) == "other")
     }
-    return accounts.count_unconverted(source, doubtful)
+    return count_unconverted(source, doubtful)

@@ -56,16 +56,15 @@ NARROWED = str.maketrans(WIDE_FORMS, PLAIN_FORMS)
 MONTHS = "jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec"
 _MONTH = rf"(?:{MONTHS})(?:r?uary|ch|il|e|y|ust|t|t?ember|ober)?\.?"
 _NTH = r"\d\d?(?:st|nd|rd|th|\.)?"
-_DAY = "|".join(
-    [
-        r"\d{4}[-/.년年] ?\d\d?[-/.월月] ?\d\d?[.일日]?",
-        r"\d\d?[-/]\d\d?[-/](?:\d{4}|\d\d)",
-        r"\d\d?\. ?\d\d?\. ?\d{4}|\d\d\.\d\d\.\d\d",
-        rf"{_NTH}[-/ ]?{_MONTH}[-/, ]*(?:\d{{4}}|\d\d)",
-        rf"{_MONTH}[- ](?:{_NTH}[-, ]+)?\d{{4}}",
-        r"(?:19|20)\d\d-\d\d",
-    ]
+_DAYS = (
+    r"\d{4}[-/.년年] ?\d\d?[-/.월月] ?\d\d?[.일日]?",
+    r"\d\d?[-/]\d\d?[-/](?:\d{4}|\d\d)",
+    r"\d\d?\. ?\d\d?\. ?\d{4}|\d\d\.\d\d\.\d\d",
+    rf"{_NTH}[-/ ]?{_MONTH}[-/, ]*(?:\d{{4}}|\d\d)",
+    rf"{_MONTH}[- ](?:{_NTH}[-, ]+)?\d{{4}}",
+    r"(?:19|20)\d\d-\d\d",
 )
+_DAY = "|".join(_DAYS)
 _WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
 CLOCK = r"\d\d?:\d\d(?::\d\d(?:\.\d+)?)?(?: ?[AaPp][Mm])?"
 OFFSET = r"[+-]\d\d(?::?\d\d)?"

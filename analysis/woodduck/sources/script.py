@@ -126,22 +126,27 @@ def _names_read(statement: str) -> list[str] | None:
         return None
     names = []
     for node in sqltext.walk(tree):
-        called = node.get("function_name") or ".".join(node.get("column_names", []))
-        if _VARIES.fullmatch(called.lower()) or "sample" in node:
+        if (own := _names_in(node)) is None:
             return None
-        if node.get("type") == "BASE_TABLE":
-            name = ".".join(node["qualified_name"]["path"])
-            names += [name] * ("." in name)
-        elif node.get("type") == "TABLE_FUNCTION":
-            function = node["function"]["function_name"].lower()
-            if function in sqltext.PURE_FUNCTIONS:
-                continue
-            arguments = node["function"].get("arguments")
-            paths = arguments and _constant_strings(arguments[0]["expression"])
-            if not paths or not _READS_FILES.fullmatch(function):
-                return None
-            names += paths
+        names += own
     return names
+
+
+def _names_in(node: sqltext.Node) -> list[str] | None:
+    called = node.get("function_name") or ".".join(node.get("column_names", []))
+    if _VARIES.fullmatch(called.lower()) or "sample" in node:
+        return None
+    if node.get("type") == "BASE_TABLE":
+        name = ".".join(node["qualified_name"]["path"])
+        return [name] if "." in name else []
+    if node.get("type") != "TABLE_FUNCTION":
+        return []
+    function = node["function"]["function_name"].lower()
+    if function in sqltext.PURE_FUNCTIONS:
+        return []
+    arguments = node["function"].get("arguments")
+    reads_files = arguments and _READS_FILES.fullmatch(function)
+    return (_constant_strings(arguments[0]["expression"]) or None) if reads_files else None
 
 
 def _constant_strings(node: sqltext.Node) -> list[str] | None:

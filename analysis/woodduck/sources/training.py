@@ -5,13 +5,15 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from woodduck.errors import WoodduckError
-from woodduck.sources import accounts, names, remarks
-from woodduck.sources.column_types import Typing, type_columns
-from woodduck.sources.headers import holds_data
+from woodduck.sources import names
+from woodduck.sources.column_types.inference import Typing, type_columns
+from woodduck.sources.column_types.messages import count_unconverted, record_losses, type_option
+from woodduck.sources.grid.headers import holds_data
+from woodduck.sources.grid.subtotals import without_subtotals
 from woodduck.sources.identity import Data
-from woodduck.sources.loading import Input, opened
-from woodduck.sources.rules import Reading, kind_of
-from woodduck.sources.subtotals import without_subtotals
+from woodduck.sources.loading import opened
+from woodduck.sources.raw_table import OpenTable
+from woodduck.sources.type_rules import Reading, kind_of
 from woodduck.sqltext import identifier
 from woodduck.warehouse import Database, comment
 
@@ -30,17 +32,10 @@ def read_source(
         source, typing = _typed(whole, target)
         _refuse_spoilt_target(typing, target)
         rules = {column.name: typing.rules[column.name] for column in source.columns}
-        unconverted = accounts.count_unconverted(
-            source,
-            {
-                column: (rules[column.name].type, typing.sql[column.name])
-                for column in source.columns
-                if column.name in typing.doubtful
-            },
-        )
+        unconverted = count_unconverted(source, typing.doubtful(source.columns))
         source.copy_to("source", {name: typing.sql[name] for name in rules})
         comment(db, "source", "One row per input row.", {"_row": "Place in the input, from 0."})
-        accounts.record(source, unconverted)
+        record_losses(source, unconverted)
     # Only --type can make a column lose more values than it keeps.
     kept = {
         u.name: db.value(f"select count({identifier(u.name)}) from source") for u in unconverted
@@ -48,10 +43,8 @@ def read_source(
     grave = {target, *(u.name for u in unconverted if u.rows > kept[u.name])}
     findings = [
         *source.findings,
-        *(remarks.unconverted(u, source.name, warning=u.name in grave) for u in unconverted),
-        *typing.findings,
-        *remarks.near_misses(typing.near_misses),
-        *remarks.notations(rules, typing.merged, typing.two_part),
+        *(u.finding(source.name, warning=u.name in grave) for u in unconverted),
+        *typing.findings(rules),
     ]
     encoding = source.raw.encoding
     is_legacy = encoding and not encoding.lower().startswith("utf")
@@ -59,7 +52,7 @@ def read_source(
     return Reading(target, rules, encoding if is_legacy else None, findings, headers)
 
 
-def _find_target(source: Input, target: str) -> str:
+def _find_target(source: OpenTable, target: str) -> str:
     raw, layout = source.raw, source.raw.layout
     try:
         return names.find_target(
@@ -75,7 +68,7 @@ def _find_target(source: Input, target: str) -> str:
     )
 
 
-def _typed(whole: Input, target: str) -> tuple[Input, Typing]:
+def _typed(whole: OpenTable, target: str) -> tuple[OpenTable, Typing]:
     """Subtotals are found by their numbers, and their labels may have spoilt other columns."""
     typing = type_columns(whole, target)
     numbers = [c for c in whole.columns if kind_of(typing.rules[c.name].type) == "number"]
@@ -89,5 +82,5 @@ def _refuse_spoilt_target(typing: Typing, target: str) -> None:
         if miss.name == target and miss.loses_much:
             raise WoodduckError(
                 f"The target {miss.message} To predict its values as classes, give "
-                f"{remarks.type_option(target, 'text')}."
+                f"{type_option(target, 'text')}."
             )

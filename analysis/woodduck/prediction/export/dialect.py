@@ -16,7 +16,7 @@ from woodduck.prediction.export.trees import Walk, array_items, node_arrays
 from woodduck.prediction.scoring import giving_way
 from woodduck.prediction.typing_rows import without_rounding
 from woodduck.sources import Reading, conversion_sql
-from woodduck.sources.rules import is_exact, kind_of
+from woodduck.sources.type_rules import is_exact, kind_of
 from woodduck.sqltext import identifier, literal
 
 

@@ -16,7 +16,7 @@ from woodduck.prediction.export.text import comment, indented, select
 from woodduck.prediction.predictor import Predictor
 from woodduck.prediction.typing_rows import taking_fractions
 from woodduck.sources import Reading
-from woodduck.sources.rules import is_exact
+from woodduck.sources.type_rules import is_exact
 from woodduck.sqltext import identifier
 from woodduck.version import VERSION
 from woodduck.warehouse import Database

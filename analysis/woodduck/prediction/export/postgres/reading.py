@@ -4,8 +4,9 @@ import re
 
 from woodduck import sqltext
 from woodduck.prediction.export.postgres.values import refuse
-from woodduck.sources import conversion, durations, patterns
-from woodduck.sources.rules import Rule
+from woodduck.sources import patterns
+from woodduck.sources.column_types import conversion, durations
+from woodduck.sources.type_rules import Rule
 from woodduck.sqltext import literal
 
 _ORDERS = {"day-first": r"\3-\2-\1", "month-first": r"\3-\1-\2", "year-first": r"\1-\2-\3"}

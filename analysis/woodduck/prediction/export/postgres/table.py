@@ -7,7 +7,7 @@ from woodduck import sqltext
 from woodduck.prediction.export.headers import Header, pattern
 from woodduck.prediction.export.postgres.values import cut, distinct_within_limit, name_of
 from woodduck.prediction.export.text import indented
-from woodduck.sources.rules import Rule, kind_of
+from woodduck.sources.type_rules import Rule, kind_of
 from woodduck.sqltext import identifier, literal
 
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import NoReturn
 
 from woodduck import sqltext
-from woodduck.sources.rules import is_exact
+from woodduck.sources.type_rules import is_exact
 from woodduck.sqltext import identifier
 
 # Types go by PostgreSQL's names. Numbers meet in the later of these.

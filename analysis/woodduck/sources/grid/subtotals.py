@@ -10,8 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from woodduck.sources.loading import Column, Input
-from woodduck.sources.raw import Skipped, slots
+from woodduck.sources.raw_table import OpenTable, RawColumn, Skipped, slots
 from woodduck.sqltext import literal
 
 Floats = NDArray[np.float64]
@@ -33,9 +32,11 @@ _MOST_LEVELS_ABOVE = 2
 # Small counts add up by chance. A total tells as many bits as it has binary digits.
 _LEAST_TOTAL, _LEAST_BITS = 10, 16
 _LEAST_ROWS_OF_A_LONE_TOTAL = 10
+# Doubling amounts end in the sum of the others too, but have a runner-up near to half of it.
+_MOST_RUNNER_UP = 0.4
 
 
-def without_subtotals(source: Input, amounts: Mapping[Column, str]) -> Input:
+def without_subtotals(source: OpenTable, amounts: Mapping[RawColumn, str]) -> OpenTable:
     """`amounts` has the SQL for each column of numbers. An input with none is returned itself."""
     chosen = dict(islice(amounts.items(), _MOST_COLUMNS))
     if not chosen or source.count < 6:
@@ -48,7 +49,7 @@ def without_subtotals(source: Input, amounts: Mapping[Column, str]) -> Input:
     return source if totals is None else _without(source, np.flatnonzero(totals))
 
 
-def _fetch(source: Input, items: list[str], limit: int) -> list[Any]:
+def _fetch(source: OpenTable, items: list[str], limit: int) -> list[Any]:
     named = ", ".join(f"{sql} as v{n}" for n, sql in enumerate(items))
     query = f"select {named} from {source.raw.relation} limit {limit}"
     return list(source.job.db.arrays(query).values())
@@ -59,20 +60,18 @@ def _finite(values: Floats) -> Floats:
 
 
 def _marked_totals(
-    source: Input, amounts: Mapping[Column, str], heads: Mapping[Column, Floats]
+    source: OpenTable, amounts: Mapping[RawColumn, str], heads: Mapping[RawColumn, Floats]
 ) -> Flags | None:
     """Take a row that could be the first total, and try each thing that may mark it as one."""
-    summed: dict[tuple[int, int], list[Column]] = {}
+    summed: dict[tuple[int, int], list[RawColumn]] = {}
     for column, values in heads.items():
         for candidate in _candidates(values):
             summed.setdefault(candidate, []).append(column)
     likeliest = sorted(summed, key=lambda candidate: (-len(summed[candidate]), candidate))
-    best: tuple[float, str, Column, int] | None = None
+    best: tuple[float, str, RawColumn, int] | None = None
     for row, way in likeliest[:_MOST_CANDIDATES]:
         marks = list(_marks(source, amounts, row))
-        for mark, marked in zip(
-            marks, _fetch(source, marks, _HEAD_ROWS) if marks else [], strict=True
-        ):
+        for mark, marked in zip(marks, _fetch(source, marks, _HEAD_ROWS), strict=True):
             for column in summed[row, way]:
                 bits = _evidence(heads[column][::way], marked[::way])
                 if bits >= _LEAST_BITS and (not best or bits > best[0]):
@@ -109,10 +108,8 @@ def _next_block(
         if way == 1:
             totals, sums = values[first + 2 : last], running[first + 2 : last] - running[first]
         else:
-            totals, sums = (
-                values[first : first + 1],
-                running[first + 3 : last + 1] - running[first + 1],
-            )
+            totals = values[first : first + 1]
+            sums = running[first + 3 : last + 1] - running[first + 1]
         for hit in np.flatnonzero(_is_close(totals, sums) & (abs(totals) >= least))[:1].tolist():
             end = first + 3 + hit
             if np.count_nonzero(values[first:end]) > 2:
@@ -120,7 +117,7 @@ def _next_block(
     return None
 
 
-def _marks(source: Input, amounts: Mapping[Column, str], row: int) -> Iterator[str]:
+def _marks(source: OpenTable, amounts: Mapping[RawColumn, str], row: int) -> Iterator[str]:
     """Yield a test for each cell and each word in a row, and for a blank line beside it."""
     columns = source.columns[:_MOST_COLUMNS]
     texts = [f"trim(coalesce({column.text}, ''))" for column in columns]
@@ -214,15 +211,14 @@ def _lone_total(columns: list[Floats]) -> Flags | None:
     for values in columns:
         if (values > 0).sum() > _LEAST_ROWS_OF_A_LONE_TOTAL and values.min() >= 0:
             rest = values.sum() - values
-            # Doubling amounts end that way too, but have a runner-up near to half of the last.
-            stands_out = np.sort(values)[-2] < 0.4 * values.max()
+            stands_out = np.sort(values)[-2] < _MOST_RUNNER_UP * values.max()
             votes.update(
                 n for n in (0, len(values) - 1) if stands_out and _is_close(values[n], rest[n])
             )
     return np.arange(len(columns[0])) == votes.most_common(1)[0][0] if votes else None
 
 
-def _without(source: Input, rows: NDArray[np.intp]) -> Input:
+def _without(source: OpenTable, rows: NDArray[np.intp]) -> OpenTable:
     job, raw = source.job, source.raw
     columns = ", ".join(slots(len(raw.headers)))
     numbered = f"(select {raw.row_sql} as place, {columns} from {raw.relation})"

@@ -13,32 +13,35 @@ import duckdb
 
 from woodduck import sqltext
 from woodduck.errors import WoodduckError
-from woodduck.sources import grid, patterns
-from woodduck.sources.decoding import TextFile, as_utf8, blocks, undecodable
-from woodduck.sources.layout import HEAD_ROWS, Layout, Row, footer_reason, may_sum_up
-from woodduck.sources.plain import check_plain
-from woodduck.sources.raw import Job, RawTable, slots
+from woodduck.sources import patterns
+from woodduck.sources.column_types.spellings import check_plain
+from woodduck.sources.formats.decoding import TextFile, as_utf8, blocks, undecodable
+from woodduck.sources.grid import data_rows
+from woodduck.sources.grid.data_rows import HEAD_ROWS
+from woodduck.sources.grid.footers import footer_reason, may_sum_up
+from woodduck.sources.layout import Layout, Row
+from woodduck.sources.raw_table import RawTable, ReadJob, slots
 
 _SEPARATORS = "\t;,|"
 _SAMPLE = 1 << 18
 
 
 @dataclass(frozen=True)
-class Dialect:
+class CsvDialect:
     separator: str
     padded: bool  # Spaces stand between separators and quotes.
     quoting: str = "doubled"  # Or "backslash", or "none" where a quote is an ordinary letter.
 
 
-def load_delimited(job: Job, path: Path) -> RawTable:
+def load_delimited(job: ReadJob, path: Path) -> RawTable:
     text = as_utf8(job, path)
-    csv.field_size_limit(max(csv.field_size_limit(), grid.MOST_ROW_BYTES))
+    csv.field_size_limit(max(csv.field_size_limit(), data_rows.MOST_ROW_BYTES))
     try:
         with text.path.open(encoding="utf-8", newline="") as file:
             sample = file.read(_SAMPLE)
         separator = job.settings.separator or _find_separator(sample)
         padded = separator != " " and f'{separator} "' in sample
-        dialect = Dialect(separator, padded or separator == " ")
+        dialect = CsvDialect(separator, padded or separator == " ")
         raw = _load_directly(job, text, dialect) or _load_line_by_line(job, text, dialect)
     except UnicodeError:
         raise undecodable(path.name, text.encoding) from None
@@ -77,22 +80,19 @@ def _is_spaced(lines: list[str]) -> bool:
     return header >= 3 and len(set(widths)) == 1 and widths[0] - header in (0, 1)
 
 
-def _load_directly(job: Job, text: TextFile, dialect: Dialect) -> RawTable | None:
+def _load_directly(job: ReadJob, text: TextFile, dialect: CsvDialect) -> RawTable | None:
     """The quick way, which gives up unless each line below the header is one row of data."""
     if dialect.padded:
         return None
     try:
-        _, layout = grid.read_head(job, _rows(text, dialect), text.name)
+        _, layout = data_rows.read_head(job, _rows(text, dialect), text.name)
         lines, line_end, last_line = _measure(text.path)
         last = Row(lines, lines, next(csv.reader([last_line], delimiter=dialect.separator), []))
-        if (
-            not last.filled
-            or footer_reason(last, layout, after_blank=False)
-            or may_sum_up(last, layout)
-        ):
+        is_data = last.filled and not footer_reason(last, layout, after_blank=False)
+        if not is_data or may_sum_up(last, layout):
             return None
         skip = layout.last_header_line
-        raw = grid.load_regular(
+        raw = data_rows.load_regular(
             job, text.path, layout.names, separator=dialect.separator, skip=skip, line_end=line_end
         )
         texts = {slot: slot for slot in slots(len(raw.headers))}
@@ -100,7 +100,7 @@ def _load_directly(job: Job, text: TextFile, dialect: Dialect) -> RawTable | Non
         raw.plain, counts = check_plain(job.db, raw.relation, texts, also)
     except (WoodduckError, csv.Error, duckdb.InvalidInputException, duckdb.ConversionException):
         return None
-    raw.skipped = grid.Ledger(text.name, layout).entries
+    raw.skipped = data_rows.Ledger(text.name, layout).entries
     raw.layout, raw.lines = layout, [(text.name, range(skip + 1, lines + 1))]
     return raw if counts == (lines - skip, 0) else None
 
@@ -129,17 +129,18 @@ def _measure(path: Path) -> tuple[int, str, str]:
     return lines + (not tail.endswith(b"\n")), r"\r\n" if b"\r\n" in tail else r"\n", last
 
 
-def _load_line_by_line(job: Job, text: TextFile, dialect: Dialect) -> RawTable:
+def _load_line_by_line(job: ReadJob, text: TextFile, dialect: CsvDialect) -> RawTable:
     try:
-        return grid.load_grid(job, _rows(text, dialect), text.name)
+        return data_rows.load_grid(job, _rows(text, dialect), text.name)
     except WoodduckError as fault:
         # Databases write quotes that standard CSV forbids. Every row must then fit their way.
-        others = ["backslash"] * any(b'\\"' in block for block in blocks(text.path))
-        others += ["none"] * (dialect.separator in "\t|" and isinstance(fault, _QuoteError))
+        others = ["backslash"] if any(b'\\"' in block for block in blocks(text.path)) else []
+        if dialect.separator in "\t|" and isinstance(fault, _QuoteError):
+            others.append("none")
         for quoting in others:
             try:
                 rows = _rows(text, replace(dialect, quoting=quoting))
-                return grid.load_grid(job, rows, text.name)
+                return data_rows.load_grid(job, rows, text.name)
             except WoodduckError:
                 continue
         raise
@@ -149,7 +150,7 @@ class _QuoteError(WoodduckError):
     pass
 
 
-def _rows(text: TextFile, dialect: Dialect) -> Iterator[Row]:
+def _rows(text: TextFile, dialect: CsvDialect) -> Iterator[Row]:
     after_quote = re.compile(rf'" +(?={re.escape(dialect.separator)}|\r|$)')
     with text.path.open(encoding="utf-8", newline="") as file:
         reader = csv.reader(
@@ -168,7 +169,7 @@ def _rows(text: TextFile, dialect: Dialect) -> Iterator[Row]:
                 line = reader.line_num + 1
         except csv.Error as error:
             if "field limit" in str(error):
-                raise grid.too_long(text.name, line) from None
+                raise data_rows.too_long(text.name, line) from None
             raise _QuoteError(
                 f"{text.name}, line {line}: a quote is left open, or text follows a closing "
                 'quote. Put the whole value in quotes, and double each quote inside it ("").'

@@ -8,14 +8,13 @@ import shutil
 import sys
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
 from woodduck.errors import WoodduckError, first_few
 from woodduck.sources.names import key
-from woodduck.sources.raw import Job
+from woodduck.sources.raw_table import ReadJob
 
 if sys.version_info >= (3, 14):
     from compression import zstd
@@ -40,28 +39,35 @@ def first_bytes(path: Path) -> bytes:
         return file.read(32)
 
 
-def unpacked(job: Job, path: Path) -> Path:
+def unpacked(job: ReadJob, path: Path) -> Path:
     """Return a plain copy of what the file holds, or the file itself if it is not packed."""
     start = first_bytes(path)
-    with _blaming_damage(path):
+    try:
         for marks, opener in _OPENERS.items():
             if start.startswith(marks):
                 return _copy(job, opener(path), path.name)
-        if not start.startswith(ZIP):
+        return _unzipped(job, path) if start.startswith(ZIP) else path
+    except _DAMAGE as error:
+        # Only the system's own faults, such as a full disk, have a number.
+        if getattr(error, "errno", None):
+            raise
+        raise WoodduckError(f"{path.name} is cut short or damaged. Copy it again.") from None
+
+
+def _unzipped(job: ReadJob, path: Path) -> Path:
+    with zipfile.ZipFile(path) as archive:
+        if _WORKBOOK_PARTS.intersection(archive.namelist()):
             return path
-        with zipfile.ZipFile(path) as archive:
-            if _WORKBOOK_PARTS.intersection(archive.namelist()):
-                return path
-            try:
-                member = _member(archive, job, path.name)
-                return _copy(job, archive.open(member), PurePosixPath(member).name)
-            except RuntimeError:
-                raise WoodduckError(
-                    f"{path.name} has a password, or an unusual compression. Unpack it first."
-                ) from None
+        try:
+            member = _member(archive, job, path.name)
+            return _copy(job, archive.open(member), PurePosixPath(member).name)
+        except RuntimeError:
+            raise WoodduckError(
+                f"{path.name} has a password, or an unusual compression. Unpack it first."
+            ) from None
 
 
-def _copy(job: Job, stream: IO[bytes], name: str) -> Path:
+def _copy(job: ReadJob, stream: IO[bytes], name: str) -> Path:
     """The copy keeps the name, for messages and for its suffix."""
     folder = job.scratch_file("")
     folder.mkdir()
@@ -71,37 +77,32 @@ def _copy(job: Job, stream: IO[bytes], name: str) -> Path:
     return copy
 
 
-def _member(archive: zipfile.ZipFile, job: Job, source: str) -> str:
+def _member(archive: zipfile.ZipFile, job: ReadJob, source: str) -> str:
     """Archives come with notes and hidden files beside their table."""
     wanted = job.settings.table
-    files = [
-        path
-        for entry in archive.infolist()
-        if not entry.is_dir() and not (path := PurePosixPath(entry.filename)).name.startswith(".")
-    ]
-    named = [
-        path
-        for path in files
-        if wanted and key(wanted) in map(key, (str(path), path.name, path.stem))
-    ]
-    tables = [path for path in files if path.suffix.lower() in _TABLE_SUFFIXES]
-    chosen = named or (files if wanted else tables or files)
+    files = _visible_files(archive)
+    named = _called(wanted, files) if wanted else []
+    chosen = named or _likely_tables(files, wanted)
+    unmatched = wanted and not named
     if len(chosen) == 1:
         member = next(name for name in archive.namelist() if PurePosixPath(name) == chosen[0])
         # --table may also mean the file that was trained on, or a table in a packed database.
-        if named or not wanted or job.trained or _DATABASE.match(archive.open(member).read(16)):
+        if not unmatched or job.trained or _DATABASE.match(archive.open(member).read(16)):
             return member
-    problem = f"has no file {wanted!r}" if wanted and not named else f"holds {len(files)} files"
+    problem = f"has no file {wanted!r}" if unmatched else f"holds {len(files)} files"
     advice = f" Give --table one of {first_few(list(map(str, chosen)), 20)}." if files else ""
     raise WoodduckError(f"{source} {problem}.{advice}")
 
 
-@contextmanager
-def _blaming_damage(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except _DAMAGE as error:
-        # Only the system's own faults, such as a full disk, have a number.
-        if getattr(error, "errno", None):
-            raise
-        raise WoodduckError(f"{path.name} is cut short or damaged. Copy it again.") from None
+def _called(name: str, files: list[PurePosixPath]) -> list[PurePosixPath]:
+    return [path for path in files if key(name) in map(key, (str(path), path.name, path.stem))]
+
+
+def _visible_files(archive: zipfile.ZipFile) -> list[PurePosixPath]:
+    files = (PurePosixPath(entry.filename) for entry in archive.infolist() if not entry.is_dir())
+    return [path for path in files if not path.name.startswith(".")]
+
+
+def _likely_tables(files: list[PurePosixPath], wanted: str | None) -> list[PurePosixPath]:
+    tables = [path for path in files if path.suffix.lower() in _TABLE_SUFFIXES]
+    return files if wanted else tables or files

@@ -11,7 +11,7 @@ import webencodings
 
 from woodduck.errors import WoodduckError
 from woodduck.findings import Finding
-from woodduck.sources.raw import Job
+from woodduck.sources.raw_table import ReadJob
 
 _BLOCK = 1 << 20
 _SAMPLE = 1 << 16
@@ -36,7 +36,7 @@ class TextFile:
         return [Finding("encoding", message)]
 
 
-def as_utf8(job: Job, path: Path) -> TextFile:
+def as_utf8(job: ReadJob, path: Path) -> TextFile:
     """Return the file itself if it is plain UTF-8 already, and else a copy that is."""
     label = job.settings.encoding
     if not label:

@@ -7,10 +7,10 @@ from typing import Any
 
 from woodduck.errors import WoodduckError, first_line
 from woodduck.sources.names import check_width
-from woodduck.sources.raw import Job, RawTable, by_position, scratch_name, slots
+from woodduck.sources.raw_table import RawTable, ReadJob, by_position, scratch_name, slots
 
 
-def load_frame(job: Job, frame: Any) -> RawTable:
+def load_frame(job: ReadJob, frame: Any) -> RawTable:
     pandas = sys.modules.get("pandas")
     if pandas and isinstance(frame, pandas.DataFrame):
         headers, rows = _from_pandas(frame, pandas)
@@ -25,7 +25,7 @@ def load_frame(job: Job, frame: Any) -> RawTable:
         return RawTable(job.keep(by_position(view, len(headers))), headers)
 
 
-def load_feather(job: Job, path: Path) -> RawTable:
+def load_feather(job: ReadJob, path: Path) -> RawTable:
     try:
         import pyarrow.feather
     except ImportError:

@@ -31,6 +31,10 @@ def find_layout(
         if place is None:
             raise WoodduckError(f"--header-row is {header_line}, but {source} has no names there.")
         return _with_header(head, rows, place)
+    return _likeliest_layout(head, rows, expected)
+
+
+def _likeliest_layout(head: Sequence[Row], rows: list[Row], expected: Collection[str]) -> Layout:
     place = _first_wide_row(rows)
     if _is_second_header(rows[place + 1 :]) and _names_groups(rows[place], rows[place + 1]):
         place += 1
@@ -115,16 +119,20 @@ def _above(head: Sequence[Row], last_line: int, reasons: dict[int, str]) -> list
     ]
 
 
-def _first_wide_row(rows: Sequence[Row]) -> int:
+def _table_width(rows: Sequence[Row]) -> int:
     uses = Counter(n for row in rows for n, cell in enumerate(row.cells) if cell.strip())
     widest = max(len(row.filled) for row in rows[:30])
     # One stray long row must not make the true header look like a title.
-    width = min(widest, max(sum(n > 1 for n in uses.values()), 2)) if len(rows) > 3 else widest
+    return min(widest, max(sum(n > 1 for n in uses.values()), 2)) if len(rows) > 3 else widest
+
+
+def _first_wide_row(rows: Sequence[Row]) -> int:
+    width, starts_left = _table_width(rows), any(row.cell(0) for row in rows)
     full = next(n for n, row in enumerate(rows) if len(row.filled) >= width)
     all_words = all(map(is_word, rows[full].filled))
     for place, row in enumerate(rows[:full]):
         # An index column has no name.
-        filled = len(row.filled) + (not row.cell(0) and 0 in uses and not all_words)
+        filled = len(row.filled) + (not row.cell(0) and starts_left and not all_words)
         set_apart = rows[full].first_line - row.last_line > full - place
         detail = row.filled[0].endswith(":") or row.filled[0].startswith("#")
         has_values = not all(map(is_word, row.filled))
@@ -150,11 +158,8 @@ def _extra_headers(rows: Sequence[Row]) -> Sequence[Row]:
 def _is_unlike(row: Row, body: Sequence[Row], *, follows_another: bool) -> bool:
     """Whether a row has no value that its columns hold, and words that they don't."""
     cells = [row.cell(n) for n in range(len(body[0].cells))]
-    for n, cell in enumerate(cells):
-        # A survey's tick box has its own name for its only value.
-        is_usual = _recurs(cell, n, body) and {other.cell(n) for other in body} != {cell, ""}
-        if cell and (is_number(cell) or is_usual):
-            return False
+    if any(_is_usual(cell, n, body) for n, cell in enumerate(cells)):
+        return False
     words = sum(_is_foreign(cell, n, body) for n, cell in enumerate(cells))
     always = [cell for n, cell in enumerate(cells) if all(other.cell(n) for other in body)]
     gaps = always.count("")
@@ -162,6 +167,12 @@ def _is_unlike(row: Row, body: Sequence[Row], *, follows_another: bool) -> bool:
     if follows_another and 2 * gaps > len(always) and (words or not always[0]):
         return True
     return words > 2 or (words > 0 and (words + gaps) * 2 > max(len(cells), 2))
+
+
+def _is_usual(cell: str, position: int, body: Sequence[Row]) -> bool:
+    # A survey's tick box has its own name for its only value.
+    is_tick = {row.cell(position) for row in body} == {cell, ""}
+    return is_number(cell) or (bool(cell) and _recurs(cell, position, body) and not is_tick)
 
 
 def _is_foreign(cell: str, position: int, body: Sequence[Row]) -> bool:

@@ -12,12 +12,14 @@ from pathlib import Path
 
 from woodduck import sqltext
 from woodduck.errors import WoodduckError
-from woodduck.sources.headers import find_layout
-from woodduck.sources.layout import FEWEST_SHORT_LINES, HEAD_ROWS, Layout, Row, footer, may_sum_up
+from woodduck.findings import Finding
+from woodduck.sources.grid.footers import footer, may_sum_up
+from woodduck.sources.grid.headers import find_layout
+from woodduck.sources.layout import FEWEST_SHORT_LINES, Layout, Row
 from woodduck.sources.names import check_width
-from woodduck.sources.raw import STREAMED_ROW, Job, RawTable, Skipped, slots
-from woodduck.sources.remarks import counted, padded
+from woodduck.sources.raw_table import STREAMED_ROW, RawTable, ReadJob, Skipped, counted, slots
 
+HEAD_ROWS = 120  # The header and the look of the data are found among these.
 MOST_ROW_BYTES = 2_000_000
 # Notes in several languages run this long.
 _FOOTER_ROWS = 200
@@ -50,14 +52,14 @@ class Ledger:
             self.entries.append(Skipped(self.source, row.first_line, row.last_line, reason, text))
 
 
-def read_head(job: Job, rows: Iterator[Row], source: str) -> tuple[list[Row], Layout]:
+def read_head(job: ReadJob, rows: Iterator[Row], source: str) -> tuple[list[Row], Layout]:
     head = list(islice(rows, HEAD_ROWS + (job.settings.header_row or 0)))
     layout = find_layout(head, job.settings.header_row, job.expected_names, source)
     check_width(len(layout.names), source)
     return head, layout
 
 
-def load_grid(job: Job, rows: Iterator[Row], source: str) -> RawTable:
+def load_grid(job: ReadJob, rows: Iterator[Row], source: str) -> RawTable:
     head, layout = read_head(job, rows, source)
     ledger = Ledger(source, layout)
     below = chain((row for row in head if row.first_line > layout.last_header_line), rows)
@@ -68,12 +70,14 @@ def load_grid(job: Job, rows: Iterator[Row], source: str) -> RawTable:
     raw.skipped = sorted(ledger.entries, key=lambda entry: entry.first_line)
     raw.layout, raw.lines = layout, [(source, ledger.loaded)]
     raw.doubtful = {(source, row.first_line): row.filled[0] for row in ledger.doubtful}
-    raw.findings += padded(ledger.short, source)
+    if short := ledger.short:
+        message = f"{short:,} lines of {source} end early. Their last fields were taken as missing."
+        raw.findings.append(Finding("short_lines", message, warning=True))
     return raw
 
 
 def load_regular(
-    job: Job, path: Path, names: list[str], *, separator: str, skip: int, line_end: str
+    job: ReadJob, path: Path, names: list[str], *, separator: str, skip: int, line_end: str
 ) -> RawTable:
     """Have DuckDB read well-formed CSV as text. It guesses nothing, and raises at a fault."""
     select = sqltext.load(

@@ -3,23 +3,21 @@
 import re
 from dataclasses import dataclass
 
-from woodduck.sources import dates, numbers, patterns
-from woodduck.sources.conversion import clock, fold, is_sign, missing_pattern
-from woodduck.sources.names import words
-from woodduck.sources.notation import Wanted
-from woodduck.sources.numbers import Amounts
-from woodduck.sources.remarks import NearMiss
-from woodduck.sources.rules import Kind, Rule
-from woodduck.sources.survey import (
-    MOST_SPELLINGS,
+from woodduck.sources import patterns
+from woodduck.sources.column_types import dates, numbers, spellings
+from woodduck.sources.column_types.conversion import clock, fold, is_sign, missing_pattern
+from woodduck.sources.column_types.messages import NearMiss
+from woodduck.sources.column_types.numbers import Amounts
+from woodduck.sources.column_types.spellings import (
     Survey,
     Tally,
     examples_of,
     rows_of,
     spellings_of,
 )
+from woodduck.sources.names import words
+from woodduck.sources.type_rules import Kind, Rule
 
-_MOST_STRAY_SHARE = 0.05
 _MOST_LEVELS = 100
 # Among this few numbers, "5+" is a level and "36 months" a label.
 _FEW_NUMBERS = 10
@@ -32,40 +30,39 @@ _LEAST_CODE_DIGITS = 4
 # A double holds no more digits than this.
 _EXACT_DIGITS = 15
 _MOST_UNITS = 5
+# A list of country codes may have a few longer entries.
+_LEAST_CODE_SHARE = 0.8
 _CODE_NAME = re.compile(r"\b(zip|zipcode|postcode|fips|sku|plz)\b|\b(id|code|no|nr)$")
 _DURATION_WORDS = {"duration", "elapsed", "length", "runtime", "lap", "pace", "dauer", "durée"}
 _REGIONS = {"EU", "EMEA", "APAC", "LATAM"}
 
 
 @dataclass(frozen=True)
-class Context:
-    is_target: bool
-    has_points: bool  # Other columns show that the decimal mark is a point.
+class Requested:
+    """A column to be read as something other than text; in new rows, with its training rule."""
+
+    found: Survey
+    kind: Kind
+    trained: Rule | None = None
+    # A date's format, or how a duration such as 3:45 reads, where that is known.
+    spelling: str | None = None
 
 
-def find_kind(found: Survey, context: Context) -> Wanted | NearMiss | None:
-    """None means text, beyond doubt."""
+def find_kind(found: Survey, *, is_target: bool, has_points: bool) -> Requested | NearMiss | None:
+    """None means text, beyond doubt. `has_points`: other columns have a decimal point."""
     if not found.filled:
         return None
-    if dates.is_named_date(found.column.name) and dates.day_numbers(found) == found.filled:
-        return Wanted(found, "date")
+    if dates.is_named_date(found.column.name) and found.day_numbers == found.filled:
+        return Requested(found, "date")
     if 2 * found.rows("moment", "date_like") > found.filled:
         return _as_dates(found)
-    if numbers.lists_choices(found, has_points=context.has_points):
+    if numbers.lists_choices(found, has_points=has_points):
         return _near_miss(found, "choices", found.written, found.of("comma", "word"))
     amounts = numbers.find_amounts(found)
     durations = [tally for tally in found.written if tally.durations or tally.shape == "time"]
     if rows_of(durations) > max(rows_of(amounts.tallies), found.filled / 2):
         return _as_durations(found, durations)
-    return _as_numbers(found, amounts, context)
-
-
-def _nearly_all(found: Survey, fitting: list[Tally]) -> bool:
-    strays = found.but(fitting)
-    return (
-        rows_of(strays) <= _MOST_STRAY_SHARE * found.filled
-        and spellings_of(strays) <= MOST_SPELLINGS
-    )
+    return _as_numbers(found, amounts, is_target=is_target)
 
 
 def _has_few_words(found: Survey, fitting: list[Tally]) -> bool:
@@ -83,58 +80,57 @@ def _near_miss(
     return NearMiss(found.column.name, cause, share, examples_of(obstacles), option, is_measured)
 
 
-def _as_dates(found: Survey) -> Wanted | NearMiss:
-    moments, least = found.of("moment"), (1 - _MOST_STRAY_SHARE) * found.filled
+def _as_dates(found: Survey) -> Requested | NearMiss:
+    moments, least = found.of("moment"), (1 - spellings.MOST_STRAY_SHARE) * found.filled
     # Part numbers can look like dates until they are read.
     real = max(found.dates.fitting.values())
-    has_words = _has_few_words(found, moments) and real >= (1 - _MOST_STRAY_SHARE) * rows_of(
-        moments
-    )
-    if has_words or (_nearly_all(found, moments) and real >= least):
-        return Wanted(found, "date")
+    are_real = real >= (1 - spellings.MOST_STRAY_SHARE) * rows_of(moments)
+    has_words = are_real and _has_few_words(found, moments)
+    if has_words or (found.is_nearly_all(moments) and real >= least):
+        return Requested(found, "date")
     if found.ask(f"coalesce(sum(n) filter ({clock('value')} is not null), 0)")[0] >= least:
         # 18.00.00 is a time in much of Europe, but could be a code.
         if "time" in words(found.column.name):
-            return Wanted(found, "time")
+            return Requested(found, "time")
         return _near_miss(found, "dotted times", found.written, found.written, "time")
     spelling = dates.fitting_format(found, least)
     if spelling and not dates.may_lack_years(found, spelling):
-        return Wanted(found, "date", spelling=spelling)
+        return Requested(found, "date", spelling=spelling)
     alike = found.of("moment", "date_like")
     if spelling or 2 * real < found.filled:
-        return _near_miss(
-            found, "years" if spelling else "date spelling", alike, alike, spelling or ""
-        )
+        cause = "years" if spelling else "date spelling"
+        return _near_miss(found, cause, alike, alike, spelling or "")
     unread = dates.unread(found)
     return NearMiss(found.column.name, "dates", real / found.filled, unread, "date", True)
 
 
-def _as_durations(found: Survey, durations: list[Tally]) -> Wanted | NearMiss:
-    is_clock = _nearly_all(found, found.of("time")) and not found.of("duration")
+def _as_durations(found: Survey, durations: list[Tally]) -> Requested | NearMiss:
+    is_clock = found.is_nearly_all(found.of("time")) and not found.of("duration")
     is_named = _DURATION_WORDS.intersection(words(found.column.name))
     kind: Kind = "time" if is_clock and not is_named else "duration"
     zeros = [tally for tally in found.of("whole") if tally.examples == ["0"]]
-    if _nearly_all(found, durations + zeros) or _has_few_words(found, durations + zeros):
-        return Wanted(found, kind)
+    if found.is_nearly_all(durations + zeros) or _has_few_words(found, durations + zeros):
+        return Requested(found, kind)
     kind = "duration" if any(tally.shape != "time" for tally in durations) else "time"
     return _near_miss(found, f"{kind}s", durations, found.but(durations), kind)
 
 
-def _as_numbers(found: Survey, amounts: Amounts, context: Context) -> Wanted | NearMiss | None:
+def _as_numbers(found: Survey, amounts: Amounts, *, is_target: bool) -> Requested | NearMiss | None:
     fitting, alike = amounts.tallies, numbers.of_any_unit(found)
     if 2 * rows_of(alike) <= found.filled:
         return None
     has_many = spellings_of(fitting) > _FEW_NUMBERS
-    if (codes := _codes(found, amounts)) and not (context.is_target and has_many):
+    if (codes := _codes(found, amounts)) and not (is_target and has_many):
         return _near_miss(found, "codes", alike, codes)
     # A target's words are rows lost, and the user decides on more than a few of those.
-    if _nearly_all(found, fitting) or (_has_few_words(found, fitting) and not context.is_target):
-        labels = [] if has_many else _labels(found, amounts)
-        if not labels:
-            return Wanted(found, "number")
-        return _near_miss(found, "labels", alike, labels) if spellings_of(alike) > 2 else None
+    fits = found.is_nearly_all(fitting) or (_has_few_words(found, fitting) and not is_target)
+    labels = _labels(found, amounts)
+    if fits and not labels:
+        return Requested(found, "number")
     if spellings_of(alike) <= 2:
         return None
+    if fits:
+        return _near_miss(found, "labels", alike, labels)
     if 2 * rows_of(fitting) > found.filled:
         return _near_miss(found, "numbers", fitting, found.but(fitting))
     # With many more, they are the streets of addresses or the letters of seats.
@@ -152,36 +148,40 @@ def _codes(found: Survey, amounts: Amounts) -> list[Tally]:
     long = [tally for tally in amounts.tallies if tally.shape == "long"]
     if long and min(tally.shortest for tally in amounts.tallies) > _EXACT_DIGITS:
         return long
-    odd = padded + long + lettered
-    if rows_of(padded + long) > _MOST_STRAY_SHARE * found.filled:
-        return odd
-    if _CODE_NAME.search(" ".join(words(found.column.name))):
-        return odd
+    is_named = _CODE_NAME.search(" ".join(words(found.column.name)))
+    if is_named or rows_of(padded + long) > spellings.MOST_STRAY_SHARE * found.filled:
+        return padded + long + lettered
+    return _codes_of_one_width(amounts, lettered)
+
+
+def _codes_of_one_width(amounts: Amounts, lettered: list[Tally]) -> list[Tally]:
     width, *others = {n for t in amounts.tallies for n in (t.shortest, t.longest)} or {0}
     if others or width < _LEAST_CODE_DIGITS:
         return []
     # 1001, 1002 and R1003 are all codes.
     prefixed = [tally for tally in lettered if tally.examples[0][0].isupper()]
+    padded = amounts.marked("padded")
     return prefixed + (padded if spellings_of(padded) > 2 else [])
 
 
 def _labels(found: Survey, amounts: Amounts) -> list[Tally]:
     """Return the values that make labels of a few numbers."""
+    if spellings_of(amounts.tallies) > _FEW_NUMBERS:
+        return []
     worded = [t for t in amounts.tallies if t.unit == amounts.unit != "" and not is_sign(t.unit)]
     levels = [t for t in found.but(amounts.tallies) if t.rows >= _LEAST_LEVEL_ROWS * t.spellings]
     return amounts.marked("bound") + worded + levels
 
 
 def text_rule(found: Survey, *, merges_case: bool) -> Rule:
+    if digits := _padded_width(found):
+        return Rule("VARCHAR", digits=digits, narrow=True)
     others = [value for value in found.values if value not in ("", patterns.NA)]
     capitals = sum(bool(re.fullmatch("[A-Z]{2}", value)) for value in others)
     # Among country and region codes, NA is Namibia or North America.
-    keeps_na = capitals >= max(2, 0.8 * len(others)) or bool(_REGIONS.intersection(others))
-    codes = [tally for tally in found.of("whole", "long") if not tally.unit]
-    widths = {width for tally in codes for width in (tally.shortest, tally.longest)}
-    is_padded = any(tally.mark == "padded" for tally in codes)
-    if is_padded and len(widths) == 1 and rows_of(codes) == found.filled:
-        return Rule("VARCHAR", digits=widths.pop(), narrow=True)
+    keeps_na = capitals >= max(2, _LEAST_CODE_SHARE * len(others)) or bool(
+        _REGIONS.intersection(others)
+    )
     missing = re.compile(f"{missing_pattern(Rule('VARCHAR', keeps_na=keeps_na))}|")
     levels: dict[str, str] = {}
     for value in sorted(found.values, key=lambda value: (-found.values[value], value)):
@@ -192,3 +192,10 @@ def text_rule(found: Survey, *, merges_case: bool) -> Rule:
     kept = [v for k, v in levels.items() if keeps_na or k not in ("na", "nan", "null", "n/a")]
     shown = tuple(sorted(kept)) if is_category and merges_case else ()
     return Rule("VARCHAR", levels=shown, keeps_na=keeps_na, narrow=True)
+
+
+def _padded_width(found: Survey) -> int:
+    codes = [tally for tally in found.of("whole", "long") if not tally.unit]
+    widths = {width for tally in codes for width in (tally.shortest, tally.longest)}
+    is_padded = any(tally.mark == "padded" for tally in codes)
+    return widths.pop() if is_padded and len(widths) == 1 and rows_of(codes) == found.filled else 0

@@ -9,12 +9,14 @@ import pandas
 import pyreadstat
 
 from woodduck.errors import WoodduckError
-from woodduck.sources.frames import load_frame
+from woodduck.sources.formats.frames import load_frame
 from woodduck.sources.paths import sas_catalog
-from woodduck.sources.raw import Job, RawTable
+from woodduck.sources.raw_table import RawTable, ReadJob
+
+_FAULTS = (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, UnicodeError, OverflowError)
 
 
-def _load(read: Callable[..., Any], job: Job, path: Path) -> RawTable:
+def _load(read: Callable[..., Any], job: ReadJob, path: Path) -> RawTable:
     # These formats state their encoding, but old files often state it wrongly.
     options = {"encoding": job.settings.encoding} if job.settings.encoding else {}
     try:
@@ -24,12 +26,7 @@ def _load(read: Callable[..., Any], job: Job, path: Path) -> RawTable:
             formats = pyreadstat.read_sas7bcat(catalog, job.settings.encoding)[1].value_labels
             used = about.variable_to_label.items()
             labels = {name: formats[format] for name, format in used if format in formats}
-    except (
-        pyreadstat.ReadstatError,
-        pyreadstat.PyreadstatError,
-        UnicodeError,
-        OverflowError,
-    ) as error:
+    except _FAULTS as error:
         is_encoding = isinstance(error, UnicodeError) or "encoding" in str(error)
         advice = "Give --encoding, such as windows-1252" if is_encoding else "Save it again"
         raise WoodduckError(f"{path.name} can't be read: {error}. {advice}.") from None

@@ -7,8 +7,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from woodduck import sqltext
-from woodduck.sources import durations, patterns
-from woodduck.sources.rules import Reading, Rule, is_exact, kind_of
+from woodduck.sources import patterns
+from woodduck.sources.column_types import durations
+from woodduck.sources.type_rules import Reading, Rule, is_exact, kind_of
 from woodduck.sqltext import literal
 
 _DAY_FORMATS = {

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 from woodduck.errors import WoodduckError
 from woodduck.sources import patterns
-from woodduck.sources.conversion import is_sign, is_unknown_sign
-from woodduck.sources.loading import Input
-from woodduck.sources.rules import Rule
-from woodduck.sources.survey import Survey, Tally
+from woodduck.sources.column_types.conversion import is_sign, is_unknown_sign
+from woodduck.sources.column_types.spellings import Survey, Tally
+from woodduck.sources.raw_table import OpenTable
+from woodduck.sources.type_rules import Rule
 
 _SHAPES = (
     *("whole", "long", "point", "comma", "zero"),
@@ -55,25 +55,22 @@ def find_amounts(found: Survey, trained: Rule | None = None) -> Amounts:
     tallies = of_any_unit(found)
     magnitudes = _has_magnitudes(tallies) or bool(trained and trained.magnitudes)
     units = [t.before if magnitudes and t.after in patterns.MAGNITUDES else t.unit for t in tallies]
+    unit = _commonest_unit(tallies, units)
+    if trained and not _is_same_unit(unit, trained.unit):
+        unit = trained.unit
+    accepted = {"", unit, *unit.split(patterns.AROUND)}
+    pairs = zip(tallies, units, strict=True)
+    fitting = [tally for tally, own in pairs if own in accepted or f"{own}s" in accepted]
+    return Amounts(unit, magnitudes, fitting)
+
+
+def _commonest_unit(tallies: list[Tally], units: list[str]) -> str:
     counts: Counter[str] = Counter()
     for tally, unit in zip(tallies, units, strict=True):
         counts[unit] += tally.rows
     # A sign counts wherever it stands; a word only if most of the numbers have it.
-    common = (
-        unit
-        for unit, rows in sorted(counts.items(), key=lambda item: (-item[1], item[0]))
-        if unit and (is_sign(unit) or rows * 2 > counts.total())
-    )
-    unit = next(common, "")
-    if trained and not _is_same_unit(unit, trained.unit):
-        unit = trained.unit
-    accepted = {"", unit, *unit.split(patterns.AROUND)}
-    fitting = [
-        tally
-        for tally, own in zip(tallies, units, strict=True)
-        if own in accepted or f"{own}s" in accepted
-    ]
-    return Amounts(unit, magnitudes, fitting)
+    ranked = sorted(filter(None, counts), key=lambda unit: (-counts[unit], unit))
+    return next((u for u in ranked if is_sign(u) or counts[u] * 2 > counts.total()), "")
 
 
 def _has_magnitudes(tallies: list[Tally]) -> bool:
@@ -96,19 +93,22 @@ def _is_same_unit(own: str, trained: str) -> bool:
 def lists_choices(found: Survey, *, has_points: bool) -> bool:
     """Whether "1,3" names two answers. `has_points`: the table's decimal mark is a point."""
     values = [value for value in found.values if not re.fullmatch(patterns.NO_VALUE, value)]
-    if not values or not all(re.fullmatch(patterns.CHOICES, value) for value in values):
+    if not values or not all(map(re.compile(patterns.CHOICES).fullmatch, values)):
         return False
     lists = [list(map(int, value.split(","))) for value in values]
     several = [items for items in lists if len(items) > 1]
-    if any(len(items) > 2 for items in several):
+    if max(map(len, lists)) > 2:
         return True
-    firsts, seconds = {items[0] for items in lists}, {items[1] for items in several}
-    # Decimals repeat a digit now and then, as in 2,2, or have digits that are no answer.
-    if len(seconds) < 2 or len(seconds & firsts) * 2 < len(seconds):
-        return False
-    if any(first == second for first, second in several):
+    if _may_be_decimals(several, {items[0] for items in lists}):
         return False
     return has_points or (len(several) >= _TELLING_PAIRS and all(a < b for a, b in several))
+
+
+def _may_be_decimals(pairs: list[list[int]], answers: set[int]) -> bool:
+    """Decimals repeat a digit now and then, as in 2,2, or have digits that are no answer."""
+    seconds = {second for _, second in pairs}
+    repeats = any(first == second for first, second in pairs)
+    return repeats or len(seconds) < 2 or len(seconds & answers) * 2 < len(seconds)
 
 
 def proven_mark(found: Survey) -> str | None:
@@ -116,7 +116,9 @@ def proven_mark(found: Survey) -> str | None:
     return "comma" if commas > points else "point" if points else None
 
 
-def number_rule(source: Input, found: Survey, trained: Rule | None, file_mark: str | None) -> Rule:
+def number_rule(
+    source: OpenTable, found: Survey, trained: Rule | None, file_mark: str | None
+) -> Rule:
     amounts = find_amounts(found, trained)
     mark = _decimal_mark(source, found, trained, file_mark)
     two_way = [tally for tally in amounts.tallies if tally.shape.startswith("two_way")]
@@ -140,7 +142,7 @@ def number_rule(source: Input, found: Survey, trained: Rule | None, file_mark: s
 
 
 def _decimal_mark(
-    source: Input, found: Survey, trained: Rule | None, file_mark: str | None
+    source: OpenTable, found: Survey, trained: Rule | None, file_mark: str | None
 ) -> str | None:
     asked = source.job.settings.decimal
     stored = found.column.slot in source.raw.stored_fractions or found.column.type != "VARCHAR"
@@ -149,7 +151,7 @@ def _decimal_mark(
     return mark or file_mark or (trained.decimal if trained else None)
 
 
-def _usual_mark(source: Input, found: Survey, trained: Rule | None, two_way: Tally) -> str:
+def _usual_mark(source: OpenTable, found: Survey, trained: Rule | None, two_way: Tally) -> str:
     as_in_training = trained and trained.type != "BIGINT"
     if not source.raw.semicolons or (as_in_training and two_way.shape == "two_way_point"):
         return "point"

@@ -8,12 +8,13 @@ from itertools import pairwise
 import duckdb
 
 from woodduck.errors import WoodduckError, first_line
-from woodduck.sources import conversion, patterns
-from woodduck.sources.loading import Input
+from woodduck.sources import patterns
+from woodduck.sources.column_types import conversion
+from woodduck.sources.column_types.messages import type_option
+from woodduck.sources.column_types.spellings import DateSurvey, Survey
 from woodduck.sources.names import words
-from woodduck.sources.remarks import type_option
-from woodduck.sources.rules import Rule
-from woodduck.sources.survey import DateSurvey, Survey
+from woodduck.sources.raw_table import OpenTable
+from woodduck.sources.type_rules import Rule
 from woodduck.sqltext import literal
 
 # Spellings that read one way only, and are too rare for patterns.MOMENT.
@@ -30,35 +31,19 @@ _PAST = re.compile(
 )
 _FUTURE = re.compile(r"(?i)\b(due|expir|matur|deadline|until|renew|retire|ends?\b|valid|fällig)")
 _PARTS = {
-    "month": {
-        "month",
-        "mon",
-        "mnth",
-        "mo",
-        "mes",
-        "mês",
-        "mois",
-        "monat",
-        "mese",
-        "maand",
-        "月",
-        "월",
-    },
-    "day": {"day", "dia", "día", "jour", "tag", "giorno", "dag", "日", "일"},
+    "month": re.compile("month|mon|mnth|mo|mes|mês|mois|monat|mese|maand|月|월"),
+    "day": re.compile("day|dia|día|jour|tag|giorno|dag|日|일"),
 }
 # Dates that begin within this many years from now are taken to lie ahead.
 _SOON = 10
 # Mixed spellings fall just as a spreadsheet would leave them less often than this.
 _CHANCE = 0.001
+_EARLY_DAYS = 0.4  # The share of a month's days that could be a month's number.
 
 
 def is_named_date(name: str) -> bool:
     own = words(name)
     return bool(_DATE_WORDS.intersection(own)) or own == ["day"] or own[-1:] == ["at"]
-
-
-def day_numbers(found: Survey) -> int:
-    return sum(tally.day_numbers for tally in found.tallies)
 
 
 def fitting_format(found: Survey, least_rows: float) -> str | None:
@@ -96,8 +81,10 @@ def proven_order(dates: DateSurvey) -> str | None:
     return "day-first" if day > month else "month-first"
 
 
-def date_rule(source: Input, found: Survey, trained: Rule | None, file_order: str | None) -> Rule:
-    if day_numbers(found) > found.rows("moment"):
+def date_rule(
+    source: OpenTable, found: Survey, trained: Rule | None, file_order: str | None
+) -> Rule:
+    if found.day_numbers > found.rows("moment"):
         type = "TIMESTAMP" if found.rows("point") else "DATE"
         return Rule(type, formatted=True, day_numbers=True)
     dates = found.dates
@@ -124,7 +111,7 @@ def format_rule(found: Survey, spelling: str) -> Rule:
     return _with_century(found, rule)
 
 
-def _order(source: Input, found: Survey, trained: Rule | None, file_order: str | None) -> str:
+def _order(source: OpenTable, found: Survey, trained: Rule | None, file_order: str | None) -> str:
     settings, where = source.job.settings, f"Column {found.column.name!r} of {source.name}"
     dates = found.dates
     proven, best = proven_order(dates), max(dates.fitting.values())
@@ -137,28 +124,30 @@ def _order(source: Input, found: Survey, trained: Rule | None, file_order: str |
             f"{where} has {proven} dates, but those of the training rows were {told}. "
             f"If that is meant, give --date-order {proven}."
         )
-    if order := told or proven or _by_neighbours(source, found) or file_order:
+    if order := told or proven or _by_neighbours(source, found) or file_order or _by_custom(dates):
         return order
-    if not dates.year_may_lead:
-        # Dotted dates are day-first wherever they are written, and 01/01 reads the same both ways.
-        if dates.dotted == best or not dates.two_way:
-            return "day-first"
-        if dates.monthly_order:
-            return dates.monthly_order
     raise WoodduckError(
         f"{where} is ambiguous: its dates, such as {dates.example!r}, fit more than one "
         "order. Give --date-order day-first, month-first or year-first."
     )
 
 
-def _by_neighbours(source: Input, found: Survey) -> str | None:
+def _by_custom(dates: DateSurvey) -> str | None:
+    """Dotted dates are day-first wherever they are written, and 01/01 reads the same both ways."""
+    if dates.year_may_lead:
+        return None
+    all_dotted = dates.dotted == max(dates.fitting.values())
+    return "day-first" if all_dotted or not dates.two_way else dates.monthly_order
+
+
+def _by_neighbours(source: OpenTable, found: Survey) -> str | None:
     """Return the one order under which a column for the month or the day agrees with the dates."""
     orders, tests = ("day-first", "month-first", "year-first"), []
     named = [
         (column, part)
         for column in source.columns
         for part, names in _PARTS.items()
-        if column != found.column and names.intersection(words(column.name))
+        if column != found.column and any(map(names.fullmatch, words(column.name)))
     ]
     for order in orders:
         day = conversion.day(conversion.trimmed(found.column.text), order)
@@ -168,18 +157,17 @@ def _by_neighbours(source: Input, found: Survey) -> str | None:
             tests.append(f"bool_and(coalesce({number} = {part}({day}), {name} = {spelt}))")
     if not named:
         return None
-    [agree] = source.job.db.rows(f"select {', '.join(tests)} from {source.raw.relation}")
-    fitting = {orders[n // len(named)] for n, holds in enumerate(agree) if holds}
+    fitting = {orders[n // len(named)] for n, holds in enumerate(source.ask(tests)) if holds}
     # 01/02/03 has its month in the middle both day-first and year-first.
     if not found.dates.year_may_lead:
         fitting.discard("year-first")
     return fitting.pop() if len(fitting) == 1 else None
 
 
-def _refuse_half_swapped(source: Input, found: Survey) -> None:
+def _refuse_half_swapped(source: OpenTable, found: Survey) -> None:
     """A spreadsheet set to the other order reads the dates that it can, and leaves the rest."""
     dates = found.dates
-    by_chance = 0.4**dates.swappable * 0.6**dates.one_way
+    by_chance = _EARLY_DAYS**dates.swappable * (1 - _EARLY_DAYS) ** dates.one_way
     if dates.two_way or dates.unswappable or not dates.swappable or by_chance > _CHANCE:
         return
     name = found.column.name

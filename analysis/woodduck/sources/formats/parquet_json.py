@@ -8,15 +8,15 @@ from pathlib import Path
 
 from woodduck import sqltext
 from woodduck.errors import WoodduckError
-from woodduck.sources.decoding import as_utf8
+from woodduck.sources.formats.decoding import as_utf8
 from woodduck.sources.names import check_width, key
-from woodduck.sources.raw import STREAMED_ROW, Job, RawTable, by_position, slots
+from woodduck.sources.raw_table import STREAMED_ROW, RawTable, ReadJob, by_position, slots
 from woodduck.sqltext import literal
 
 _MICROSECONDS = {"SECOND": 1e6, "MILLI": 1e3, "MICRO": 1.0, "NANO": 1e-3}
 
 
-def load_parquet(job: Job, path: Path) -> RawTable:
+def load_parquet(job: ReadJob, path: Path) -> RawTable:
     file = literal(glob.escape(str(path)))
     headers, nested = [], 0
     for name, children in job.db.rows(f"select name, num_children from parquet_schema({file})")[1:]:
@@ -40,7 +40,7 @@ def load_parquet(job: Job, path: Path) -> RawTable:
     return RawTable(view, headers, row_sql="file_row_number" if is_numbered else STREAMED_ROW)
 
 
-def _durations(job: Job, file: str) -> dict[int, float]:
+def _durations(job: ReadJob, file: str) -> dict[int, float]:
     """Parquet has no durations: writers store whole numbers, and their unit in an Arrow schema."""
     stored = job.db.value(
         f"select value from parquet_kv_metadata({file}) where key = 'ARROW:schema'"
@@ -60,7 +60,7 @@ def _durations(job: Job, file: str) -> dict[int, float]:
     }
 
 
-def load_json(job: Job, path: Path) -> RawTable:
+def load_json(job: ReadJob, path: Path) -> RawTable:
     text = as_utf8(job, path)
     file = literal(glob.escape(str(text.path)))
     if not text.path.stat().st_size:

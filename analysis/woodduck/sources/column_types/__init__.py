@@ -1,0 +1,1 @@
+"""Type the columns: count how values are spelt, detect their kind, infer a rule, and convert."""
