@@ -11,7 +11,7 @@ from woodduck import WoodduckError
 from woodduck.api.examples import example_folder
 from woodduck.features.encoding import read_matrix
 from woodduck.models.model import Blend, predict_all
-from woodduck.prediction.contributions import contributions
+from woodduck.prediction.contributions import saabas_contributions
 from woodduck.prediction.predictor import Predictor
 
 PASSENGERS = example_folder("titanic") / "test.csv.gz"
@@ -49,7 +49,7 @@ def test_a_blend_of_different_links_and_transforms_adds_up(shop_run, transform):
         matrix = read_matrix(db, "features", loaded[0].inputs)
     models = {one.name: one.models[one.name] for one in loaded}
     models["blend"] = Blend({"line": 0.5, "counts": 0.3, "forest": 0.2}, transform)
-    found = contributions(models, "blend", matrix, usual=matrix, classes=None)
+    found = saabas_contributions(models, "blend", matrix, usual=matrix, classes=None)
     predicted = predict_all(models, matrix, ["blend"])["blend"][:, 0]
     total = found.base + found.by_input.sum(axis=1)
     np.testing.assert_allclose(np.expm1(total) if transform else total, predicted)

@@ -118,7 +118,7 @@ class Run:
 
     def export(self, table: str, dialect: str = "duckdb", model: str | None = None) -> str:
         """Return one SELECT that predicts the rows of a table, in duckdb or postgres."""
-        from woodduck.prediction.export import export_sql
+        from woodduck.prediction.export.query import export_sql
 
         with self.warehouse() as db:
             return export_sql(db, table, dialect, model)

@@ -1,7 +1,8 @@
-"""Share a prediction out among a model's inputs, so that the shares add up to it."""
+"""Saabas contributions: each split's change in a tree's mean goes to the input that it reads."""
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -10,7 +11,10 @@ from woodduck.models.model import Blend, Model, members
 from woodduck.models.trees import LEAF, Descent, Trees
 from woodduck.tasks.scale import to_scale
 
+# Rows are explained in batches of this many cells, which bounds the memory.
 _CELLS = 2_000_000
+# Where the parts cancel out, this share of the start stands in for the whole way.
+_NUDGE, _LEAST_START = 1e-8, 1e-3
 
 
 @dataclass(frozen=True)
@@ -23,11 +27,10 @@ class Contributions:
     by_input: Floats
 
 
-def contributions(
+def saabas_contributions(
     models: Mapping[str, Model | Blend],
     name: str,
     matrix: Floats,
-    *,
     usual: Floats,
     classes: Integers | None,
 ) -> Contributions:
@@ -35,25 +38,24 @@ def contributions(
 
     Linear terms count from their mean in the `usual` rows, and trees from their roots.
     """
-    whole = models[name]
-    scale: str
-    if classes is None:
-        scale = whole.transform or "units"
-    else:
+    whole, fitted = models[name], members(models, name)
+    scale: str = whole.transform or "units"
+    if classes is not None:
         scale = "log-odds" if getattr(whole, "link", None) == "logistic" else "probability"
     base, by_input = np.zeros(len(matrix)), np.zeros(matrix.shape)
-    for member, model in members(models, name).items():
+    for member, model in fitted.items():
         weight = whole.weights[member] if isinstance(whole, Blend) else 1.0
         trees = len(model.trees.roots) if model.trees else 0
         step = max(1, _CELLS // (len(model.intercept) * max(matrix.shape[1], trees, 1)))
         for first in range(0, len(matrix), step):
             rows = slice(first, first + step)
             start, parts = _raw_parts(model, matrix[rows], usual)
-            on_scale = _scaled(model, whole, scale, None if classes is None else classes[rows])
+            own = None if classes is None else classes[rows]
+            on_scale = partial(_on_scale, model, whole, own)
             slopes = _slopes(on_scale, start, parts.sum(axis=1))
             base[rows] += weight * on_scale(start)
             by_input[rows] += weight * np.einsum("rio,ro->ri", parts, slopes)
-    if (column := next(iter(members(models, name).values())).exposure) is not None:
+    if (column := next(iter(fitted.values())).exposure) is not None:
         # That explains the rate. The base has a usual exposure, and the row's own adds the rest.
         exposure, typical = matrix[:, column], np.nanmean(usual[:, column])
         by_input *= exposure[:, None]
@@ -93,20 +95,16 @@ def _raw_parts(model: Model, matrix: Floats, usual: Floats) -> tuple[Floats, Flo
     return np.tile(start, (len(matrix), 1)), parts
 
 
-def _scaled(
-    model: Model, whole: Model | Blend, scale: str, classes: Integers | None
-) -> Callable[[Floats], Floats]:
-    def on_scale(raw: Floats) -> Floats:
-        if scale == "log-odds":
-            return raw[:, 0].copy()
-        predicted = model.finish(raw)
-        if classes is not None:
-            return predicted[np.arange(len(raw)), classes].copy()
-        if whole is model and model.transform:
-            return np.log1p(np.maximum(predicted[:, 0], np.nextafter(-1, 0)))
-        return to_scale(predicted[:, 0], whole.transform).copy()
-
-    return on_scale
+def _on_scale(model: Model, whole: Model | Blend, classes: Integers | None, raw: Floats) -> Floats:
+    """Return a copy, as the caller goes on to change `raw`."""
+    if classes is not None and whole is model and model.link == "logistic":
+        return raw[:, 0].copy()
+    predicted = model.finish(raw)
+    if classes is not None:
+        return predicted[np.arange(len(raw)), classes].copy()
+    if whole is model and model.transform:
+        return np.log1p(np.maximum(predicted[:, 0], np.nextafter(-1, 0)))
+    return to_scale(predicted[:, 0], whole.transform).copy()
 
 
 def _slopes(on_scale: Callable[[Floats], Floats], start: Floats, change: Floats) -> Floats:
@@ -114,8 +112,7 @@ def _slopes(on_scale: Callable[[Floats], Floats], start: Floats, change: Floats)
 
     Outputs move one at a time, so their effects add up exactly; both orders are averaged.
     """
-    # Where the parts cancel out, a small nudge stands in for the whole way.
-    nudge = 1e-8 * np.maximum(np.abs(start), 1e-3)
+    nudge = _NUDGE * np.maximum(np.abs(start), _LEAST_START)
     stride = np.where(np.abs(change) > nudge, change, nudge)
     slopes = np.zeros(start.shape)
     outputs = range(start.shape[1])

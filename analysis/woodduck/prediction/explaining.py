@@ -1,6 +1,6 @@
 """Explain chosen rows by the user's own columns and, for a single tree, by their path."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,18 +13,19 @@ from woodduck.drift.novelty import novel_values
 from woodduck.errors import WoodduckError
 from woodduck.features.encoding import read_matrix
 from woodduck.features.lookups import credited_name, lookup_tables
-from woodduck.features.runner import WAREHOUSE, Learned
+from woodduck.features.runner import WAREHOUSE
 from woodduck.findings import Finding
 from woodduck.models.inputs import FIRST_LEVEL, Input
 from woodduck.models.model import Model
-from woodduck.prediction.answers import Classes
-from woodduck.prediction.contributions import contributions, moves
-from woodduck.prediction.predictor import Predictor
+from woodduck.prediction.contributions import moves, saabas_contributions
+from woodduck.prediction.predictor import Classes, Predictor
 from woodduck.prediction.typing_rows import as_source, select_rows, typed_columns
 from woodduck.sources import NewRows
 from woodduck.sqltext import identifier
+from woodduck.warehouse import Database
 
 _CHOSEN = "memory.main.woodduck_chosen_rows"
+# Enough training rows to settle the mean of a linear term.
 _USUAL_ROWS = 5_000
 
 
@@ -70,8 +71,8 @@ def explain_rows(
     """`where` is SQL over the input's columns. Messages call it `setting`."""
     db = predictor.db
     typed, findings = as_source(predictor, rows)
-    given = select_rows(typed_columns(db, rows), rows.relation)
-    _choose_rows(predictor, given, where, most=most, setting=setting)
+    written = select_rows(typed_columns(db, rows), rows.relation)
+    _choose_rows(db, written, where, most=most, setting=setting)
     explained = _explain_chosen(predictor, typed)
     chosen = f"select * from ({typed}) semi join {_CHOSEN} using (_row)"
     return explained, rows.findings + findings + novel_values(db, chosen, len(explained))
@@ -82,9 +83,9 @@ def is_single_tree(predictor: Predictor) -> bool:
     return bool(predictor.db.value(query, name=predictor.name))
 
 
-def _choose_rows(predictor: Predictor, rows: str, where: str, *, most: int, setting: str) -> None:
+def _choose_rows(db: Database, rows: str, where: str, *, most: int, setting: str) -> None:
     """Pick the rows to explain from a SELECT, by the user's condition, which `setting` names."""
-    db, query = predictor.db, f"select _row from ({rows}) as given where (\n{where}\n)"
+    query = f"select _row from ({rows}) as given where (\n{where}\n)"
     try:
         sqltext.parse_select(f"select {where}\n", file=setting)
         db.run(f"create or replace table {_CHOSEN} as {query} order by _row limit {most + 1}")
@@ -97,50 +98,36 @@ def _choose_rows(predictor: Predictor, rows: str, where: str, *, most: int, sett
 
 def _explain_chosen(predictor: Predictor, rows: str) -> list[Explained]:
     """`rows` is a SELECT typed like source, which holds the rows that were chosen."""
-    db, outcome, tables = predictor.db, predictor.outcome, lookup_tables(predictor.db)
-    columns, sharing = _sharing(predictor, tables)
-    matrix = predictor.matrix(rows, only=_CHOSEN)
+    db, outcome, target = predictor.db, predictor.outcome, predictor.runner.target
+    looked_up = {name: credited_name(name, table) for name, table in lookup_tables(db).items()}
+    columns, sharing = _sharing(predictor, looked_up)
+    features = predictor.features(rows, only=_CHOSEN)
+    matrix = predictor.encoded(features)
     answers = predictor.answer(matrix)
     records = [dict(zip(outcome.names, row, strict=True)) for row in answers.tolist()]
-    classes = None
+    classes, events = None, []
     if isinstance(outcome, Classes):
         labels = db.value(f"select $labels::{outcome.type}[]", labels=list(outcome.labels))
         for record in records:
             record["prediction"] = labels[int(record["prediction"])]
         classes = np.ones(len(matrix), int) if len(labels) == 2 else answers[:, 0].astype(int)
+        events = [f"that {target} is {outcome.labels[k]}" for k in classes]
 
-    found = contributions(
-        predictor.models, predictor.name, matrix, usual=_usual_rows(predictor), classes=classes
-    )
-    by_column = found.by_input @ sharing
-    totals = found.base + found.by_input.sum(axis=1)
-    explained = []
-    paths = _paths(predictor, matrix)
-    looked_up = _looked_up(predictor, rows, tables)
-    for place, (row, name, given) in enumerate(_as_given(predictor, rows)):
-        values = dict(zip(predictor.required, given, strict=True)) | looked_up.get(row, {})
-        shares = map(Share, columns, map(values.get, columns), by_column[place].tolist())
-        label = None if classes is None else getattr(outcome, "labels", ())[classes[place]]
-        explained.append(
-            Explained(
-                row=row,
-                name=name,
-                answers=records[place],
-                scale=_scale_words(found.scale, predictor.runner.target, label),
-                # A feature that no column is behind counts towards the base.
-                base=float(totals[place] - by_column[place].sum()),
-                total=float(totals[place]),
-                shares=sorted(shares, key=lambda share: -abs(share.contribution)),
-                path=paths[place],
-            )
-        )
+    usual = _usual_rows(predictor)
+    found = saabas_contributions(predictor.models, predictor.name, matrix, usual, classes)
+    amount = target if found.scale == "units" else f"{found.scale}({target})"
+    by_column, totals = found.by_input @ sharing, found.base + found.by_input.sum(axis=1)
+    explained, paths = [], _paths(predictor, matrix)
+    for place, (row, name, texts) in enumerate(_as_text(predictor, rows, features, looked_up)):
+        values = dict(zip([*predictor.required, *looked_up.values()], texts, strict=True))
+        parts = map(Share, columns, map(values.get, columns), by_column[place].tolist())
+        shares = sorted(parts, key=lambda share: -abs(share.contribution))
+        scale = f"{found.scale} {events[place]}" if events else amount
+        # A feature that no column is behind counts towards the base.
+        base, total = float(totals[place] - by_column[place].sum()), float(totals[place])
+        path = paths[place]
+        explained.append(Explained(row, name, records[place], scale, base, total, shares, path))
     return explained
-
-
-def _scale_words(scale: str, target: str, label: str | None) -> str:
-    if label is not None:
-        return f"{scale} that {target} is {label}"
-    return target if scale == "units" else f"{scale}({target})"
 
 
 def _usual_rows(predictor: Predictor) -> Floats:
@@ -150,14 +137,13 @@ def _usual_rows(predictor: Predictor) -> Floats:
     return read_matrix(predictor.db, sample, predictor.inputs)
 
 
-def _sharing(predictor: Predictor, tables: Mapping[str, str]) -> tuple[list[str], Floats]:
+def _sharing(predictor: Predictor, looked_up: Mapping[str, str]) -> tuple[list[str], Floats]:
     """Who gets the credit, and one row per input with each one's part of it.
 
     The columns that a feature is made from share it equally. One from a lookup table keeps it.
     """
     sources = dict(predictor.db.rows("select feature, sources from feature_columns"))
-    keys = {column for feature in tables for column in sources[feature]}
-    looked_up = {feature: credited_name(feature, table) for feature, table in tables.items()}
+    keys = {column for feature in looked_up for column in sources[feature]}
     sources |= {feature: [name] for feature, name in looked_up.items()}
     credited = [sources[read.feature] for read in predictor.inputs]
     keys -= {name for names in credited for name in names}
@@ -166,31 +152,19 @@ def _sharing(predictor: Predictor, tables: Mapping[str, str]) -> tuple[list[str]
     return names, behind / np.maximum(behind.sum(axis=1, keepdims=True), 1)
 
 
-def _looked_up(
-    predictor: Predictor, rows: str, tables: Mapping[str, str]
-) -> dict[int, dict[str, str | None]]:
-    """Each chosen row's features from lookup tables, as text."""
-    if not tables:
-        return {}
-    if not predictor.whole_batch:
-        rows = f"select * from ({rows}) semi join {_CHOSEN} using (_row)"
-    features = predictor.runner.apply(Learned((WAREHOUSE,)), rows)
-    texts = ", ".join(f"{identifier(feature)}::varchar" for feature in tables)
-    query = f"select _row, [{texts}] from {features} semi join {_CHOSEN} using (_row)"
-    names = [credited_name(feature, table) for feature, table in tables.items()]
-    return {row: dict(zip(names, own, strict=True)) for row, own in predictor.db.rows(query)}
-
-
-def _as_given(predictor: Predictor, rows: str) -> list[tuple[int, str, Sequence[str | None]]]:
-    """Each chosen row's number, its name, and its values as text."""
+def _as_text(
+    predictor: Predictor, rows: str, features: str, looked_up: Mapping[str, str]
+) -> list[tuple[Any, ...]]:
+    """Each chosen row's number, its name, and its required columns and lookups as text."""
     db = predictor.db
     keys = db.values("select name from columns where role = 'identifier' order by position")[:1]
-    names = [f"{sqltext.literal(f'{key} ')} || {identifier(key)}" for key in keys]
-    name = ", ".join([*names, "'Row ' || _row"])
-    chosen = f"select * from ({rows}) semi join {_CHOSEN} using (_row)"
-    texts = ", ".join(f"{identifier(column)}::varchar" for column in predictor.required)
-    found = db.rows(f"select _row, coalesce({name}), [{texts}] from ({chosen}) order by _row")
-    return [(row, name, values) for row, name, values in found]
+    names = "".join(f"{sqltext.literal(f'{key} ')} || own.{identifier(key)}, " for key in keys)
+    texts = [f"own.{identifier(column)}::varchar" for column in predictor.required]
+    texts += [f"made.{identifier(feature)}::varchar" for feature in looked_up]
+    return db.rows(
+        f"select _row, coalesce({names}'Row ' || _row), [{', '.join(texts)}] "
+        f"from ({rows}) as own join {features} as made using (_row) order by _row"
+    )
 
 
 def _paths(predictor: Predictor, matrix: Floats) -> list[list[Visit]]:

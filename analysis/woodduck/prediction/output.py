@@ -38,9 +38,8 @@ def format_of(file: Path) -> str:
 
 def write_predictions(db: Database, predicted: Predicted, file: Path) -> None:
     """In a text file, the input's values stay as they were written."""
-    columns = {name: identifier(name) for name in predicted.rows.columns}
-    if "parquet" in format_of(file):
-        columns = typed_columns(db, predicted.rows)
+    written = {name: identifier(name) for name in predicted.rows.columns}
+    columns = typed_columns(db, predicted.rows) if "parquet" in format_of(file) else written
     write_rows(db, _with_answers(columns, predicted), predicted.relation, file)
 
 
@@ -63,9 +62,8 @@ def write_rows(db: Database, values: dict[str, str], relation: str, file: Path) 
 
 
 def exact_sql(db: Database, predicted: Predicted) -> str:
-    return select_sql(
-        _with_answers(typed_columns(db, predicted.rows), predicted), predicted.relation
-    )
+    values = _with_answers(typed_columns(db, predicted.rows), predicted)
+    return select_sql(values, predicted.relation)
 
 
 def select_sql(values: dict[str, str], relation: str) -> str:

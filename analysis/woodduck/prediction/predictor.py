@@ -4,18 +4,50 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
+import numpy as np
+
 from woodduck.arrays import Floats
 from woodduck.errors import WoodduckError, did_you_mean
 from woodduck.features.encoding import read_matrix
 from woodduck.features.runner import WAREHOUSE, Learned, StepRunner
 from woodduck.features.steps import FEATURES, parse_steps
-from woodduck.intervals.interval import load_interval
+from woodduck.intervals.interval import Interval, load_interval
 from woodduck.models import storage
 from woodduck.models.inputs import Input
 from woodduck.models.model import Blend, Model, predict_all
-from woodduck.prediction.answers import Classes, Quantity
 from woodduck.sqltext import identifier
+from woodduck.tasks.metrics.classes import classes_of
 from woodduck.warehouse import Database, stored_task
+
+
+@dataclass(frozen=True)
+class Classes:
+    """The answers to a classification: a label, and the probability of each."""
+
+    labels: Sequence[str]
+    # The target's DuckDB type, which the labels are cast back to.
+    type: str
+    threshold: float | None
+
+    @property
+    def names(self) -> list[str]:
+        return ["prediction", *(f"probability_{label}" for label in self.labels)]
+
+    def answer(self, predicted: Floats, matrix: Floats) -> Floats:
+        return np.column_stack([classes_of(predicted, self.threshold), predicted])
+
+
+@dataclass(frozen=True)
+class Quantity:
+    """The answers to a regression: a number, and the ends of its interval."""
+
+    interval: Interval
+    error_size: Model
+    names = ("prediction", "prediction_low", "prediction_high")
+
+    def answer(self, predicted: Floats, matrix: Floats) -> Floats:
+        ends = self.interval.ends(predicted[:, 0], self.error_size.predict(matrix)[:, 0])
+        return np.column_stack([predicted, *ends])
 
 
 @dataclass(frozen=True)
@@ -46,22 +78,30 @@ class Predictor:
         steps = parse_steps(dict(db.rows("select name, sql from sql_steps")), target=target)
         inputs = storage.load_inputs(db)
         types = dict(db.rows("select name, type from columns order by position"))
-        return cls(
+        target_type, task = types.pop(target), stored_task(db)
+        [(required, threshold)] = db.rows(
+            "select models.required, coalesce(models.threshold, run_info.threshold) "
+            "from run_info, models where models.model = $name",
             name=name,
-            runner=StepRunner(db, steps, target),
-            inputs=inputs,
-            models=storage.load_models(db, name, inputs),
-            outcome=_load_outcome(db, name, inputs, target_type=types.pop(target)),
-            types=types,
-            required=_required(db, name),
-            whole_batch=whole_batch,
         )
+        if required is None:
+            required = db.values("select name from columns where required order by position")
+        outcome = (
+            Classes(task.labels, target_type, threshold)
+            if task.classifies
+            else Quantity(*load_interval(db, name, inputs))
+        )
+        runner, models = StepRunner(db, steps, target), storage.load_models(db, name, inputs)
+        return cls(name, runner, inputs, models, outcome, types, required, whole_batch)
 
     @property
     def db(self) -> Database:
         return self.runner.db
 
     def matrix(self, rows: str, *, only: str | None = None) -> Floats:
+        return self.encoded(self.features(rows, only=only))
+
+    def features(self, rows: str, *, only: str | None = None) -> str:
         """`rows` is a SELECT of `_row` and the source's columns, without the target.
 
         `only` names a table of `_row`, which lists the rows that are wanted.
@@ -69,11 +109,9 @@ class Predictor:
         if only and not self.whole_batch:
             rows = f"select * from ({rows}) semi join {only} using (_row)"
         features = self.runner.apply(Learned((WAREHOUSE,)), rows)
-        if only:
-            features = f"(select * from {features} semi join {only} using (_row))"
-        return read_matrix(self.db, *self._with_whole_levels(features))
+        return f"(select * from {features} semi join {only} using (_row))" if only else features
 
-    def _with_whole_levels(self, features: str) -> tuple[str, list[Input]]:
+    def encoded(self, features: str) -> Floats:
         """Whole numbers can arrive as DOUBLE; read as a category, 3.0 must still be the level 3."""
         trained, made = self.db.column_types(FEATURES), self.db.column_types(features)
         inputs, items = list(self.inputs), ["*"]
@@ -82,7 +120,7 @@ class Predictor:
                 inputs[place] = replace(read, feature=f"woodduck level {place}")
                 text = rf"regexp_replace({identifier(read.feature)}::varchar, '\.0$', '')"
                 items.append(f"{text} as {identifier(inputs[place].feature)}")
-        return f"(select {', '.join(items)} from {features})", inputs
+        return read_matrix(self.db, f"(select {', '.join(items)} from {features})", inputs)
 
     def predict(self, matrix: Floats) -> Floats:
         return predict_all(self.models, matrix, [self.name])[self.name]
@@ -90,21 +128,3 @@ class Predictor:
     def answer(self, matrix: Floats) -> Floats:
         """One column for each of `outcome.names`. A class is given by its number."""
         return self.outcome.answer(self.predict(matrix), matrix)
-
-
-def _required(db: Database, model: str) -> list[str]:
-    own = db.value("select required from models where model = $model", model=model)
-    usual = db.values("select name from columns where required order by position")
-    return usual if own is None else list(own)
-
-
-def _load_outcome(
-    db: Database, model: str, inputs: Sequence[Input], *, target_type: str
-) -> Classes | Quantity:
-    if (task := stored_task(db)).classifies:
-        query = (
-            "select coalesce(models.threshold, run_info.threshold) from run_info, models "
-            "where models.model = $model"
-        )
-        return Classes(task.labels, target_type, db.value(query, model=model))
-    return Quantity(*load_interval(db, model, inputs))

@@ -10,8 +10,7 @@ from woodduck.arrays import Floats
 from woodduck.drift.measuring import drift_findings
 from woodduck.drift.novelty import novel_values
 from woodduck.findings import Finding
-from woodduck.prediction.answers import Classes
-from woodduck.prediction.predictor import Predictor
+from woodduck.prediction.predictor import Classes, Predictor
 from woodduck.prediction.typing_rows import as_source
 from woodduck.sources import NewRows
 from woodduck.sqltext import identifier, literal
@@ -19,8 +18,8 @@ from woodduck.warehouse import Database
 
 _ANSWERS = "memory.main.woodduck_answers"
 _TYPED = "memory.main.woodduck_typed_rows"
-_BATCH_CELLS = 4_000_000
-_ROWS_PER_THREAD = 5_000
+# A batch bounds the memory. With fewer rows than this, another thread costs more than it saves.
+_BATCH_CELLS, _ROWS_PER_THREAD = 4_000_000, 5_000
 
 
 @dataclass(frozen=True)
@@ -46,9 +45,8 @@ def predict_rows(predictor: Predictor, rows: NewRows) -> Predicted:
     db.run(f"create or replace table {_ANSWERS} (_row double[{len(names)}])")
     cells = [f"answer_{place}" for place in range(len(names))]
     for answers in _answers(predictor, typed):
-        with db.registered(
-            "batch_answers", dict(zip(cells, answers.T.copy(), strict=True))
-        ) as batch:
+        columns = dict(zip(cells, answers.T.copy(), strict=True))
+        with db.registered("batch_answers", columns) as batch:
             db.run(f"insert into {_ANSWERS} select array_value({', '.join(cells)}) from {batch}")
     values = [f"woodduck_answers._row[{place + 1}]" for place in range(len(names))]
     if isinstance(outcome := predictor.outcome, Classes):
@@ -56,9 +54,8 @@ def predict_rows(predictor: Predictor, rows: NewRows) -> Predicted:
         values[0] = f"([{labels}]::{outcome.type}[])[{values[0]}::integer + 1]"
 
     if rows.count:
-        findings += novel_values(db, typed, rows.count) + drift_findings(
-            db, typed, predictor.required
-        )
+        findings += novel_values(db, typed, rows.count)
+        findings += drift_findings(db, typed, predictor.required)
         findings += _without_exposure(db, typed, rows.count)
     else:
         findings.append(Finding("no_rows", "The input has no rows, so there are no predictions."))
@@ -68,22 +65,17 @@ def predict_rows(predictor: Predictor, rows: NewRows) -> Predicted:
         Finding("renamed", f"The input's own column {old} is kept as {new}.", (old,))
         for old, new in renamed.items()
     ]
-    return Predicted(
-        rows,
-        f"{rows.relation} positional join (select _row from {_ANSWERS}) as woodduck_answers",
-        dict(zip(names, values, strict=True)),
-        renamed,
-        rows.findings + findings,
-    )
+    relation = f"{rows.relation} positional join (select _row from {_ANSWERS}) as woodduck_answers"
+    named = dict(zip(names, values, strict=True))
+    return Predicted(rows, relation, named, renamed, rows.findings + findings)
 
 
 def _without_exposure(db: Database, rows: str, count: int) -> list[Finding]:
     if not (name := db.value("select exposure_column from run_info")):
         return []
     value = f"{identifier(name)}::double"
-    lacking = count - db.value(
-        f"select count(*) from ({rows}) where {value} >= 0 and isfinite({value})"
-    )
+    query = f"select count(*) from ({rows}) where {value} >= 0 and isfinite({value})"
+    lacking = count - db.value(query)
     message = (
         f"{name}: {lacking:,} of {count:,} rows have no prediction, as their exposure is blank, "
         "negative or infinite."

@@ -1,6 +1,7 @@
 """New rows in two forms: as the steps read them, and as they go back to the user."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from woodduck.sources.type_rules import is_exact
 from woodduck.sqltext import identifier
 from woodduck.warehouse import Database
 
+# Enough training rows to show whether a step's answers depend on a column's type.
 _TRIAL_ROWS = 2000
 
 
@@ -49,17 +51,15 @@ def taking_fractions(predictor: Predictor, names: Sequence[str]) -> list[str]:
         return []
 
     def matrix(doubles: Sequence[str]) -> np.ndarray:
-        values = {n: identifier(n) + "::double" * (n in doubles) for n in predictor.types}
-        return predictor.matrix(
-            f"{select_rows(values, 'warehouse.source')} where _row < {_TRIAL_ROWS}"
-        )
+        values = {name: identifier(name) for name in predictor.types}
+        values |= {name: f"{values[name]}::double" for name in doubles}
+        trial = f"{select_rows(values, 'warehouse.source')} where _row < {_TRIAL_ROWS}"
+        return predictor.matrix(trial)
 
     def harmless(doubles: Sequence[str]) -> list[str]:
-        try:
+        with suppress(WoodduckError):  # A step may need whole numbers.
             if np.allclose(matrix(doubles), usual, rtol=1e-12, atol=0, equal_nan=True):
                 return list(doubles)
-        except WoodduckError:
-            pass  # A step needs whole numbers.
         half = len(doubles) // 2
         return harmless(doubles[:half]) + harmless(doubles[half:]) if half else []
 
@@ -81,10 +81,8 @@ def typed_columns(db: Database, rows: NewRows) -> dict[str, str]:
     spoilt = {name.lower() for finding in rows.findings for name in finding.columns}
     for name in rows.columns:
         if name.lower() not in trained:
-            kind = db.value(
-                sqltext.load("predict/plain_type", text=values[name], rows=rows.relation)
-            )
-            values[name] += f"::{kind}"
+            query = sqltext.load("predict/plain_type", text=values[name], rows=rows.relation)
+            values[name] += f"::{db.value(query)}"
         elif name.lower() not in spoilt and types.get(name.lower()) != "VARCHAR":
             values[name] = trained[name.lower()]
     return values

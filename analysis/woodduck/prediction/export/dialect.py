@@ -12,7 +12,7 @@ from woodduck.models.inputs import Input
 from woodduck.models.trees import Trees
 from woodduck.prediction.export.headers import Header, pattern
 from woodduck.prediction.export.text import indented, number, select
-from woodduck.prediction.export.trees import Walk, array_items, node_arrays
+from woodduck.prediction.export.trees import ArrayWalk, node_arrays
 from woodduck.prediction.scoring import giving_way
 from woodduck.prediction.typing_rows import without_rounding
 from woodduck.sources import Reading, conversion_sql
@@ -62,7 +62,7 @@ class DuckDB:
     def type(self, kind: str) -> str:
         return kind
 
-    def given_columns(self, whole: str, answers: Sequence[str]) -> str:
+    def own_columns(self, whole: str, answers: Sequence[str]) -> str:
         """The user's own columns. RENAME passes over those that the table doesn't have."""
         renamed = giving_way(answers, answers).items()
         moves = (f"{identifier(old)} as {identifier(new)}" for old, new in renamed)
@@ -73,22 +73,19 @@ class DuckDB:
 
     def walk(
         self, trees: Trees, inputs: Sequence[Input], vector: str, name: str, outputs: Sequence[int]
-    ) -> Walk:
+    ) -> ArrayWalk:
         """`vector` is the column that `row_vector` makes. New names start with `name`."""
-        arrays, leaves = node_arrays(trees, inputs), f"{name}_leaves"
-        nodes = indented(f"select\n{indented(array_items(arrays, '[]'))}")
-        depth = trees.parents_and_depths()[1].max()
+        nodes = indented(f"select\n{indented(node_arrays(trees, inputs, '[]'))}")
+        leaves, depth = f"{name}_leaves", trees.parents_and_depths()[1].max()
         walk = sqltext.load("export/duckdb_walk", nodes=name, vector=vector, depth=depth)
         sums = {}
         for output in outputs:
-            own, place = leaves, output + 1
-            if trees.value.shape[1] == 1:
-                place = 1
-                if len(outputs) > 1:
-                    places = np.flatnonzero(trees.outputs == output) + 1
-                    own = f"list_select({leaves}, {places.tolist()})"
+            own, place = leaves, output + 1 if trees.value.shape[1] > 1 else 1
+            if trees.value.shape[1] == 1 and len(outputs) > 1:
+                places = np.flatnonzero(trees.outputs == output) + 1
+                own = f"list_select({leaves}, {places.tolist()})"
             sums[output] = f"list_sum(list_transform({own}, lambda leaf: leaf[{place}]))"
-        return Walk(f"cross join (\n{nodes}\n) as {name}", {leaves: walk}, sums)
+        return ArrayWalk(f"cross join (\n{nodes}\n) as {name}", {leaves: walk}, sums)
 
     def declare(self, table: str, types: Mapping[str, str]) -> None:
         """Make a table's columns, with their DuckDB types, known to the steps that follow."""
@@ -103,8 +100,7 @@ class DuckDB:
     def column(self, reading: Reading, name: str, value: str, *, as_double: bool) -> str:
         """Read a column of the user's table, be it typed or text, the way that training did."""
         rule = reading.rules[name]
-        kind = kind_of(rule.type)
-        if kind == "date":
+        if (kind := kind_of(rule.type)) == "date":
             value = sqltext.load("export/utc_text", value=value)
         wide = conversion_sql(reading, name, value)
         narrow = conversion_sql(reading, name, value, widen=False)

@@ -2,24 +2,24 @@
 
 import numpy as np
 
+from woodduck.errors import WoodduckError
 from woodduck.features.offsets import OFFSETS
 from woodduck.features.steps import FEATURES
 from woodduck.models.inputs import EXPOSURE, FIRST_LEVEL, MISSING, OTHER, place_of
 from woodduck.models.model import Blend, Model, members
 from woodduck.models.terms import MISSING_NUMBER, Terms
 from woodduck.models.trees import LEAF
-from woodduck.prediction.answers import Classes, Quantity
 from woodduck.prediction.export import trees as tree_sql
 from woodduck.prediction.export.dialect import DuckDB
-from woodduck.prediction.export.text import indented, number, select, total
-from woodduck.prediction.predictor import Predictor
+from woodduck.prediction.export.text import cte, indented, number, select, total
+from woodduck.prediction.predictor import Classes, Predictor, Quantity
 from woodduck.sqltext import identifier, literal, readable_identifier
 from woodduck.tasks.scale import LARGEST_LOG, Transform
 from woodduck.warehouse.types import number_sql
 
 
 class ModelWriter:
-    """`write` fills `stages`: CTEs, each of which reads the one before and keeps `_row`."""
+    """`write` fills `ctes`, each of which reads the one before and keeps `_row`."""
 
     def __init__(self, predictor: Predictor, engine: DuckDB, prefix: str) -> None:
         self._predictor, self._engine, self._prefix = predictor, engine, prefix
@@ -30,87 +30,91 @@ class ModelWriter:
         ]
         # What the raw outputs read besides the inputs: more columns, and walks through arrays.
         self._helpers: dict[str, str] = {}
-        self._walks: list[tree_sql.Walk] = []
-        self._carried = 0
-        self.stages: list[tuple[str, str, str]] = []
-        self.widest = 0
+        self._walks: list[tree_sql.ArrayWalk] = []
+        self.ctes: list[str] = []
+        # The latest table, and how many columns each stage has.
+        self.last, self._widths = engine.name(FEATURES), [0]
 
     def write(self) -> dict[str, str]:
         """Return the SQL of each answer over the last stage, by its quoted name."""
-        predictor, outcome = self._predictor, self._predictor.outcome
+        predictor, outcome, engine = self._predictor, self._predictor.outcome, self._engine
         fitted = members(predictor.models, predictor.name)
         models = {f"model_{place}": model for place, model in enumerate(fitted.values(), 1)}
         notes = [f"{key} is {name}" for key, name in zip(models, fitted, strict=True)]
         if isinstance(outcome, Quantity):
             models["error_size"] = outcome.error_size
             notes.append("error_size sets the width of the interval")
-
-        has_offsets = any(read.offset for read in self._inputs)
-        self._stage(
-            "inputs",
-            "The features as the model reads them.",
-            self._input_items(),
-            joins=f"\ninner join {OFFSETS} using (_row)" if has_offsets else "",
+        outputs = self._raw_stages(models, f"Raw outputs: {'; '.join(notes)}.")
+        self._softmax_stages({key: outputs[key] for key in models if models[key].link == "softmax"})
+        names = self._predicted_stage(
+            {key: _finish(key, models[key], outputs[key]) for key in models}
         )
+        if engine.most_columns and (widest := max(self._widths)) > engine.most_columns:
+            raise WoodduckError(
+                f"This model needs {widest:,} columns in one SELECT, and {engine.title} allows "
+                f"{engine.most_columns:,}. Export it for DuckDB, or fit it on fewer columns."
+            )
+        if isinstance(outcome, Classes):
+            answers = self._class_answers(outcome, names)
+        else:
+            answers = _quantity_answers(outcome, names[0])
+        outer = map(_answer_name, engine.outer_names(outcome.names).values())
+        return dict(zip(outer, answers, strict=True))
+
+    def _raw_stages(self, models: dict[str, Model], meaning: str) -> dict[str, list[str]]:
+        """Return the columns that hold each model's raw outputs."""
+        has_offsets = any(read.offset for read in self._inputs)
+        joins = f"\ninner join {OFFSETS} using (_row)" if has_offsets else ""
+        self._stage("inputs", "The features as the model reads them.", self._input_items(), joins)
         raws = {key: self._raw(key, model) for key, model in models.items()}
         self._stage("helpers", "What the trees need.", self._helpers, keep=True)
         self._stage(
             "walks",
             "Large sets of trees, held as arrays. Questions count up from 1, leaves down from -1.",
             {name: sql for walk in self._walks for name, sql in walk.items.items()},
+            "".join(f"\n{walk.join}" for walk in self._walks),
             keep=True,
-            joins="".join(f"\n{walk.join}" for walk in self._walks),
         )
-        items = {f"{key}_{k}": sql for key, raw in raws.items() for k, sql in raw.items()}
+        items = {name: sql for raw in raws.values() for name, sql in raw.items()}
         if (exposure := place_of(EXPOSURE, self._inputs)) is not None:
             items["exposure"] = self._columns[exposure]
-        self._stage("raw", f"Raw outputs: {'; '.join(notes)}.", items)
-        outputs = {key: [f"{key}_{k}" for k in raw] for key, raw in raws.items()}
-        self._softmax_stages({key: outputs[key] for key in models if models[key].link == "softmax"})
+        self._stage("raw", meaning, items)
+        return {key: list(raw) for key, raw in raws.items()}
 
-        finished = {key: _finish(key, model, outputs[key]) for key, model in models.items()}
-        items = {"error_size": finished.pop("error_size")[0]} if "error_size" in models else {}
-        whole, predicted = predictor.models[predictor.name], list(finished.values())
+    def _predicted_stage(self, finished: dict[str, list[str]]) -> list[str]:
+        others = {"error_size": finished.pop("error_size")[0]} if "error_size" in finished else {}
+        whole, predicted = self._predictor.models[self._predictor.name], list(finished.values())
         values = _blend(whole, predicted) if isinstance(whole, Blend) else predicted[0]
-        names = [f"predicted_{k}" for k in range(len(values))]
+        items = {f"predicted_{k}": value for k, value in enumerate(values)}
         meaning = "The prediction in the target's units, or probabilities."
-        self._stage("predicted", meaning, dict(zip(names, values, strict=True)) | items)
-        answers = (
-            self._class_answers(outcome, names)
-            if isinstance(outcome, Classes)
-            else _quantity_answers(outcome, names[0])
-        )
-        names = list(self._engine.outer_names(outcome.names).values())
-        return dict(zip(map(readable_answer, names), answers, strict=True))
+        self._stage("predicted", meaning, items | others)
+        return list(items)
 
     def _stage(
-        self, name: str, meaning: str, items: dict[str, str], *, keep: bool = False, joins: str = ""
+        self, name: str, meaning: str, items: dict[str, str], joins: str = "", *, keep: bool = False
     ) -> None:
         if keep and not items:
             return
-        before = self.stages[-1][0] if self.stages else self._engine.name(FEATURES)
-        sql = select(f"{before}.*" if keep else "_row", items, before + joins)
-        self.stages.append((self._prefix + name, meaning, sql))
-        self._carried = len(items) + (self._carried if keep else 1)
-        self.widest = max(self.widest, self._carried)
+        sql = select(f"{self.last}.*" if keep else "_row", items, self.last + joins)
+        self.last = self._prefix + name
+        self.ctes.append(cte(self.last, indented(sql), meaning, self._engine.materializes))
+        self._widths.append(len(items) + (self._widths[-1] if keep else 1))
 
     def _input_items(self) -> dict[str, str]:
         types = self._predictor.db.column_types(FEATURES)
         items = {}
         for read, column in zip(self._inputs, self._columns, strict=True):
             value = readable_identifier(read.feature)
-            if read.offset:
-                items[column] = value
-                continue
-            sql = value if read.is_category else number_sql(value, types[read.feature])
-            items[column] = self._engine.expression(sql, FEATURES)
+            if not read.offset:
+                sql = value if read.is_category else number_sql(value, types[read.feature])
+                value = self._engine.expression(sql, FEATURES)
+            items[column] = value
         return items
 
-    def _raw(self, key: str, model: Model) -> dict[int, str]:
+    def _raw(self, key: str, model: Model) -> dict[str, str]:
         """Of two classes' probabilities, only the second is worked out."""
-        outputs = [1] if len(model.intercept) == 2 else list(range(len(model.intercept)))
-        if model.link == "softmax":
-            outputs = list(range(len(model.intercept)))
+        count = len(model.intercept)
+        outputs = [1] if count == 2 and model.link != "softmax" else list(range(count))
         sums = self._tree_sums(key, model, outputs)
         raws = {}
         for output in outputs:
@@ -120,7 +124,7 @@ class ModelWriter:
             if output in sums:
                 weight = f"{number(model.tree_weight)} * " if model.tree_weight != 1 else ""
                 parts.append(f"{weight}(\n{indented(sums[output])}\n)")
-            raws[output] = total(parts)
+            raws[f"{key}_{output}"] = total(parts)
         return raws
 
     def _tree_sums(self, key: str, model: Model, outputs: list[int]) -> dict[int, str]:
@@ -132,21 +136,16 @@ class ModelWriter:
             self._helpers[vector] = tree_sql.row_vector(self._inputs, self._columns)
             self._walks.append(self._engine.walk(trees, self._inputs, vector, name, outputs))
             return self._walks[-1].sums
-        cases = tree_sql.Cases(trees, self._inputs, self._columns)
         width = trees.value.shape[1]
-        if width > 1 and len(outputs) > 1:
-            leaves = {
-                f"{name}_tree_{k}": cases.tree(root, lambda n: self._engine.vector(trees.value[n]))
-                for k, root in enumerate(trees.roots)
-            }
+        as_vectors = width > 1 and len(outputs) > 1
+        leaf = self._engine.vector if as_vectors else lambda values: number(values[-1])
+        cases = tree_sql.Cases(trees, self._inputs, self._columns, leaf)
+        if as_vectors:
+            leaves = {f"{name}_tree_{k}": cases.tree(root) for k, root in enumerate(trees.roots)}
             self._helpers |= leaves
             return {k: total([f"{leaf}[{k + 1}]" for leaf in leaves]) for k in outputs}
-
-        def leaf(node: int) -> str:
-            return number(trees.value[node, -1])
-
         roots = {k: trees.roots[trees.outputs + width - 1 == k] for k in outputs}
-        return {k: total([cases.tree(root, leaf) for root in roots[k]]) for k in outputs}
+        return {k: total([cases.tree(root) for root in roots[k]]) for k in outputs}
 
     def _terms(self, terms: Terms, place: int, output: int) -> str:
         """What one input adds to one raw output of a linear model."""
@@ -156,10 +155,8 @@ class ModelWriter:
             by_code = dict(zip(terms.code[own], terms.coefficients[own, output], strict=True))
             tests = {MISSING: f"{column} is null"}
             tests |= {k: f"{column} = {literal(v)}" for k, v in enumerate(levels, FIRST_LEVEL)}
-            cases = (
-                f"\n    when {sql} then {number(by_code.get(k, 0))}" for k, sql in tests.items()
-            )
-            return f"case{''.join(cases)}\n    else {number(by_code.get(OTHER, 0))}\nend"
+            cases = [f"when {sql} then {number(by_code.get(k, 0))}" for k, sql in tests.items()]
+            return "\n    ".join(["case", *cases, f"else {number(by_code.get(OTHER, 0))}\nend"])
         parts = []
         for term in own:
             if terms.code[term] == MISSING_NUMBER:
@@ -188,14 +185,12 @@ class ModelWriter:
             test = f"{shares[1]} >= {number(outcome.threshold)}"
             chosen = f"case when {test} then {labels[1]} else {labels[0]} end"
         else:
-            cases = (
-                f"\n    when {p} then {label}" for p, label in zip(shares, labels, strict=True)
-            )
-            chosen = f"case greatest({', '.join(shares)}){''.join(cases)}\nend"
+            cases = [f"when {p} then {label}" for p, label in zip(shares, labels, strict=True)]
+            chosen = "\n    ".join([f"case greatest({', '.join(shares)})", *cases]) + "\nend"
         return [f"({chosen})::{self._engine.type(outcome.type)}", *shares]
 
 
-def readable_answer(name: str) -> str:
+def _answer_name(name: str) -> str:
     """PostgreSQL would put a bare name in lower case."""
     return readable_identifier(name) if name == name.lower() else identifier(name)
 
@@ -224,9 +219,7 @@ def _finish(key: str, model: Model, raw: list[str]) -> list[str]:
     if model.link == "softmax":
         shares = [f"{_exp(f'{one} - {key}_peak')} / {key}_total" for one in raw]
         return shares[1:] if len(shares) == 2 else shares
-    values = [
-        _from_scale(_exp(one) if model.link == "exp" else one, model.transform) for one in raw
-    ]
+    values = [_from_scale(_exp(v) if model.link == "exp" else v, model.transform) for v in raw]
     if model.highest is not None:
         values = [f"least({value}, {number(model.highest)})" for value in values]
     rates = [_at_least(value, model.lowest) for value in values]
@@ -234,26 +227,19 @@ def _finish(key: str, model: Model, raw: list[str]) -> list[str]:
 
 
 def _blend(blend: Blend, predicted: list[list[str]]) -> list[str]:
-    means = []
-    for values in zip(*predicted, strict=True):
-        parts = [
-            f"{number(weight)} * ({_to_scale(value, blend.transform)})"
-            for weight, value in zip(blend.weights.values(), values, strict=True)
-        ]
-        means.append(_from_scale(total(parts), blend.transform))
-    return means
+    terms = [
+        [f"{number(weight)} * ({_to_scale(value, blend.transform)})" for value in values]
+        for weight, values in zip(blend.weights.values(), predicted, strict=True)
+    ]
+    return [_from_scale(total(parts), blend.transform) for parts in zip(*terms, strict=True)]
 
 
 def _quantity_answers(outcome: Quantity, predicted: str) -> list[str]:
     """The twin of `Interval.ends`."""
-    interval = outcome.interval
-    centre = _to_scale(predicted, interval.transform)
-    low, high = (
-        _at_least(
-            _from_scale(f"{centre} + {number(k)} * error_size", interval.transform), interval.lowest
-        )
-        for k in (interval.low, interval.high)
-    )
+    interval, transform = outcome.interval, outcome.interval.transform
+    centre = _to_scale(predicted, transform)
+    scaled = (f"{centre} + {number(k)} * error_size" for k in (interval.low, interval.high))
+    low, high = (_at_least(_from_scale(end, transform), interval.lowest) for end in scaled)
     ends = f"least({low}, {predicted})", f"greatest({high}, {predicted})"
     # A row with no exposure has no prediction, and these functions pass over a NULL.
     return [predicted, *(f"case when {predicted} is not null then {end} end" for end in ends)]

@@ -37,6 +37,10 @@ def select(first: str, items: Mapping[str, str], relation: str) -> str:
     return "select\n" + indented(",\n".join(named)) + f"\nfrom {relation}"
 
 
+def cte(name: str, sql: str, meaning: str, materialized: bool = False) -> str:
+    return f"{comment(meaning)}\n{name} as {'materialized ' if materialized else ''}(\n{sql}\n)"
+
+
 def total(terms: Sequence[str]) -> str:
     """Add terms in brackets of a few each, as one long chain is slow to plan, or too deep."""
     while len(terms) > _TERMS_PER_BRACKET:

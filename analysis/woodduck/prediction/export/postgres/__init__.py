@@ -12,32 +12,18 @@ from woodduck.models.inputs import Input
 from woodduck.models.trees import Trees
 from woodduck.prediction.export.dialect import DuckDB
 from woodduck.prediction.export.headers import Header
-from woodduck.prediction.export.postgres import reading as typed
-from woodduck.prediction.export.postgres import values
-from woodduck.prediction.export.postgres.expressions import translate
-from woodduck.prediction.export.postgres.queries import (
-    MOST_COLUMNS,
-    Columns,
-    Scope,
-    translate_query,
-)
-from woodduck.prediction.export.postgres.table import select_columns
-from woodduck.prediction.export.postgres.values import (
-    FOREIGN,
-    NUMBERS,
-    Untranslatable,
-    Value,
-    type_of,
-)
+from woodduck.prediction.export.postgres import queries, values
+from woodduck.prediction.export.postgres.expressions import Resolver, translate
+from woodduck.prediction.export.postgres.reading import moment, number_text, select_columns
+from woodduck.prediction.export.postgres.values import FOREIGN, NUMBERS, Value, type_of
 from woodduck.prediction.export.text import indented
-from woodduck.prediction.export.trees import Walk, array_items, node_arrays
+from woodduck.prediction.export.trees import ArrayWalk, node_arrays
 from woodduck.sources import Reading, conversion_sql
-from woodduck.sqltext import Node
 
 
 class Postgres(DuckDB):
     title = "PostgreSQL"
-    most_columns = MOST_COLUMNS
+    most_columns = queries.MOST_COLUMNS
     # It compiles a large CASE to machine code, which can take minutes.
     most_cases = 200
     materializes = True
@@ -51,7 +37,7 @@ where (
 )"""
 
     def __init__(self) -> None:
-        self._tables: dict[str, Columns] = {}
+        self._tables: dict[str, queries.Columns] = {}
 
     def name(self, name: str) -> str:
         return values.name_of(name)
@@ -73,7 +59,7 @@ where (
         # A column of another type can be carried along as text, but no step may read it.
         return "text" if type_of(kind) == FOREIGN else type_of(kind)
 
-    def given_columns(self, whole: str, answers: Sequence[str]) -> str:
+    def own_columns(self, whole: str, answers: Sequence[str]) -> str:
         return f"({whole}).*"
 
     def vector(self, values: Floats) -> str:
@@ -81,7 +67,7 @@ where (
 
     def walk(
         self, trees: Trees, inputs: Sequence[Input], vector: str, name: str, outputs: Sequence[int]
-    ) -> Walk:
+    ) -> ArrayWalk:
         sums = {output: f"{name}_sum_{output}" for output in outputs}
         totals = [
             f"sum(leaves[-node][{output + 1}]) as {total}"
@@ -89,58 +75,54 @@ where (
             else f"sum(leaves[-node][1]) filter (where output = {output}) as {total}"
             for output, total in sums.items()
         ]
-        walk = sqltext.load(
-            "export/postgres_walk",
-            arrays=indented(indented(array_items(node_arrays(trees, inputs), "{}"))).lstrip(),
-            vector=vector,
-            totals=",\n    ".join(totals),
-        )
+        arrays = indented(indented(node_arrays(trees, inputs, "{}"))).lstrip()
+        listed = ",\n    ".join(totals)
+        walk = sqltext.load("export/postgres_walk", arrays=arrays, vector=vector, totals=listed)
         items = {total: total for total in sums.values()}
-        return Walk(f"cross join lateral (\n{indented(walk)}\n) as {name}", items, sums)
+        return ArrayWalk(f"cross join lateral (\n{indented(walk)}\n) as {name}", items, sums)
 
     def declare(self, table: str, types: Mapping[str, str]) -> None:
         self._tables[table] = {name.lower(): type_of(kind) for name, kind in types.items()}
 
     def step(self, step: Step, types: Mapping[str, str]) -> str:
         with _refusing(f"{step.name}.sql"):
-            sql, columns = translate_query(step.tree, self._tables, list(types))
+            sql, columns = queries.translate_query(step.tree, self._tables, list(types))
         self._tables[step.name] = columns
         return indented(sql)
 
     def expression(self, sql: str, table: str) -> str:
-        scope = Scope.of(table, self._tables[table], qualified=False)
+        scope = queries.Scope.of(table, self._tables[table], qualified=False)
         with _refusing(f"{table}.sql"):
-            return translate(_parsed(sql), scope.resolve).sql
+            return _translated(sql, scope.resolve)
 
     def column(self, reading: Reading, name: str, value: str, *, as_double: bool) -> str:
         rule = reading.rules[name]
         kind = "float8" if as_double else type_of(rule.type)
-        if kind == "text":
-            converted = _parsed(conversion_sql(reading, name, "given"))
-            with _refusing(f"Reading {name}"):
-                return translate(converted, lambda _: Value(f"{value}::text", "text")).sql
         if kind == "boolean":
             return sqltext.load("export/try_boolean", value=value)
         if kind == "bigint":
-            return sqltext.load("export/whole_number", text=typed.number_text(rule, value))
+            return sqltext.load("export/whole_number", text=number_text(rule, value))
         if kind in NUMBERS:
-            return f"({typed.number_text(rule, value)})::{rule.type if kind == 'numeric' else kind}"
+            return f"({number_text(rule, value)})::{rule.type if kind == 'numeric' else kind}"
         if kind == FOREIGN:
             return f"{value}::text"
         with _refusing(f"Reading {name}"):
-            return typed.moment(rule, value, kind)
+            if kind != "text":
+                return moment(rule, value, kind)
+            text = Value(f"{value}::text", "text")
+            return _translated(conversion_sql(reading, name, "written"), lambda _: text)
 
 
-def _parsed(expression: str) -> Node:
-    node: Node = sqltext.parse_select(f"select {expression}", file="export")["select_list"][0]
-    return node
+def _translated(expression: str, resolve: Resolver) -> str:
+    [node] = sqltext.parse_select(f"select {expression}", file="export")["select_list"]
+    return translate(node, resolve).sql
 
 
 @contextmanager
 def _refusing(subject: str) -> Iterator[None]:
     try:
         yield
-    except Untranslatable as construct:
+    except values.Untranslatable as construct:
         raise WoodduckError(
             f"{subject} uses {construct}, which can't be translated faithfully to PostgreSQL. "
             "Rewrite that part, move it to a step that learns, or export with --dialect duckdb."

@@ -21,12 +21,13 @@ _SPACES = r"U&' \00a0\1680\2000\2001\2002\2003\2004\2005\2006\2007\2008\2009\200
 # DuckDB rounds a half away from zero, and PostgreSQL to the even number.
 _ROUND = "(trunc({0}) + trunc(2 * ({0} - trunc({0}))))"
 _LOG = "(case when {0} > 0 then %s when {0} = 0 then '-inf' when {0} < 0 then 'nan' end)"
+_EXP = "(case when {0} > 709.78 then {0} * 'inf' when {0} < -745 then 0 else exp({0}) end)"
 _POWER = (
     "(case when {0} < 0 and {1} <> trunc({1}) then 'nan' when {0} = 0 and {1} < 0 then 'inf' "
     "else power({0}, {1}) end)"
 )
 
-# Names; the types of the arguments; the type of the result; the SQL.
+# Names; the types of the arguments; the type of the result; the SQL, where {name} is the one used.
 _PLAIN = [
     ("lower lcase", "text", "text", _LOWER),
     ("upper ucase", "text", "text", _UPPER),
@@ -35,16 +36,12 @@ _PLAIN = [
     ("contains", "text text", "boolean", "(strpos({0}, {1}) > 0)"),
     ("starts_with prefix", "text text", "boolean", "starts_with({0}, {1})"),
     ("ends_with suffix", "text text", "boolean", "(right({0}, length({1})) = {1})"),
-    ("left", "text bigint", "text", "left({0}, {1}::integer)"),
-    ("right", "text bigint", "text", "right({0}, {1}::integer)"),
+    ("left right", "text bigint", "text", "{name}({0}, {1}::integer)"),
     ("trim", "text", "text", f"btrim({{0}}, {_SPACES})"),
-    ("ltrim", "text", "text", f"ltrim({{0}}, {_SPACES})"),
-    ("rtrim", "text", "text", f"rtrim({{0}}, {_SPACES})"),
     ("trim", "text text", "text", "btrim({0}, {1})"),
-    ("ltrim", "text text", "text", "ltrim({0}, {1})"),
-    ("rtrim", "text text", "text", "rtrim({0}, {1})"),
-    ("replace", "text text text", "text", "replace({0}, {1}, {2})"),
-    ("translate", "text text text", "text", "translate({0}, {1}, {2})"),
+    ("ltrim rtrim", "text", "text", f"{{name}}({{0}}, {_SPACES})"),
+    ("ltrim rtrim", "text text", "text", "{name}({0}, {1})"),
+    ("replace translate", "text text text", "text", "{name}({0}, {1}, {2})"),
     ("split_part", "text text bigint", "text", "split_part({0}, {1}, {2}::integer)"),
     ("lpad", "text bigint text", "text", "lpad({0}, {1}::integer, {2})"),
     ("nfc_normalize", "text", "text", "normalize({0})"),
@@ -55,48 +52,30 @@ _PLAIN = [
     ("//", "bigint bigint", "bigint", "({0} / {1})"),
     ("% mod", "bigint bigint", "bigint", "({0} % {1})"),
     ("-", "date date", "bigint", "({0} - {1})::bigint"),
-    ("+", "date bigint", "date", "({0} + {1}::integer)"),
-    ("-", "date bigint", "date", "({0} - {1}::integer)"),
+    ("+ -", "date bigint", "date", "({0} {name} {1}::integer)"),
     ("round", "bigint", "bigint", "{0}"),
     ("round", "float8", "float8", _ROUND),
     ("round", "float8 bigint", "float8", f"({_ROUND.format('({0} * 10 ^ {1})')} / 10 ^ {{1}})"),
-    ("floor", "float8", "float8", "floor({0})"),
+    ("floor sin cos radians", "float8", "float8", "{name}({0})"),
     ("ceil ceiling", "float8", "float8", "ceil({0})"),
     ("sign", "float8", "bigint", "sign({0})::bigint"),
-    ("sin", "float8", "float8", "sin({0})"),
-    ("cos", "float8", "float8", "cos({0})"),
-    ("radians", "float8", "float8", "radians({0})"),
     ("pi", "", "float8", "pi()"),
     # Where PostgreSQL stops with an error, DuckDB gives an infinity or NaN.
     ("ln", "float8", "float8", _LOG % "ln({0})"),
     ("log log10", "float8", "float8", _LOG % "log({0})"),
     ("sqrt", "float8", "float8", "(case when {0} < 0 then 'nan' else sqrt({0}) end)"),
-    (
-        "exp",
-        "float8",
-        "float8",
-        "(case when {0} > 709.78 then {0} * 'inf' when {0} < -745 then 0 else exp({0}) end)",
-    ),
-    (
-        "pow power ** ^",
-        "float8 float8",
-        "float8",
-        _POWER,
-    ),
+    ("exp", "float8", "float8", _EXP),
+    ("pow power ** ^", "float8 float8", "float8", _POWER),
     ("isfinite", "float8", "boolean", "(abs({0}) < 'inf')"),
     ("isinf", "float8", "boolean", "(abs({0}) = 'inf')"),
     ("isnan", "float8", "boolean", "({0} = 'nan')"),
 ]
 _WIDENS = {"text": (STRING,), "float8": ("bigint", "numeric")}
-_DATE_PARTS = {
-    **{part: part for part in ("year", "quarter", "month", "week", "day", "isodow", "epoch")},
-    **{part: part for part in ("hour", "minute", "second")},
-    **dict.fromkeys(("dayofweek", "dow", "weekday"), "dow"),
-    **dict.fromkeys(("dayofyear", "doy"), "doy"),
-    "dayofmonth": "day",
-    "weekofyear": "week",
-}
 _TRUNCATIONS = ("year", "quarter", "month", "week", "day", "hour", "minute")
+_DATE_PARTS = {part: part for part in (*_TRUNCATIONS, "second", "epoch", "isodow", "dow", "doy")}
+# DuckDB's other names for some of them.
+_DATE_PARTS |= {"dayofweek": "dow", "weekday": "dow", "dayofyear": "doy"}
+_DATE_PARTS |= {"dayofmonth": "day", "weekofyear": "week"}
 # What both engines' patterns mean alike. Classes such as \d are spelt out, as they are ASCII here.
 _PATTERN_PART = re.compile(
     r"\\[^A-Za-z0-9]|\\[dwsnt]|\[\^?(?:\\[^A-Za-z0-9]|\\[dwsnt]|[^\]\[\\])+\]|\(\?:|\((?!\?)"
@@ -112,12 +91,8 @@ def call(name: str, arguments: Sequence[Value]) -> Value:
             continue
         pairs = list(zip(arguments, kinds, strict=True))
         if all(value.type in (kind, *_WIDENS.get(kind, ())) for value, kind in pairs):
-            return Value(sql.format(*(cast(value, kind).sql for value, kind in pairs)), result)
-    found = None
-    if name in _DATE_PARTS:
-        found = _date_part(name, [Value("", STRING, name), *arguments])
-    elif name in _SPECIAL:
-        found = _SPECIAL[name](name, arguments)
+            return Value(sql.format(*(cast(*pair).sql for pair in pairs), name=name), result)
+    found = _SPECIAL[name](name, arguments) if name in _SPECIAL else None
     types = ", ".join("text" if value.type == STRING else value.type for value in arguments)
     return found or refuse(f"{name}({types})")
 
@@ -140,7 +115,7 @@ def _arithmetic(name: str, arguments: Sequence[Value]) -> Value | None:
 
 def _of_one_type(name: str, arguments: Sequence[Value]) -> Value | None:
     values = unified(arguments)
-    ordered = ' collate "C"' * (values[0].type == "text" and name in ("greatest", "least"))
+    ordered = ' collate "C"' if values[0].type == "text" and name in ("greatest", "least") else ""
     listed = ", ".join(value.sql + ordered for value in values)
     return Value(f"{name.replace('ifnull', 'coalesce')}({listed})", values[0].type)
 
@@ -158,9 +133,8 @@ def _if(name: str, arguments: Sequence[Value]) -> Value | None:
 
 def _joined(name: str, arguments: Sequence[Value]) -> Value | None:
     texts = [cast(value, "text").sql for value in arguments]
-    return Value(
-        f"({' || '.join(texts)})" if name == "||" else f"concat({', '.join(texts)})", "text"
-    )
+    sql = f"({' || '.join(texts)})" if name == "||" else f"concat({', '.join(texts)})"
+    return Value(sql, "text")
 
 
 def _character(name: str, arguments: Sequence[Value]) -> Value | None:
@@ -177,8 +151,9 @@ def _substring(name: str, arguments: Sequence[Value]) -> Value | None:
 
 
 def _date_part(name: str, arguments: Sequence[Value]) -> Value | None:
-    part, moment = _DATE_PARTS.get((arguments[0].constant or "").lower()), arguments[-1]
-    if not part or len(arguments) != 2 or moment.type not in (*MOMENTS, "time"):
+    *named, moment = [Value("", STRING, name), *arguments] if name in _DATE_PARTS else arguments
+    part = _DATE_PARTS.get((named[0].constant or "").lower()) if len(named) == 1 else None
+    if not part or moment.type not in (*MOMENTS, "time"):
         return None
     value = moment.sql if moment.type == "time" else cast(moment, "timestamp").sql
     if part == "epoch":
@@ -210,18 +185,23 @@ def _regexp(name: str, arguments: Sequence[Value]) -> Value | None:
     whole = parts[:2] == ["^", "("] and parts[-2:] == [")", "$"] and parts.count(")") == 1
     if "|" in parts and not whole:
         return None
-    settings = [value.constant for value in others]
-    if name == "regexp_extract" and len(settings) < 2:
-        group = settings[0] if settings else "0"
-        if not (group or "").isdecimal():
-            return None
-        found = f"(regexp_match({text.sql}, {literal(f'({shape})')}))[{int(group or 0) + 1}]"
-        return Value(f"coalesce({found}, left({text.sql}, 0))", "text")
-    plain = settings and settings[0] is not None and "\\" not in settings[0]
-    if name == "regexp_replace" and plain and settings[1:] in ([], ["g"]):
-        rest = ", ".join(value.sql for value in others)
-        return Value(f"regexp_replace({text.sql}, {literal(shape)}, {rest})", "text")
-    return None
+    return (_extracted if name == "regexp_extract" else _replaced)(text.sql, shape, others)
+
+
+def _extracted(text: str, shape: str, others: Sequence[Value]) -> Value | None:
+    group = (others[0].constant or "") if others else "0"
+    if len(others) > 1 or not group.isdecimal():
+        return None
+    found = f"(regexp_match({text}, {literal(f'({shape})')}))[{int(group) + 1}]"
+    return Value(f"coalesce({found}, left({text}, 0))", "text")
+
+
+def _replaced(text: str, shape: str, others: Sequence[Value]) -> Value | None:
+    new, *flags = [value.constant for value in others] or [None]
+    if new is None or "\\" in new or flags not in ([], ["g"]):
+        return None
+    rest = ", ".join(value.sql for value in others)
+    return Value(f"regexp_replace({text}, {literal(shape)}, {rest})", "text")
 
 
 def _pattern_part(part: str) -> str:
@@ -238,7 +218,7 @@ _SPECIAL: dict[str, Callable[[str, Sequence[Value]], Value | None]] = {
     **dict.fromkeys(("||", "concat"), _joined),
     "chr": _character,
     **dict.fromkeys(("substr", "substring"), _substring),
-    **dict.fromkeys(("date_part", "datepart"), _date_part),
+    **dict.fromkeys(("date_part", "datepart", *_DATE_PARTS), _date_part),
     **dict.fromkeys(("date_trunc", "date_diff", "datediff"), _by_unit),
     **{f"regexp_{job}": _regexp for job in ("matches", "full_match", "extract", "replace")},
 }

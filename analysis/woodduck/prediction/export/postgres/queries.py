@@ -28,14 +28,14 @@ _CLAUSES = {
 class Scope:
     """The columns of a FROM clause: as `*` lists them, and by table."""
 
-    star: list[tuple[str, Value]] = field(default_factory=list)
-    tables: dict[str, dict[str, Value]] = field(default_factory=dict)
+    star: list[tuple[str, Value]]
+    tables: dict[str, dict[str, Value]]
     # Later items of a SELECT may use the aliases of earlier ones, if no column has that name.
     aliases: dict[str, Value] = field(default_factory=dict)
 
     @classmethod
     def of(cls, alias: str, columns: Columns, *, qualified: bool) -> "Scope":
-        table = f"{name_of(alias)}." * qualified
+        table = f"{name_of(alias)}." if qualified else ""
         values = {name: Value(table + name_of(name), kind) for name, kind in columns.items()}
         return cls(list(values.items()), {alias.lower(): values})
 
@@ -55,12 +55,6 @@ def translate_query(
     if node["type"] != "SELECT_NODE":
         refuse("UNION, EXCEPT, INTERSECT or a recursive query")
     _allow_only_plain(node)
-    if node["aggregate_handling"] != "STANDARD_HANDLING":
-        refuse("GROUP BY")
-    # An ORDER BY alone changes no value.
-    for modifier in {each["type"] for each in node.get("modifiers", [])} - {"ORDER_MODIFIER"}:
-        refuse(modifier.removesuffix("_MODIFIER"))
-
     tables, ctes = dict(tables), []
     for cte in node.get("cte_map", {}).get("map", []):
         _allow_only_plain(cte["value"])
@@ -68,7 +62,14 @@ def translate_query(
         ctes.append(f"{name_of(cte['key'])} as materialized (\n{indented(sql)}\n)")
     joined = node["from_table"]["type"] == "JOIN"
     relation, scope = _from(node["from_table"], tables, qualified=joined)
+    selected, columns = _select_list(node, scope, names)
+    sql = f"select\n{indented(selected)}\nfrom {relation}"
+    if "where_clause" in node:
+        sql += f"\nwhere {cast(translate(node['where_clause'], scope.resolve), 'boolean').sql}"
+    return "with " + ",\n".join(ctes) + f"\n{sql}" if ctes else sql, columns
 
+
+def _select_list(node: Node, scope: Scope, names: Sequence[str]) -> tuple[str, Columns]:
     items = [item for each in node["select_list"] for item in _items(each, scope)]
     if len(items) > MOST_COLUMNS:
         refuse(f"a SELECT of more than {MOST_COLUMNS:,} columns")
@@ -80,17 +81,19 @@ def translate_query(
         if value.type in (STRING, NULL):
             value = Value(f"{value.sql}::text", "text")
         columns[name] = value.type
-        lines.append(value.sql + f" as {name_of(name)}" * (value.sql != name_of(name)))
-    sql = "select\n" + indented(",\n".join(lines)) + f"\nfrom {relation}"
-    if "where_clause" in node:
-        sql += f"\nwhere {cast(translate(node['where_clause'], scope.resolve), 'boolean').sql}"
-    return ("with " + ",\n".join(ctes) + "\n") * bool(ctes) + sql, columns
+        lines.append(value.sql if value.sql == name_of(name) else f"{value.sql} as {name_of(name)}")
+    return ",\n".join(lines), columns
 
 
 def _allow_only_plain(node: Node) -> None:
     for key, clause in _CLAUSES.items():
         if node.get(key):
             refuse(clause)
+    if node.get("aggregate_handling", "STANDARD_HANDLING") != "STANDARD_HANDLING":
+        refuse("GROUP BY")
+    # An ORDER BY alone changes no value.
+    for modifier in {each["type"] for each in node.get("modifiers", [])} - {"ORDER_MODIFIER"}:
+        refuse(modifier.removesuffix("_MODIFIER"))
 
 
 def _items(node: Node, scope: Scope) -> list[tuple[str, Value]]:
@@ -117,23 +120,24 @@ def _from(node: Node, tables: Mapping[str, Columns], *, qualified: bool) -> tupl
     if node["type"] == "BASE_TABLE":
         name = node["table_name"]
         alias: str = node.get("alias") or name
-        sql = name_of(name) + f" as {name_of(alias)}" * (alias != name)
+        sql = name_of(name) if alias == name else f"{name_of(name)} as {name_of(alias)}"
         return sql, Scope.of(alias, tables[name.lower()], qualified=qualified)
     if node["type"] == "SUBQUERY":
         sql, columns = translate_query(node["subquery"]["node"], tables)
         alias = node.get("alias", f"subquery_{node['query_location']}")
-        return f"(\n{indented(sql)}\n) as {name_of(alias)}", Scope.of(
-            alias, columns, qualified=qualified
-        )
+        scope = Scope.of(alias, columns, qualified=qualified)
+        return f"(\n{indented(sql)}\n) as {name_of(alias)}", scope
     if node["type"] != "JOIN":
         refuse(f"{node['type'].lower().replace('_', ' ')} in FROM")
+    return _join(node, tables)
+
+
+def _join(node: Node, tables: Mapping[str, Columns]) -> tuple[str, Scope]:
     kind = node["join_type"] if node["ref_type"] == "REGULAR" else node["ref_type"]
     if kind not in ("LEFT", "INNER", "CROSS") or node["right"]["type"] == "JOIN":
         refuse(f"this {kind} JOIN")
-
-    (left_sql, left), (right_sql, right) = (
-        _from(node[side], tables, qualified=True) for side in ("left", "right")
-    )
+    left_sql, left = _from(node["left"], tables, qualified=True)
+    right_sql, right = _from(node["right"], tables, qualified=True)
     keys = [name.lower() for name in node.get("using_columns", [])]
     added = [(name, value) for name, value in right.star if name not in keys]
     scope = replace(left, star=left.star + added, tables=left.tables | right.tables)

@@ -1,17 +1,63 @@
-"""Read a number or a date from a column of the user's PostgreSQL table, be it typed or text."""
+"""Find and read the columns of the user's PostgreSQL table, whatever the session's settings."""
 
 import re
+from collections.abc import Mapping, Sequence
 
 from woodduck import sqltext
-from woodduck.prediction.export.postgres.values import refuse
+from woodduck.prediction.export.headers import Header, pattern
+from woodduck.prediction.export.postgres.values import cut, distinct_within_limit, name_of, refuse
+from woodduck.prediction.export.text import indented
 from woodduck.sources import patterns
 from woodduck.sources.column_types import conversion, durations
-from woodduck.sources.type_rules import Rule
-from woodduck.sqltext import literal
+from woodduck.sources.type_rules import Rule, kind_of
+from woodduck.sqltext import identifier, literal
 
 _ORDERS = {"day-first": r"\3-\2-\1", "month-first": r"\3-\1-\2", "year-first": r"\1-\2-\3"}
 _DATE_CODES = {"%Y": "YYYY", "%y": "YY", "%m": "MM", "%b": "Mon", "%B": "Month", "%d": "DD"}
 _DATE_CODES |= {"%G": "IYYY", "%V": "IW"}
+# By decimal mark. translate() keeps the first as the point, and deletes the others.
+_MARKS = {"point": ".,' ", "comma": ",.' "}
+
+
+def select_columns(headers: Sequence[Header], rules: Mapping[str, Rule], prefix: str) -> str:
+    """A column that is spelt as in training keeps its type. Any other is found by name, as text."""
+    short = distinct_within_limit([header.name for header in headers])
+    found, read = [], []
+    for header in headers:
+        rule, own = rules[header.name], identifier(short[header.name])
+        cell = f"{prefix}cells -> ({_search(header, short[header.name], prefix)})"
+        found.append(f"{_as_written(cell, rule)} as {own}")
+        value = f"{prefix}found.{own}" if header.sign else own
+        if kind_of(rule.type) in ("text", "date"):
+            value = sqltext.load("export/iso_text", value=value)
+        read.append(f"{value} as {name_of(header.name)}")
+    found_sql, read_sql = (indented(indented(",\n".join(sql))).lstrip() for sql in (found, read))
+    return sqltext.load("export/postgres_columns", prefix=prefix, found=found_sql, read=read_sql)
+
+
+def _as_written(cell: str, rule: Rule) -> str:
+    """Write a JSON value as the rule expects text: a stored 1.234 has no thousands mark."""
+    text = f"{cell} #>> '{{}}'"
+    if rule.duration:
+        return sqltext.load("export/json_duration", cell=cell, text=text)
+    if rule.decimal == "comma":
+        mark = f"case when jsonb_typeof({cell}) = 'number' then ',' else '.' end"
+        return f"replace({text}, '.', {mark})"
+    return text
+
+
+def _search(header: Header, name: str, prefix: str) -> str:
+    names = f"{prefix}names"
+    if header.sign:
+        spellings = (header.sign, header.loaded, name)
+        sign, loaded, own = (literal(f"(?i)^{re.escape(cut(each))}$") for each in spellings)
+        is_loaded = f"exists (select from {names} where name ~ {sign})"
+        shape = f"case when {is_loaded} then {loaded} else {own} end"
+    elif name != header.name:
+        shape = literal(pattern(name))
+    else:
+        shape = literal(pattern(cut(name), cut(header.loaded)))
+    return sqltext.load("export/find_column", names=names, shape=shape, name=literal(name))
 
 
 def number_text(rule: Rule, value: str) -> str:
@@ -28,17 +74,17 @@ def number_text(rule: Rule, value: str) -> str:
             ),
         )
     elif rule.formatted:
-        marks = ("comma", "point") if rule.decimal == "comma" else ("point", "comma")
+        usual, unusual = ("comma", "point") if rule.decimal == "comma" else ("point", "comma")
         text = sqltext.load(
             "export/plain_number",
             value=value,
             text=text,
             around=literal(conversion.around_digits(rule)),
             zero=literal(f"^(?:{patterns.ACCOUNTING_ZERO})$" if rule.dash_is_zero else None),
-            usual=literal(f"^(?:{patterns.NUMBER[marks[0]]})$"),
-            unusual=literal(f"^(?:{patterns.NUMBER[marks[1]]})$"),
-            usual_marks=literal(_marks(marks[0])),
-            unusual_marks=literal(_marks(marks[1])),
+            usual=literal(f"^(?:{patterns.NUMBER[usual]})$"),
+            unusual=literal(f"^(?:{patterns.NUMBER[unusual]})$"),
+            usual_marks=literal(_MARKS[usual]),
+            unusual_marks=literal(_MARKS[unusual]),
             scale=conversion.exponent(rule, text),
         )
     return sqltext.load("export/try_number", text=text)
@@ -74,8 +120,3 @@ def _by_format(date_format: str) -> str:
         "case when written ~ '^[0-9]{4}-[0-9]{2}-[0-9]{2}' then written::timestamp "
         f"else to_date({text}, {literal(template)}) end"
     )
-
-
-def _marks(decimal: str) -> str:
-    """translate() keeps the first as the point, and deletes the others."""
-    return ".,' " if decimal == "point" else ",.' "

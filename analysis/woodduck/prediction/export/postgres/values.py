@@ -26,6 +26,18 @@ _TYPES = {
     "timestamp": ("TIMESTAMP", "DATETIME", "TIMESTAMP_S", "TIMESTAMP_MS"),
     "time": ("TIME",),
 }
+# The types to which both engines cast each type alike.
+_CAST_ALIKE = {
+    "boolean": "text",
+    "bigint": "numeric real float8 text",
+    "numeric": "bigint real float8 text",
+    "real": "bigint float8",
+    "float8": "bigint real",
+    "text": "float8 date timestamp",
+    "date": "timestamp",
+    "timestamp": "date time",
+    "time": "text",
+}
 LONGEST_NAME = 63
 # A comment, a quoted name, or a text with the letters that open it.
 _TOKEN = re.compile(r"""--.*|"[^"]*"|(\be|\bU&)?((?:'[^']*')+)""")
@@ -92,37 +104,23 @@ def for_any_session(sql: str) -> str:
 
 
 def cast(value: Value, kind: str) -> Value:
-    sql, given = value.sql, value.type
-    if given == kind:
-        return value
-    if given == STRING and kind == "text":
+    sql, own = value.sql, value.type
+    if own == kind or (own, kind) == (STRING, "text"):
         return Value(sql, kind, value.constant)
-    if kind == "text" and given in ("float8", "date", "timestamp"):
-        return Value(sqltext.load(f"export/{given}_as_text", value=sql), kind)
-    if given == "boolean" and kind in NUMBERS:
-        return Value(f"{sql}::integer::{kind}", kind)
-    if kind == "boolean" and given in NUMBERS:
-        return Value(f"({sql} <> 0)", kind)
-    alike = (
-        given in (STRING, NULL)
-        or {given, kind} <= set(MOMENTS)
-        or (given in NUMBERS and kind in NUMBERS and (kind != "numeric" or given == "bigint"))
-        or (kind == "text" and given in ("boolean", "bigint", "numeric", "time"))
-        or (given == "text" and kind in ("float8", *MOMENTS))
-        or (given, kind) == ("timestamp", "time")
-    )
-    if given == "text" and kind == "bigint":
+    if own in (STRING, NULL) or kind in _CAST_ALIKE.get(own, "").split():
+        return Value(f"{sql}::{kind}", kind, value.constant)
+    if kind == "text" and own in ("float8", *MOMENTS):
+        return Value(sqltext.load(f"export/{own}_as_text", value=sql), kind)
+    if {own, kind} <= set(NUMBERS) and "boolean" in (own, kind):
+        return Value(f"({sql} <> 0)" if kind == "boolean" else f"{sql}::integer::{kind}", kind)
+    if (own, kind) == ("text", "bigint"):
         return Value(f"{sql}::numeric::bigint", kind)
-    if not alike:
-        refuse(f"a cast from {given} to {kind}")
-    return Value(f"{sql}::{kind}", kind, value.constant)
+    refuse(f"a cast from {own} to {kind}")
 
 
 def try_cast(value: Value, kind: str) -> Value:
     if value.type in ("text", STRING) and kind in ("float8", "bigint"):
-        number = sqltext.load("export/try_number", text=value.sql)
-        exact = "numeric" if kind == "bigint" else kind
-        return Value(f"({number})::{exact}" + "::bigint" * (kind == "bigint"), kind)
+        return cast(Value(f"({sqltext.load('export/try_number', text=value.sql)})", "text"), kind)
     if kind not in (value.type, "text") and (kind != "float8" or value.type not in NUMBERS):
         refuse(f"TRY_CAST from {value.type} to {kind}")
     return cast(value, kind)
