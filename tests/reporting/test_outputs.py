@@ -12,10 +12,10 @@ from markupsafe import Markup
 from playwright.sync_api import sync_playwright
 
 from woodduck import reporting
-from woodduck.reporting.blocks import Paragraph, Section
+from woodduck.reporting.blocks import Paragraph, ReportSection
 from woodduck.reporting.page import compose, render
 from woodduck.reporting.pdf import write_pdf
-from woodduck.reporting.run import Run
+from woodduck.reporting.run import RunFacts
 from woodduck.warehouse import Database
 
 CLIPPED_TEXT = """() => [...document.querySelectorAll('svg text')].filter(text => {
@@ -83,9 +83,9 @@ def test_wherever_the_tree_falls_its_rules_follow_it_and_no_page_is_half_empty(
     demo_run, pdf_text, tmp_path, push
 ):
     with Database(demo_run("titanic").folder / "warehouse.duckdb") as db:
-        report = compose(Run(db))
+        report = compose(RunFacts(db))
     start = next(place for place, section in enumerate(report.sections) if section.reordered)
-    filler = Section("Before", [Paragraph("Text above the tree.")])
+    filler = ReportSection("Before", [Paragraph("Text above the tree.")])
     pushed = Markup(f"header {{ padding-top: {push}px }}")
     report = replace(report, sections=[filler, *report.sections[start:]], stylesheet=pushed)
     write_pdf((render(report, paper=True, reordered=r) for r in (False, True)), tmp_path / "t.pdf")

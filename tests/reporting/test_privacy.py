@@ -18,7 +18,8 @@ import woodduck
 from reporting.people import EMAILS, FAMILY, LOGINS, NAMES, PHONES, named_in
 from tables import TREE, homes, write_study
 from woodduck.errors import WoodduckError
-from woodduck.reporting.run import Run
+from woodduck.reporting.rows import FindingRow
+from woodduck.reporting.run import RunFacts
 from woodduck.sqltext import literal
 from woodduck.warehouse import documented_tables
 
@@ -129,13 +130,16 @@ def test_render_gives_the_same_aliases_and_masks_an_older_run(clinic, tmp_path):
 
 def test_no_quoted_value_of_a_masked_column_survives_in_a_stored_sentence(clinic):
     with clinic.warehouse() as db:
-        run = Run(db)
+        run = RunFacts(db)
 
         @given(st.lists(st.text("ab .,'\"\\\n東()"), min_size=1, max_size=3))
         def check(middles):
             values = ", ".join(repr(f"Qq{middle}Zz") for middle in middles)
             message = f"col1 isn't as it was ({values}). Nor is town ('Metz')."
-            [row] = run.table(f"(select {literal(message)} as message)")
+            [row] = run.table(
+                FindingRow,
+                f"(select '' as kind, [] as columns, {literal(message)} as message, true as warning)",
+            )
             assert re.fullmatch(
                 r"col1 isn't as it was \((col1 \d+(, )?)+\)\. .*'Metz'\)\.", row.message
             )

@@ -1,12 +1,13 @@
 """Explain chosen rows' predictions with a finished run."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import Any
 
 from woodduck.api.predicting import read_rows
 from woodduck.prediction.explaining import Explained, explain_rows
 from woodduck.prediction.predictor import Predictor
+from woodduck.sqltext import literal
 from woodduck.warehouse import Database
 
 _MOST_ROWS = 10_000
@@ -50,15 +51,17 @@ def explanation_of(
 def _in_words(db: Database, model: str, explained: list[Explained]) -> list[list[str]]:
     if not any(one.path for one in explained):
         return [[] for _ in explained]
-    from woodduck.reporting.paths import tree_path
-    from woodduck.reporting.run import Row, Run
+    from woodduck.reporting.paths import Stop, tree_path
+    from woodduck.reporting.rows import NodeRow
+    from woodduck.reporting.run import RunFacts
     from woodduck.wording.prose import plain
 
-    run = Run(db, masked=False)
-    nodes = db.records("from tree_nodes where model = $model order by node", model=model)
+    run = RunFacts(db, masked=False)
+    nodes = run.table(NodeRow, f"tree_nodes where model = {literal(model)} order by node")
     paths = []
     for one in explained:
-        path = tree_path(run, [Row(**nodes[visit.node] | asdict(visit)) for visit in one.path])
-        lines = [f"{asked.condition}? {asked.answer}: {asked.value}." for asked in path.questions]
-        paths.append([plain(line) for line in (*lines, path.leaf)])
+        stops = [Stop(nodes[at.node], at.number, at.level, at.other) for at in one.path]
+        questions, leaf = tree_path(run, stops)
+        lines = [f"{asked.condition}? {asked.answer}: {asked.value}." for asked in questions]
+        paths.append([plain(line) for line in (*lines, leaf)])
     return paths

@@ -3,10 +3,11 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from woodduck.reporting.charts.output import save, themed
+from woodduck.reporting.charts.output import inline_svg, save
+from woodduck.reporting.charts.plot import Axis, Plot
 from woodduck.reporting.page import compose, render, templates
-from woodduck.reporting.pdf import write_pdf
-from woodduck.reporting.run import Run
+from woodduck.reporting.pdf import load_weasyprint, write_pdf
+from woodduck.reporting.run import RunFacts
 from woodduck.reporting.verdict import score_sentence
 from woodduck.warehouse import Database
 from woodduck.wording.prose import plain
@@ -24,23 +25,25 @@ _NO_GLYPHS = (
 
 def headline(db: Database) -> str:
     """Say in one plain sentence how well the chosen model did, against the baseline."""
-    return plain(score_sentence(Run(db)))
+    return plain(score_sentence(RunFacts(db)))
 
 
-def preload() -> None:
-    """Load matplotlib and the templates early, in time that would be spent waiting."""
-    with themed():
-        for name in templates().list_templates(extensions=["html", "css"]):
-            templates().get_template(name)
+def preload(*, pdf: bool = False) -> None:
+    """Load the libraries, fonts and templates early, in time that would be spent waiting."""
+    inline_svg(Plot(Axis([0, 1]), Axis([0, 1]), rings="warm"), plain, "warm")
+    for name in templates().list_templates(extensions=["html", "css"]):
+        templates().get_template(name)
+    if pdf:
+        load_weasyprint()
 
 
 def figures(db: Database) -> dict[str, "Figure"]:
-    return compose(Run(db)).figures()
+    return compose(RunFacts(db)).figures()
 
 
 def write_report(db: Database, folder: Path, *, pdf: bool, figures: str | None = None) -> list[str]:
     """Write report.html, and if asked report.pdf and the figures. Return messages for the user."""
-    run = Run(db)
+    run = RunFacts(db)
     report, messages = compose(run), []
     run.guard.masks.aliases.store_new()
     (folder / "report.html").write_text(render(report, paper=False), encoding="utf-8")

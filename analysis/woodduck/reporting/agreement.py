@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from itertools import combinations
 from typing import Literal
 
-from woodduck.reporting.run import Row
+from woodduck.reporting.effects import EffectPoint
 
 # "unsure": the two quoted means run against the effect, but by no more than chance.
 Agreement = Literal["agrees", "opposite", "partly", "weaker", "unsure"]
@@ -16,7 +16,7 @@ PAIR_STANDARD_ERRORS = 3.5
 WEAK = 1 / 3
 
 
-def agreement(points: Sequence[Row], low: Row, high: Row) -> Agreement:
+def agreement(points: Sequence[EffectPoint], low: EffectPoint, high: EffectPoint) -> Agreement:
     """`low` and `high` are the points with the least and the greatest prediction."""
     known = [point for point in points if point.actual is not None and point.actual_error]
     if len(known) < 2:
@@ -33,21 +33,21 @@ def agreement(points: Sequence[Row], low: Row, high: Row) -> Agreement:
     return "unsure" if ends < 0 else "agrees"
 
 
-def _standardised(points: Sequence[Row], field: str) -> list[float]:
+def _standardised(points: Sequence[EffectPoint], field: str) -> list[float]:
     """Each point's gap from the mean of all, in standard errors of its actual mean."""
-    pairs = [(getattr(point, field), point.actual_error) for point in points]
+    pairs = [(getattr(point, field), point.actual_error or math.inf) for point in points]
     mean = sum(value / error**2 for value, error in pairs) / sum(e**-2 for _, e in pairs)
     return [(value - mean) / error for value, error in pairs]
 
 
-def _following(points: Sequence[Row]) -> float:
+def _following(points: Sequence[EffectPoint]) -> float:
     """The slope of actual means on the effect, in standard errors."""
     effect, actual = _standardised(points, "prediction"), _standardised(points, "actual")
     size = math.hypot(*effect)
     return sum(e * a for e, a in zip(effect, actual, strict=True)) / size if size else 0.0
 
 
-def _is_weaker(points: Sequence[Row]) -> bool:
+def _is_weaker(points: Sequence[EffectPoint]) -> bool:
     effect, actual = (sum(z**2 for z in _standardised(points, f)) for f in ("prediction", "actual"))
     # By chance alone, that sum is chi-squared. Twice the usual margin allows for its long tail.
     freedom = len(points) - 1

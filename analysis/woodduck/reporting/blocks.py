@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import ClassVar
 
 from woodduck.reporting.charts.drawing import BLUE, PAGE_WIDTH, Drawing, tint
@@ -22,7 +23,7 @@ class Block:
 
 
 @dataclass(frozen=True)
-class Section:
+class ReportSection:
     """`reordered` is printed instead of `blocks` where they would leave a page half empty."""
 
     title: str
@@ -61,7 +62,7 @@ class Cell:
     def background(self) -> str:
         return tint(BLUE, 0.4 * (self.shade or 0))
 
-    @property
+    @cached_property
     def longest_word(self) -> float:
         words = plain(f"{self.text} {self.aside}").split()
         return max((text_width(word, _CELL_TEXT) for word in words), default=0)
@@ -72,7 +73,7 @@ class Cell:
 
 
 @dataclass(frozen=True)
-class Column:
+class TableColumn:
     """A column of a table. Numbers are set flush right, and never wrap."""
 
     title: str
@@ -98,12 +99,18 @@ class Column:
         return max(widths) + _CELL_PADDING
 
 
-def words(title: str, cells: Sequence[str | Cell]) -> Column:
-    return Column(title, [Cell(cell) if isinstance(cell, str) else cell for cell in cells])
+def words(title: str, cells: Sequence[str | Drawing | Cell]) -> TableColumn:
+    return TableColumn(title, list(map(_cell, cells)))
 
 
-def figures(title: str, cells: Sequence[str | Cell]) -> Column:
-    return Column(title, words(title, cells).cells, numeric=True)
+def figures(title: str, cells: Sequence[str | Cell]) -> TableColumn:
+    return TableColumn(title, list(map(_cell, cells)), numeric=True)
+
+
+def _cell(content: str | Drawing | Cell) -> Cell:
+    if isinstance(content, Drawing):
+        return Cell(drawing=content)
+    return Cell(content) if isinstance(content, str) else content
 
 
 @dataclass(frozen=True)
@@ -123,9 +130,9 @@ class Chart(Exhibit):
 
 
 @dataclass(frozen=True)
-class Table(Exhibit):
+class DataTable(Exhibit):
     template = "blocks/table.html"
-    columns: Sequence[Column]
+    columns: Sequence[TableColumn]
     # Whether each aside has a line of its own.
     stacked: bool = False
 
@@ -138,8 +145,8 @@ class Table(Exhibit):
         """Whether on paper it stays in one piece, which leaves a gap of at most its own height."""
         return self.length * len(self.parts) <= (7 if self.stacked else 10)
 
-    @property
-    def parts(self) -> list[list[Column]]:
+    @cached_property
+    def parts(self) -> list[list[TableColumn]]:
         """Split a table that is wider than the page into parts that repeat its first column."""
         first, *others = self.columns
         others = [column for column in others if not column.empty]

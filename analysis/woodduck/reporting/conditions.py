@@ -3,10 +3,15 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import NamedTuple, Self
 
 from woodduck.reporting.privacy.guard import RARE_VALUE
-from woodduck.reporting.run import Row, Run
+from woodduck.reporting.rows import (
+    NodeRow,
+    SegmentRow,
+    typed,
+)
+from woodduck.reporting.run import RunFacts
 from woodduck.reporting.subjects import Subject, column_subject, feature_subject
 from woodduck.wording.formats import day, trimmed
 from woodduck.wording.prose import listed
@@ -49,7 +54,7 @@ class Condition:
         values = self._range() if self.levels is None else self._levels(most_levels)
         missing, blank = self.missing and self.subject.has_missing, self.subject.blank
         if self.subject.codes_are_verbs and values in self.subject.codes.values():
-            return f"{self.subject.name} {values}{' or is missing' * missing}"
+            return f"{self.subject.name} {values}{' or is missing' if missing else ''}"
         if values is None:
             values = blank
         elif not values:
@@ -63,8 +68,8 @@ class Condition:
         subject, above, at_most = self.subject, self.above, self.at_most
         if above >= at_most:
             return None
-        from_below, from_above = above >= subject.minimum, at_most < subject.maximum
-        has_low, has_high = from_below and above > -math.inf, from_above and at_most < math.inf
+        has_low = above >= subject.minimum and above > -math.inf
+        has_high = at_most < subject.maximum
         if not has_low and not has_high:
             return ""
         if self.masked:
@@ -73,14 +78,14 @@ class Condition:
             ends = [(has_low, "after", above), (has_high, "up to", at_most)]
             return " and ".join(f"{word} {day(end)}" for wanted, word, end in ends if wanted)
         if subject.whole:
-            first = math.floor(above) + 1 if has_low else subject.minimum
-            last = math.floor(at_most) if has_high else subject.maximum
-            return self._whole_range(first, last, has_low=has_low, has_high=has_high)
+            return self._whole_range(has_low=has_low, has_high=has_high)
         if has_low and has_high:
             return f"over {subject.amount(above)} and at most {subject.amount(at_most)}"
         return f"over {subject.amount(above)}" if has_low else f"at most {subject.amount(at_most)}"
 
-    def _whole_range(self, first: float, last: float, *, has_low: bool, has_high: bool) -> str:
+    def _whole_range(self, *, has_low: bool, has_high: bool) -> str:
+        first = math.floor(self.above) + 1 if has_low else self.subject.minimum
+        last = math.floor(self.at_most) if has_high else self.subject.maximum
         codes = self.subject.codes
         inside = [label for code, label in sorted(codes.items()) if first <= code <= last]
         # Names can stand for the range only if the study names its least and greatest codes.
@@ -93,27 +98,23 @@ class Condition:
         return f"at least {trimmed(first)}" if has_low else f"at most {trimmed(last)}"
 
     def _levels(self, most: int) -> str | None:
-        """Name the levels that remain, unless those left out are far fewer."""
         known, chosen = self.subject.levels, self.levels or frozenset()
         if self.masked:
             # Levels that are as common as each other are stored in alphabetical order.
             known = dict(sorted(known.items(), key=lambda level: (len(level[1]), level[1])))
         inside = [label for level, label in known.items() if level in chosen]
         outside = [label for level, label in known.items() if level not in chosen]
-        rare = self.other and (self.subject.has_rare or not inside)
-        if not outside and self.other:
-            return ""
-        can_negate = outside and (self.other or not self.subject.has_rare)
-        if RARE_VALUE in known.values():
-            # Levels that are too rare to name all read the same, on either side.
-            rare, can_negate = (
-                rare or RARE_VALUE in inside,
-                can_negate and RARE_VALUE not in outside,
-            )
-            inside = [label for label in inside if label != RARE_VALUE]
-        if can_negate and len(outside) <= len(inside) + (1 if rare else -3):
+        return "" if not outside and self.other else self._shorter(inside, outside, most)
+
+    def _shorter(self, inside: list[str], outside: list[str], most: int) -> str | None:
+        """Name the levels that remain, unless those left out are far fewer."""
+        # Levels that are too rare to name all read the same, on either side.
+        rare = RARE_VALUE in inside or (self.other and (self.subject.has_rare or not inside))
+        can_negate = RARE_VALUE not in outside and (self.other or not self.subject.has_rare)
+        inside = [label for label in inside if label != RARE_VALUE]
+        if can_negate and 0 < len(outside) <= len(inside) + (1 if rare else -3):
             return "not " + _either(outside, most)
-        return _either(inside + [RARE_VALUE] * rare, most) or None
+        return _either([*inside, RARE_VALUE] if rare else inside, most) or None
 
 
 def _either(labels: Sequence[str], most: int = 6) -> str:
@@ -123,7 +124,7 @@ def _either(labels: Sequence[str], most: int = 6) -> str:
     return listed(labels, "or", most)
 
 
-def branches(run: Run, node: Row) -> tuple[Condition, Condition]:
+def branches(run: RunFacts, node: NodeRow) -> tuple[Condition, Condition]:
     """Return what holds for the rows that go left from a tree's node, and for those going right."""
     subject = feature_subject(run, node.feature)
     subject = replace(subject, name=run.listings.with_new_names(subject.name))
@@ -138,12 +139,23 @@ def branches(run: Run, node: Row) -> tuple[Condition, Condition]:
     )
 
 
-def segment_words(run: Run, segment: Row) -> str:
-    conditions = [_segment_condition(run, Row(**stored)) for stored in segment.conditions]
+class _StoredCondition(NamedTuple):
+    name: str
+    part: str | None
+    above: float | None
+    at_most: float | None
+    level: str | None
+    missing: bool
+
+
+def segment_words(run: RunFacts, segment: SegmentRow) -> str:
+    conditions = [
+        _segment_condition(run, typed(_StoredCondition, stored)) for stored in segment.conditions
+    ]
     return ", and ".join(condition.words() for condition in conditions)
 
 
-def _segment_condition(run: Run, stored: Row) -> Condition:
+def _segment_condition(run: RunFacts, stored: _StoredCondition) -> Condition:
     subject = column_subject(run, stored.name, stored.part)
     if stored.missing:
         return Condition(subject, above=math.inf, missing=True)

@@ -4,14 +4,35 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
 from statistics import median
+from typing import NamedTuple
 
 from woodduck.reporting.charts.plot import MOST_SERIES
-from woodduck.reporting.run import Row, Run
+from woodduck.reporting.rows import (
+    ImportanceRow,
+)
+from woodduck.reporting.run import RunFacts
 from woodduck.sqltext import literal
 from woodduck.wording.formats import day, trimmed
 
 MOST_LEVELS, FEW_VALUES = 8, 6
-# Where the report may quote no rows, a level or a mean must rest on this many.
+
+
+class EffectPoint(NamedTuple):
+    """A category has a `value` and the others a `number`; only classes have an index."""
+
+    kind: str
+    position: int
+    value: str
+    number: float
+    class_index: int
+    prediction: float
+    actual: float | None
+    actual_error: float | None
+    rows: int | None
+    is_range: bool | None
+    levels: int | None
+    moved_with: list[str] | None
+    credited: list[str] | None
 
 
 @dataclass(frozen=True)
@@ -22,21 +43,21 @@ class Effect:
     # The column or feature whose labels its values go by.
     field: str
     kind: str
-    series: list[list[Row]]
+    series: list[list[EffectPoint]]
     sql: str
     # Of the driver, or of the one that it stands in for.
     share: float
     by_level: bool
 
     @property
-    def points(self) -> list[Row]:
+    def points(self) -> list[EffectPoint]:
         return self.series[0]
 
     @property
     def swing(self) -> float:
         return _swing(self.points)
 
-    def where(self, run: Run, point: Row) -> str:
+    def where(self, run: RunFacts, point: EffectPoint) -> str:
         if self.kind == "category" or (self.by_level and self.field.lower() in run.labels):
             return run.label(self.field, point.value)
         if self.kind == "date":
@@ -44,7 +65,7 @@ class Effect:
         return f"{trimmed(point.number)}:00" if self.kind == "hour" else trimmed(point.number)
 
 
-def effects_of(run: Run, drivers: Sequence[Row]) -> Iterator[Effect]:
+def effects_of(run: RunFacts, drivers: Sequence[ImportanceRow]) -> Iterator[Effect]:
     """Where a driver has no effect to show, as free text has none, a twin's stands in."""
     shown = set()
     for driver in drivers:
@@ -54,8 +75,8 @@ def effects_of(run: Run, drivers: Sequence[Row]) -> Iterator[Effect]:
             yield effect
 
 
-def _read(run: Run, name: str, share: float) -> Effect | None:
-    found = run.query("effects", name=literal(name))
+def _read(run: RunFacts, name: str, share: float) -> Effect | None:
+    found = run.query(EffectPoint, "effects", name=literal(name))
     if not found.rows:
         return None
     field = next((row.feature for row in run.importance.rows if row.name == name), None) or name
@@ -74,12 +95,12 @@ def _read(run: Run, name: str, share: float) -> Effect | None:
     return _most_telling(effect) if kind == "category" else effect
 
 
-def _well_founded(rows: Sequence[Row], fewest: int, *, by_level: bool) -> list[Row]:
+def _well_founded(rows: Sequence[EffectPoint], fewest: int, *, by_level: bool) -> list[EffectPoint]:
     """A run of the first format has no counts, and so shows no levels."""
     thin = {row.position for row in rows if (row.rows or 0) < fewest}
     if by_level:
         return [row for row in rows if row.position not in thin]
-    return [Row(**vars(row) | {"actual": None}) if row.position in thin else row for row in rows]
+    return [row._replace(actual=None) if row.position in thin else row for row in rows]
 
 
 def _most_telling(effect: Effect) -> Effect:
@@ -98,5 +119,5 @@ def _most_telling(effect: Effect) -> Effect:
     return replace(effect, series=[[points[at] for at in kept] for points in by_position])
 
 
-def _swing(points: Sequence[Row]) -> float:
+def _swing(points: Sequence[EffectPoint]) -> float:
     return float(max(p.prediction for p in points) - min(p.prediction for p in points))

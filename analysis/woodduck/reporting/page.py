@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING
 import jinja2
 from markupsafe import Markup
 
-from woodduck.reporting.blocks import Chart, Pair, Section
+from woodduck.reporting.blocks import Chart, Pair, ReportSection
 from woodduck.reporting.charts.output import InlineSvg, figure_of, inline_svg
 from woodduck.reporting.charts.plot import Plot
 from woodduck.reporting.highlight import highlighted
-from woodduck.reporting.run import Run
+from woodduck.reporting.run import RunFacts
 from woodduck.reporting.sections import answer, data, drivers, errors, method, models, study, trees
 from woodduck.reporting.sections.walks import one_row_at_a_time
 from woodduck.reporting.sections.what_changed import what_changed
@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 # In reading order. A section that has nothing to say returns None.
-SECTIONS: tuple[Callable[[Run], Section | None], ...] = (
+SECTIONS: tuple[Callable[[RunFacts], ReportSection | None], ...] = (
     answer.the_answer,
     what_changed,
     data.the_data,
@@ -45,7 +45,7 @@ _LONGEST_NAME, _DEVICE = 60, re.compile(r"con|prn|aux|nul|(com|lpt)\d")
 class Report:
     title: str
     byline: str
-    sections: list[Section]
+    sections: list[ReportSection]
     stylesheet: Markup
     # Features whose own names repeat a masked value, and what they are called instead.
     renamed: Mapping[str, str]
@@ -81,7 +81,7 @@ class Report:
         return plots
 
 
-def compose(run: Run) -> Report:
+def compose(run: RunFacts) -> Report:
     info = run.info
     started = f"{info.started.day} {info.started:%B %Y, %H:%M} UTC"
     return Report(

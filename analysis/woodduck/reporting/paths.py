@@ -1,49 +1,54 @@
 """One row's way down a tree, in words."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from itertools import pairwise
+from typing import NamedTuple
 
 from woodduck.reporting.conditions import branches
-from woodduck.reporting.run import Row, Run
+from woodduck.reporting.rows import (
+    NodeRow,
+)
+from woodduck.reporting.run import RunFacts
 from woodduck.wording.formats import trimmed
 from woodduck.wording.prose import counted, listed
 
 
-@dataclass(frozen=True)
-class Question:
+class Stop(NamedTuple):
+    """A node on a row's way, and the row's value of the feature that it asks about."""
+
+    at: NodeRow
+    number: float | None
+    level: str | None
+    other: bool
+
+
+class Question(NamedTuple):
     condition: str
     # The row's own value, and whether it meets the condition.
     value: str
     answer: str
 
 
-@dataclass(frozen=True)
-class TreePath:
-    questions: list[Question]
-    leaf: str
-
-
-def tree_path(run: Run, stops: Sequence[Row]) -> TreePath:
-    """Each stop has the columns of its node in tree_nodes, and of the row in row_paths."""
+def tree_path(run: RunFacts, stops: Sequence[Stop]) -> tuple[list[Question], str]:
+    """Return the questions that the row met, and a sentence about its leaf."""
     questions = []
     for stop, following in pairwise(stops):
-        asked, _ = branches(run, stop)
+        asked, _ = branches(run, stop.at)
         if stop.level is not None:
             # The row was asked for by name, so its own value shows. Other rows' don't.
-            value = run.own_label(stop.feature, stop.level)
+            value = run.own_label(stop.at.feature, stop.level)
         elif stop.number is not None:
             value = asked.subject.codes.get(stop.number) or asked.subject.amount(stop.number)
         else:
             value = "a rare value" if stop.other else asked.subject.blank
-        answer = "Yes" if following.node == stop.left_node else "No"
+        answer = "Yes" if following.at.node == stop.at.left_node else "No"
         questions.append(Question(asked.words(), value, answer))
-    return TreePath(questions, _leaf(run, stops[-1]))
+    return questions, _leaf(run, stops[-1].at)
 
 
-def _leaf(run: Run, leaf: Row) -> str:
+def _leaf(run: RunFacts, leaf: NodeRow) -> str:
     holds = f"The leaf holds {counted(leaf.samples, 'training row')}"
-    if run.regression:
+    if not run.task.classifies:
         scale = run.models[leaf.model].transform
         return f"{holds}, and its value is {trimmed(leaf.value[0], 4)}" + (
             f" on the {scale} scale." if scale else "."

@@ -1,10 +1,10 @@
 """Print the report with WeasyPrint."""
 
-import contextlib
 import io
 import logging
 import threading
 from collections.abc import Iterable
+from contextlib import redirect_stderr, redirect_stdout
 from logging.handlers import BufferingHandler
 from pathlib import Path
 from typing import Any
@@ -13,7 +13,7 @@ from woodduck import system
 
 _FULL_ENOUGH = 0.62
 # The import's redirection and WeasyPrint's log both belong to the whole process.
-_ONE_AT_A_TIME = threading.Lock()
+_ONE_AT_A_TIME = threading.RLock()
 _NO_PANGO = (
     "report.pdf was not written, because the Pango library is missing; report.html is complete. "
     "{install}, then run again. Or pass --no-pdf."
@@ -28,18 +28,18 @@ _NO_GLYPHS = (
 def write_pdf(layouts: Iterable[str], path: Path) -> list[str]:
     """Print the first layout that leaves no gap, or the last. Return messages for the user."""
     with _ONE_AT_A_TIME:
-        weasyprint = _weasyprint()
-        if not weasyprint:
+        if not (weasyprint := load_weasyprint()):
             return [_NO_PANGO.format(install=system.how_to_install_pango())]
         return _print(weasyprint, layouts, path)
 
 
-def _weasyprint() -> Any:
+def load_weasyprint() -> Any:
+    """Return None if Pango is missing."""
     system.look_in_homebrew()
     printed = io.StringIO()
     try:
         # Without Pango, the import prints a banner among the command's results.
-        with contextlib.redirect_stdout(printed), contextlib.redirect_stderr(io.StringIO()):
+        with _ONE_AT_A_TIME, redirect_stdout(printed), redirect_stderr(io.StringIO()):
             import weasyprint
     except OSError:
         return None

@@ -6,7 +6,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
 from woodduck.features.specs import FeatureSpec
-from woodduck.reporting.run import Row, Run
+from woodduck.reporting.rows import (
+    FeatureRow,
+    ProfileRow,
+)
+from woodduck.reporting.run import RunFacts
 from woodduck.wording.formats import day, decimals_for, moment, trimmed
 from woodduck.wording.prose import named
 
@@ -41,7 +45,7 @@ class Subject:
         return trimmed(value, max(decimals, decimals_for(value, 3)))
 
 
-def column_subject(run: Run, name: str, part: str | None = None) -> Subject:
+def column_subject(run: RunFacts, name: str, part: str | None = None) -> Subject:
     """Describe an input column, or a part of a date column."""
     subject = _subject(run, name, run.profiles[name], has_missing=True)
     if not part:
@@ -51,7 +55,7 @@ def column_subject(run: Run, name: str, part: str | None = None) -> Subject:
     return _date_part(Subject("", first, last, whole=True), name, part)
 
 
-def feature_subject(run: Run, name: str) -> Subject:
+def feature_subject(run: RunFacts, name: str) -> Subject:
     feature = run.features[name]
     column = feature.sources[0] if feature.recipe == "level" else name
     levels = {level: run.label(column, level) for level in feature.levels or ()}
@@ -75,7 +79,7 @@ def feature_subject(run: Run, name: str) -> Subject:
     return _in_users_words(run, spec, subject)
 
 
-def _in_users_words(run: Run, spec: FeatureSpec, subject: Subject) -> Subject:
+def _in_users_words(run: RunFacts, spec: FeatureSpec, subject: Subject) -> Subject:
     """Name a feature that woodduck wrote by what it is, since the user never saw its name."""
     source, argument = spec.sources[0], spec.argument or ""
     column = named(source)
@@ -93,7 +97,7 @@ def _in_users_words(run: Run, spec: FeatureSpec, subject: Subject) -> Subject:
         case "quantity":
             shown = run.label(source, argument)
         case "effect":
-            of_class = argument and not run.binary
+            of_class = argument and not run.positive
             shown = named(run.label(run.info.target, argument)) if of_class else run.target
         case _:
             shown = named(argument)
@@ -107,7 +111,9 @@ def _date_part(subject: Subject, column: str, part: str) -> Subject:
     return replace(subject, name=f"the {words} {named(column)}", codes=codes)
 
 
-def _subject(run: Run, name: str, extent: Row, *, has_missing: bool) -> Subject:
+def _subject(
+    run: RunFacts, name: str, extent: ProfileRow | FeatureRow, *, has_missing: bool
+) -> Subject:
     labels = run.labels.get(name.lower(), {})
     return Subject(
         named(name),

@@ -1,7 +1,7 @@
 """The sentences that say how good the model is, each figure beside the best naive guess's."""
 
 from woodduck.models.candidates import WITHOUT_SUSPECTS
-from woodduck.reporting.run import Run
+from woodduck.reporting.run import RunFacts
 from woodduck.wording.formats import percent
 from woodduck.wording.prose import (
     capitalised,
@@ -16,7 +16,7 @@ from woodduck.wording.prose import (
 MOST_CLASSES_NAMED = 5
 
 
-def score_sentence(run: Run) -> str:
+def score_sentence(run: RunFacts) -> str:
     """For the terminal, and summary.json."""
     show, naive = run.format(), run.naive_score()
     stated = f"{run.metric.title} {run.score().stated(show)}"
@@ -30,11 +30,10 @@ def score_sentence(run: Run) -> str:
     )
 
 
-def lead(run: Run) -> str:
+def lead(run: RunFacts) -> str:
     """For a reader who knows no metric: the average miss, or the share that it gets right."""
-    metric = "mae" if run.regression else "accuracy"
-    score, rows = run.format(metric)(run.score(metric).value), counted(run.scored_rows, "row")
-    result = f"misses by {score} on average" if run.regression else f"is right {score} of the time"
+    metric, rows = run.task.plain_metric.name, counted(run.scored_rows, "row")
+    result = _plainly(run, run.score(metric).value, " on average")
     columns = counted(sum(bool(column.used) for column in run.columns.values()), "column")
     verdict = _verdict(run)
     warning = verdict and f"{verdict}, so {_advice(run)}."
@@ -63,21 +62,30 @@ def lead(run: Run) -> str:
     )
 
 
-def _subject(run: Run) -> str:
+def _plainly(run: RunFacts, value: float | None, ending: str = "") -> str:
+    score = run.plain_format(value)
+    return (
+        f"is right {score} of the time"
+        if run.task.plain_metric.is_share
+        else f"misses by {score}{ending}"
+    )
+
+
+def _subject(run: RunFacts) -> str:
     if len(run.classes) > MOST_CLASSES_NAMED:
         return f"{run.target} (one of {counted(len(run.classes), 'class', 'classes')})"
     labels = [named(run.class_name(index)) for index in range(len(run.classes))]
     return f"{run.target} ({listed(labels, 'or')})" if labels else run.target
 
 
-def _is_the_best_guess(run: Run) -> bool:
+def _is_the_best_guess(run: RunFacts) -> bool:
     naive, show = run.naive_score(), run.format()
     return run.chosen.kind == "baseline" and (
         not naive or show(naive.value) == show(run.score().value)
     )
 
 
-def _verdict(run: Run) -> str:
+def _verdict(run: RunFacts) -> str:
     """Nothing, if the chosen model reliably beats every naive guess."""
     naive = run.naive_score()
     if not naive or (naive.verdict == "better" and run.chosen.kind != "baseline"):
@@ -89,7 +97,7 @@ def _verdict(run: Run) -> str:
     return f"{who} the baseline"
 
 
-def _advice(run: Run) -> str:
+def _advice(run: RunFacts) -> str:
     """A tie with last year's figures is no disgrace, as one with a constant is."""
     naive, constant = run.naive_score(), run.baseline
     if naive and naive.verdict == "tie" and constant and not constant.close_to_best:
@@ -99,32 +107,34 @@ def _advice(run: Run) -> str:
     return "do not rely on these predictions"
 
 
-def _against_naive(run: Run, metric: str) -> str:
+def _against_naive(run: RunFacts, metric: str) -> str:
     if not (naive := run.naive_score(metric)):
         return ""
     value = run.format(metric)(naive.value)
-    verb = {"mae": "miss by", "accuracy": "score"}.get(metric, f"score {run.metric.title}")
+    verb = f"score {run.metric.title}"
+    if metric == run.task.plain_metric.name:
+        verb = "score" if run.task.plain_metric.is_share else "miss by"
     return f"{capitalised(naive.guess)} would {verb} {value}."
 
 
-def _on_balance(run: Run, metric: str) -> str:
+def _on_balance(run: RunFacts, metric: str) -> str:
     """Where the plain figure and the run's own metric disagree, give both, and say why."""
     plain, own = run.naive_score(metric), run.naive_score()
     if not plain or not own or metric == run.info.metric:
         return ""
     show, ours = run.format(), run.score(metric).value or 0
-    loses = ours > plain.value if run.regression else ours < plain.value
+    loses = run.task.plain_metric.as_loss(ours - plain.value) > 0
     figures = f"{show(run.score().value)}, against {show(own.value)} for {own.guess}"
     if own.verdict != "better":
         return "" if loses else f"By {run.metric.title}, which chose it, it scores {figures}."
     if not loses:
         return ""
     why = ""
-    if run.regression and run.metric.rewards_totals:
+    if run.metric.rewards_totals:
         bias = run.score("total_bias").value
         here = "" if bias is None else f" ({percent(abs(bias), 1)} off here)"
         why = f" It aims at the right total{here}, not at the typical row."
-    elif run.binary and run.info.threshold != 0.5:
+    elif run.positive and run.info.threshold != run.task.default_threshold:
         why = " Its threshold accepts more mistakes of one kind, to make fewer of the other."
     return (
         f"By that measure the model is worse than the naive guess.{why} By {run.metric.title}, "
@@ -132,7 +142,7 @@ def _on_balance(run: Run, metric: str) -> str:
     )
 
 
-def _without_suspects(run: Run, metric: str) -> str:
+def _without_suspects(run: RunFacts, metric: str) -> str:
     suspects = [n for row in run.findings if row.kind == "suspicious" for n in row.columns]
     if not suspects:
         return ""
@@ -142,6 +152,5 @@ def _without_suspects(run: Run, metric: str) -> str:
     score, show = run.score(metric, run.models[WITHOUT_SUSPECTS]), run.format(metric)
     result = f"scores {run.metric.title} {score.stated(show)}"
     if metric != run.info.metric:
-        value = show(score.value)
-        result = f"misses by {value}" if run.regression else f"is right {value} of the time"
+        result = _plainly(run, score.value)
     return f"But {doubt}: without {'them' if suspects[1:] else 'it'}, the model {result}."

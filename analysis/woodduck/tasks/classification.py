@@ -1,16 +1,16 @@
 """Predicting a class, with a probability for each."""
 
 from collections.abc import Mapping
-from typing import Self
+from typing import ClassVar, Self
 
 import numpy as np
 
 from woodduck.arrays import Floats, Integers
 from woodduck.errors import WoodduckError, did_you_mean, first_few
 from woodduck.tasks.metric import Metric
-from woodduck.tasks.metrics.classes import ACCURACY, LOG_LOSS
+from woodduck.tasks.metrics.classes import ACCURACY, F1, LOG_LOSS, ROC_AUC
 from woodduck.tasks.scoring import Scorer
-from woodduck.tasks.task import Constant, TargetFacts, Task
+from woodduck.tasks.task import Constant, ReportPart, TargetFacts, Task
 
 # Quick statistics look at this many of the commonest classes.
 _MOST_OUTCOMES = 8
@@ -23,6 +23,9 @@ class Classification(Task):
     judged = ("probabilities", "calls")
     plain_loss = LOG_LOSS
     depth_metric = ACCURACY
+    report_parts: ClassVar[tuple[ReportPart, ...]] = ("classes",)
+    plain_metric = ACCURACY
+    key_metrics = compared_metrics = (ACCURACY, ROC_AUC, LOG_LOSS, F1)
 
     @classmethod
     def posed(cls, target: str, counts: Mapping[str, int], positive: str | None) -> Self:
@@ -62,6 +65,7 @@ class Binary(Classification):
 
     name = "binary"
     default_threshold = 0.5
+    report_parts = ("classes", "thresholds", "timeline")
 
     @classmethod
     def posed(cls, target: str, counts: Mapping[str, int], positive: str | None) -> Self:

@@ -4,7 +4,7 @@ import numpy as np
 
 from woodduck.arrays import Floats, Integers
 from woodduck.tasks.metric import Metric
-from woodduck.tasks.metrics.amounts import POISSON, RMSE, RMSLE, TOTAL_BIAS, TWEEDIE
+from woodduck.tasks.metrics.amounts import MAE, POISSON, R2, RMSE, RMSLE, TOTAL_BIAS, TWEEDIE
 from woodduck.tasks.scoring import Scorer
 from woodduck.tasks.task import Constant, TargetFacts, Task
 
@@ -20,6 +20,10 @@ class Regression(Task):
     judged = ("amounts",)
     side_metrics = (TOTAL_BIAS,)
     plain_loss = RMSE
+    report_parts = ("histogram", "residuals", "staircases", "timeline")
+    plain_metric = MAE
+    key_metrics = (MAE, R2, RMSE)
+    compared_metrics = (RMSE, MAE, R2)
 
     def default_metric(self, facts: TargetFacts) -> tuple[Metric, str]:
         if facts.negative:

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import ClassVar, Self
+from typing import ClassVar, Literal, Self
 
 from woodduck.arrays import Floats, Integers
 from woodduck.tasks.metric import Judged, Metric
@@ -12,6 +12,8 @@ from woodduck.tasks.scoring import Scorer
 
 # A naive guess in words, and its prediction for one row.
 Constant = tuple[str, Floats]
+# The parts of the report that suit only some tasks.
+ReportPart = Literal["histogram", "residuals", "staircases", "classes", "thresholds", "timeline"]
 
 
 @dataclass(frozen=True)
@@ -42,6 +44,12 @@ class Task(ABC):
     depth_metric: ClassVar[Metric | None] = None
     # The probability from which the second class is called, if one decides.
     default_threshold: ClassVar[float | None] = None
+    report_parts: ClassVar[tuple[ReportPart, ...]]
+    # For the report: the metric that needs no explaining, and those that it would rather show
+    # beside the run's own, on page one and in the table of models.
+    plain_metric: ClassVar[Metric]
+    key_metrics: ClassVar[tuple[Metric, ...]]
+    compared_metrics: ClassVar[tuple[Metric, ...]]
 
     @classmethod
     def posed(cls, target: str, counts: Mapping[str, int], positive: str | None) -> Self:

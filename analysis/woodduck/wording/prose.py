@@ -39,7 +39,7 @@ def told_apart(labels: Sequence[str], most: int = 50) -> list[str]:
         (at for at, pair in enumerate(zip(first, last, strict=False)) if len({*pair}) > 1), 0
     )
     shared = first.rfind(" ", 0, differs) + 1
-    short = [clipped("…" * bool(shared) + label[shared:], most) for label in labels]
+    short = [clipped(f"…{label[shared:]}" if shared else label, most) for label in labels]
     return short if len(set(short)) == len(set(labels)) else list(labels)
 
 

@@ -29,7 +29,7 @@ def tint(colour: str, strength: float) -> str:
 
 
 @dataclass(frozen=True)
-class Shape:
+class SvgPath:
     path: str
     fill: str = "none"
     stroke: str | None = None
@@ -54,7 +54,7 @@ class Drawing:
 
     width: float
     height: float
-    shapes: list[Shape] = field(default_factory=list)
+    shapes: list[SvgPath] = field(default_factory=list)
     texts: list[Text] = field(default_factory=list)
     shortened: dict[str, str] = field(default_factory=dict)
 

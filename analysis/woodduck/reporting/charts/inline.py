@@ -1,18 +1,19 @@
 """Charts small enough for a table's cell. The table supplies their labels, which wrap as text."""
 
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 
 from woodduck.reporting.charts.drawing import (
     BLUE,
     GUIDE,
     INK,
     Drawing,
-    Shape,
+    SvgPath,
     box,
     polyline,
     tint,
 )
+from woodduck.reporting.rows import Estimate
 
 HEIGHT = 12
 
@@ -32,15 +33,25 @@ def bar(
         return 1 + (width - 2) * (min(max(amount, low), high) - low) / (high - low or 1)
 
     left, right = sorted([at(0), at(value)])
-    shapes = [Shape(box(left, 1, max(right - left, 0.6), HEIGHT - 2), fill=tint(colour, 0.7))]
+    shapes = [SvgPath(box(left, 1, max(right - left, 0.6), HEIGHT - 2), fill=tint(colour, 0.7))]
     if low < 0:
-        shapes.append(Shape(polyline([(at(0), 0), (at(0), HEIGHT)]), stroke=GUIDE))
+        shapes.append(SvgPath(polyline([(at(0), 0), (at(0), HEIGHT)]), stroke=GUIDE))
     if interval:
         start, end = map(at, interval)
         whiskers = "".join(polyline([(x, 3.5), (x, HEIGHT - 3.5)]) for x in (start, end))
         middle = polyline([(start, HEIGHT / 2), (end, HEIGHT / 2)])
-        shapes.append(Shape(whiskers + middle, stroke=INK))
+        shapes.append(SvgPath(whiskers + middle, stroke=INK))
     return Drawing(width, HEIGHT, shapes)
+
+
+def estimate_bars(
+    estimates: Sequence[Estimate], width: float, colours: Iterable[str]
+) -> list[Drawing]:
+    among = [value for each in estimates for value in (each.value, each.high) if value]
+    return [
+        bar(each.value or 0, among, interval=each.interval, width=width, colour=colour)
+        for each, colour in zip(estimates, colours, strict=False)
+    ]
 
 
 def spark_bars(
@@ -56,4 +67,4 @@ def spark_bars(
         if size:
             colour = GUIDE if apart or place in overflows else tint(BLUE, 0.8)
             paths[colour] += box(place * pitch, tall - size, pitch - gap + 0.05, size)
-    return Drawing(width, tall, [Shape(path, fill=colour) for colour, path in paths.items()])
+    return Drawing(width, tall, [SvgPath(path, fill=colour) for colour, path in paths.items()])

@@ -13,7 +13,7 @@ from woodduck.reporting.charts.drawing import (
     WHITE,
     Drawing,
     Point,
-    Shape,
+    SvgPath,
     Text,
     box,
     curve,
@@ -37,18 +37,8 @@ def lineage(reads: Mapping[str, Sequence[str]], shaded: Collection[str]) -> Draw
         return None
     width = min(WIDEST, (PAGE_WIDTH - 2 - GUTTER * (columns - 1)) / columns)
     pitch = min(width + 3 * GUTTER, (PAGE_WIDTH - 2 - width) / max(1, columns - 1))
-    # A line that skips a column has a lane of its own there, below the boxes.
-    sizes = {(place, name): HEIGHT + GAP for name, place in column.items()}
-    for name, inputs in reads.items():
-        for other in inputs:
-            sizes |= {(place, other): LANE for place in range(column[other] + 1, column[name])}
-    totals = [sum(size for (at, _), size in sizes.items() if at == n) for n in range(columns)]
-    drawing = Drawing(PAGE_WIDTH, max(totals))
-    filled = [(drawing.height - total) / 2 for total in totals]
-    places: dict[tuple[int, str], Point] = {}
-    for (place, name), size in sizes.items():
-        places[place, name] = 1 + place * pitch, filled[place] + size / 2
-        filled[place] += size
+    places, height = _places(reads, column, pitch)
+    drawing = Drawing(PAGE_WIDTH, height)
     for name, inputs in reads.items():
         for other in inputs:
             route = [places[place, other] for place in range(column[other], column[name])]
@@ -57,13 +47,31 @@ def lineage(reads: Mapping[str, Sequence[str]], shaded: Collection[str]) -> Draw
     for name, (label,) in zip(reads, labels, strict=True):
         x, y = places[column[name], name]
         fill = tint(BLUE, 0.2) if name in shaded else WHITE
-        drawing.shapes.append(Shape(box(x, y - HEIGHT / 2, width, HEIGHT), fill, GUIDE, 0.8))
+        drawing.shapes.append(SvgPath(box(x, y - HEIGHT / 2, width, HEIGHT), fill, GUIDE, 0.8))
         drawing.texts.append(Text(x + width / 2, y + 3.5, label, "middle", INK))
         drawing.shortened |= if_shortened([label], name)
     return drawing
 
 
-def _arrow(route: Sequence[Point], width: float) -> list[Shape]:
+def _places(
+    reads: Mapping[str, Sequence[str]], column: Mapping[str, int], pitch: float
+) -> tuple[dict[tuple[int, str], Point], float]:
+    """Return where each box and lane starts, by its column and table, and the height of all."""
+    # A line that skips a column has a lane of its own there, below the boxes.
+    sizes = {(place, name): HEIGHT + GAP for name, place in column.items()}
+    for name, inputs in reads.items():
+        for other in inputs:
+            sizes |= {(place, other): LANE for place in range(column[other] + 1, column[name])}
+    totals = {n: sum(size for (at, _), size in sizes.items() if at == n) for n in column.values()}
+    height, places = max(totals.values()), {}
+    filled = {place: (height - total) / 2 for place, total in totals.items()}
+    for (place, name), size in sizes.items():
+        places[place, name] = 1 + place * pitch, filled[place] + size / 2
+        filled[place] += size
+    return places, height
+
+
+def _arrow(route: Sequence[Point], width: float) -> list[SvgPath]:
     """Join the left ends of a route's boxes and lanes; the boxes are drawn over the line."""
     path = "".join(
         polyline([(x, y), (x + width, y)])
@@ -73,4 +81,4 @@ def _arrow(route: Sequence[Point], width: float) -> list[Shape]:
     )
     x, y = route[-1]
     head = polyline([(x, y), (x - 5, y - 2.8), (x - 5, y + 2.8)]) + "z"
-    return [Shape(path, stroke=GUIDE), Shape(head, fill=GUIDE)]
+    return [SvgPath(path, stroke=GUIDE), SvgPath(head, fill=GUIDE)]

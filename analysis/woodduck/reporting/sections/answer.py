@@ -3,12 +3,16 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from woodduck.evaluation.totals import total_findings
 from woodduck.models.candidates import WITHOUT_SUSPECTS
-from woodduck.reporting.blocks import Block, Paragraph, Points, Section
+from woodduck.reporting.blocks import Block, Paragraph, Points, ReportSection
 from woodduck.reporting.conditions import segment_words
-from woodduck.reporting.run import Row, Run
+from woodduck.reporting.rows import (
+    FindingRow,
+)
+from woodduck.reporting.run import RunFacts
 from woodduck.reporting.verdict import lead
 from woodduck.tasks.metrics import METRICS
 from woodduck.wording.formats import count, decimals_for, fixed, percent, short_time
@@ -22,16 +26,20 @@ from woodduck.wording.prose import (
     together,
 )
 
+# Under this many rows, a score's interval is too wide to leave unmentioned.
 SMALL_HOLDOUT = 200
+# A driver with less of the importance is not worth a place on page one.
 NOTABLE_SHARE = 0.02
+# Under this mean, adding 1 to the target changes its ratios.
 SMALL_TARGET = 10
+# A class is called out if less of it than this is found.
+MOSTLY_FOUND, WELL_FOUND = 0.5, 0.8
 # Findings that are no warning on the terminal, but that the reader of page one should have.
 _ON_PAGE_ONE = ("leak", "sampled", "total", "coverage", "few_units", "stretches", "large_groups")
 _ONLY_THESE_ROWS = "The score holds only for rows like these."
 
 
-@dataclass(frozen=True)
-class KeyFigure:
+class KeyFigure(NamedTuple):
     name: str
     value: str
     lines: Sequence[str]
@@ -44,13 +52,11 @@ class KeyFigures(Block):
     items: Sequence[KeyFigure]
 
 
-def the_answer(run: Run) -> Section:
-    others = ("mae", "r2", "rmse") if run.regression else ("accuracy", "roc_auc", "log_loss", "f1")
-    metrics = [
-        m for m in dict.fromkeys([run.info.metric, *others]) if run.score(m).value is not None
-    ]
+def the_answer(run: RunFacts) -> ReportSection:
+    metrics = [run.info.metric] if run.score().value is not None else []
+    metrics += run.scored_besides(run.task.key_metrics)
     introduction = (run.info.introduction or "").split("\n\n")
-    return Section(
+    return ReportSection(
         "The answer",
         [
             Paragraph(lead(run), "lead"),
@@ -63,7 +69,7 @@ def the_answer(run: Run) -> Section:
     )
 
 
-def _drivers(run: Run) -> str:
+def _drivers(run: RunFacts) -> str:
     if (naive := run.naive_score()) and naive.verdict == "worse":
         return "The model does worse than a naive guess, so what it relies on says little."
     if not run.drivers:
@@ -81,15 +87,16 @@ def _drivers(run: Run) -> str:
     )
 
 
-def _driver(run: Run, name: str) -> str:
+def _driver(run: RunFacts, name: str) -> str:
     """Say what a study makes of a text column, which can't be a driver as it stands."""
-    if run.wrote_features or name not in run.columns or run.columns[name].role != "text":
+    written = "select bool_and(generated) from sql_steps where for_features"
+    if name not in run.columns or run.columns[name].role != "text" or run.db.value(written):
         return named(name)
     made = [feature.feature for feature in run.features.values() if name in feature.sources]
     return f"{named(name)} (through {names(made, 3)})" if made else named(name)
 
 
-def _key_figure(run: Run, metric: str) -> KeyFigure:
+def _key_figure(run: RunFacts, metric: str) -> KeyFigure:
     show, score, naive = run.format(metric), run.score(metric), run.naive_score(metric)
     lines = [f"95% interval {score.span(show)}"] if score.interval else []
     if naive and run.chosen is not run.baseline:
@@ -101,14 +108,14 @@ def _key_figure(run: Run, metric: str) -> KeyFigure:
     return KeyFigure(capitalised(about.title), show(score.value), lines, meaning)
 
 
-def _as_a_factor(run: Run, rmsle: float) -> str:
+def _as_a_factor(run: RunFacts, rmsle: float) -> str:
     """RMSLE compares 1 + each value, which is only the same as a ratio for larger targets."""
     factor = fixed(math.exp(min(rmsle, 700)), min(max(2, decimals_for(rmsle, 1)), 6))
     small = (run.profiles[run.info.target].mean or 0) < SMALL_TARGET
-    return f"typically within a factor of {factor}{', on 1 + the target' * small}"
+    return f"typically within a factor of {factor}{', on 1 + the target' if small else ''}"
 
 
-def _testing(run: Run) -> str:
+def _testing(run: RunFacts) -> str:
     info, description = run.info, run.chosen.description.rstrip(".")
     rows = f"{count(info.rows_holdout)} of the {counted(info.rows_labelled, 'row')}"
     multipliers = {"weight": info.weight_column, "exposure": info.exposure_column}
@@ -137,11 +144,11 @@ def _testing(run: Run) -> str:
     )
 
 
-def is_on_page_one(finding: Row) -> bool:
+def is_on_page_one(finding: FindingRow) -> bool:
     return bool(finding.warning or finding.kind in _ON_PAGE_ONE)
 
 
-def _doubts(run: Run) -> Iterator[str]:
+def _doubts(run: RunFacts) -> Iterator[str]:
     shown = [row for row in run.findings if is_on_page_one(row)]
     yield from (row.message for row in shown)
     if not any(row.kind == "total" for row in shown):
@@ -151,12 +158,12 @@ def _doubts(run: Run) -> Iterator[str]:
         rows = counted(run.scored_rows, "row")
         yield f"The test has only {rows}, so the true score may lie anywhere in its interval."
     for segment in run.segments.rows[:1]:
+        errs, much = ("is wrong", "often") if run.task.classifies else ("misses by", "much")
         yield (
-            f"It {'misses by' if run.regression else 'is wrong'} {fixed(segment.ratio, 1)} times "
-            f"as {'much' if run.regression else 'often'} as usual where "
+            f"It {errs} {fixed(segment.ratio, 1)} times as {much} as usual where "
             f"{segment_words(run, segment)} ({counted(segment.rows, 'row')})."
         )
-    if not run.regression:
+    if "classes" in run.task.report_parts:
         yield from _missed_classes(run)
     if run.drivers:
         yield (
@@ -165,13 +172,13 @@ def _doubts(run: Run) -> Iterator[str]:
         )
 
 
-def _missed_classes(run: Run) -> Iterator[str]:
+def _missed_classes(run: RunFacts) -> Iterator[str]:
     classes = run.class_scores.rows
-    mostly_missed = sum(row.recall < 0.5 for row in classes)
+    mostly_missed = sum(row.recall < MOSTLY_FOUND for row in classes)
     weakest = min(classes, key=lambda row: (row.recall, -row.rows), default=None)
     if mostly_missed > 1:
         yield f"It misses most of the rows in {mostly_missed} of the {len(classes)} classes."
-    elif weakest and weakest.recall < 0.8:
+    elif weakest and weakest.recall < WELL_FOUND:
         yield (
             f"It misses {percent(1 - weakest.recall)} of the {counted(weakest.rows, 'test row')} "
             f"of the class {named(run.class_name(weakest.class_index))}."

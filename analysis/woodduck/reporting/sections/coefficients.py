@@ -5,9 +5,12 @@ from collections.abc import Iterator, Sequence
 from itertools import accumulate, groupby
 from typing import NamedTuple
 
-from woodduck.reporting.blocks import Block, Cell, Table, figures, words
+from woodduck.reporting.blocks import Block, DataTable, TableColumn, figures, words
 from woodduck.reporting.charts.inline import bar
-from woodduck.reporting.run import Row, Run
+from woodduck.reporting.rows import (
+    ModelRow,
+)
+from woodduck.reporting.run import RunFacts
 from woodduck.reporting.subjects import Subject, feature_subject
 from woodduck.sqltext import literal
 from woodduck.wording.formats import DAY, count, decimals_for, fixed, signed, trimmed
@@ -20,6 +23,19 @@ NEGLIGIBLE = 0.03
 # The coefficient of a level rarer than this is mostly chance.
 RARE_SHARE = 0.02
 _PERIODS = (("year", 365.25 * DAY), ("month", 30.4375 * DAY), ("day", DAY), ("hour", 3600))
+
+
+class _TermRow(NamedTuple):
+    """Only a category's has a `level`, and only a number's has `low` and `until`."""
+
+    feature: str
+    output: int
+    kind: str
+    level: str
+    spread: float
+    low: float
+    until: float
+    net: float
 
 
 class _Line(NamedTuple):
@@ -37,11 +53,11 @@ class _Feature(NamedTuple):
     lines: list[_Line]
 
 
-def coefficients(run: Run) -> Iterator[Block]:
+def coefficients(run: RunFacts) -> Iterator[Block]:
     if not (linear := run.fitted("linear")):
         return
     model = min(linear, key=lambda model: run.loss(model, "cv"))
-    terms = run.query("coefficients", model=literal(model.model))
+    terms = run.query(_TermRow, "coefficients", model=literal(model.model))
     features = [
         max(
             (_feature(run, list(own)) for _, own in groupby(rows, lambda row: row.output)),
@@ -49,48 +65,51 @@ def coefficients(run: Run) -> Iterator[Block]:
         )
         for _, rows in groupby(terms.rows, lambda row: row.feature)
     ]
-    ranked = sorted((f for f in features if f.lines and f.pull), key=lambda f: -f.pull)
-    ranked = [feature for feature in ranked if feature.pull >= NEGLIGIBLE * ranked[0].pull]
-    lengths = accumulate(len(feature.lines) for feature in ranked)
-    shown = [f for f, length in zip(ranked, lengths, strict=True) if length <= MOST_LINES]
-    if not shown:
+    if not (shown := _strongest(features)):
         return
-    rows = [
-        (feature, line, line is feature.lines[0]) for feature in shown for line in feature.lines
-    ]
-    columns = [
-        words("Feature", [capitalised(feature.name) * first for feature, _, first in rows]),
-        words("Change", [line.change for _, line, _ in rows]),
-    ]
-    if model.link == "softmax":
-        columns.append(words("Class", [run.class_name(feature.output) for feature, *_ in rows]))
-    multiplies = model.transform or model.link != "identity"
-    amounts = [line.amount for _, line, _ in rows]
-    columns.append(
-        figures("Coefficient" if multiplies else f"Adds to {run.target}", [*map(signed, amounts)])
-    )
-    if multiplies:
-        what = f"{'1 + ' * bool(model.transform)}{run.target}" if run.regression else "the odds"
-        columns.append(figures(f"Multiplies {what} by", [*map(_factor, amounts)]))
-    pulls = [
-        Cell(drawing=bar(feature.pull, [shown[0].pull], width=80) if first else None)
-        for feature, _, first in rows
-    ]
     takeaway = together(
         f"In the model {named(model.model)}, the feature that pulls hardest is {shown[0].name}.",
         len(shown) < len(features)
         and f"The table shows {len(shown)} of its {counted(len(features), 'feature')}.",
-        run.binary and f"The odds are those of {named(run.class_name(1))}.",
+        run.positive and f"The odds are those of {run.positive}.",
     )
     note = (
         "Each change holds the other features fixed, so features that move together can offset "
         "each other. A slope is the average over its range. The pull is how far the whole feature "
         "typically moves a prediction."
     )
-    columns.append(words("Pull", pulls))
-    yield Table(
-        "The linear model's coefficients", takeaway, columns, queries=[terms.sql], note=note
+    title, columns = "The linear model's coefficients", list(_columns(run, model, shown))
+    yield DataTable(title, takeaway, columns, queries=[terms.sql], note=note)
+
+
+def _strongest(features: Sequence[_Feature]) -> list[_Feature]:
+    ranked = sorted((f for f in features if f.lines and f.pull), key=lambda f: -f.pull)
+    ranked = [feature for feature in ranked if feature.pull >= NEGLIGIBLE * ranked[0].pull]
+    lengths = accumulate(len(feature.lines) for feature in ranked)
+    return [f for f, length in zip(ranked, lengths, strict=True) if length <= MOST_LINES]
+
+
+def _columns(run: RunFacts, model: ModelRow, shown: Sequence[_Feature]) -> Iterator[TableColumn]:
+    rows = [(feature, line) for feature in shown for line in feature.lines]
+    # A feature is named, and has its bar, on its first line only.
+    heads = [feature if line is feature.lines[0] else None for feature, line in rows]
+    yield words("Feature", [capitalised(head.name) if head else "" for head in heads])
+    yield words("Change", [line.change for _, line in rows])
+    if model.link == "softmax":
+        yield words("Class", [run.class_name(feature.output) for feature, _ in rows])
+    yield from _amounts(run, model, [line.amount for _, line in rows])
+    yield words(
+        "Pull", [bar(head.pull, [shown[0].pull], width=80) if head else "" for head in heads]
     )
+
+
+def _amounts(run: RunFacts, model: ModelRow, amounts: Sequence[float]) -> Iterator[TableColumn]:
+    multiplies = model.transform or model.link != "identity"
+    yield figures("Coefficient" if multiplies else f"Adds to {run.target}", [*map(signed, amounts)])
+    if multiplies:
+        amount = f"1 + {run.target}" if model.transform else run.target
+        what = "the odds" if run.task.classifies else amount
+        yield figures(f"Multiplies {what} by", [*map(_factor, amounts)])
 
 
 def _factor(coefficient: float) -> str:
@@ -101,7 +120,7 @@ def _factor(coefficient: float) -> str:
     return fixed(factor, max(decimals_for(factor), min(decimals_for(factor - 1, 2), 6)))
 
 
-def _feature(run: Run, terms: Sequence[Row]) -> _Feature:
+def _feature(run: RunFacts, terms: Sequence[_TermRow]) -> _Feature:
     subject = feature_subject(run, terms[0].feature)
     if pieces := [term for term in terms if term.kind == "number"]:
         lines = list(_slopes(subject, pieces))
@@ -116,7 +135,7 @@ def _feature(run: Run, terms: Sequence[Row]) -> _Feature:
     return _Feature(subject.name, terms[0].output, pull, notable)
 
 
-def _slopes(subject: Subject, pieces: Sequence[Row]) -> Iterator[_Line]:
+def _slopes(subject: Subject, pieces: Sequence[_TermRow]) -> Iterator[_Line]:
     """Join neighbouring pieces of a bent line that run the same way."""
     first = pieces[0]
     if subject.whole and subject.maximum - subject.minimum == 1:
@@ -153,7 +172,7 @@ def _step(subject: Subject, spread: float) -> tuple[str, float]:
     return f"{count(size) if size >= 1 else trimmed(size)} more", size
 
 
-def _contrast(subject: Subject, terms: Sequence[Row]) -> _Line:
+def _contrast(subject: Subject, terms: Sequence[_TermRow]) -> _Line:
     """Compare a category's highest level with its lowest."""
     # A mark's spread gives its share, or the rest if it is the commonest level and over half.
     shares = [(1 - math.sqrt(max(0, 1 - 4 * term.spread**2))) / 2 for term in terms]

@@ -3,54 +3,67 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import groupby
+from typing import NamedTuple
 
 from woodduck.reporting.blocks import (
     Block,
     Cell,
     Chart,
+    DataTable,
     Pair,
     Points,
-    Section,
-    Table,
+    ReportSection,
     figures,
     words,
 )
 from woodduck.reporting.charts.inline import bar, spark_bars
 from woodduck.reporting.charts.plot import Axis, Plot
 from woodduck.reporting.privacy.crowds import HistogramBar, crowded_bars
-from woodduck.reporting.run import Row, Run
+from woodduck.reporting.rows import (
+    ColumnRow,
+    ProfileRow,
+    typed,
+)
+from woodduck.reporting.run import RunFacts
 from woodduck.reporting.sections.answer import is_on_page_one
 from woodduck.reporting.sections.masked import masked_columns
 from woodduck.reporting.subjects import column_subject
+from woodduck.sqltext import literal
 from woodduck.wording.formats import count, day, fixed, number, percent, trimmed
 from woodduck.wording.prose import clipped, counted, named, plain, together
 
-SKEWED = 0.75
+# The usual words for skews, and between them the skew from which a logarithm is worth a look.
+TAIL, SKEWED, LONG_TAIL = 0.5, 0.75, 1
 MOST_CLASSES, MOST_ON_PAPER, MOST_ON_SCREEN = 10, 32, 300
 FEWEST_TO_NAME, VALUES_LENGTH = 5, 34
 
 
-def the_data(run: Run) -> Section:
-    histograms = run.query("histograms")
-    bars = defaultdict(list)
-    for row in histograms.rows:
-        bars[row.name, row.transform].append(row)
-    for key, stored in bars.items():
-        bars[key] = _shown_bars(run, stored)
+class _Bar(NamedTuple):
+    """It has a level or two ends. One that holds a tail has NULL for its outer end."""
+
+    name: str
+    transform: str | None
+    bar: int
+    low: float
+    high: float
+    level: str
+    rows: int
+    weight: float
+
+
+def the_data(run: RunFacts) -> ReportSection:
+    histograms = run.query(_Bar, "histograms")
+    stored = groupby(histograms.rows, lambda row: (row.name, row.transform))
+    bars = defaultdict(list, {key: _shown_bars(run, list(rows)) for key, rows in stored})
     blocks: list[Block] = []
-    if run.regression:
-        profiles = [
-            p
-            for p in run.table("profiles order by transform desc nulls first")
-            if p.name == run.info.target
-        ]
-        charts = [
-            _histogram(run, p, bars[p.name, p.transform], histograms.sql)
-            for p in profiles
-            if bars[p.name, p.transform]
-        ]
+    if "histogram" in run.task.report_parts:
+        targets = f"profiles where name = {literal(run.info.target)} order by transform nulls first"
+        profiles = run.table(ProfileRow, targets)
+        drawn = ((profile, bars[profile.name, profile.transform]) for profile in profiles)
+        charts = [_histogram(run, p, own, histograms.sql) for p, own in drawn if own]
         blocks.append(Pair(charts if (profiles[0].skew or 0) >= SKEWED else charts[:1]))
-    else:
+    if "classes" in run.task.report_parts:
         blocks += _classes(run)
     blocks += _columns(run, {name: bars[name, None] for name in run.columns}, histograms.sql)
     blocks += masked_columns(run)
@@ -59,39 +72,42 @@ def the_data(run: Run) -> Section:
     ]
     if notes:
         blocks.append(Points("Also noticed", notes))
-    return Section("The data", blocks)
+    return ReportSection("The data", blocks)
 
 
-def _shown_bars(run: Run, bars: Sequence[Row]) -> list[Row]:
+def _shown_bars(run: RunFacts, bars: Sequence[_Bar]) -> list[_Bar]:
     if bars[0].level is not None:
         return [row for row in bars if row.rows >= run.fewest_rows]
-    hidden = run.is_masked(bars[0].name) and bars[0].name != run.info.target
-    inner = [
-        HistogramBar(r.bar, r.low, r.high, r.rows, r.weight) for r in bars if not _overflows(r)
-    ]
-    ranged = [Row(**vars(kept), level=None) for kept in crowded_bars(inner, run.fewest_rows)]
-    if hidden or not ranged:
+    if run.is_masked(bars[0].name) and bars[0].name != run.info.target:
         return []
-    tails = [row for row in bars if _overflows(row) and row.rows >= run.fewest_rows]
-    return [*(t for t in tails if t.low is None), *ranged, *(t for t in tails if t.high is None)]
+    inner = [typed(HistogramBar, row._asdict()) for row in bars if not _overflows(row)]
+    ranged = [bars[0]._replace(**vars(kept)) for kept in crowded_bars(inner, run.fewest_rows)]
+    below, above = (
+        [end] if _overflows(end) and end.rows >= run.fewest_rows else []
+        for end in (bars[0], bars[-1])
+    )
+    return ranged and [*below, *ranged, *above]
 
 
-def _overflows(bar: Row) -> bool:
+def _overflows(bar: _Bar) -> bool:
     return bar.level is None and None in (bar.low, bar.high)
 
 
-def _extent(run: Run, profile: Row) -> tuple[float, float] | None:
+def _extent(run: RunFacts, profile: ProfileRow) -> tuple[float, float] | None:
     """The least and the greatest value may each be one row's."""
     if run.fewest_rows > 1:
         return run.guard.crowds.extent(profile.name)
-    return None if profile.minimum is None else (profile.minimum, profile.maximum)
+    low, high = profile.minimum, profile.maximum
+    return None if low is None or high is None else (low, high)
 
 
-def _histogram(run: Run, profile: Row, bars: Sequence[Row], sql: str) -> Chart:
-    skew = profile.skew or 0
-    shape = "roughly symmetric"
-    if abs(skew) >= 0.5:
-        shape = f"a {'long ' * (abs(skew) >= 1)}tail of {'large' if skew > 0 else 'small'} values"
+def _skew(skew: float) -> str:
+    tail = "long tail" if abs(skew) >= LONG_TAIL else "tail"
+    shape = f"a {tail} of {'large' if skew > 0 else 'small'} values"
+    return f"Skew {fixed(skew, 2)}: {shape if abs(skew) >= TAIL else 'roughly symmetric'}."
+
+
+def _histogram(run: RunFacts, profile: ProfileRow, bars: Sequence[_Bar], sql: str) -> Chart:
     name = f"log1p({profile.name})" if profile.transform else profile.name
     ranged = [(row.low, row.high, row.weight) for row in bars if not _overflows(row)]
     start, end = ranged[0][0], ranged[-1][1]
@@ -101,11 +117,8 @@ def _histogram(run: Run, profile: Row, bars: Sequence[Row], sql: str) -> Chart:
         below = row.low is None
         at = start - 2 * step if below else end + step
         tails.append((at, at + step, row.weight))
-        side, bound = (
-            ("left", f"under {trimmed(row.high)}")
-            if below
-            else ("right", f"from {trimmed(row.low)} up")
-        )
+        side = "left" if below else "right"
+        bound = f"under {trimmed(row.high)}" if below else f"from {trimmed(row.low)} up"
         # Where a range ends gives away the last row in it.
         bound = bound if run.fewest_rows == 1 else "farther out"
         notes.append(f"The grey bar on the {side} holds the {counted(row.rows, 'row')} {bound}.")
@@ -116,20 +129,21 @@ def _histogram(run: Run, profile: Row, bars: Sequence[Row], sql: str) -> Chart:
     plot = Plot(Axis(edges, name), height, height=105)
     plot.add("bars", ranged)
     plot.add("tails", tails)
+    title, about = f"The target, {run.target}", _described(run, profile)
     if profile.transform:
         title, about = "The same after log1p", "The logarithm turns ratios into equal steps."
-    elif run.fewest_rows > 1:
-        title = f"The target, {run.target}"
-        about = f"Its mean is {number(profile.mean)}. Thin bars are left out."
-    else:
-        title = f"The target, {run.target}"
-        ends = f"{trimmed(profile.minimum)} to {trimmed(profile.maximum)}"
-        about = f"It runs from {ends}, with a mean of {number(profile.mean)}."
-    takeaway = together(about, f"Skew {fixed(skew, 2)}: {shape}.", *notes)
+    takeaway = together(about, _skew(profile.skew or 0), *notes)
     return Chart(title, takeaway, plot, queries=[sql])
 
 
-def _classes(run: Run) -> Iterator[Table]:
+def _described(run: RunFacts, target: ProfileRow) -> str:
+    if run.fewest_rows > 1:
+        return f"Its mean is {number(target.mean)}. Thin bars are left out."
+    ends = f"{trimmed(target.minimum)} to {trimmed(target.maximum)}"
+    return f"It runs from {ends}, with a mean of {number(target.mean)}."
+
+
+def _classes(run: RunFacts) -> Iterator[DataTable]:
     ranked = sorted(run.classes, key=lambda row: -row.rows)
     total = sum(row.rows for row in ranked)
     if not (shown := [row for row in ranked[:MOST_CLASSES] if row.rows >= run.fewest_rows]):
@@ -137,19 +151,19 @@ def _classes(run: Run) -> Iterator[Table]:
     takeaway = together(
         f"The commonest class is {named(ranked[0].name)}, with {percent(ranked[0].rows / total)}",
         "of the rows.",
-        run.binary and f"The positive class is {named(run.class_name(1))}.",
+        run.positive and f"The positive class is {run.positive}.",
         len(ranked) > len(shown) and f"These are the largest of {len(ranked)} classes.",
     )
     columns = [
         words("Class", [clipped(row.name) for row in shown]),
         figures("Rows", [count(row.rows) for row in shown]),
         figures("Share", [percent(row.rows / total, 1) for row in shown]),
-        words("", [Cell(drawing=bar(row.rows, [ranked[0].rows], width=200)) for row in shown]),
+        words("", [bar(row.rows, [ranked[0].rows], width=200) for row in shown]),
     ]
-    yield Table(f"The target, {run.target}", takeaway, columns, queries=["from target_classes"])
+    yield DataTable(f"The target, {run.target}", takeaway, columns, queries=["from target_classes"])
 
 
-def _columns(run: Run, bars: dict[str, list[Row]], sql: str) -> Iterator[Table]:
+def _columns(run: RunFacts, bars: dict[str, list[_Bar]], sql: str) -> Iterator[DataTable]:
     """A wide table shows its leaks and drivers first, and the other columns on screen only."""
     columns = list(run.columns.values())
     used = sum(bool(column.used) for column in columns)
@@ -163,7 +177,7 @@ def _columns(run: Run, bars: dict[str, list[Row]], sql: str) -> Iterator[Table]:
         columns.sort(key=lambda c: (c.role not in first, rank.get(c.name, len(rank))))
         takeaway += f" Ids, leaks and the main drivers come first; the PDF shows {MOST_ON_PAPER}."
 
-    def table(title: str, text: str, shown: Sequence[Row]) -> Table:
+    def table(title: str, text: str, shown: Sequence[ColumnRow]) -> DataTable:
         profiles = [run.profiles[column.name] for column in shown]
         cells = [
             words("Column", [plain(named(column.name)) for column in shown]),
@@ -175,13 +189,17 @@ def _columns(run: Run, bars: dict[str, list[Row]], sql: str) -> Iterator[Table]:
             words(
                 "Role",
                 [
-                    Cell(c.role + ":" * bool(c.reason), c.reason or "", strong=c.role == "leak")
+                    Cell(
+                        f"{c.role}:" if c.reason else c.role,
+                        c.reason or "",
+                        strong=c.role == "leak",
+                    )
                     for c in shown
                 ],
             ),
         ]
         queries = ["from columns inner join profiles using (name) order by position", sql]
-        return Table(title, text, cells, queries=queries)
+        return DataTable(title, text, cells, queries=queries)
 
     yield table("The columns", takeaway, columns[:MOST_ON_PAPER])
     if rest := columns[MOST_ON_PAPER:MOST_ON_SCREEN]:
@@ -189,7 +207,7 @@ def _columns(run: Run, bars: dict[str, list[Row]], sql: str) -> Iterator[Table]:
         yield replace(more, on_paper=False)
 
 
-def _spark(profile: Row, bars: Sequence[Row]) -> Cell:
+def _spark(profile: ProfileRow, bars: Sequence[_Bar]) -> Cell:
     if not bars:
         return Cell()
     weights = {row.bar: row.weight for row in bars if not _overflows(row)}
@@ -201,9 +219,9 @@ def _spark(profile: Row, bars: Sequence[Row]) -> Cell:
     return Cell(drawing=spark_bars(heights, apart=profile.kind == "level", overflows=overflows))
 
 
-def _values(run: Run, profile: Row, bars: Sequence[Row]) -> str:
+def _values(run: RunFacts, profile: ProfileRow, bars: Sequence[_Bar]) -> str:
     if profile.levels:
-        return _levels(run, profile, bars)
+        return _levels(run, profile, profile.levels, bars)
     if run.is_masked(profile.name):
         return "masked"
     if not (extent := _extent(run, profile)):
@@ -217,20 +235,20 @@ def _values(run: Run, profile: Row, bars: Sequence[Row]) -> str:
         return f"mostly {low}" if low == high else f"mostly {low} to {high}"
     if profile.minimum == profile.maximum:
         return f"always {low}"
-    two = profile.whole and profile.maximum - profile.minimum == 1
+    two = profile.whole and extent[1] - extent[0] == 1
     return f"{low} {'or' if two else 'to'} {high}"
 
 
-def _levels(run: Run, profile: Row, bars: Sequence[Row]) -> str:
+def _levels(run: RunFacts, profile: ProfileRow, levels: int, bars: Sequence[_Bar]) -> str:
     """Name the levels, but none so rare that it may point at a person."""
     if run.is_masked(profile.name):
-        return f"{counted(profile.levels, 'value')}, masked"
+        return f"{counted(levels, 'value')}, masked"
     labels = [run.label(profile.name, row.level) for row in bars if row.rows >= FEWEST_TO_NAME]
-    if len(labels) == profile.levels == 1:
+    if len(labels) == levels == 1:
         return f"always {clipped(labels[0], VALUES_LENGTH)}"
-    if len(labels) == profile.levels and len(", ".join(labels)) <= VALUES_LENGTH:
+    if len(labels) == levels and len(", ".join(labels)) <= VALUES_LENGTH:
         return ", ".join(labels)
-    values = counted(profile.levels, "value")
+    values = counted(levels, "value")
     is_short = labels and len(labels[0]) <= VALUES_LENGTH
     if not is_short or run.columns[profile.name].role not in ("category", "target"):
         return values

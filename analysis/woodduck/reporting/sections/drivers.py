@@ -1,11 +1,24 @@
 """Which columns the chosen model relies on, and which way each one pushes."""
 
 from collections.abc import Iterator, Sequence
+from itertools import repeat
 
-from woodduck.reporting.blocks import Block, Cell, Section, Table, figures, in_pairs, words
-from woodduck.reporting.charts.inline import bar
-from woodduck.reporting.run import Row, Run
-from woodduck.reporting.scores import Score
+from woodduck.reporting.blocks import (
+    Block,
+    Cell,
+    DataTable,
+    ReportSection,
+    figures,
+    in_pairs,
+    words,
+)
+from woodduck.reporting.charts.drawing import BLUE
+from woodduck.reporting.charts.inline import estimate_bars
+from woodduck.reporting.rows import (
+    Estimate,
+    ImportanceRow,
+)
+from woodduck.reporting.run import RunFacts
 from woodduck.reporting.sections.coefficients import coefficients
 from woodduck.reporting.sections.effects import effect_charts
 from woodduck.wording.formats import percent
@@ -14,31 +27,27 @@ from woodduck.wording.prose import capitalised, clipped, counted, named, names, 
 MOST_COLUMNS, MOST_TWINS = 10, 3
 
 
-def what_drives_it(run: Run) -> Section | None:
+def what_drives_it(run: RunFacts) -> ReportSection | None:
     if run.chosen.kind == "baseline":
         return None
     effects = effect_charts(run, run.drivers[:MOST_COLUMNS])
     blocks = [*_importance(run, with_effects=bool(effects)), *in_pairs(effects), *coefficients(run)]
-    return Section("What drives it", blocks) if blocks else None
+    return ReportSection("What drives it", blocks) if blocks else None
 
 
-def _importance(run: Run, *, with_effects: bool) -> Iterator[Block]:
+def _importance(run: RunFacts, *, with_effects: bool) -> Iterator[Block]:
     if not (rows := _by_table(run.importance.rows[:MOST_COLUMNS])):
         return
-    scores, show = [Score(row.increase, row.low, row.high) for row in rows], run.format()
-    among = [value for score in scores for value in (score.value, score.high) if value]
+    scores, show = [Estimate(row.increase, row.low, row.high) for row in rows], run.format()
     width = 110 if any(row.twins for row in rows) else 200
-    bars = [bar(score.value or 0, among, interval=score.interval, width=width) for score in scores]
     jointly = [
         Cell(show(row.joint_increase), f"with {names(row.twins, MOST_TWINS)}") if row.twins else ""
         for row in rows
     ]
     columns = [
         words("Column", [clipped(row.name) for row in rows]),
-        words("", [Cell(drawing=drawing) for drawing in bars]),
-        figures(
-            f"{capitalised(run.metric.title)} worse by", [show(score.value) for score in scores]
-        ),
+        words("", estimate_bars(scores, width, repeat(BLUE))),
+        figures(f"{capitalised(run.metric.title)} worse by", [show(row.increase) for row in rows]),
         figures("95% interval", [Cell(aside=score.span(show)) for score in scores]),
         figures("Share", [percent(row.share) for row in rows]),
         words("Shuffled together", jointly),
@@ -52,18 +61,18 @@ def _importance(run: Run, *, with_effects: bool) -> Iterator[Block]:
         "some holdout rows. Actual figures take in the training rows too.",
     )
     takeaway = together(_harm(run), _twins(run), *_lookups(run))
-    yield Table("Importance", takeaway, columns, queries=[run.importance.sql], note=note)
+    yield DataTable("Importance", takeaway, columns, queries=[run.importance.sql], note=note)
 
 
-def _by_table(rows: Sequence[Row]) -> list[Row]:
+def _by_table(rows: Sequence[ImportanceRow]) -> list[ImportanceRow]:
     """A lookup table's features follow the first of them."""
-    groups: dict[tuple[str, bool], list[Row]] = {}
+    groups: dict[tuple[str, bool], list[ImportanceRow]] = {}
     for row in rows:
         groups.setdefault((row.lookup or row.name, bool(row.lookup)), []).append(row)
     return [row for group in groups.values() for row in group]
 
 
-def _harm(run: Run) -> str:
+def _harm(run: RunFacts) -> str:
     tried, reliable = len(run.importance.rows), len(run.drivers)
     if not reliable:
         return "Shuffling no single column reliably worsens the score."
@@ -75,9 +84,9 @@ def _harm(run: Run) -> str:
     )
 
 
-def _twins(run: Run) -> str:
+def _twins(run: RunFacts) -> str:
     first = next((row for row in run.drivers if row.twins), None)
-    if first is None:
+    if not first or not first.twins:
         return ""
     return (
         f"{named(first.name)} is closely tied to {names(first.twins, MOST_TWINS)}, so the model "
@@ -85,7 +94,7 @@ def _twins(run: Run) -> str:
     )
 
 
-def _lookups(run: Run) -> Iterator[str]:
+def _lookups(run: RunFacts) -> Iterator[str]:
     rows = run.importance.rows
     for table in dict.fromkeys(row.lookup for row in rows[:MOST_COLUMNS] if row.lookup):
         share = sum(row.share for row in rows if row.lookup == table)

@@ -6,8 +6,11 @@ from itertools import islice
 from woodduck.reporting.agreement import agreement
 from woodduck.reporting.blocks import Chart
 from woodduck.reporting.charts.plot import Axis, Plot
-from woodduck.reporting.effects import Effect, effects_of
-from woodduck.reporting.run import Row, Run
+from woodduck.reporting.effects import Effect, EffectPoint, effects_of
+from woodduck.reporting.rows import (
+    ImportanceRow,
+)
+from woodduck.reporting.run import RunFacts
 from woodduck.wording.formats import Format, count, percent
 from woodduck.wording.prose import clipped, counted, named, names, sentence, together, told_apart
 
@@ -22,7 +25,7 @@ _DISAGREEMENTS = {
 }
 
 
-def effect_charts(run: Run, drivers: Sequence[Row]) -> list[Chart]:
+def effect_charts(run: RunFacts, drivers: Sequence[ImportanceRow]) -> list[Chart]:
     effects = list(islice(effects_of(run, drivers), MOST_EFFECTS))
     points = [point for effect in effects for series in effect.series for point in series]
     # One scale for all, so that a weak effect looks weak.
@@ -53,7 +56,7 @@ def _note(effect: Effect) -> str:
     return f"Of its {counted(levels, 'value')}, {count(left_out)} {verb} left out."
 
 
-def _takeaway(run: Run, effect: Effect, top: Effect) -> str:
+def _takeaway(run: RunFacts, effect: Effect, top: Effect) -> str:
     low = min(effect.points, key=lambda point: point.prediction)
     high = max(effect.points, key=lambda point: point.prediction)
     start, end = sorted([low, high], key=lambda point: point.number or 0)
@@ -70,13 +73,13 @@ def _column(effect: Effect) -> str:
     return named(effect.name) if len(effect.name) <= LONG_NAME else "the column"
 
 
-def _format(run: Run) -> Format:
-    return run.format("mae") if run.regression else percent
+def _format(run: RunFacts) -> Format:
+    return percent if run.task.classifies else run.plain_format
 
 
-def _predicted(run: Run, effect: Effect, start: Row, end: Row) -> str:
+def _predicted(run: RunFacts, effect: Effect, start: EffectPoint, end: EffectPoint) -> str:
     what = "mean prediction"
-    if not run.regression:
+    if run.task.classifies:
         what = f"predicted probability of {named(run.class_name(start.class_index))}"
     opening = "With other columns fixed,"
     if start.moved_with:
@@ -92,19 +95,19 @@ def _predicted(run: Run, effect: Effect, start: Row, end: Row) -> str:
     return sentence(f"{opening} the {what} is {before} {at} {first}, and {after} {again} {last}")
 
 
-def _actual(run: Run, start: Row, end: Row) -> str:
+def _actual(run: RunFacts, start: EffectPoint, end: EffectPoint) -> str:
     if start.actual is None or end.actual is None:
         return ""
     show = _format(run)
     where = "near" if start.is_range or end.is_range else "at"
     return (
-        f"The actual {'means' if run.regression else 'shares'} {where} those values are "
-        f"{show(start.actual)} ({counted(start.rows, 'row')}) "
-        f"and {show(end.actual)} ({counted(end.rows, 'row')})."
+        f"The actual {'shares' if run.task.classifies else 'means'} {where} those values are "
+        f"{show(start.actual)} ({counted(start.rows or 0, 'row')}) "
+        f"and {show(end.actual)} ({counted(end.rows or 0, 'row')})."
     )
 
 
-def _disagreement(effect: Effect, low: Row, high: Row) -> str:
+def _disagreement(effect: Effect, low: EffectPoint, high: EffectPoint) -> str:
     verdict = agreement(effect.points, low, high)
     if verdict == "agrees":
         return ""
@@ -119,7 +122,7 @@ def _disagreement(effect: Effect, low: Row, high: Row) -> str:
     )
 
 
-def _flatness(run: Run, effect: Effect, top: Effect) -> str:
+def _flatness(run: RunFacts, effect: Effect, top: Effect) -> str:
     """Say why an important column can have a flat effect."""
     if effect.swing * top.share >= FLAT * top.swing * effect.share:
         return ""
@@ -129,23 +132,19 @@ def _flatness(run: Run, effect: Effect, top: Effect) -> str:
     return "It seems to matter mainly with other columns."
 
 
-def _actuals(points: Sequence[Row]) -> list[tuple[int, float]]:
+def _actuals(points: Sequence[EffectPoint]) -> list[tuple[int, float]]:
     return [(at, point.actual) for at, point in enumerate(points) if point.actual is not None]
 
 
-def _plot(run: Run, effect: Effect, extent: Sequence[float]) -> Plot:
+def _plot(run: RunFacts, effect: Effect, extent: Sequence[float]) -> Plot:
     series = sorted(effect.series, key=lambda points: points[0].class_index or 0)
     legend = [run.class_name(points[0].class_index) for points in series] if series[1:] else []
-    about = f"predicted {run.info.target}"
-    if not run.regression:
-        about = (
-            "probability"
-            if legend
-            else f"probability of {run.class_name(series[0][0].class_index)}"
-        )
     values = [*extent, 0] if effect.by_level else extent
-    outcome = Axis(values, about, "number" if run.regression else "percent")
-    key = ("actual mean" if run.regression else "actual share") if _actuals(effect.points) else ""
+    outcome, key = Axis(values, f"predicted {run.info.target}"), "actual mean"
+    if run.task.classifies:
+        of_class = "" if legend else f" of {run.class_name(effect.points[0].class_index)}"
+        outcome, key = Axis(values, f"probability{of_class}", "percent"), "actual share"
+    key = key if _actuals(effect.points) else ""
     if effect.by_level:
         levels = Axis([], levels=[effect.where(run, point) for point in effect.points])
         plot = Plot(outcome, levels, height=119, legend=legend, rings=key)
@@ -158,7 +157,7 @@ def _plot(run: Run, effect: Effect, extent: Sequence[float]) -> Plot:
     return plot
 
 
-def _add_levels(plot: Plot, series: Sequence[Sequence[Row]], show: Format) -> None:
+def _add_levels(plot: Plot, series: Sequence[Sequence[EffectPoint]], show: Format) -> None:
     for place, points in enumerate(series):
         if len(series) > 1:
             plot.add("marks", [(point.prediction, -at) for at, point in enumerate(points)], place)

@@ -3,13 +3,22 @@
 import math
 import re
 from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
 
-from woodduck.reporting.blocks import Block, Cell, Column, Paragraph, Section, Table, figures, words
+from woodduck.reporting.blocks import (
+    Block,
+    DataTable,
+    Paragraph,
+    ReportSection,
+    TableColumn,
+    figures,
+    words,
+)
 from woodduck.reporting.charts.drawing import ORANGE
 from woodduck.reporting.charts.inline import bar
 from woodduck.reporting.conditions import segment_words
 from woodduck.reporting.privacy.headers import Topic, topic_of
-from woodduck.reporting.run import Result, Run
+from woodduck.reporting.run import Result, RunFacts
 from woodduck.reporting.sections.class_errors import class_errors
 from woodduck.reporting.sections.errors_over_time import errors_over_time
 from woodduck.reporting.sections.regression_errors import regression_errors
@@ -32,9 +41,19 @@ MOST_ROWS, MOST_COLUMNS = 8, 4
 _SENTENCE = re.compile(r"(?:\S+\s+){5}")
 # Longer numbers are issued by somebody, and mean something outside the table.
 _LONGEST_SERIAL = 6
+_DETAIL = {"residuals": regression_errors, "classes": class_errors}
 
 
-def where_it_is_wrong(run: Run) -> Section | None:
+class _WorstRow(NamedTuple):
+    row: int
+    # Amounts, or the labels of classes.
+    actual: Any
+    predicted: Any
+    badness: float
+    cells: list[str | None]
+
+
+def where_it_is_wrong(run: RunFacts) -> ReportSection | None:
     opening = together(
         f"These are the errors of {named(run.chosen.model)} on the",
         f"{counted(run.scored_rows, 'holdout row')}, which it was fitted without.",
@@ -42,22 +61,26 @@ def where_it_is_wrong(run: Run) -> Section | None:
     )
     if run.scored_rows < run.fewest_rows:
         return None
-    detail = regression_errors(run) if run.regression else class_errors(run)
+    detail = [
+        block for part in run.task.report_parts if part in _DETAIL for block in _DETAIL[part](run)
+    ]
     blocks = [*_segments(run), *detail, *errors_over_time(run), *_worst_rows(run)]
-    return Section("Where it is wrong", [Paragraph(opening), *blocks])
+    return ReportSection("Where it is wrong", [Paragraph(opening), *blocks])
 
 
-def _segments(run: Run) -> Iterator[Block]:
+def _segments(run: RunFacts) -> Iterator[Block]:
     if not (rows := run.segments.rows):
         return
-    show = run.format("mae" if run.regression else "accuracy")
+    show = run.plain_format
     ratios = [row.ratio for row in rows]
     columns = [
         words("Where", [capitalised(segment_words(run, row)) for row in rows]),
         figures("Rows", [count(row.rows) for row in rows]),
-        figures("Average miss" if run.regression else "Wrong", [show(row.error) for row in rows]),
+        figures(
+            "Wrong" if run.task.classifies else "Average miss", [show(row.error) for row in rows]
+        ),
         figures("Against all rows", [f"{fixed(ratio, 1)}×" for ratio in ratios]),
-        words("", [Cell(drawing=bar(ratio, ratios, width=70, colour=ORANGE)) for ratio in ratios]),
+        words("", [bar(ratio, ratios, width=70, colour=ORANGE) for ratio in ratios]),
     ]
     takeaway = (
         f"The worst group has {percent(rows[0].share / rows[0].ratio)} of the rows and "
@@ -65,13 +88,12 @@ def _segments(run: Run) -> Iterator[Block]:
     )
     title = "Where the error is reliably highest"
     note = "Each group was found in one half of the holdout, and confirmed in the other."
-    yield Table(title, takeaway, columns, queries=[run.segments.sql], note=note)
+    yield DataTable(title, takeaway, columns, queries=[run.segments.sql], note=note)
 
 
-def _quotable(run: Run) -> list[str]:
+def _quotable(run: RunFacts) -> list[str]:
     """Return the columns that place a row and explain it, and say nothing of who it is."""
-    ids = [name for name, c in run.columns.items() if c.role == "identifier"]
-    ranked = [name for name in ids if _is_serial(run, name) or _is_a_thing(run, name)][:1]
+    ranked = [name for name in run.columns if _is_a_harmless_id(run, name)][:1]
     placing = (name for name, c in run.columns.items() if c.role in ("date", "group"))
     ranked += [name for name in placing if _has_cells(run, name)][:1]
     ranked += [row.name for row in run.importance.rows if _has_cells(run, row.name)]
@@ -84,27 +106,29 @@ def _quotable(run: Run) -> list[str]:
     ][:MOST_COLUMNS]
 
 
-def _has_cells(run: Run, name: str) -> bool:
+def _has_cells(run: RunFacts, name: str) -> bool:
     """A masked level has its alias, but nothing stands in for a masked number or date."""
     if name not in run.columns or run.columns[name].role in ("text", "identifier"):
         return False
     return not run.is_masked(name) or run.profiles[name].kind == "level"
 
 
-def _is_serial(run: Run, name: str) -> bool:
+def _is_serial(run: RunFacts, name: str) -> bool:
     if run.is_masked(name) or family_of(run.columns[name].type) != "number":
         return False
     largest = run.db.value(f"select max({identifier(name)})::double from source")
     return bool(largest < max(10**_LONGEST_SERIAL, 10 * run.info.rows_read))
 
 
-def _is_a_thing(run: Run, name: str) -> bool:
-    """Whether an id is a product's or a place's, or the study says that it may be shown."""
-    public = run.guard.masks.is_public(name)
-    return public or (not run.is_masked(name) and topic_of(name) is Topic.THINGS)
+def _is_a_harmless_id(run: RunFacts, name: str) -> bool:
+    """Whether it is a serial number, a product's or a place's id, or public by the study's word."""
+    if run.columns[name].role != "identifier":
+        return False
+    is_a_thing = not run.is_masked(name) and topic_of(name) is Topic.THINGS
+    return _is_serial(run, name) or run.guard.masks.is_public(name) or is_a_thing
 
 
-def _worst_rows(run: Run) -> Iterator[Block]:
+def _worst_rows(run: RunFacts) -> Iterator[Block]:
     if run.fewest_rows > 1:
         return
     shown = _quotable(run)
@@ -113,44 +137,47 @@ def _worst_rows(run: Run) -> Iterator[Block]:
         return
     columns = [_quoted(run, name, [row.cells[at] for row in rows]) for at, name in enumerate(shown)]
     if not any(run.columns[n].role == "identifier" and _is_serial(run, n) for n in shown):
-        columns.insert(0, words("_row", [str(row._row) for row in rows]))
-    if run.regression:
-        show = alike(value for row in rows for value in (row.actual, row.predicted - row.actual))
-        low = sum(row.predicted < row.actual for row in rows)
-        title = "The largest errors"
-        side, most = ("low", low) if 2 * low >= len(rows) else ("high", len(rows) - low)
-        among = "all" if most == len(rows) else most
-        takeaway = f"The prediction is too {side} in {among} of these {len(rows)} rows."
-        if (rmse := run.score("rmse").value) and not run.info.weight_column:
-            share = sum((row.badness / rmse) ** 2 for row in rows) / run.scored_rows
-            takeaway += f" Together they carry {percent(min(share, 1))} of the squared error."
-        columns += [
-            figures("Actual", [show(row.actual) for row in rows]),
-            figures("Predicted", [show(row.predicted) for row in rows]),
-            figures("Error", [signed(row.predicted - row.actual, show) for row in rows]),
-        ]
-    else:
-        classes = {row.label: run.class_name(place) for place, row in enumerate(run.classes)}
-        title = "The most confident mistakes"
-        takeaway = "Such rows are worth checking for a wrong label, or a cause that the data lacks."
-        columns += [
-            words("Actual", [classes[row.actual] for row in rows]),
-            words("Predicted", [classes[row.predicted] for row in rows]),
-            figures("Confidence", [percent(row.badness) for row in rows]),
-        ]
-    yield Table(title, takeaway, columns, queries=[worst.sql])
+        columns.insert(0, words("_row", [str(row.row) for row in rows]))
+    yield (_mistakes if run.task.classifies else _misses)(run, worst, columns)
 
 
-def _quote(run: Run, names: Sequence[str]) -> Result:
-    predicted_class = "(select class from target_classes where label = chosen.predicted::varchar)"
+def _misses(run: RunFacts, worst: Result[_WorstRow], columns: list[TableColumn]) -> DataTable:
+    rows = worst.rows
+    show = alike(value for row in rows for value in (row.actual, row.predicted - row.actual))
+    low = sum(row.predicted < row.actual for row in rows)
+    side, most = ("low", low) if 2 * low >= len(rows) else ("high", len(rows) - low)
+    among = "all" if most == len(rows) else most
+    takeaway = f"The prediction is too {side} in {among} of these {len(rows)} rows."
+    if (rmse := run.score("rmse").value) and not run.info.weight_column:
+        share = sum((row.badness / rmse) ** 2 for row in rows) / run.scored_rows
+        takeaway += f" Together they carry {percent(min(share, 1))} of the squared error."
+    columns += [
+        figures("Actual", [show(row.actual) for row in rows]),
+        figures("Predicted", [show(row.predicted) for row in rows]),
+        figures("Error", [signed(row.predicted - row.actual, show) for row in rows]),
+    ]
+    return DataTable("The largest errors", takeaway, columns, queries=[worst.sql])
+
+
+def _mistakes(run: RunFacts, worst: Result[_WorstRow], columns: list[TableColumn]) -> DataTable:
+    classes = {row.label: run.class_name(place) for place, row in enumerate(run.classes)}
+    takeaway = "Such rows are worth checking for a wrong label, or a cause that the data lacks."
+    columns += [
+        words("Actual", [classes[row.actual] for row in worst.rows]),
+        words("Predicted", [classes[row.predicted] for row in worst.rows]),
+        figures("Confidence", [percent(row.badness) for row in worst.rows]),
+    ]
+    return DataTable("The most confident mistakes", takeaway, columns, queries=[worst.sql])
+
+
+def _quote(run: RunFacts, names: Sequence[str]) -> Result[_WorstRow]:
+    type_, badness = "double", "abs(predicted - actual)"
+    if run.task.classifies:
+        called = "(select class from target_classes where label = chosen.predicted::varchar)"
+        type_, badness = "varchar", f"probabilities[1 + {called}]"
+    cells = ", ".join(f"source.{identifier(name)}::varchar" for name in names)
     return run.query(
-        "worst_rows",
-        type="double" if run.regression else "varchar",
-        badness="abs(predicted - actual)"
-        if run.regression
-        else f"probabilities[1 + {predicted_class}]",
-        cells=", ".join(f"source.{identifier(name)}::varchar" for name in names),
-        most=MOST_ROWS,
+        _WorstRow, "worst_rows", type=type_, badness=badness, cells=cells, most=MOST_ROWS
     )
 
 
@@ -163,7 +190,7 @@ def _aligned(values: Sequence[str | None]) -> list[str]:
     return [fixed(number, decimals, grouped=max(sizes) >= 10_000) for number in numbers]
 
 
-def _quoted(run: Run, name: str, values: Sequence[str | None]) -> Column:
+def _quoted(run: RunFacts, name: str, values: Sequence[str | None]) -> TableColumn:
     kind = run.profiles[name].kind
     if kind == "number" and name.lower() not in run.labels:
         return figures(name, _aligned(values))

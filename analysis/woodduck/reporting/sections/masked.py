@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 
-from woodduck.reporting.blocks import Block, Paragraph, Table, words
+from woodduck.reporting.blocks import Block, DataTable, Paragraph, words
 from woodduck.reporting.privacy.aliases import aliases_sql
-from woodduck.reporting.run import Run
+from woodduck.reporting.run import RunFacts
 from woodduck.wording.prose import clipped, named, names, together
 
 
-def masked_columns(run: Run) -> Iterator[Block]:
+def masked_columns(run: RunFacts) -> Iterator[Block]:
     masks = run.guard.masks
     holds = masks.columns | {
         feature: f"values made from {names(sources, 3)}" if sources else "values of its own"
@@ -32,7 +32,7 @@ def masked_columns(run: Run) -> Iterator[Block]:
             f"The warehouse and the predictions keep every value, and {where} maps the aliases "
             "back. A study's private and public lists overrule this guess."
         )
-        yield Table("Masked columns", takeaway, columns, queries=queries, note=note)
+        yield DataTable("Masked columns", takeaway, columns, queries=queries, note=note)
     if run.fewest_rows > 1:
         yield Paragraph(
             f"This report leaves out whatever rests on fewer than {run.fewest_rows} rows: single "

@@ -1,14 +1,15 @@
 """How the run was made: its SQL steps, settings and versions."""
 
 import json
+from bisect import bisect
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import PurePath
-from typing import Any
+from typing import Any, NamedTuple
 
-from woodduck.reporting.blocks import Block, Chart, Paragraph, Section, Table, words
+from woodduck.reporting.blocks import Block, Chart, DataTable, Paragraph, ReportSection, words
 from woodduck.reporting.charts.lineage import lineage
-from woodduck.reporting.run import Row, Run
+from woodduck.reporting.run import RunFacts
 from woodduck.wording.prose import clipped, counted, listed, names, together
 
 LINES_ON_PAPER, LINES_PER_STEP, STEPS_ON_PAPER = 130, 40, 10
@@ -17,7 +18,7 @@ _SHOWN_ELSEWHERE = ("title", "introduction", "labels", "sections", "models", "wa
 
 
 @dataclass(frozen=True)
-class Step(Block):
+class SqlListing(Block):
     template = "blocks/step.html"
     name: str
     lineage: str
@@ -25,8 +26,18 @@ class Step(Block):
     excerpt: str
 
 
-def how_it_was_made(run: Run) -> Section:
-    steps = run.steps
+class _StepRow(NamedTuple):
+    name: str
+    kind: str
+    cross_fitted: bool
+    generated: bool
+    reads: list[str] | None
+    sql: str
+
+
+def how_it_was_made(run: RunFacts) -> ReportSection:
+    stored = run.table(_StepRow, "sql_steps where for_features order by position")
+    steps = [step._replace(sql=run.listings.sql(step.sql).strip()) for step in stored]
     opening = together(
         f"The features come from {counted(len(steps), 'SQL step')}, shown in order."
         if steps[1:]
@@ -36,10 +47,10 @@ def how_it_was_made(run: Run) -> Section:
         "Every figure in this report can be queried from the run's warehouse.duckdb.",
     )
     blocks = [Paragraph(opening), *_lineage(steps), *_steps(steps), _record(run)]
-    return Section("How it was made", blocks)
+    return ReportSection("How it was made", blocks)
 
 
-def _lineage(steps: list[Row]) -> Iterator[Block]:
+def _lineage(steps: list[_StepRow]) -> Iterator[Block]:
     if len(steps) < 2:
         return
     own = {s.name: sorted({name.removeprefix("train.") for name in s.reads or ()}) for s in steps}
@@ -55,50 +66,49 @@ def _lineage(steps: list[Row]) -> Iterator[Block]:
         yield Chart("From the input to the features", takeaway, drawing, queries=[sql])
 
 
-def _steps(steps: list[Row]) -> Iterator[Step]:
-    lengths = [len(step.sql.strip().splitlines()) for step in steps[-STEPS_ON_PAPER:]]
-    most = max(
-        (
-            n
-            for n in range(LINES_PER_STEP + 1)
-            if sum(min(n, size) for size in lengths) <= LINES_ON_PAPER
-        ),
-    )
+def _steps(steps: list[_StepRow]) -> Iterator[SqlListing]:
+    lengths = [len(step.sql.splitlines()) for step in steps[-STEPS_ON_PAPER:]]
+    totals = [sum(min(n, size) for size in lengths) for n in range(LINES_PER_STEP + 1)]
+    most = bisect(totals, LINES_ON_PAPER) - 1
     for place, step in enumerate(steps):
-        readers = [s.name for s in steps if {step.name, f"train.{step.name}"} & set(s.reads or ())]
-        links = together(
-            step.reads
-            and f"{'Learns from' if step.kind == 'learns' else 'Reads'} {names(step.reads)}.",
-            step.cross_fitted and "It reads the target, so it is cross-fitted.",
-            readers and f"Feeds {names(readers)}.",
-            step.generated and "Written by woodduck.",
-        )
-        lines = [clipped(line, 300) for line in step.sql.strip().splitlines()]
+        lines = [clipped(line, 300) for line in step.sql.splitlines()]
         if len(lines) > most + 1:
             lines[most:] = [f"-- {counted(len(lines) - most, 'more line')} in the HTML report"]
         last_few = place >= len(steps) - STEPS_ON_PAPER
-        yield Step(step.name, links, step.sql.strip(), "\n".join(lines), on_paper=last_few)
+        yield SqlListing(
+            step.name, _links(step, steps), step.sql, "\n".join(lines), on_paper=last_few
+        )
 
 
-def _record(run: Run) -> Table:
+def _links(step: _StepRow, steps: list[_StepRow]) -> str:
+    readers = [s.name for s in steps if {step.name, f"train.{step.name}"} & set(s.reads or ())]
+    return together(
+        step.reads
+        and f"{'Learns from' if step.kind == 'learns' else 'Reads'} {names(step.reads)}.",
+        step.cross_fitted and "It reads the target, so it is cross-fitted.",
+        readers and f"Feeds {names(readers)}.",
+        step.generated and "Written by woodduck.",
+    )
+
+
+def _record(run: RunFacts) -> DataTable:
     info = run.info
     settings = json.loads(info.settings or "{}") | {"effort": info.effort, "seed": info.seed}
-    if "positive" in settings and run.binary:
+    if "positive" in settings and run.positive:
         settings["positive"] = run.class_name(1)
     versions = json.loads(info.versions or "{}")
+    how = "at random" if info.validation == "random" else f"by {info.validation}"
     facts = {
         "Run": info.run,
         "Input": info.data,
         "SHA-256": info.fingerprint or "not known for this kind of input",
-        "Validation": f"{counted(info.folds, 'fold')}, split by {info.validation}".replace(
-            "by random", "at random"
-        ),
+        "Validation": f"{counted(info.folds, 'fold')}, split {how}",
         "Settings": _setting({k: v for k, v in settings.items() if k not in _SHOWN_ELSEWHERE}),
         "Versions": listed([f"{name} {version}" for name, version in versions.items()], most=20),
     }
     columns = [words("Item", list(facts)), words("Value", [fact or "" for fact in facts.values()])]
     takeaway = "The same input, settings and versions give the same result."
-    return Table("For the record", takeaway, columns, queries=["from run_info"])
+    return DataTable("For the record", takeaway, columns, queries=["from run_info"])
 
 
 def _setting(value: Any) -> str:

@@ -1,39 +1,52 @@
 """The models' scores, and what else is known about the chosen one."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from woodduck.models.candidates import WITHOUT_SUSPECTS
 from woodduck.reporting.blocks import (
     Block,
     Cell,
     Chart,
+    DataTable,
     Pair,
     Points,
-    Section,
-    Table,
+    ReportSection,
+    TableColumn,
     figures,
     words,
 )
 from woodduck.reporting.charts.drawing import BLUE, GUIDE
-from woodduck.reporting.charts.inline import bar
+from woodduck.reporting.charts.inline import estimate_bars
 from woodduck.reporting.charts.plot import Axis, Plot
-from woodduck.reporting.run import Row, Run
+from woodduck.reporting.rows import (
+    ModelRow,
+)
+from woodduck.reporting.run import RunFacts
 from woodduck.tasks.metrics import METRICS
 from woodduck.wording.formats import count, percent
 from woodduck.wording.prose import capitalised, counted, listed, named, names, sentence, together
 
 
-def the_models(run: Run) -> Section:
-    blocks = [_scores(run), Points("Worth knowing", list(_notes(run)))]
-    return Section("The models", [*blocks, *_discovered(run), *_learning_curve(run)])
+class _Discovered(NamedTuple):
+    feature: str
+    expression: str
+    gain: float
 
 
-def _scores(run: Run) -> Table:
-    scored = [*run.fitted(), *filter(None, [run.models.get(WITHOUT_SUSPECTS)])]
-    models, show = sorted(scored, key=lambda model: run.loss(model, "cv")), run.format()
-    tied = [m.model for m in models if m.close_to_best and m is not run.chosen]
+class _SizeScore(NamedTuple):
+    rows: int
+    score: float
+
+
+def the_models(run: RunFacts) -> ReportSection:
+    blocks = [_scores(run), Points("Worth knowing", [*_notes(run), *_mishaps(run)])]
+    return ReportSection("The models", [*blocks, *_discovered(run), *_learning_curve(run)])
+
+
+def _comparison(run: RunFacts, models: Sequence[ModelRow], tied: Sequence[str]) -> str:
     ahead = [m.model for m in models if not m.close_to_best and run.loss(m) < run.loss(run.chosen)]
-    takeaway = together(
+    return together(
         f"{named(run.chosen.model)} was chosen on validation, by {run.metric.title}",
         f"({run.metric.direction}).",
         tied
@@ -42,50 +55,52 @@ def _scores(run: Run) -> Table:
         not tied and not ahead and "Row by row on the holdout, it beats every other model.",
     )
 
-    def cell(model: Row, part: str) -> Cell:
+
+def _scores(run: RunFacts) -> DataTable:
+    scored = [*run.fitted(), *filter(None, [run.models.get(WITHOUT_SUSPECTS)])]
+    models, show = sorted(scored, key=lambda model: run.loss(model, "cv")), run.format()
+    tied = [m.model for m in models if m.close_to_best and m is not run.chosen]
+
+    def cell(model: ModelRow, part: str) -> Cell:
         score = run.score(model=model, part=part)
         return Cell(show(score.value), aside=score.span(show), strong=model is run.chosen)
 
-    holdout = [run.score(model=model) for model in models]
-    among = [value for score in holdout for value in (score.value, score.high) if value]
-    bars = [
-        bar(
-            s.value or 0,
-            among,
-            interval=s.interval,
-            width=90,
-            colour=BLUE if m.close_to_best else GUIDE,
-        )
-        for m, s in zip(models, holdout, strict=True)
-    ]
+    colours = (BLUE if model.close_to_best else GUIDE for model in models)
     titles = [
-        Cell(m.model + "\xa0≈" * (m.model in tied), aside=m.description, strong=m is run.chosen)
+        Cell(
+            f"{m.model}\xa0≈" if m.model in tied else m.model, m.description, strong=m is run.chosen
+        )
         for m in models
     ]
     columns = [
         words("Model", titles),
         figures("Validation", [cell(model, "cv") for model in models]),
         figures("Holdout", [cell(model, "holdout") for model in models]),
-        words("", [Cell(drawing=drawing) for drawing in bars]),
+        words("", estimate_bars([run.score(model=model) for model in models], 90, colours)),
+        *_other_metrics(run, models),
     ]
-    others = ["rmse", "mae", "r2"] if run.regression else ["accuracy", "roc_auc", "log_loss", "f1"]
-    others = [m for m in others if m != run.info.metric and run.score(m).value is not None][:2]
-    for metric in ["rmsle", *others] if run.metric.power else others:
-        values = [run.format(metric)(_shown(run, metric, model)) for model in models]
-        columns.append(figures(capitalised(METRICS[metric].title), values))
+    takeaway = _comparison(run, models, tied)
     note = "Ranges and whiskers are 95% intervals. The last columns are on the holdout."
     title = f"{capitalised(run.metric.title)} of each model"
-    return Table(title, takeaway, columns, queries=[run.scores.sql], note=note, stacked=True)
+    return DataTable(title, takeaway, columns, queries=[run.scores_sql], note=note, stacked=True)
 
 
-def _shown(run: Run, metric: str, model: Row) -> float | None:
+def _other_metrics(run: RunFacts, models: Sequence[ModelRow]) -> Iterator[TableColumn]:
+    # Beside a deviance, a metric on the log scale shows what was given up for sound totals.
+    logged = [m.name for m in run.task.metrics() if m.transform and run.metric.power][:1]
+    for metric in [*logged, *run.scored_besides(run.task.compared_metrics)[:2]]:
+        values = [run.format(metric)(_shown(run, metric, model)) for model in models]
+        yield figures(capitalised(METRICS[metric].title), values)
+
+
+def _shown(run: RunFacts, metric: str, model: ModelRow) -> float | None:
     """A threshold can make the baseline call the rarer class, which no one would guess."""
     is_guess = model is run.baseline and METRICS[metric].judges == "calls"
     naive = run.naive_score(metric) if is_guess else None
     return naive.value if naive else run.score(metric, model).value
 
 
-def _notes(run: Run) -> Iterator[str]:
+def _notes(run: RunFacts) -> Iterator[str]:
     info = run.info
     yield together(
         info.task_reason,
@@ -107,6 +122,9 @@ def _notes(run: Run) -> Iterator[str]:
             f"On the holdout, the predicted total is {percent(abs(bias), 1)} "
             f"{'above' if bias > 0 else 'below'} the actual one."
         )
+
+
+def _mishaps(run: RunFacts) -> Iterator[str]:
     if run.metric.counts_ratios:
         counts = {model.model: run.score(model=model).floored for model in run.fitted()}
         if floored := [f"{count(n)} of {named(model)}" for model, n in counts.items() if n]:
@@ -123,8 +141,8 @@ def _notes(run: Run) -> Iterator[str]:
             yield f"{named(model.model)} could not be fitted: {sentence(model.failure)}"
 
 
-def _discovered(run: Run) -> Iterator[Block]:
-    found = run.query("discovered")
+def _discovered(run: RunFacts) -> Iterator[Block]:
+    found = run.query(_Discovered, "discovered")
     if found.rows:
         columns = [
             words("Feature", [row.feature for row in found.rows]),
@@ -135,17 +153,16 @@ def _discovered(run: Run) -> Iterator[Block]:
             f"A search of the training rows kept {counted(len(found.rows), 'new feature')}. "
             "Each gain is a share of the error that a quick model still had."
         )
-        yield Table("Discovered features", takeaway, columns, queries=[found.sql])
+        yield DataTable("Discovered features", takeaway, columns, queries=[found.sql])
 
 
-def _learning_curve(run: Run) -> Iterator[Block]:
-    curve = run.query("learning_curve")
+def _learning_curve(run: RunFacts) -> Iterator[Block]:
+    curve = run.query(_SizeScore, "learning_curve")
     if len(curve.rows) > 1:
-        points, show = [(row.rows, row.score) for row in curve.rows], run.format()
-        sizes = Axis([rows for rows, _ in points], "training rows", "log")
-        plot = Plot(sizes, Axis([score for _, score in points], run.metric.title), height=110)
-        plot.add("line", points)
-        plot.add("marks", points)
+        (sizes, scores), show = zip(*curve.rows, strict=True), run.format()
+        plot = Plot(Axis(sizes, "training rows", "log"), Axis(scores, run.metric.title), height=110)
+        plot.add("line", curve.rows)
+        plot.add("marks", curve.rows)
         before, last = curve.rows[-2:]
         takeaway = (
             f"Going from {count(before.rows)} rows to {count(last.rows)} took the score from "

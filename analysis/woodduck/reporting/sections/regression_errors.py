@@ -1,74 +1,112 @@
-"""A regression's errors: by the size of the target, in the round, and over time."""
+"""A regression's errors: by the size of the target, and in the round."""
 
 import math
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
-from woodduck.reporting.blocks import Block, Cell, Chart, Column, Pair, Table, figures, words
+from woodduck.reporting.blocks import (
+    Block,
+    Cell,
+    Chart,
+    DataTable,
+    Pair,
+    TableColumn,
+    figures,
+    words,
+)
 from woodduck.reporting.charts.inline import bar
 from woodduck.reporting.charts.plot import Axis, Plot
 from woodduck.reporting.privacy.crowds import HistogramBar, crowded_bars
-from woodduck.reporting.run import Run
+from woodduck.reporting.rows import (
+    CloudPoint,
+)
+from woodduck.reporting.run import RunFacts
 from woodduck.sqltext import load
 from woodduck.wording.formats import decimals_for, percent, signed, trimmed
 from woodduck.wording.prose import together
 
 SIZE_BANDS = 5
+# Metrics whose shares of the error differ by this much can disagree about models.
+NOTABLE_GAP = 0.1
 
 
-def regression_errors(run: Run) -> list[Block]:
+class _SizeBand(NamedTuple):
+    low: float
+    high: float
+    mean: float
+    rows: int
+    share: float
+    bias: float
+    mae: float
+    absolute: float
+    squared: float
+    logarithmic: float
+
+
+class _ErrorBar(NamedTuple):
+    counted: HistogramBar
+    too_high: float
+
+
+def regression_errors(run: RunFacts) -> list[Block]:
     return [*_by_size(run), Pair([_against_actual(run), *_spread(run)])]
 
 
-def _shares(title: str, shares: Sequence[float]) -> Column:
+def _shares(title: str, shares: Sequence[float]) -> TableColumn:
     shares = [share if math.isfinite(share) else 0 for share in shares]
     return figures(title, [Cell(percent(s), drawing=bar(s, [1], width=56)) for s in shares])
 
 
-def _by_size(run: Run) -> Iterator[Table]:
-    bands = run.query("error_by_size", bands=min(SIZE_BANDS, run.scored_rows // run.fewest_rows))
-    if not (rows := [row for row in bands.rows if row.rows >= run.fewest_rows]):
-        return
-    show, has_log = run.format("mae"), run.score("rmsle").value is not None
-    ranges = [" to ".join(dict.fromkeys(map(trimmed, (row.low, row.high)))) for row in rows]
+def _range(run: RunFacts, band: _SizeBand) -> str:
     if run.fewest_rows > 1:
         # The ends of a band are single rows' values.
-        ranges = [f"about {trimmed(row.mean, decimals_for(row.mean))}" for row in rows]
+        return f"about {trimmed(band.mean, decimals_for(band.mean))}"
+    return " to ".join(dict.fromkeys(map(trimmed, (band.low, band.high))))
+
+
+def _by_size(run: RunFacts) -> Iterator[DataTable]:
+    bands = run.query(
+        _SizeBand, "error_by_size", bands=min(SIZE_BANDS, run.scored_rows // run.fewest_rows)
+    )
+    if not (rows := [row for row in bands.rows if row.rows >= run.fewest_rows]):
+        return
+    show, has_log = run.plain_format, run.score("rmsle").value is not None
     columns = [
-        words(f"Actual {run.target}", ranges),
+        words(f"Actual {run.target}", [_range(run, row) for row in rows]),
         figures("Rows", [percent(row.share) for row in rows]),
         figures("Mean error", [signed(row.bias, show) for row in rows]),
         figures("Average miss", [show(row.mae) for row in rows]),
         _shares("Part of MAE", [row.absolute for row in rows]),
         _shares("Part of RMSE²", [row.squared for row in rows]),
     ]
+    top, bottom = rows[-1], rows[0]
+    parts = [top.squared, top.absolute]
     if has_log:
         columns.append(_shares("Part of RMSLE²", [row.logarithmic for row in rows]))
-    top, bottom = rows[-1], rows[0]
-    parts = [top.squared, top.absolute, *[top.logarithmic] * has_log]
+        parts.append(top.logarithmic)
     takeaway = together(
         f"The largest {percent(top.share)} of targets carry {percent(top.squared)} of the squared",
         f"error behind RMSE, and {percent(top.absolute)} of the plain error behind MAE.",
         has_log
         and f"RMSLE counts ratios instead: they carry {percent(top.logarithmic)} of it, and the "
         f"smallest targets {percent(bottom.logarithmic)}.",
-        max(parts) - min(parts) >= 0.1 and "That is why the metrics can rank models differently.",
+        max(parts) - min(parts) >= NOTABLE_GAP
+        and "That is why the metrics can rank models differently.",
     )
     note = "An error is the prediction minus the actual value."
-    yield Table("Error by size of target", takeaway, columns, queries=[bands.sql], note=note)
+    yield DataTable("Error by size of target", takeaway, columns, queries=[bands.sql], note=note)
 
 
-def _against_actual(run: Run) -> Chart:
+def _against_actual(run: RunFacts) -> Chart:
     crowded = run.fewest_rows > 1
-    points, has_wild = (
-        load("report/predicted_points"),
-        any(row.kind == "outlying_target" for row in run.findings),
-    )
+    points = load("report/predicted_points")
+    has_wild = any(row.kind == "outlying_target" for row in run.findings)
     if has_wild:
         points = load("report/drawn_points", points=points)
-    cloud = run.query("crowds" if crowded else "cloud", points=points)
+    cloud = run.query(CloudPoint, "crowds" if crowded else "cloud", points=points)
     values = [value for row in cloud.rows for value in (row.x, row.y)]
     plot = Plot(Axis(values, "actual"), Axis(values, "predicted"))
-    plot.add("cloud", [(row.x, row.y, row.weight) for row in cloud.rows])
+    plot.add("cloud", cloud.rows)
     plot.add("guide", [(-math.inf, -math.inf), (math.inf, math.inf)])
     explained = run.score("r2").value
     takeaway = together(
@@ -82,11 +120,10 @@ def _against_actual(run: Run) -> Chart:
     return Chart("Predicted against actual", takeaway, plot, queries=[cloud.sql])
 
 
-def _spread(run: Run) -> Iterator[Chart]:
-    spread = run.query("error_spread")
-    total = sum(row.weight for row in spread.rows)
-    every = [HistogramBar(r.bar, r.low, r.high, r.rows, r.weight) for r in spread.rows]
-    shown = crowded_bars(every, run.fewest_rows)
+def _spread(run: RunFacts) -> Iterator[Chart]:
+    spread = run.query(_ErrorBar, "error_spread")
+    total = sum(row.counted.weight for row in spread.rows)
+    shown = crowded_bars([row.counted for row in spread.rows], run.fewest_rows)
     if not (bars := [(row.low, row.high, row.weight / total) for row in shown]):
         return
     plot = Plot(

@@ -3,10 +3,23 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
-from woodduck.reporting.blocks import Block, Chart, Points, Section, Table, figures, in_pairs, words
+from woodduck.reporting.blocks import (
+    Block,
+    Chart,
+    DataTable,
+    Points,
+    ReportSection,
+    figures,
+    in_pairs,
+    words,
+)
 from woodduck.reporting.charts.plot import Axis, Plot
-from woodduck.reporting.run import Run
+from woodduck.reporting.rows import (
+    CloudPoint,
+)
+from woodduck.reporting.run import RunFacts
 from woodduck.reporting.trees.diagram import Diagram
 from woodduck.reporting.trees.nodes import MOST_NODES, Node, Tree
 from woodduck.sqltext import identifier, load
@@ -18,6 +31,13 @@ DEPTH, CUT_DEPTH, MOST_TREES, MOST_ON_PAPER, MOST_POINTS = 4, 2, 8, 2, 50_000
 LEVELS_IN_RULE = 12
 
 
+class _DepthScore(NamedTuple):
+    depth: int
+    metric: str
+    training: float
+    validation: float
+
+
 @dataclass(frozen=True)
 class Unfolding(Block):
     """A tree as nested lists that open on screen."""
@@ -27,7 +47,7 @@ class Unfolding(Block):
     root: Node
 
 
-def a_readable_tree(run: Run) -> Section | None:
+def a_readable_tree(run: RunFacts) -> ReportSection | None:
     # With nothing to ask about, a tree is only a constant.
     grown = [model for model in run.fitted("tree") if model.tree_weight]
     trees = [Tree(run, model) for model in grown[:MOST_TREES]]
@@ -35,10 +55,10 @@ def a_readable_tree(run: Run) -> Section | None:
         return None
     first, *others = trees
     steps = in_pairs(list(_staircases(run, trees)))
-    key, depths = (
-        Points("How to read the diagram", list(_key(run, first))),
-        in_pairs(list(_by_depth(run))),
+    key = Points(
+        "How to read the diagram", [*_key(run, first), *_working(run, first), *_cart_cost(first)]
     )
+    depths = in_pairs(list(_by_depth(run)))
     drawn, rules = list(_drawn(run, first, DEPTH, on_paper=True)), _rules(run, first)
     later = [
         block
@@ -47,7 +67,7 @@ def a_readable_tree(run: Run) -> Section | None:
             run, tree, DEPTH if tree.depth <= DEPTH else CUT_DEPTH, on_paper=place < MOST_ON_PAPER
         )
     ]
-    return Section(
+    return ReportSection(
         "A tree that you can read",
         [*steps, *drawn, key, rules, *later, *depths],
         # Where the diagram must wait for a new page, the small blocks fill the one before.
@@ -55,15 +75,14 @@ def a_readable_tree(run: Run) -> Section | None:
     )
 
 
-def _drawn(run: Run, tree: Tree, depth: int, *, on_paper: bool) -> Iterator[Block]:
+def _drawn(run: RunFacts, tree: Tree, depth: int, *, on_paper: bool) -> Iterator[Block]:
     yield replace(_diagram(run, tree, depth), on_paper=on_paper)
     if tree.depth > depth:
         part = "" if 2 * tree.leaves - 1 <= MOST_NODES else f", to its first {MOST_NODES} nodes"
         yield Unfolding(f"Unfold {named(tree.model.model)}{part}", tree.root, on_paper=False)
 
 
-def _key(run: Run, tree: Tree) -> Iterator[str]:
-    root, show = tree.root.stored, tree.impurity
+def _key(run: RunFacts, tree: Tree) -> Iterator[str]:
     classes = " / ".join(named(row.name) for row in run.classes)
     yield together(
         "Start at the left, answer each question, and follow yes or no to a shaded leaf, which is",
@@ -80,15 +99,18 @@ def _key(run: Run, tree: Tree) -> Iterator[str]:
             "Questions name only values that training saw. A new or unexpectedly missing value "
             "takes the side that the warehouse table tree_nodes gives it."
         )
-    working = ""
-    if not run.regression and len(root.value) <= 4:
+
+
+def _working(run: RunFacts, tree: Tree) -> Iterator[str]:
+    root, show, working = tree.root.stored, tree.impurity, ""
+    if run.task.classifies and len(root.value) <= 4:
         shares = [fixed(share, 3) for share in root.value if share]
         working = {
             "gini": "1 − " + " − ".join(f"{share}²" for share in shares) + " = ",
             "entropy": " ".join(f"− {share} × log₂ {share}" for share in shares) + " = ",
         }.get(tree.criterion, "")
     meaning = "how mixed a node's classes are"
-    if run.regression:
+    if not run.task.classifies:
         scale = ", after log1p" if tree.model.transform else ""
         scale = ", as half their Poisson deviance" if tree.criterion == "deviance" else scale
         meaning = f"how far a node's targets lie from its value{scale}"
@@ -96,6 +118,10 @@ def _key(run: Run, tree: Tree) -> Iterator[str]:
         f"The impurity ({tree.criterion}) says {meaning}; 0 means all alike. In the first node it "
         f"is {working}{show(root.impurity)}."
     )
+
+
+def _cart_cost(tree: Tree) -> Iterator[str]:
+    root, show = tree.root.stored, tree.impurity
     if sides := [child.stored for child in tree.root.children]:
         terms = [f"{count(s.weight)}/{count(root.weight)} × {show(s.impurity)}" for s in sides]
         cost = sum(side.weight * side.impurity for side in sides) / root.weight
@@ -110,7 +136,7 @@ def _title(tree: Tree) -> str:
     return "the tree" if tree.model.model == "tree" else named(tree.model.model)
 
 
-def _diagram(run: Run, tree: Tree, depth: int) -> Chart:
+def _diagram(run: RunFacts, tree: Tree, depth: int) -> Chart:
     score = run.format()(run.score(model=tree.model).value)
     takeaway = together(
         f"It has {counted(tree.leaves, 'leaf', 'leaves')} and depth {tree.depth}, and its holdout",
@@ -125,29 +151,29 @@ def _diagram(run: Run, tree: Tree, depth: int) -> Chart:
         tree.is_cut
         and f"Questions that set under {run.fewest_rows} rows apart are cut off, at ›››.",
     )
-    drawing = Diagram(tree.root, depth, classifies=not run.regression).drawing
+    drawing = Diagram(tree.root, depth, classifies=run.task.classifies).drawing
     return Chart(f"Diagram of {_title(tree)}", takeaway, drawing, queries=[tree.sql])
 
 
-def _rules(run: Run, tree: Tree) -> Table:
+def _rules(run: RunFacts, tree: Tree) -> DataTable:
     ends = sorted(tree.root.ends(DEPTH), key=lambda node: -node.stored.samples)
     rules = [
         "; ".join(part.words(LEVELS_IN_RULE) for part in node.rule.values()) or "always"
         for node in ends
     ]
-    outcomes = figures if run.regression else words
+    outcomes = words if run.task.classifies else figures
     columns = [
         words("If all of these hold", rules),
         figures("Rows", [count(node.stored.samples) for node in ends]),
-        outcomes("Prediction", [n.outcome + " ›››" * n.goes_on for n in ends]),
+        outcomes("Prediction", [f"{n.outcome} ›››" if n.goes_on else n.outcome for n in ends]),
     ]
     share = percent(ends[0].stored.samples / tree.root.stored.samples)
     takeaway = f"Each row meets exactly one rule. The first covers {share} of them."
-    return Table(f"Rules of {_title(tree)}", takeaway, columns, queries=[tree.sql])
+    return DataTable(f"Rules of {_title(tree)}", takeaway, columns, queries=[tree.sql])
 
 
-def _staircases(run: Run, trees: Sequence[Tree]) -> Iterator[Block]:
-    if not run.regression or len(run.features) != 1:
+def _staircases(run: RunFacts, trees: Sequence[Tree]) -> Iterator[Block]:
+    if "staircases" not in run.task.report_parts or len(run.features) != 1:
         return
     (feature,) = run.features.values()
     if feature.kind != "number" or feature.type.startswith(("DATE", "TIME", "INTERVAL")):
@@ -158,41 +184,39 @@ def _staircases(run: Run, trees: Sequence[Tree]) -> Iterator[Block]:
         target=identifier(run.info.target),
         stride=1 + run.info.rows_read // MOST_POINTS,
     )
-    cloud = run.query("cloud" if run.fewest_rows == 1 else "crowds", points=points)
+    cloud = run.query(CloudPoint, "cloud" if run.fewest_rows == 1 else "crowds", points=points)
     if run.is_masked(feature.feature) or not cloud.rows:
         return
-    across = Axis([row.x for row in cloud.rows], feature.feature)
+    xs, ys, _ = zip(*cloud.rows, strict=True)
     for tree in [tree for tree in trees if 2 * tree.leaves - 1 <= MOST_NODES][:4]:
-        steps = []
-        for leaf in tree.root.ends(tree.depth):
-            rule = leaf.rule.get(feature.feature)
-            low, high = (rule.above, rule.at_most) if rule else (-math.inf, math.inf)
-            if low < high:
-                steps.append((low, high, leaf.prediction))
-        plot = Plot(across, Axis([row.y for row in cloud.rows], run.info.target))
-        plot.add("cloud", [(row.x, row.y, row.weight) for row in cloud.rows])
-        plot.add("steps", [(x, y) for low, high, y in sorted(steps) for x in (low, high)])
+        steps = sorted(_steps(tree, feature.feature))
+        plot = Plot(Axis(xs, feature.feature), Axis(ys, run.info.target))
+        plot.add("cloud", cloud.rows)
+        plot.add("steps", [(x, y) for low, high, y in steps for x in (low, high)])
         takeaway = f"Each of its {counted(len(steps), 'step')} is one leaf, flat across its range."
         title = f"{named(tree.model.model)} over the points"
         yield Chart(title, takeaway, plot, queries=[cloud.sql, tree.sql])
 
 
-def _by_depth(run: Run) -> Iterator[Block]:
-    scores = run.query("depth_scores")
+def _steps(tree: Tree, feature: str) -> Iterator[tuple[float, float, float]]:
+    for leaf in tree.root.ends(tree.depth):
+        rule = leaf.rule.get(feature)
+        low, high = (rule.above, rule.at_most) if rule else (-math.inf, math.inf)
+        if low < high:
+            yield low, high, leaf.prediction
+
+
+def _by_depth(run: RunFacts) -> Iterator[Block]:
+    scores = run.query(_DepthScore, "depth_scores")
     if len(rows := scores.rows) < 2:
         return
     metric, show = METRICS[rows[0].metric], run.format(rows[0].metric)
     values = [value for row in rows for value in (row.training, row.validation)]
-    plot = Plot(
-        Axis([row.depth for row in rows], "depth", "whole"),
-        Axis(
-            values,
-            f"{metric.title}, {metric.direction}",
-            kind="percent" if metric.is_share else "number",
-        ),
-        height=115,
-        legend=["training rows", "validation rows"],
+    depths = Axis([row.depth for row in rows], "depth", "whole")
+    up = Axis(
+        values, f"{metric.title}, {metric.direction}", "percent" if metric.is_share else "number"
     )
+    plot = Plot(depths, up, height=115, legend=["training rows", "validation rows"])
     plot.add("line", [(row.depth, row.training) for row in rows])
     plot.add("line", [(row.depth, row.validation) for row in rows], 1)
     best, last = min(rows, key=lambda row: metric.as_loss(row.validation)), rows[-1]

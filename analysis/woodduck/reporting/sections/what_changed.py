@@ -1,13 +1,27 @@
 """What has changed since the last good run, and whether this one passed its gates."""
 
 from collections.abc import Iterator, Sequence
+from datetime import datetime
+from itertools import chain
+from typing import NamedTuple
 
-from woodduck.reporting.blocks import Block, Cell, Chart, Paragraph, Section, Table, figures, words
+from woodduck.reporting.blocks import (
+    Block,
+    Cell,
+    Chart,
+    DataTable,
+    Paragraph,
+    ReportSection,
+    figures,
+    words,
+)
 from woodduck.reporting.charts.drawing import BLUE, ORANGE, PAGE_WIDTH
 from woodduck.reporting.charts.inline import bar
 from woodduck.reporting.charts.plot import Axis, Plot
-from woodduck.reporting.run import Result, Row, Run
-from woodduck.reporting.scores import Score
+from woodduck.reporting.rows import (
+    Estimate,
+)
+from woodduck.reporting.run import Result, RunFacts
 from woodduck.tasks.metrics import METRICS
 from woodduck.wording.formats import BLANK, DAY, EPOCH, count, day, fixed, percent
 from woodduck.wording.prose import capitalised, clipped, counted, listed, names, together
@@ -16,12 +30,66 @@ _MOST_CHARTED, _MOST_MARKED = 400, 60
 _MOST_LISTED, _MOST_COLUMNS = 8, 12
 
 
-def what_changed(run: Run) -> Section | None:
+class _PastRun(NamedTuple):
+    """The figures of shared rows and of new rows are NULL where there are no such rows."""
+
+    run: str
+    place: int
+    started: datetime
+    passed: bool
+    failed_gates: list[str] | None
+    metric: str
+    comparable: bool
+    score: float
+    low: float | None
+    high: float | None
+    baseline: float | None
+    rows_read: int
+    previous: str | None
+    rows_new: int | None
+    rows_gone: int | None
+    shared_rows: int
+    shared_change: float
+    shared_change_low: float
+    shared_change_high: float
+    new_rows_scored: int
+    new_rows_score: float | None
+    new_rows_low: float | None
+    new_rows_high: float | None
+    new_rows_baseline: float | None
+    drift_rows: str | None
+    drifted: list[str] | None
+    fingerprint: str | None
+
+
+class _GateRow(NamedTuple):
+    gate: str
+    passed: bool
+    message: str
+
+
+class _ColumnChange(NamedTuple):
+    name: str
+    change: str
+    type_before: str | None
+    type_now: str | None
+
+
+class _DriftRow(NamedTuple):
+    name: str
+    distance: float
+    beyond_chance: bool
+    called_out: bool
+    reliance: float | None
+    change: str
+
+
+def what_changed(run: RunFacts) -> ReportSection | None:
     """A first run has only its gates to show, if it has any."""
-    history, gates = run.query("history_runs"), list(_gates(run))
+    history, gates = run.query(_PastRun, "history_runs"), list(_gates(run))
     now, *earlier = history.rows
     if not earlier:
-        return Section("Before publishing", gates) if gates else None
+        return ReportSection("Before publishing", gates) if gates else None
     previous = next((row for row in earlier if row.run == now.previous), None)
     blocks = [
         Paragraph(_summary(run, now, previous)),
@@ -31,22 +99,22 @@ def what_changed(run: Run) -> Section | None:
     ]
     if previous:
         blocks += [*_on_new_rows(run, history, previous), *_columns(run), *_drift(run, now)]
-    return Section("What changed", blocks)
+    return ReportSection("What changed", blocks)
 
 
-def _seconds(row: Row) -> float:
+def _seconds(row: _PastRun) -> float:
     return float((row.started - EPOCH).total_seconds())
 
 
-def _when(row: Row) -> str:
+def _when(row: _PastRun) -> str:
     return f"{day(_seconds(row))}, {row.started:%H:%M}"
 
 
-def _score(row: Row) -> Score:
-    return Score(row.score, row.low, row.high)
+def _score(row: _PastRun) -> Estimate:
+    return Estimate(row.score, row.low, row.high)
 
 
-def _against(run: Run, score: Score, other: Score) -> str:
+def _against(run: RunFacts, score: Estimate, other: Estimate) -> str:
     """Scores on different rows differ only if their intervals don't meet."""
     if not (score.interval and other.interval):
         return ""
@@ -55,7 +123,7 @@ def _against(run: Run, score: Score, other: Score) -> str:
     return "worse" if low > other_high else "better" if high < other_low else "within chance"
 
 
-def _summary(run: Run, now: Row, previous: Row | None) -> str:
+def _summary(run: RunFacts, now: _PastRun, previous: _PastRun | None) -> str:
     if not previous:
         return "There is no earlier good run to compare this one with."
     show = run.format()
@@ -75,12 +143,13 @@ def _summary(run: Run, now: Row, previous: Row | None) -> str:
         now.shared_rows and _row_by_row(run, now),
         f"{rows}.",
         now.rows_new is None and "Which of them are new can't be told.",
-        not run.table("column_changes") and "The columns and their types are the same.",
+        not run.table(_ColumnChange, "column_changes")
+        and "The columns and their types are the same.",
         now.drifted and f"{names(now.drifted)} drifted.",
     )
 
 
-def _row_by_row(run: Run, now: Row) -> str:
+def _row_by_row(run: RunFacts, now: _PastRun) -> str:
     rows = f"On the {counted(now.shared_rows, 'holdout row')} that both runs share"
     if now.shared_change_low == now.shared_change_high == 0:
         return f"{rows}, the two score the same."
@@ -88,17 +157,17 @@ def _row_by_row(run: Run, now: Row) -> str:
     worse = run.metric.as_loss(now.shared_change) > 0
     sign = 1 if now.shared_change > 0 else -1
     low, high = sorted([sign * now.shared_change_low, sign * now.shared_change_high])
-    gap = Score(abs(now.shared_change), low, high).stated(show)
+    gap = Estimate(abs(now.shared_change), low, high).stated(show)
     chance = "beyond" if low > 0 else "within"
     return f"{rows}, it is {'worse' if worse else 'better'} by {gap}, which is {chance} chance."
 
 
-def _gates(run: Run) -> Iterator[Block]:
-    result = run.query("history_gates")
+def _gates(run: RunFacts) -> Iterator[Block]:
+    result = run.query(_GateRow, "history_gates")
     if not (gates := result.rows):
         return
     failed = [gate.gate for gate in gates if not gate.passed]
-    yield Table(
+    yield DataTable(
         "Gates",
         f"This run failed {names(failed)}, so it did not become the latest."
         if failed
@@ -112,11 +181,7 @@ def _gates(run: Run) -> Iterator[Block]:
     )
 
 
-def _score_over_time(run: Run, history: Result) -> Iterator[Block]:
-    rows = [row for row in history.rows if row.comparable and row.score is not None]
-    rows = rows[:_MOST_CHARTED][::-1]
-    if len(rows) < 3:
-        return
+def _plot(run: RunFacts, rows: Sequence[_PastRun]) -> Plot:
     dated = _seconds(rows[-1]) - _seconds(rows[0]) >= 2 * DAY
     at = [_seconds(row) if dated else row.place for row in rows]
 
@@ -128,56 +193,56 @@ def _score_over_time(run: Run, history: Result) -> Iterator[Block]:
         "The previous model, on the new rows": points([row.new_rows_score for row in rows]),
     }
     series = {name: drawn for name, drawn in series.items() if drawn}
-    scores = [y for drawn in series.values() for _, y in drawn]
-    plot = Plot(
-        Axis(at, kind="time") if dated else Axis(at, "Run", "whole"),
-        Axis(
-            scores,
-            capitalised(run.metric.title),
-            kind="percent" if run.metric.is_share else "number",
-        ),
-        width=PAGE_WIDTH,
-        legend=list(series),
-    )
+    scores = [y for _, y in chain(*series.values())]
+    along = Axis(at, kind="time") if dated else Axis(at, "Run", "whole")
+    up = Axis(scores, capitalised(run.metric.title), "percent" if run.metric.is_share else "number")
+    plot = Plot(along, up, width=PAGE_WIDTH, legend=list(series))
     for place, drawn in enumerate(series.values()):
         plot.add("line", drawn, place)
         plot.add("marks", drawn if len(drawn) <= _MOST_MARKED else [], place)
-    failed = points([None if row.passed else row.score for row in rows])
-    plot.add("halos", failed)
+    plot.add("halos", points([None if row.passed else row.score for row in rows]))
+    return plot
+
+
+def _score_over_time(run: RunFacts, history: Result[_PastRun]) -> Iterator[Block]:
+    rows = [row for row in history.rows if row.comparable and row.score is not None]
+    rows = rows[:_MOST_CHARTED][::-1]
+    if len(rows) < 3:
+        return
     best, *_, worst = sorted((row.score for row in rows), key=run.metric.as_loss)
     show = run.format()
     yield Chart(
         "The score over time",
         f"Over {counted(len(rows), 'run')} the {run.metric.title} has been from {show(best)} at "
         f"best to {show(worst)} at worst, and is now {show(history.rows[0].score)}.",
-        plot,
+        _plot(run, rows),
         queries=[history.sql],
         note=together(
             f"{capitalised(run.metric.direction)}.",
-            failed and "A ring marks a run that failed a gate.",
+            not all(row.passed for row in rows) and "A ring marks a run that failed a gate.",
             len({row.fingerprint for row in rows} - {None}) != 1
             and "Where the holdout changes, the score moves with the rows as well as the model.",
         ),
     )
 
 
-def _recent_runs(run: Run, history: Result) -> Block:
+def _recent_runs(run: RunFacts, history: Result[_PastRun]) -> Block:
     rows = history.rows[:_MOST_LISTED]
     failed = sum(not row.passed for row in history.rows)
 
-    def score(row: Row, value: float | None) -> Cell:
+    def score(row: _PastRun, value: float | None) -> Cell:
         metric = METRICS[row.metric]
         show = run.format() if row.comparable else metric.format(value)
         return Cell(show(value), "" if row.comparable or value is None else metric.title)
 
-    def remark(row: Row) -> str:
+    def remark(row: _PastRun) -> str:
         return "; ".join(
             f"{what} {listed([clipped(name, 40) for name in which], most=2)}"
             for what, which in (("failed", row.failed_gates), ("drift in", row.drifted))
             if which
         )
 
-    return Table(
+    return DataTable(
         "Recent runs",
         f"There have been {count(len(history.rows))} runs"
         + (f", of which {count(failed)} failed a gate." if failed else "."),
@@ -195,18 +260,18 @@ def _recent_runs(run: Run, history: Result) -> Block:
     )
 
 
-def _on_new_rows(run: Run, history: Result, previous: Row) -> Iterator[Block]:
+def _on_new_rows(run: RunFacts, history: Result[_PastRun], previous: _PastRun) -> Iterator[Block]:
     now, show = history.rows[0], run.format()
     if now.new_rows_score is None:
         return
-    scores = [Score(now.new_rows_score, now.new_rows_low, now.new_rows_high), _score(previous)]
+    scores = [Estimate(now.new_rows_score, now.new_rows_low, now.new_rows_high), _score(previous)]
     verdict = {
         "": "These are too few to judge it by.",
         "within chance": "That is in line with its holdout score.",
         "better": "That is better than its holdout score.",
         "worse": "That is worse than its holdout score, beyond chance.",
     }[_against(run, *scores)]
-    yield Table(
+    yield DataTable(
         "The previous model on the new rows",
         f"On {counted(now.new_rows_scored, 'labelled row')} that it had never seen, the last good "
         f"run's model scored {show(now.new_rows_score)}. {verdict}",
@@ -220,13 +285,13 @@ def _on_new_rows(run: Run, history: Result, previous: Row) -> Iterator[Block]:
     )
 
 
-def _columns(run: Run) -> Iterator[Block]:
-    result = run.query("history_columns")
+def _columns(run: RunFacts) -> Iterator[Block]:
+    result = run.query(_ColumnChange, "history_columns")
     if not (changes := result.rows):
         return
     kinds = dict.fromkeys(row.change for row in changes)
     rows = changes[:_MOST_COLUMNS]
-    yield Table(
+    yield DataTable(
         "Columns and types",
         " ".join(
             f"{capitalised(kind)}: {names([r.name for r in changes if r.change == kind], most=3)}."
@@ -243,23 +308,23 @@ def _columns(run: Run) -> Iterator[Block]:
     )
 
 
-def _drift(run: Run, now: Row) -> Iterator[Block]:
-    result = run.query("history_drift")
+def _drift(run: RunFacts, now: _PastRun) -> Iterator[Block]:
+    result = run.query(_DriftRow, "history_drift")
     if not (rows := result.rows[:_MOST_COLUMNS]):
         return
     drifted = [row.name for row in result.rows if row.called_out]
     compared = "the new rows" if now.drift_rows == "new" else "this run's rows"
 
-    def size(row: Row) -> Cell:
+    def size(row: _DriftRow) -> Cell:
         drawing = bar(row.distance, [1], width=60, colour=ORANGE if row.called_out else BLUE)
         return Cell(fixed(row.distance, 2), drawing=drawing, strong=row.called_out)
 
-    def verdict(row: Row) -> str:
+    def verdict(row: _DriftRow) -> str:
         if row.called_out:
             return capitalised(row.change)
         return "Small" if row.beyond_chance else "Within its usual variation"
 
-    yield Table(
+    yield DataTable(
         "Drift",
         f"In {compared}, {names(drifted)} changed by much, and beyond chance."
         if drifted
@@ -283,6 +348,6 @@ def _drift(run: Run, now: Row) -> Iterator[Block]:
     )
 
 
-def _left_out(rows: Sequence[Row]) -> str:
+def _left_out(rows: Sequence[object]) -> str:
     more = len(rows) - _MOST_COLUMNS
     return f"The warehouse lists {count(more)} more." if more > 0 else ""

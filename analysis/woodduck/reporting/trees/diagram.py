@@ -9,7 +9,7 @@ from woodduck.reporting.charts.drawing import (
     PALETTE,
     WHITE,
     Drawing,
-    Shape,
+    SvgPath,
     Text,
     box,
     curve,
@@ -59,14 +59,14 @@ class Diagram:
                 (left + self._pitch, y),
             )
             self.drawing.shapes.append(
-                Shape(curve(start, end), stroke=tint(GUIDE, 0.7), width=thickness)
+                SvgPath(curve(start, end), stroke=tint(GUIDE, 0.7), width=thickness)
             )
             baseline = y + 3 + shift * (thickness / 2 + 6.5)
             self.drawing.texts.append(Text(end[0] - 2, baseline, answer, "end", MUTED, SIZE))
         fill = WHITE if children else self._fill(node)
         dash = "3 2" if node.goes_on and not children else None
         self.drawing.shapes.append(
-            Shape(box(left, top, self._width, height), fill, GUIDE, 0.8, dash)
+            SvgPath(box(left, top, self._width, height), fill, GUIDE, 0.8, dash)
         )
         for place, (text, bold) in enumerate(lines, start=1):
             y = top + PADDING + LINE * place - 2.3

@@ -4,10 +4,14 @@ import json
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Self
+from typing import NamedTuple, Self
 
 from woodduck.reporting.conditions import Condition, branches
-from woodduck.reporting.run import Row, Run
+from woodduck.reporting.rows import (
+    ModelRow,
+    NodeRow,
+)
+from woodduck.reporting.run import RunFacts
 from woodduck.sqltext import literal
 from woodduck.wording.formats import compact, count, fixed, percent
 from woodduck.wording.prose import counted
@@ -25,11 +29,18 @@ _CRITERIA = {
 }
 
 
+class _TopNode(NamedTuple):
+    at: NodeRow
+    smaller_side: int
+    leaves: int
+    deepest: int
+
+
 @dataclass
 class Node:
     """`rule` is what holds for its rows, by feature. `children` are the yes, then the no."""
 
-    stored: Row
+    stored: NodeRow
     rule: dict[str, Condition]
     outcome: str
     # The predicted class, or the mean in the target's own units.
@@ -57,44 +68,52 @@ class Node:
 class Tree:
     """The top `MOST_NODES` nodes of a model that is a single tree."""
 
-    def __init__(self, run: Run, model: Row) -> None:
+    def __init__(self, run: RunFacts, model: ModelRow) -> None:
         self._run, self.model = run, model
-        result = run.query("tree", model=literal(model.model), most=MOST_NODES)
-        self.sql, self._stored = result.sql, {row.node: row for row in result.rows}
-        self.leaves: int = result.rows[0].leaves
-        self.depth: int = result.rows[0].deepest
+        result = run.query(_TopNode, "tree", model=literal(model.model), most=MOST_NODES)
+        self.sql, self._stored = result.sql, {row.at.node: row for row in result.rows}
+        self.leaves = result.rows[0].leaves
+        self.depth = result.rows[0].deepest
         criterion = json.loads(model.params or "{}").get("criterion")
-        default = "squared_error" if run.regression else "gini"
+        default = "gini" if run.task.classifies else "squared_error"
         self.criterion = _CRITERIA.get(criterion or default, "impurity")
         self.is_cut = False
-        self.root = self._node(result.rows[0], {})
+        self.root = self._node(result.rows[0].at, {})
 
     def impurity(self, value: float) -> str:
-        return compact(max(value, 0)) if self._run.regression and value >= 10 else fixed(value, 3)
+        return (
+            compact(max(value, 0))
+            if not self._run.task.classifies and value >= 10
+            else fixed(value, 3)
+        )
 
-    def _node(self, stored: Row, rule: dict[str, Condition]) -> Node:
+    def _node(self, stored: NodeRow, rule: dict[str, Condition]) -> Node:
         run, value = self._run, stored.value
         size = (
             f"{counted(stored.samples, 'row')} · {self.criterion} {self.impurity(stored.impurity)}"
         )
-        if run.regression:
+        if not run.task.classifies:
             mean = math.expm1(value[0]) if self.model.transform else value[0]
-            node = Node(stored, rule, run.format("mae")(mean), mean, size, "")
+            node = Node(stored, rule, run.plain_format(mean), mean, size, "")
         else:
             best = value.index(max(value))
-            if run.binary and run.info.threshold not in (None, 0.5):
-                best = int(value[1] >= run.info.threshold)
+            if (
+                run.positive
+                and (cut := run.info.threshold) is not None
+                and cut != run.task.default_threshold
+            ):
+                best = int(value[1] >= cut)
             outcome = f"{run.class_name(best)}\N{NO-BREAK SPACE}({percent(value[best])})"
             node = Node(stored, rule, outcome, best, size, self._mix(stored))
         if stored.feature is None:
             return node
-        if stored.smaller_side < run.fewest_rows:
+        if self._stored[stored.node].smaller_side < run.fewest_rows:
             node.withheld = self.is_cut = True
         else:
             self._branch(node)
         return node
 
-    def _mix(self, stored: Row) -> str:
+    def _mix(self, stored: NodeRow) -> str:
         """Count the rows of each class, unless there are many classes, or too few rows in one."""
         rows = [round(share * stored.samples) for share in stored.value]
         if len(rows) > _MOST_COUNTED or any(0 < size < self._run.fewest_rows for size in rows):
@@ -125,6 +144,6 @@ class Tree:
         node.question = f"{questions[0]}?"
         if all(child in self._stored for *_, child in sides):
             node.children = [
-                self._node(self._stored[child], node.rule | {feature: both})
+                self._node(self._stored[child].at, node.rule | {feature: both})
                 for _, both, child in sides
             ]
