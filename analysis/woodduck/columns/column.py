@@ -15,6 +15,10 @@ from woodduck.warehouse.types import Family, family_of, fetch_by_row, number_sql
 SECONDS_A_DAY = 86_400
 # The labelled rows that models are fitted and scored on.
 SAMPLE = "memory.main.sample"
+# With more different values than this share of its rows, a column tells rows apart.
+MOSTLY_UNIQUE = 0.9
+# A column with more blanks than this leaves too many rows unplaced to split by.
+MOST_MISSING = 0.2
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +30,10 @@ class Column:
     values: Floats
     # Its place in the table, which may order words and nothing else.
     place: int = field(default=0, kw_only=True)
+
+    @staticmethod
+    def unnamed(values: Floats) -> "Column":
+        return Column("", "DOUBLE", values)
 
     def take(self, rows: Array) -> "Column":
         return replace(self, values=self.values[rows])
@@ -50,6 +58,17 @@ class Column:
     def codes(self) -> Integers:
         """Each value's rank among the distinct ones. Missing values come last."""
         return np.searchsorted(self.distinct, self.values).astype(np.int64)
+
+    @property
+    def repeated(self) -> Array:
+        return np.bincount(self.codes)[self.codes] > 1
+
+    @property
+    def mostly_unique(self) -> bool:
+        return len(self.distinct) > MOSTLY_UNIQUE * len(self.present)
+
+    def within(self, low: float, high: float) -> bool:
+        return bool(low <= self.distinct[0] and self.distinct[-1] <= high)
 
     @cached_property
     def is_whole(self) -> bool:
@@ -87,7 +106,7 @@ def read_columns(db: Database, relation: str, *, skip: Iterable[str] = ()) -> li
     types = db.column_types(relation)
     places = {name: place for place, name in enumerate(types) if name.lower() not in skipped}
     names = sorted(places)
-    items = [_as_number(identifier(name), types[name]) for name in names]
+    items = [as_number(f"given.{identifier(name)}", types[name]) for name in names]
     arrays = fetch_by_row(db, relation, items)
     return [
         Column(name, types[name], values, place=places[name])
@@ -95,7 +114,8 @@ def read_columns(db: Database, relation: str, *, skip: Iterable[str] = ()) -> li
     ]
 
 
-def _as_number(column: str, kind: str) -> str:
+def as_number(value: str, kind: str) -> str:
+    """SQL for any value as a number. Text becomes a hash that a double holds exactly."""
     if family_of(kind) in ("text", "nested"):
-        return f"case when given.{column} is not null then (hash(given.{column}) >> 11)::double end"
-    return number_sql(f"given.{column}", kind)
+        return f"case when {value} is not null then (hash({value}) >> 11)::double end"
+    return number_sql(value, kind)

@@ -5,8 +5,8 @@ import re
 import numpy as np
 
 from woodduck.arrays import Floats
-from woodduck.columns.association import explained, explained_by, level_sums, neighbour_correlation
-from woodduck.columns.column import Column, name_words
+from woodduck.columns.association import explained, explained_by, is_autocorrelated, level_sums
+from woodduck.columns.column import MOSTLY_UNIQUE, Column, name_words
 
 _ID_WORDS = {"id", "pid", "uid", "uuid", "guid", "key", "idx", "rowid", "rownames", "unnamed"}
 _NUMBERING_WORDS = {"no", "nr", "number", "row", "serial", "code", "phone"}
@@ -26,6 +26,13 @@ _COUNTER_WORDS |= {"rownum", "seq", "sequence", "sl", "sn", "sno", "sr", "srno",
 _TREND_BINS, _LEAST_TREND, _LUCKY_ROWS = 10, 0.02, 12
 # In a file that is sorted in stretches, at most this share of the steps start a new one.
 _MOST_RESTARTS = 0.05
+# A counter mostly steps by one. A serial number all but never repeats, though as many measurements
+# would repeat this many times by chance.
+_FEWEST_ROWS, _STEPS_OF_ONE, _UNIQUE, _EXPECTED_REPEATS = 5, 0.6, 0.995, 12
+# Long serial numbers start alike; large amounts, such as revenues, spread out or stay below this.
+_LONG, _START_ALIKE, _BEYOND_AMOUNTS = 1e9, 1.1, 1e14
+# A code with no such name has many values that repeat, and that explain this much more than bins.
+_MANY_CODES, _ROWS_A_CODE, _BEYOND_BINS = 100, 1.5, 0.15
 
 
 def named_like_id(name: str) -> bool:
@@ -37,7 +44,7 @@ def named_like_id(name: str) -> bool:
 def numbers_rows(column: Column) -> str | None:
     """If a column of whole numbers labels rows, say how that shows."""
     distinct, rows = column.distinct, len(column.present)
-    if not column.is_whole or rows < 5 or len(distinct) < 0.9 * rows:
+    if not column.is_whole or rows < _FEWEST_ROWS or len(distinct) < MOSTLY_UNIQUE * rows:
         return None
     words = name_words(column.name) or [""]
     if named_like_id(column.name):
@@ -45,17 +52,16 @@ def numbers_rows(column: Column) -> str | None:
     if "year" in words:
         return None
     steps = np.diff(column.present)
-    if max((steps == 1).mean(), (steps == -1).mean()) > 0.6:
+    if max((steps == 1).mean(), (steps == -1).mean()) > _STEPS_OF_ONE:
         return "It numbers the rows, one after another."
-    if len(distinct) < 0.995 * rows:
-        return None
-    gaps = np.diff(distinct)
-    # As many measurements would, by chance, repeat this often.
-    expected_repeats = (1 / gaps).sum() / 2
-    if expected_repeats > 12 and (gaps.min() == 1 or np.ptp(steps) > 0):
+    return _serial_number(distinct, steps, words) if len(distinct) >= _UNIQUE * rows else None
+
+
+def _serial_number(distinct: Floats, steps: Floats, words: list[str]) -> str | None:
+    gaps, least = np.diff(distinct), distinct[0]
+    if (1 / gaps).sum() / 2 > _EXPECTED_REPEATS and (gaps.min() == 1 or np.ptp(steps) > 0):
         return "It numbers the rows: its values are close together, yet never repeat."
-    # Long serial numbers start alike; large amounts, such as revenues, spread out.
-    long = distinct[0] >= 1e14 or (distinct[0] >= 1e9 and distinct[-1] < 1.1 * distinct[0])
+    long = least >= _BEYOND_AMOUNTS or (least >= _LONG and distinct[-1] < _START_ALIKE * least)
     if long or words[-1] in _NUMBERING_WORDS or words in (["index"], ["row", "index"]):
         return "It is a serial number, different in every row."
     return None
@@ -92,8 +98,7 @@ def named_like_code(name: str) -> bool:
 def order_matters(column: Column, outcome: Floats) -> bool:
     """Whether neighbouring values have more alike targets than chance would give them."""
     sizes, sums = level_sums(column.codes[~column.missing], outcome[~column.missing])
-    means = sums / sizes
-    return bool(neighbour_correlation(means) > 2 / np.sqrt(len(means)))
+    return is_autocorrelated(sums / sizes, least=0, standard_errors=2)
 
 
 def is_numeric_code(column: Column, outcome: Floats) -> bool:
@@ -102,6 +107,6 @@ def is_numeric_code(column: Column, outcome: Floats) -> bool:
         return False
     if named_like_code(column.name):
         return True
-    if not 100 < len(column.distinct) <= len(column.present) / 1.5:
+    if not _MANY_CODES < len(column.distinct) <= len(column.present) / _ROWS_A_CODE:
         return False
-    return explained(column.codes, outcome) > max(explained_by(column, outcome), 0) + 0.15
+    return explained(column.codes, outcome) > max(explained_by(column, outcome), 0) + _BEYOND_BINS

@@ -21,6 +21,8 @@ COLUMNS_PER_QUERY = 100
 # Bars reach this many interquartile ranges past the quartiles. What lies beyond shares one bar.
 FENCE = 10
 QUARTILE_ROWS = 20_000
+# What floating point may be off by: in a value's place among the bars, and in a variance of 0.
+_EDGE_ERROR, _NO_VARIANCE = 1e-9, 1e-15
 
 
 @dataclass
@@ -57,11 +59,14 @@ def store_profiles(db: Database) -> None:
     ranged = [p for p in profiles if p.kind in ("number", "date") and p not in amounts]
     profiler.measure(ranged, bars=COLUMN_BARS)
     profiler.count([p for p in profiles if p.kind in ("level", "other")])
+    _store(db, profiles + logs, profiler.rows)
 
+
+def _store(db: Database, profiles: Sequence[_Profile], rows: int) -> None:
     summaries, bars = [], []
-    for p in profiles + logs:
+    for p in profiles:
         key = {"name": p.name, "transform": p.transform}
-        counts = {"kind": p.kind, "rows": profiler.rows, "missing": profiler.rows - p.present}
+        counts = {"kind": p.kind, "rows": rows, "missing": rows - p.present}
         summaries.append(key | counts | p.summary)
         bars += [key | bar for bar in p.bars]
     _insert(db, "profiles", summaries)
@@ -144,11 +149,11 @@ class _Profiler:
 def _grid(extent: Record) -> dict[str, float]:
     """Return the constants that put a column's values into bars, as bars.sql orders them."""
     minimum, width = extent["minimum"], extent["width"]
-    first = math.floor(extent["least_drawn"] / width + 1e-9)
+    first = math.floor(extent["least_drawn"] / width + _EDGE_ERROR)
     return {
         "width": width,
         "first_bar": float(first),
-        "last_bar": float(math.floor(extent["greatest_drawn"] / width + 1e-9) - first),
+        "last_bar": float(math.floor(extent["greatest_drawn"] / width + _EDGE_ERROR) - first),
         "minimum": minimum,
         "half_range": extent["maximum"] / 2 - minimum / 2 or 1.0,
     }
@@ -162,23 +167,17 @@ def _describe(
         sum(bar[f"{order}_power"] for bar in bars) / total for order in ("first", "second", "third")
     )
     variance = second - first**2
-    lopsidedness = third - 3 * first * variance - first**3
+    third_moment = third - 3 * first * variance - first**3
     profile.present = extent["present"]
     profile.summary = {name: extent[name] for name in ("whole", "minimum", "maximum")} | {
         "mean": extent["minimum"] * (1 - first) + extent["maximum"] * first,
-        "skew": lopsidedness / variance**1.5 if variance > 1e-15 else None,
+        "skew": third_moment / variance**1.5 if variance > _NO_VARIANCE else None,
     }
     for bar in bars:
-        low = (grid["first_bar"] + bar["bar"]) * grid["width"]
-        profile.bars.append(
-            {
-                "bar": bar["bar"] - bars[0]["bar"],
-                "low": None if bar["bar"] < 0 else low,
-                "high": None if bar["bar"] > grid["last_bar"] else low + grid["width"],
-                "rows": bar["rows"],
-                "weight": bar["weight"],
-            }
-        )
+        place, low = bar["bar"], (grid["first_bar"] + bar["bar"]) * grid["width"]
+        high = None if place > grid["last_bar"] else low + grid["width"]
+        edges = {"bar": place - bars[0]["bar"], "low": None if place < 0 else low, "high": high}
+        profile.bars.append(edges | {"rows": bar["rows"], "weight": bar["weight"]})
 
 
 def _insert(db: Database, table: str, records: Sequence[Record]) -> None:

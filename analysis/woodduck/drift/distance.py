@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from woodduck.arrays import Array, Floats, Integers
+from woodduck.arrays import Floats, Integers
 
 MISSING_BIN, UNFAMILIAR_BIN, FIRST_COMMON_BIN = 0, 1, 2
 _RANGES = 10
@@ -15,6 +15,8 @@ _CAUTION = 1.6
 # hold a few; or if it abounds in either sample, as a new code or a stuck sensor does.
 _COMMON_SHARE, _FEW_ROWS = 0.02, 4
 _ABUNDANT_SHARE, _ABUNDANT_ROWS = 0.1, 12
+# Values move steadily if their steps, or their correlation with the order, are this one-sided.
+_STEADY = 0.9
 
 
 @dataclass(frozen=True)
@@ -31,11 +33,11 @@ class Comparison:
 
     @property
     def distance(self) -> float:
-        """The share of rows that would have to change for the two samples to look alike."""
+        """Total variation distance: the share of rows that must change to make the two alike."""
         return float(np.abs(self.gaps).sum() / 2)
 
     @property
-    def chance(self) -> float:
+    def p_value(self) -> float:
         """How often two samples of the same rows would differ this much, by a G-test."""
         seen = np.stack([self.before, self.after])[:, self.before + self.after > 0]
         if (freedom := seen.shape[1] - 1) == 0:
@@ -74,11 +76,8 @@ def compare(before: Floats, after: Floats, *, ordered: bool) -> Comparison:
         others = earlier[which] - ~is_after
         bins[rare[which] & (others == 0)] = UNFAMILIAR_BIN
     size = FIRST_COMMON_BIN + int(common.sum()) + _RANGES
-
-    def counted(side: Array) -> Integers:
-        return np.bincount(bins[side], minlength=size)
-
-    return Comparison(counted(~is_after), counted(is_after), values[common])
+    old, new = (np.bincount(bins[side], minlength=size) for side in (~is_after, is_after))
+    return Comparison(old, new, values[common])
 
 
 def moves_on(before: Floats, after: Floats) -> bool:
@@ -88,9 +87,9 @@ def moves_on(before: Floats, after: Floats) -> bool:
     if not len(after) or not steps.any() or np.isin(before, (0, 1)).all():
         return False
     direction = float(steps[steps != 0].mean())
-    if abs(direction) < 0.9:
+    if abs(direction) < _STEADY:
         direction = float(np.corrcoef(before, np.arange(len(before)))[0, 1])
-    if not abs(direction) >= 0.9:
+    if not abs(direction) >= _STEADY:
         return False
     before, after = before * np.sign(direction), after * np.sign(direction)
     # A leap far past the end is no trend, but a change of units.

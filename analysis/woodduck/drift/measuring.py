@@ -7,20 +7,25 @@ import numpy as np
 
 from woodduck import sqltext
 from woodduck.arrays import Floats
+from woodduck.columns.column import as_number
 from woodduck.drift import distance
 from woodduck.errors import first_few
 from woodduck.findings import Finding
 from woodduck.sqltext import identifier, identifiers
 from woodduck.warehouse import Database
-from woodduck.warehouse.types import family_of, number_sql
+from woodduck.warehouse.types import family_of
 
 FEWEST_COMPARED_ROWS = 30
 # About what a move of half a standard deviation gives.
 LARGE = 0.2
 # How often chance alone may pass for a change, in any column of a table.
 _FALSE_ALARMS = 0.001
-_MOST_ROWS, _MOST_CELLS = 20_000, 1_000_000
+_FEWEST_SAMPLED, _MOST_ROWS, _MOST_CELLS = 1000, 20_000, 1_000_000
 _FEWEST_STRETCHES, _MOST_STRETCHES = 3, 24
+# A change must exceed that of every earlier stretch by this much.
+_MARGIN = 0.05
+# What has grown says more than what it has displaced. A value is named if it is most of it.
+_DISPLACED, _MOST_OF_CHANGE = 0.8, 0.6
 _MOST_NAMED = 3
 _BEFORE, _AFTER = "memory.main.drift_before", "memory.main.drift_after"
 
@@ -54,15 +59,10 @@ def called_out(db: Database, drifts: Sequence[Drift], *, rows: str, earlier: str
     shares[db.value("select target from run_info")] = 1
     large = [drift for drift in drifts if drift.called_out]
     large.sort(key=lambda drift: (-shares.get(drift.name, 0), -drift.distance))
-    findings = [
-        Finding(
-            "drift",
-            f"In {rows}, {drift.name} has changed from {earlier}: {drift.change}.",
-            (drift.name,),
-            warning=True,
-        )
-        for drift in large[:_MOST_NAMED]
-    ]
+    findings = []
+    for drift in large[:_MOST_NAMED]:
+        message = f"In {rows}, {drift.name} has changed from {earlier}: {drift.change}."
+        findings.append(Finding("drift", message, (drift.name,), warning=True))
     if others := [drift.name for drift in large[_MOST_NAMED:]]:
         message = f"Also changed in {rows}, but relied on less: {first_few(others)}."
         findings.append(Finding("drift", message, tuple(others)))
@@ -77,10 +77,9 @@ def measure_drift(
     `time` is the column that orders the earlier rows, if one does.
     """
     types = {name: kind for name, kind in types.items() if family_of(kind) != "nested"}
+    rows_before = db.value(f"select count(*) from ({before})")
     rows_after = db.value(f"select count(*) from ({after})")
-    if not types or rows_after < FEWEST_COMPARED_ROWS:
-        return []
-    if (rows_before := db.value(f"select count(*) from ({before})")) < FEWEST_COMPARED_ROWS:
+    if not types or min(rows_before, rows_after) < FEWEST_COMPARED_ROWS:
         return []
     order = identifiers([time, "_row"] if time else ["_row"])
     earlier = _sample(db, _BEFORE, before, rows_before, types, order)
@@ -89,13 +88,12 @@ def measure_drift(
 
     drifts = []
     for (name, kind), old, new in zip(types.items(), earlier, later, strict=True):
-        family = family_of(kind)
-        ordered = family in ("number", "clock")
-        if family == "date" or name == time or (ordered and distance.moves_on(old, new)):
+        ordered = family_of(kind) in ("number", "clock")
+        if family_of(kind) == "date" or name == time or (ordered and distance.moves_on(old, new)):
             # Time passes; all that can go wrong is that the values go missing.
-            old, new = (np.where(np.isnan(values), np.nan, 0.0) for values in (old, new))
+            old, new = np.where(np.isnan(old), old, 0), np.where(np.isnan(new), new, 0)
         compared = distance.compare(old, new, ordered=ordered)
-        real = compared.chance < _FALSE_ALARMS / len(types)
+        real = compared.p_value < _FALSE_ALARMS / len(types)
         real = real and compared.distance > _usual_distance(old, stretch, ordered=ordered)
         change = _change(db, name, kind, compared, old, new) if real else None
         drifts.append(Drift(name, compared.distance, real, change))
@@ -106,7 +104,7 @@ def measure_drift(
 def _sample(
     db: Database, table: str, rows: str, count: int, types: Mapping[str, str], order: str
 ) -> list[Floats]:
-    most = max(1000, min(_MOST_ROWS, _MOST_CELLS // len(types)))
+    most = max(_FEWEST_SAMPLED, min(_MOST_ROWS, _MOST_CELLS // len(types)))
     query = sqltext.load("history/sample", columns=identifiers(types), rows=rows, order=order)
     db.run(f"create or replace table {table} as {query}", share=most / count)
     items = [f"{_number(name, kind)} as c{k}" for k, (name, kind) in enumerate(types.items())]
@@ -114,11 +112,8 @@ def _sample(
 
 
 def _number(name: str, kind: str) -> str:
-    """Text becomes a hash that a double holds exactly."""
-    value = f"given.{identifier(name)}"
-    if family_of(kind) == "text":
-        return f"if({value} is null, null, hash({value}::varchar) >> 11)::double"
-    return number_sql(value, kind)
+    cast = "::varchar" if family_of(kind) == "text" else ""
+    return as_number(f"given.{identifier(name)}{cast}", kind)
 
 
 def _usual_distance(values: Floats, share: float, *, ordered: bool) -> float:
@@ -128,20 +123,19 @@ def _usual_distance(values: Floats, share: float, *, ordered: bool) -> float:
         return 0.0
     starts = np.linspace(0, len(values) - rows, count).astype(int)
     stretches = (values[start : start + rows] for start in starts)
-    return 0.05 + max(distance.compare(values, s, ordered=ordered).distance for s in stretches)
+    return _MARGIN + max(distance.compare(values, s, ordered=ordered).distance for s in stretches)
 
 
 def _change(
     db: Database, name: str, kind: str, compared: distance.Comparison, old: Floats, new: Floats
 ) -> str:
-    gaps = compared.gaps
+    gaps, family = compared.gaps, family_of(kind)
     named = gaps[: distance.FIRST_COMMON_BIN + len(compared.common)]
-    # What has grown says more than what it has displaced.
-    place = int(np.argmax(np.maximum(named, -0.8 * named)))
+    place = int(np.argmax(np.maximum(named, -_DISPLACED * named)))
     if abs(gaps[distance.MISSING_BIN]) >= compared.distance / 2:
         place = distance.MISSING_BIN
-    elif family_of(kind) in ("number", "clock") and abs(gaps[place]) < 0.6 * compared.distance:
-        return _moved(old, new, clock=family_of(kind) == "clock")
+    elif family in ("number", "clock") and abs(gaps[place]) < _MOST_OF_CHANGE * compared.distance:
+        return _moved(old, new, clock=family == "clock")
     if place >= distance.FIRST_COMMON_BIN:
         value = db.value(
             f"select min(given.{identifier(name)}::varchar) "
@@ -150,7 +144,7 @@ def _change(
             number=float(compared.common[place - distance.FIRST_COMMON_BIN]),
         )
         number = "0" if value == "-0.0" else value.removesuffix(".0")
-        what = repr(value[:60]) if family_of(kind) == "text" else number
+        what = repr(value[:60]) if family == "text" else number
     else:
         what = "blank" if place == distance.MISSING_BIN else "a value not seen before"
     was, now = (counts[place] / counts.sum() for counts in (compared.before, compared.after))

@@ -12,15 +12,9 @@ UNSEEN, OUT_OF_RANGE = "unseen_category", "out_of_range"
 
 def novel_values(db: Database, rows: str, count: int) -> list[Finding]:
     """`rows` is a SELECT of `count` rows, typed like source."""
-
-    def having(*roles: str) -> list[str]:
-        query = "select name from columns where used and role in $roles order by position"
-        return db.values(query, roles=list(roles))
-
-    return [
-        *_unseen(db, rows, count, having("category")),
-        *_out_of_range(db, rows, count, having("number", "date")),
-    ]
+    query = "select name from columns where used and role in $roles order by position"
+    levelled, ranged = (db.values(query, roles=r) for r in (["category"], ["number", "date"]))
+    return [*_unseen(db, rows, count, levelled), *_out_of_range(db, rows, count, ranged)]
 
 
 def _unseen(db: Database, rows: str, count: int, names: Sequence[str]) -> Iterator[Finding]:

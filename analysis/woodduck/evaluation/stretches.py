@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from woodduck.arrays import some_of
-from woodduck.columns.association import is_sorted_by, neighbour_correlation, unexplained
+from woodduck.columns.association import additive_residuals, autocorrelation, is_sorted_by
 from woodduck.features.feature_set import Features
 from woodduck.findings import Finding
 from woodduck.models.lineup import ROUGH, corrected, shape_of
@@ -57,9 +57,9 @@ def _neighbours_share_errors(problem: Problem, features: Features) -> bool:
     if len(rows) < _FEWEST_ROWS:
         return False
     outcome, least = problem.outcome(rows), max(_SHARED_ERROR, _STANDARD_ERRORS / len(rows) ** 0.5)
-    if neighbour_correlation(outcome) < least or is_sorted_by(outcome):
+    if autocorrelation(outcome) < least or is_sorted_by(outcome):
         return False
     used = [c.take(rows) for c in problem.columns if c.name in features.screened.used_columns]
     # Errors that a repeating name accounts for are the matter of another finding.
     used = [c for c in used if c.family != "text" or len(c.distinct) <= len(rows) / 3]
-    return neighbour_correlation(unexplained(used[:50], outcome)) >= least
+    return autocorrelation(additive_residuals(used[:50], outcome)) >= least

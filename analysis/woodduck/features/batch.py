@@ -1,16 +1,19 @@
 """The batch test: a row's features must not depend on the rows that come with it."""
 
 from collections.abc import Sequence
+from itertools import compress
 
-from woodduck import sqltext
 from woodduck.errors import WoodduckError, first_few
 from woodduck.features.runner import WORK, Learned, StepRunner
 from woodduck.features.steps import FEATURES, needed_for
-from woodduck.sqltext import identifier
+from woodduck.sqltext import identifier, load
 from woodduck.warehouse import Database
 
 _TOGETHER = "memory.together"
 _PICKED = "memory.main.batch_rows"
+# The order of a sum can move a float by this share of itself.
+_FLOAT_ERROR = 1e-9
+_MOST_ROWS = 20_000
 
 
 def check_batch(runner: StepRunner, learned: Learned, rows: str) -> None:
@@ -20,10 +23,8 @@ def check_batch(runner: StepRunner, learned: Learned, rows: str) -> None:
     runner.apply(learned, rows, into=_TOGETHER)
     steps = [s for s in needed_for([FEATURES], runner.steps, learned=True) if not s.learns]
     total = db.value(f"select count(*) from ({rows})")
-    for count, skip in ((min(total // 2, 20_000), 0), (1, 0), (1, total - 1)):
-        db.run(
-            sqltext.load("features/pick_batch", picked=_PICKED, rows=rows, count=count, skip=skip)
-        )
+    for count, skip in ((min(total // 2, _MOST_ROWS), 0), (1, 0), (1, total - 1)):
+        db.run(load("features/pick_batch", picked=_PICKED, rows=rows, count=count, skip=skip))
         runner.apply(learned, f"select * exclude (_original_row) from {_PICKED}")
         if not (changed := _changed_columns(db, FEATURES)):
             continue
@@ -44,7 +45,7 @@ def _changed_columns(db: Database, step: str) -> list[str]:
         f"select {tests} from {WORK}.{table} as apart join {_PICKED} as picked using (_row) "
         f"join {_TOGETHER}.{table} as together on together._row = picked._original_row"
     )
-    return [name for name, changed in zip(names, differs, strict=True) if changed]
+    return list(compress(names, differs))
 
 
 def _differs(column: str, kind: str) -> str:
@@ -52,7 +53,7 @@ def _differs(column: str, kind: str) -> str:
     unequal = f"{one} is distinct from {other}"
     if kind not in ("DOUBLE", "FLOAT"):
         return unequal
-    return f"{unequal} and coalesce(abs({one} - {other}) > 1e-9 * abs({one}), true)"
+    return f"{unequal} and coalesce(abs({one} - {other}) > {_FLOAT_ERROR} * abs({one}), true)"
 
 
 def _refusal(file: str, columns: Sequence[str], table: str) -> str:

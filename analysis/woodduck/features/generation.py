@@ -1,11 +1,11 @@
 """Write a study's SQL from what is known about each column."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
 from woodduck import sqltext
-from woodduck.features.naming import Names
 from woodduck.features.specs import FeatureSpec, Kind
 from woodduck.sqltext import literal
 from woodduck.sqltext import readable_identifier as quoted
@@ -13,6 +13,9 @@ from woodduck.warehouse import documented_tables
 from woodduck.warehouse.types import blanking, is_one_of, spelled, spelled_together
 
 _PUNCTUATION = '.,;:!?()[]"/'
+_LONGEST_WORD = 24
+# A target encoding is shrunk as if each level had this many more rows, of the usual target.
+_PRIOR_ROWS = 10
 DATE_PARTS = {
     "year": "year({})",
     "month": "month({})",
@@ -32,7 +35,7 @@ class Treatment:
     itself: Literal["as_is", "as_text"] | None = "as_is"
     flag_missing: bool = False
     date_parts: tuple[str, ...] = ()
-    # Learn how common each level is, and how its target differs.
+    # Add a frequency encoding and a target encoding.
     encode: bool = False
     # Set for text, even if no word is worth a feature.
     words: tuple[str, ...] | None = None
@@ -116,7 +119,8 @@ class _Writer:
         self._outcome = outcome
         self._columns = columns
         self._sentinels: dict[str, tuple[float, ...]] = {}
-        self._names = Names(["_row", *columns, *(table.name for table in documented_tables())])
+        tables = [table.name for table in documented_tables()]
+        self._taken = {name.lower() for name in ("_row", *columns, *tables)}
         self._generated = Generated()
         self._joins: list[str] = []
         self._helpers: list[str] = []
@@ -137,19 +141,26 @@ class _Writer:
         self._generated.steps["features"] = "\n".join(lines)
         return self._generated
 
+    def _name(self, *words: str) -> str:
+        """A plain name for a feature or a step, which differs from all those taken."""
+        plain = (re.sub(r"[\W_]+", "_", w).strip("_")[:_LONGEST_WORD].rstrip("_") for w in words)
+        stem = "_".join(filter(None, plain)).lower() or "feature"
+        name, number = stem, 1
+        while name in self._taken:
+            number += 1
+            name = f"{stem}_{number}"
+        self._taken.add(name)
+        return name
+
     def _new(self, kind: Kind, column: str, *words: str, argument: str | None = None) -> str:
         """Name a feature of one column, record what it is, and return the name as SQL."""
-        name = self._names.new(column, *words)
+        name = self._name(column, *words)
         self._generated.specs[name] = FeatureSpec(kind, (column,), argument)
         return quoted(name)
 
     def _items(self, treatment: Treatment) -> Iterator[str]:
         name, column = treatment.column, quoted(treatment.column)
-        if treatment.sentinels:
-            yield from self._without_sentinels(name)
-        elif treatment.itself:
-            self._generated.specs[name] = FeatureSpec("column", (name,))
-            yield column if treatment.itself == "as_is" else f"{column}::varchar as {column}"
+        yield from self._itself(treatment)
         if treatment.also_level:
             yield f"{column}::varchar as {self._new('level', name, 'level')}"
         if unit := treatment.unit:
@@ -167,20 +178,24 @@ class _Writer:
     def _amount(self, name: str) -> str:
         return blanking(quoted(name), self._sentinels.get(name, ()))
 
-    def _without_sentinels(self, name: str) -> Iterator[str]:
-        codes = self._sentinels[name]
+    def _itself(self, treatment: Treatment) -> Iterator[str]:
+        name, column, codes = treatment.column, quoted(treatment.column), treatment.sentinels
         for code in codes:
             digits = spelled(code)
             flag = self._new("sentinel", name, "is", digits.replace("-", "minus "), argument=digits)
-            yield f"{is_one_of(quoted(name), [code])} as {flag}"
-        self._generated.specs[name] = FeatureSpec("column", (name,), spelled_together(codes))
-        yield f"{self._amount(name)} as {quoted(name)}"
+            yield f"{is_one_of(column, [code])} as {flag}"
+        if codes:
+            self._generated.specs[name] = FeatureSpec("column", (name,), spelled_together(codes))
+            yield f"{self._amount(name)} as {column}"
+        elif treatment.itself:
+            self._generated.specs[name] = FeatureSpec("column", (name,))
+            yield column if treatment.itself == "as_is" else f"{column}::varchar as {column}"
 
     def _from_text(self, name: str, words: Sequence[str]) -> Iterator[str]:
         yield f"length({quoted(name)}) as {self._new('length', name, 'length')}"
         if not words:
             return
-        spaced = quoted(self._names.new(name, "words"))
+        spaced = quoted(self._name(name, "words"))
         self._helpers.append(f"{words_of(name)} as {spaced}")
         for word in words:
             feature = self._new("word", name, "has", word, argument=word)
@@ -188,12 +203,8 @@ class _Writer:
 
     def _encoded(self, name: str) -> Iterator[str]:
         outcome, target = self._outcome, quoted(self._outcome.target)
-        if outcome.labels:
-            values = {
-                label: f"({target}::varchar = {literal(label)})::int" for label in outcome.labels
-            }
-        else:
-            values = {"": f"ln(1 + greatest({target}, 0))" if outcome.logged else target}
+        values = {k: f"({target}::varchar = {literal(k)})::int" for k in outcome.labels}
+        values = values or {"": f"ln(1 + greatest({target}, 0))" if outcome.logged else target}
         share = self._new("share", name, "share")
         effects = {
             self._new("effect", name, "effect", label, argument=label or None): sql
@@ -201,20 +212,11 @@ class _Writer:
         }
         weight = quoted(outcome.weight or "")
         weight = f"{weight} / avg({weight}) over ()" if outcome.weight else "1"
-        self._learn(
-            name,
-            ("by", name),
-            "features/level_effects",
-            share=share,
-            weight=weight,
-            gaps=",\n        ".join(
-                f"{value} - avg({value}) over () as {effect}" for effect, value in effects.items()
-            ),
-            effects=",\n    ".join(
-                f"sum(weight * {effect}) / (sum(weight) + 10) as {effect}" for effect in effects
-            ),
-            target=_comment(outcome.target),
-        )
+        gaps = (f"{value} - avg({value}) over () as {effect}" for effect, value in effects.items())
+        shrunk = (f"sum(weight * {e}) / (sum(weight) + {_PRIOR_ROWS}) as {e}" for e in effects)
+        slots = {"gaps": ",\n        ".join(gaps), "effects": ",\n    ".join(shrunk)}
+        slots |= {"share": share, "weight": weight, "target": _comment(outcome.target)}
+        self._learn(name, ("by", name), "features/level_effects", **slots)
         yield from (f"coalesce({feature}, 0) as {feature}" for feature in (share, *effects))
 
     def _discovered(self, found: Discovery) -> str:
@@ -223,36 +225,29 @@ class _Writer:
             mean = self._group_mean(found.left, found.right)
             name, item = mean, quoted(mean)
             if found.operation == "group_gap":
-                name = self._names.new(found.left, "above", found.right, "mean")
+                name = self._name(found.left, "above", found.right, "mean")
                 item = f"{left} - {item} as {quoted(name)}"
         else:
             sign = {"minus": "-", "plus": "+", "times": "*", "per": "/"}[found.operation]
             right = f"nullif({right}, 0)" if found.operation == "per" else right
-            name = self._names.new(found.left, found.operation, found.right)
+            name = self._name(found.left, found.operation, found.right)
             item = f"{left}::double {sign} {right} as {quoted(name)}"
         self._generated.discovered[name] = found
         sources = (found.left, found.right)
         self._generated.specs[name] = FeatureSpec("discovered", sources, found.description)
-        return (
-            f"-- Found by search: it removed {found.gain:.1%} of the remaining error.\n    {item}"
-        )
+        note = f"-- Found by search: it removed {found.gain:.1%} of the remaining error."
+        return f"{note}\n    {item}"
 
     def _group_mean(self, value: str, key: str) -> str:
         """Learn a mean by group, once for all the features that use it, and return its name."""
         if (value, key) not in self._means:
-            mean = self._means[value, key] = self._names.new("mean", value, "by", key)
-            self._learn(
-                key,
-                (value, "by", key),
-                "features/group_mean",
-                value=self._amount(value),
-                value_name=_comment(value),
-                mean=quoted(mean),
-            )
+            mean = self._means[value, key] = self._name("mean", value, "by", key)
+            slots = {"value": self._amount(value), "value_name": _comment(value)}
+            self._learn(key, (value, "by", key), "features/group_mean", mean=quoted(mean), **slots)
         return self._means[value, key]
 
     def _learn(self, key: str, words: Sequence[str], template: str, **fragments: str) -> None:
-        step = self._names.new(*words)
+        step = self._name(*words)
         sql = sqltext.load(template, key=quoted(key), key_name=_comment(key), **fragments)
         self._generated.steps[step] = sql + "\n"
         self._joins.append(f"left join {quoted(step)} using ({quoted(key)})")

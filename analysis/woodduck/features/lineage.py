@@ -9,29 +9,24 @@ from woodduck.sqltext import Node
 
 # A table's columns in order, by lower-case name, each with the input columns behind it.
 Columns = dict[str, frozenset[str]]
+Tables = Mapping[str, Columns]
 # The tables of a FROM clause, each under its alias.
 Scope = list[tuple[str, Columns]]
+# The columns that each step really has.
+Made = Mapping[str, Sequence[str]]
 _NONE: frozenset[str] = frozenset()
 # Marks a lookup table's name among those of input columns, which never hold a NUL.
 _TABLE = "\0"
 
 
-def trace(
-    steps: Sequence[Step], source: Sequence[str], made: Mapping[str, Sequence[str]]
-) -> dict[str, list[str]]:
-    """`made` gives the columns that each step really has."""
+def trace(steps: Sequence[Step], source: Sequence[str], made: Made) -> dict[str, list[str]]:
     places = {name: place for place, name in enumerate(source)}
-    return {
-        name: sorted(behind - {"_row"}, key=places.__getitem__)
-        for name, behind in _behind_features(steps, source, made, ()).items()
-    }
+    traced = _behind_features(steps, source, made, ())
+    return {name: sorted(traced[name] - {"_row"}, key=places.__getitem__) for name in traced}
 
 
 def trace_lookups(
-    steps: Sequence[Step],
-    source: Sequence[str],
-    made: Mapping[str, Sequence[str]],
-    lookups: Collection[str],
+    steps: Sequence[Step], source: Sequence[str], made: Made, lookups: Collection[str]
 ) -> dict[str, list[str]]:
     """For each feature that reads a value from the steps named in `lookups`: which of them."""
     return {
@@ -42,10 +37,7 @@ def trace_lookups(
 
 
 def _behind_features(
-    steps: Sequence[Step],
-    source: Sequence[str],
-    made: Mapping[str, Sequence[str]],
-    lookups: Collection[str],
+    steps: Sequence[Step], source: Sequence[str], made: Made, lookups: Collection[str]
 ) -> Columns:
     tables = {SOURCE: {name.lower(): frozenset([name]) for name in ["_row", *source]}}
     for step in steps:
@@ -54,14 +46,12 @@ def _behind_features(
             own = frozenset([_TABLE + step.name]) if step.name in lookups else _NONE
             tables[step.name] = dict.fromkeys(names, own)
             continue
-        found = _query(step.tree, tables)
+        found = _query(step.tree, tables, [])
         if len(found) == len(names) and found.keys() != set(names):
             found = dict(zip(names, found.values(), strict=True))
-        unknown = _union(behind for read in step.reads for behind in tables[read].values())
+        unknown = _everything(tables[read] for read in step.reads)
         tables[step.name] = {name: found.get(name, unknown) for name in names}
-    return {
-        name: tables[FEATURES][name.lower()] for name in made[FEATURES] if name.lower() != "_row"
-    }
+    return {n: tables[FEATURES][n.lower()] for n in made[FEATURES] if n.lower() != "_row"}
 
 
 def _inputs(behind: frozenset[str]) -> frozenset[str]:
@@ -72,7 +62,11 @@ def _union(sets: Iterable[frozenset[str]]) -> frozenset[str]:
     return _NONE.union(*sets)
 
 
-def _query(node: Node, tables: Mapping[str, Columns], outer: Scope | None = None) -> Columns:
+def _everything(tables: Iterable[Columns]) -> frozenset[str]:
+    return _union(behind for table in tables for behind in table.values())
+
+
+def _query(node: Node, tables: Tables, outer: Scope) -> Columns:
     tables = dict(tables)
     for cte in node.get("cte_map", {}).get("map", []):
         columns = _query(cte["value"]["query_node"], tables, outer)
@@ -80,19 +74,16 @@ def _query(node: Node, tables: Mapping[str, Columns], outer: Scope | None = None
     if node["type"] != "SELECT_NODE":
         parts = node.get("children") or [node["left"], node["right"]]
         branches = [_query(part, tables, outer) for part in parts]
-        behind = _union(behind for branch in branches for behind in branch.values())
-        return dict.fromkeys(branches[0], behind)
+        return dict.fromkeys(branches[0], _everything(branches))
 
-    scope = _from(node["from_table"], tables, outer or [])
+    scope = _from(node["from_table"], tables, outer)
     outputs: Columns = {}
-    visible = [*scope, ("", outputs), *(outer or [])]
+    visible = [*scope, ("", outputs), *outer]
     # A filter or grouping shapes every column.
     clauses = [node.get(key) for key in ("where_clause", "group_expressions", "having", "qualify")]
     shared = _behind(clauses, visible, tables)
     for place, item in enumerate(node["select_list"]):
-        if item["class"] == "STAR" or any(
-            part.get("columns") is True for part in sqltext.walk(item)
-        ):
+        if item["class"] == "STAR" or any(n.get("columns") is True for n in sqltext.walk(item)):
             outputs |= _starred(item, scope, visible, tables)
         else:
             name = item.get("alias") or item.get("column_names", [f"#{place}"])[-1]
@@ -100,15 +91,12 @@ def _query(node: Node, tables: Mapping[str, Columns], outer: Scope | None = None
     return {name: behind | shared for name, behind in outputs.items()}
 
 
-def _starred(item: Node, scope: Scope, visible: Scope, tables: Mapping[str, Columns]) -> Columns:
+def _starred(item: Node, scope: Scope, visible: Scope, tables: Tables) -> Columns:
     only = item.get("relation_name", "").lower()
     extra = _NONE if item["class"] == "STAR" else _behind(item, visible, tables)
     columns: Columns = {}
-    for alias, table in reversed(scope):
-        if only in ("", alias):
-            columns = {name: behind | extra for name, behind in table.items()} | {
-                name: behind for name, behind in columns.items() if name not in table
-            }
+    for table in (table for alias, table in scope if only in ("", alias)):
+        columns |= {name: behind | extra for name, behind in table.items() if name not in columns}
     for name in item.get("exclude_list", []):
         columns.pop(name.lower(), None)
     for replaced in item.get("replace_list", []):
@@ -116,7 +104,7 @@ def _starred(item: Node, scope: Scope, visible: Scope, tables: Mapping[str, Colu
     return columns
 
 
-def _from(node: Node, tables: Mapping[str, Columns], outer: Scope) -> Scope:
+def _from(node: Node, tables: Tables, outer: Scope) -> Scope:
     if node["type"] == "JOIN":
         left = _from(node["left"], tables, outer)
         scope = left + _from(node["right"], tables, left + outer)
@@ -155,7 +143,7 @@ def _renamed(columns: Columns, names: Sequence[str]) -> Columns:
     return dict(zip(renamed, columns.values(), strict=False))
 
 
-def _behind(node: Any, visible: Scope, tables: Mapping[str, Columns]) -> frozenset[str]:
+def _behind(node: Any, visible: Scope, tables: Tables) -> frozenset[str]:
     """Return the input columns behind an expression."""
     if isinstance(node, list):
         return _union(_behind(item, visible, tables) for item in node)
@@ -164,14 +152,16 @@ def _behind(node: Any, visible: Scope, tables: Mapping[str, Columns]) -> frozens
     if node.get("type") == "SELECT_NODE":
         return _union(_query(node, tables, visible).values())
     if node.get("class") == "POSITIONAL_REFERENCE":
-        return _union(behind for _, table in visible for behind in table.values())
+        return _everything(table for _, table in visible)
     if node.get("class") != "COLUMN_REF":
         return _behind(list(node.values()), visible, tables)
-    first, *rest = (name.lower() for name in node["column_names"])
+    return _resolved(visible, *(name.lower() for name in node["column_names"]))
+
+
+def _resolved(visible: Scope, first: str, *rest: str) -> frozenset[str]:
     for alias, table in visible:
         if rest and alias == first and rest[0] in table:
             return table[rest[0]]
     # A later table's learned column may share a name with an earlier alias: take both.
     named = _union(table[first] for _, table in visible if first in table)
-    whole_row = (b for alias, table in visible if alias == first for b in table.values())
-    return named or _union(whole_row)
+    return named or _everything(table for alias, table in visible if alias == first)

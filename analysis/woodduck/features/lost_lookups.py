@@ -13,8 +13,7 @@ from woodduck.wording.prose import listed
 # A learned table with a row for this share of the training rows lists them; it sums nothing up.
 _ROW_FOR_ROW = 0.5
 # Any encoding is blank in the first tenth of a time split, which has nothing before it.
-_MANY_MORE_BLANKS = 0.25
-_MORE_BLANKS = 0.02
+_MANY_MORE_BLANKS, _MORE_BLANKS = 0.25, 0.02
 
 
 def lost_lookups(
@@ -24,13 +23,12 @@ def lost_lookups(
     db, runner = maker.db, maker.runner
     if not runner.cross_fitted:
         return
-    listing = [
-        step.file
+    sizes = {
+        step.file: db.value(f"select count(*) from {learned.schemas[0]}.{identifier(step.name)}")
         for step in runner.steps
         if step.name in runner.cross_fitted
-        and db.value(f"select count(*) from {learned.schemas[0]}.{identifier(step.name)}")
-        >= _ROW_FOR_ROW * len(training)
-    ]
+    }
+    listing = [file for file, rows in sizes.items() if rows >= _ROW_FOR_ROW * len(training)]
     blanks = "select 1 - count(columns(*)) / count(*) from {}"
     names = list(db.column_types(cross_fitted))
     [after] = db.rows(blanks.format(cross_fitted))
@@ -39,7 +37,7 @@ def lost_lookups(
     lost, name, share = max((a - b, n, a) for n, a, b in zip(names, after, before, strict=True))
     if not listing and lost < _MANY_MORE_BLANKS:
         return
-    files = listing or [step.file for step in runner.steps if step.name in runner.cross_fitted]
+    files = listing or list(sizes)
     result = "its lookups often find nothing"
     if lost >= _MORE_BLANKS:
         result = (

@@ -1,12 +1,13 @@
 """Give each input column a role, a reason, and a way to become features."""
 
 from dataclasses import dataclass, replace
+from itertools import compress
 
 import numpy as np
 
 from woodduck import sqltext
 from woodduck.arrays import Floats, Integers, some_of
-from woodduck.columns.association import contrast
+from woodduck.columns.association import centred, contrast
 from woodduck.columns.column import SAMPLE, SECONDS_A_DAY, Column, read_columns
 from woodduck.columns.identifiers import (
     is_numeric_code,
@@ -35,6 +36,20 @@ _FEWEST_LISTS = 5
 _MOST_CHOICES = 30
 # With fewer amounts than this, their order adds nothing to their levels.
 _FEWEST_AMOUNTS = 3
+# A blank or a word tells if it is in this many rows, and parts them by so many standard errors.
+_FEWEST_MARKED, _STANDARD_ERRORS = 5, 3
+# A word is tried if one row in so many has it. A few stay for being common, if not everywhere.
+_ROWS_A_WORD, _COMMON_WORDS, _COMMON, _EVERYWHERE = 200, 6, 0.03, 0.97
+# "INV 00012" and "INV 00013" are short, and differ by their number alone. Longer values are prose.
+_CODE_WORDS, _CODE_WORDINGS, _PROSE_WORDS = 3, 5, 4
+# So few values are always levels. Many are told apart only if most rows are in sizeable ones.
+_FEW_LEVELS, _SIZEABLE_LEVEL = 5, 20
+# Days with this many rows each have their own level, unless the model is for later days.
+_ROWS_A_DAY = 5
+# A cycle must have come round for its position to say more than the date does.
+_DAYS_NEEDED = {"year": 3 * 365, "month": 365, "day": 60, "weekday": 14}
+_BOTH = "Read both as a number and as a category, since each value has a usual target of its own."
+_ENCODED = "Each of its many values is described by how common it is and its usual target."
 _LIKE_A_COUNTER = "its values look like row numbers, so it may only tell how the file was ordered"
 
 
@@ -96,7 +111,7 @@ class RoleFinder:
     def role_of(self, column: Column, *, kept: bool, orders_split: bool) -> Role:
         """`kept` overrides the finding that a column is an identifier, or has sentinels."""
         role = self._role_of(column, kept=kept, orders_split=orders_split)
-        is_amount = role.role == "number" and role.treatment and not (kept or orders_split)
+        is_amount = role.role == "number" and not (kept or orders_split)
         if not role.treatment or not is_amount or not (codes := find_sentinels(column.values)):
             return role
         reason = role.reason.replace("Used as it is.", "Used as a number.")
@@ -109,9 +124,8 @@ class RoleFinder:
         if not len(column.distinct):
             return Role("unused", "It is blank in every training row.")
         if len(column.distinct) == 1 and not column.missing.any():
-            value = self._db.value(
-                f"select {identifier(column.name)}::varchar from {self._rows(column.name)} limit 1"
-            )
+            rows = self._rows(column.name)
+            value = self._db.value(f"select {identifier(column.name)}::varchar from {rows} limit 1")
             return Role("unused", f"It is constant: {value[:80]} in every training row.")
         if column.family == "text":
             return self._text(column, kept=kept)
@@ -131,8 +145,13 @@ class RoleFinder:
         items = identifiers(["_row", *names])
         return f"(select {items} from {self._table} semi join {self._subset} using (_row))"
 
+    def _query(self, file: str, column: Column, **slots: str) -> str:
+        name, rows = identifier(column.name), self._rows(column.name)
+        return sqltext.load(f"features/{file}", column=name, rows=rows, **slots)
+
     def _missing_matters(self, column: Column) -> bool:
-        return column.missing.sum() >= 5 and contrast(column.missing, self._outcome) > 3
+        enough = column.missing.sum() >= _FEWEST_MARKED
+        return enough and contrast(column.missing, self._outcome) > _STANDARD_ERRORS
 
     def _counter(self, column: Column, reason: str) -> Role:
         if not may_be_measured(column, self._outcome) or self._follows_a_date(column):
@@ -154,35 +173,29 @@ class RoleFinder:
         levels = self._as_levels(column)
         if named_like_code(column.name):
             treatment = replace(levels, itself="as_text" if levels.itself else None)
-            return Role("category", _level_reason(levels, "Its numbers are codes."), treatment)
+            reason = _ENCODED if levels.encode else "Its numbers are codes."
+            return Role("category", reason, treatment)
         if orders_split:
             # Later rows have values that training never saw.
             return Role("number", "Used as it is.", Treatment(column.name))
-        return Role(
-            "number" if order_matters(column, self._outcome) else "category",
-            "Read both as a number and as a category, since each value has a usual target of "
-            "its own.",
-            replace(levels, itself="as_is", also_level=bool(levels.itself)),
-        )
+        role = "number" if order_matters(column, self._outcome) else "category"
+        return Role(role, _BOTH, replace(levels, itself="as_is", also_level=bool(levels.itself)))
 
     def _text(self, column: Column, *, kept: bool) -> Role:
         levels, rows = len(column.distinct), len(column.present)
         if choices := self._choices(column):
             reason = f"A list of choices: a flag for each of its {len(choices)}."
             return Role("category", reason, replace(self._as_levels(column), words=choices))
-        if levels <= min(_MANY_LEVELS, rows / 2) or levels < 5:
+        if levels <= min(_MANY_LEVELS, rows / 2) or levels < _FEW_LEVELS:
             return self._category(column)
-        [(words, wordings)] = self._db.rows(
-            sqltext.load(
-                "features/wording", column=identifier(column.name), rows=self._rows(column.name)
-            )
+        [(words, wordings)] = self._db.rows(self._query("wording", column))
+        is_code = named_like_id(column.name) or (
+            words <= _CODE_WORDS and wordings <= _CODE_WORDINGS
         )
-        mostly_unique = levels > 0.9 * rows
-        # "INV 00012" and "INV 00013" differ by their number alone.
-        is_code = named_like_id(column.name) or (words <= 3 and wordings <= 5)
         if words >= 2 and not is_code:
-            return self._worded(column, "text" if words >= 4 or levels > rows / 2 else "category")
-        if mostly_unique and not kept and rows > len(column.values) / 2:
+            is_prose = words >= _PROSE_WORDS or levels > rows / 2
+            return self._worded(column, "text" if is_prose else "category")
+        if column.mostly_unique and not kept and rows > len(column.values) / 2:
             return Role("identifier", "It is different in nearly every row, like an id.")
         return self._category(column)
 
@@ -190,12 +203,7 @@ class RoleFinder:
         """The items of answers such as "1,3" or "TV; Social media", if the column holds those."""
         if column.type != "VARCHAR" or len(column.distinct) < _FEWEST_LISTS:
             return ()
-        query = sqltext.load(
-            "features/choices",
-            column=identifier(column.name),
-            item=words_of("item"),
-            rows=self._rows(column.name),
-        )
+        query = self._query("choices", column, item=words_of("item"))
         found = self._db.rows(query, most=_MOST_CHOICES + 1, sample=_TEXT_ROWS)
         # In "Paris, France" each part keeps its place; a choice comes first in one list only.
         moving = sum(moves for _, moves in found)
@@ -206,7 +214,7 @@ class RoleFinder:
         """Words describe a new value, and one that repeats has a usual target of its own."""
         found = self._telling_words(column)
         reason = "Text: its length" + (f" and {len(found)} common words." if found else ".")
-        if len(column.distinct) > 0.9 * len(column.present):
+        if column.mostly_unique:
             return Role(role, reason, Treatment(column.name, None, words=found))
         treatment = replace(self._as_levels(column), encode=True, words=found)
         if len(column.distinct) > len(column.present) / 2:
@@ -216,74 +224,52 @@ class RoleFinder:
 
     def _category(self, column: Column) -> Role:
         treatment = self._as_levels(column)
-        reason = _level_reason(treatment, "Each value is a level.")
+        reason = _ENCODED if treatment.encode else "Each value is a level."
         return self._with_quantity(column, "category", reason, treatment)
 
     def _as_levels(self, column: Column) -> Treatment:
         if len(column.distinct) <= _MANY_LEVELS:
             return Treatment(column.name)
         counts = np.sort(np.bincount(column.codes[~column.missing]))[::-1][:MOST_LEVELS]
-        # Levels are worth telling apart one by one only if most rows are in sizeable ones.
-        direct = counts[counts >= 20].sum() > len(column.present) / 2
+        direct = counts[counts >= _SIZEABLE_LEVEL].sum() > len(column.present) / 2
         flag = not direct and self._missing_matters(column)
         return Treatment(column.name, "as_is" if direct else None, flag, encode=True)
 
     def _with_quantity(self, column: Column, role: str, reason: str, treatment: Treatment) -> Role:
         """Where most values are amounts of one unit, such as "1248 CC", read the amount too."""
         if column.type == "VARCHAR" and len(column.distinct) >= _FEWEST_AMOUNTS:
-            name = identifier(column.name)
-            query = sqltext.load("features/usual_unit", column=name, rows=self._rows(column.name))
-            for unit, rows, amounts in self._db.rows(query):
+            for unit, rows, amounts in self._db.rows(self._query("usual_unit", column)):
                 if rows > len(column.present) / 2 and amounts >= _FEWEST_AMOUNTS:
                     reason += " The number that it opens with is read too."
                     treatment = replace(treatment, unit=unit)
         return Role(role, reason, treatment)
 
     def _date(self, column: Column, *, orders_split: bool) -> Role:
-        name = identifier(column.name)
-        parts = list(DATE_PARTS)
-        if column.family == "clock":
-            parts = []
-        days = np.ptp(column.distinct) / SECONDS_A_DAY
-        if parts:
-            tests = ", ".join(f"count(distinct {DATE_PARTS[part].format(name)})" for part in parts)
-            [counts] = self._db.rows(f"select {tests} from {self._rows(column.name)}")
-            parts = [part for part, count in zip(parts, counts, strict=True) if count > 1]
-        # A cycle must have come round for its position to say more than the date does.
-        needs = {
-            "year": 3 * 365,
-            "month": (2 if orders_split else 1) * 365,
-            "day": 60,
-            "weekday": 14,
-        }
-        parts = [part for part in parts if days >= needs.get(part, 0)]
-        # Days with many rows each have their own level, unless the model is for later days.
-        encode = not orders_split and _MANY_LEVELS < len(column.distinct) <= len(column.present) / 5
-        flag = self._missing_matters(column)
-        reason = "A time of day." if column.family == "clock" else "A date: its trend"
+        parts, reason = [], "A time of day."
         if column.family == "date":
-            reason += "".join(f", {part}" for part in parts) + "."
+            parts = self._date_parts(column, orders_split=orders_split)
+            reason = ", ".join(["A date: its trend", *parts]) + "."
+        many = _MANY_LEVELS < len(column.distinct) <= len(column.present) / _ROWS_A_DAY
+        flag, encode = self._missing_matters(column), many and not orders_split
         return Role("date", reason, Treatment(column.name, "as_is", flag, tuple(parts), encode))
+
+    def _date_parts(self, column: Column, *, orders_split: bool) -> list[str]:
+        name, days = identifier(column.name), np.ptp(column.distinct) / SECONDS_A_DAY
+        tests = ", ".join(f"count(distinct {sql.format(name)}) > 1" for sql in DATE_PARTS.values())
+        [varies] = self._db.rows(f"select {tests} from {self._rows(column.name)}")
+        needs = _DAYS_NEEDED | ({"month": 2 * 365} if orders_split else {})
+        return [part for part in compress(DATE_PARTS, varies) if days >= needs.get(part, 0)]
 
     def _telling_words(self, column: Column) -> tuple[str, ...]:
         """The commonest words, and the common words that go with the target."""
         places = some_of(len(self._row_ids), _TEXT_ROWS)
+        words, rows = words_of(column.name), self._rows(column.name)
+        query = sqltext.load("features/common_words", words=words, rows=rows)
         with self._db.registered("text_rows", {"_row": self._row_ids[places], "place": places}):
-            found = self._db.rows(
-                sqltext.load(
-                    "features/common_words",
-                    words=words_of(column.name),
-                    rows=self._rows(column.name),
-                ),
-                fewest=max(5, len(places) // 200),
-            )
-        outcome = self._outcome[places] - self._outcome[places].mean(axis=0)
+            found = self._db.rows(query, fewest=max(_FEWEST_MARKED, len(places) // _ROWS_A_WORD))
+        outcome = centred(self._outcome[places])
         strengths = {word: contrast(np.isin(places, holders), outcome) for word, holders in found}
-        telling = sorted((w for w in strengths if strengths[w] > 3), key=lambda w: -strengths[w])
-        common = [word for word, holders in found if 0.03 < len(holders) / len(places) < 0.97][:6]
-        return tuple(dict.fromkeys(telling + common))[:_MOST_WORDS]
-
-
-def _level_reason(treatment: Treatment, if_few: str) -> str:
-    many = "Each of its many values is described by how common it is and its usual target."
-    return many if treatment.encode else if_few
+        ranked = sorted(strengths, key=lambda word: -strengths[word])
+        telling = [word for word in ranked if strengths[word] > _STANDARD_ERRORS]
+        common = [w for w, holders in found if _COMMON < len(holders) / len(places) < _EVERYWHERE]
+        return tuple(dict.fromkeys(telling + common[:_COMMON_WORDS]))[:_MOST_WORDS]

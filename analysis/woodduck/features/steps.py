@@ -43,9 +43,8 @@ class Step:
         """The texts that could name a file that it reads."""
         for table in _tables(self.tree, frozenset()):
             for node in sqltext.walk(table):
-                if text := node.get("table_name") or (
-                    node.get("kind") == "STRING" and node.get("text")
-                ):
+                is_string = node.get("kind") == "STRING"
+                if text := node.get("table_name") or (is_string and node.get("text")):
                     yield text
 
     @property
@@ -59,22 +58,17 @@ class Step:
 def parse_steps(texts: Mapping[str, str], *, target: str) -> list[Step]:
     """Check one SELECT per name, and put them in an order that can run."""
     files = _file_names(texts)
-    trees = {
-        name.lower(): sqltext.parse_select(sql, file=f"{name}.sql") for name, sql in texts.items()
-    }
+    sql = {name.lower(): text for name, text in texts.items()}
+    trees = {name: sqltext.parse_select(sql[name], file=file) for name, file in files.items()}
     reads = {name: _references(tree, files[name], files) for name, tree in trees.items()}
-    graph = {
-        name: sorted((plain | trained) - {SOURCE}) for name, (plain, trained, _) in reads.items()
-    }
+    graph = {name: sorted((read[0] | read[1]) - {SOURCE}) for name, read in reads.items()}
     try:
         order = list(graphlib.TopologicalSorter(dict(sorted(graph.items()))).static_order())
     except graphlib.CycleError as error:
         cycle = " reads ".join(files[name] for name in reversed(error.args[1]))
-        raise WoodduckError(
-            f"The steps form a cycle: {cycle}. Remove one of these references."
-        ) from None
+        message = f"The steps form a cycle: {cycle}. Remove one of these references."
+        raise WoodduckError(message) from None
 
-    sql = {name.lower(): text for name, text in texts.items()}
     steps: dict[str, Step] = {}
     for name in order:
         plain, trained, reads_files = reads[name]
@@ -136,9 +130,8 @@ def _references(tree: Node, file: str, files: Mapping[str, str]) -> tuple[set[st
             continue
         *schema, name = (part.lower() for part in table["qualified_name"]["path"])
         if schema not in ([], [TRAIN]):
-            _refuse(
-                file, f"a step reads only source, other steps and train.<step>, not {schema[0]}."
-            )
+            allowed = "source, other steps and train.<step>"
+            _refuse(file, f"a step reads only {allowed}, not {schema[0]}.")
         if name == SOURCE or name in files:
             (trained if schema else plain).add(name)
         elif "." in name and not schema:
@@ -174,19 +167,21 @@ def _names_target(tree: Node, target: str) -> bool:
     nodes = list(sqltext.walk(tree))
     tables = [node for node in nodes if node.get("schema_name", "").lower() == TRAIN]
     whole_rows = {(node.get("alias") or node["table_name"]).lower() for node in tables}
-    for node in nodes:
-        named = [
-            name.lower() for key in ("column_names", "using_columns") for name in node.get(key, [])
-        ]
-        if (
-            target.lower() in named
-            or (named and named[-1] in whole_rows)
-            or node.get("class") in ("STAR", "POSITIONAL_REFERENCE")
-            or node.get("type") == "PIVOT"
-            or node.get("ref_type") == "NATURAL"
-        ):
-            return True
-    return any("column_name_alias" in table for table in tables)
+    renamed = any("column_name_alias" in table for table in tables)
+    return renamed or any(_may_read(node, target.lower(), whole_rows) for node in nodes)
+
+
+def _may_read(node: Node, target: str, whole_rows: set[str]) -> bool:
+    named = [
+        name.lower() for key in ("column_names", "using_columns") for name in node.get(key, [])
+    ]
+    return (
+        target in named
+        or not whole_rows.isdisjoint(named[-1:])
+        or node.get("class") in ("STAR", "POSITIONAL_REFERENCE")
+        or node.get("type") == "PIVOT"
+        or node.get("ref_type") == "NATURAL"
+    )
 
 
 def _check_rules(step: Step, applied: Sequence[str], steps: Mapping[str, Step]) -> None:

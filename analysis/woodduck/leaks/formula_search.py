@@ -6,14 +6,20 @@ from itertools import combinations
 import numpy as np
 
 from woodduck.arrays import Floats, some_of
+from woodduck.columns.association import TINY
 from woodduck.columns.column import SECONDS_A_DAY, Column
-from woodduck.leaks.identities import Leak, Term, identity, near_product, trimmed_fit
+from woodduck.leaks import identities
+from woodduck.leaks.identities import BULK, Leak, Term, identity, near_product, sources_of
 
-_MOST_PARTS = 40
-_SEARCH_ROWS = 1500
-_SEARCH_COLUMNS = 150
+_MOST_PARTS, _SEARCH_ROWS, _SEARCH_COLUMNS = 40, 1500, 150
 # Pairs are made among this many columns.
 _MOST_PAIRED = 8
+# With few rows, or few for each part, some formula always fits.
+_FEWEST_ROWS, _ROWS_A_PART = 10, 4
+# A target reads as a share if this many of its values could be one. A factor is mostly not 0.
+_MOST_TARGETS, _MOSTLY_NONZERO = 0.6, 0.8
+# A share of a spread that is only floating-point error.
+_NEGLIGIBLE = 1e-9
 
 
 def find_formula(columns: Sequence[Column], target: Column) -> Leak | None:
@@ -39,7 +45,7 @@ def _searches(
         return
     telling = _most_telling(numbers, target)
     # A margin or a change in percent is a ratio, but for a constant.
-    if whole := _whole_of(np.quantile(np.abs(target.values), 0.6)):
+    if whole := _whole_of(np.quantile(np.abs(target.values), _MOST_TARGETS)):
         yield from ((telling, True, shift) for shift in (whole, -whole))
     for sign in "-+":
         if rates := _rates(telling, sign):
@@ -84,57 +90,56 @@ def _rates(numbers: Sequence[Term], sign: str) -> list[Term]:
 
 def _products(numbers: Sequence[Term]) -> list[Term]:
     """Terms for a total such as quantity times price, plus shipping."""
-    return [
-        Term(
-            f"{one.name} × {other.name}",
-            "DOUBLE",
-            one.values * other.values,
-            one.sources + other.sources,
-            np.abs(one.values) * other.slack + np.abs(other.values) * one.slack,
-            place=one.place,
-        )
-        for pair in combinations(numbers, 2)
-        for one, other in [sorted(pair, key=lambda term: term.place)]
-    ]
+    terms = []
+    for pair in combinations(numbers, 2):
+        a, b = sorted(pair, key=lambda term: term.place)
+        name, values = f"{a.name} × {b.name}", a.values * b.values
+        slack = np.abs(a.values) * b.slack + np.abs(b.values) * a.slack
+        terms.append(Term(name, "DOUBLE", values, a.sources + b.sources, slack, place=a.place))
+    return terms
 
 
 def _search(terms: Sequence[Term], target: Column, logged: bool, shift: float) -> Leak | None:
     """Regress the target on all terms, or their logs. An identity shows as whole coefficients."""
-    goal = target.values + shift
-    rows = np.flatnonzero(goal != 0) if logged else np.arange(len(goal))
-    rows = rows[some_of(len(rows), _SEARCH_ROWS)]
-    if logged:
-        terms = [t for t in terms if (np.abs(t.values[rows]) > 0).sum() > 0.8 * len(rows)]
-    if not terms or len(rows) < 10:
-        return None
-    table = np.column_stack([_scaled(v[rows], logged) for v in [goal, *(t.values for t in terms)]])
-    table = table[np.isfinite(table).all(axis=1)]
-    if len(table) < 10 or not np.ptp(table[:, 0]):
+    terms, table = _design(terms, target.values + shift, logged)
+    if not terms or len(table) < _FEWEST_ROWS or not np.ptp(table[:, 0]):
         return None
     goal, table = table[:, 0], table[:, 1:]
     kept = sorted(_independent(table, goal, most=min(_SEARCH_COLUMNS, len(goal) // 2)))
-    coefficients, _, errors = trimmed_fit(table[:, kept], goal)
-    if not kept or np.quantile(errors, 0.8) > 0.1 * goal.std():
-        return None
-    sizes = np.abs(coefficients) * table[:, kept].std(axis=0)
-    # A column that hardly varies can get any coefficient by chance.
-    matters = sizes > max(float(np.median(errors)) / 3, 1e-9 * goal.std())
-    powers = np.round(coefficients / (1.0 if logged else abs(coefficients[sizes.argmax()]) or 1.0))
-    trials = [np.where(np.isin(np.abs(powers), [1, 2] if logged else [1]), powers, 0)]
-    if not logged:
-        trials.append(np.where(sizes > np.median(errors), coefficients, 0))
-    for trial in trials:
-        places = np.flatnonzero(matters & (trial != 0))
+    for powers in _likely_powers(table[:, kept], goal, logged):
+        places = np.flatnonzero(powers)
         parts = [terms[kept[place]] for place in places]
-        several = 2 <= len({name for part in parts for name in part.sources}) <= _MOST_PARTS
-        # With few rows for each part, some formula always fits.
-        if not several or len(goal) < 4 * len(parts):
+        if not 2 <= len(sources_of(parts)) <= _MOST_PARTS or len(goal) < _ROWS_A_PART * len(parts):
             continue
-        if leak := identity(parts, trial[places], target, logged):
+        if leak := identity(parts, powers[places], target, logged):
             return leak
         if logged and not shift:
-            return near_product(parts, trial[places], target)
+            return near_product(parts, powers[places], target)
     return None
+
+
+def _design(terms: Sequence[Term], goal: Floats, logged: bool) -> tuple[Sequence[Term], Floats]:
+    """Return the usable terms, and some complete rows of the goal followed by them."""
+    rows = np.flatnonzero(goal != 0) if logged else np.arange(len(goal))
+    rows = rows[some_of(len(rows), _SEARCH_ROWS)]
+    if logged:
+        terms = [t for t in terms if (abs(t.values[rows]) > 0).sum() > _MOSTLY_NONZERO * len(rows)]
+    table = np.column_stack([_scaled(v[rows], logged) for v in [goal, *(t.values for t in terms)]])
+    return terms, table[np.isfinite(table).all(axis=1)]
+
+
+def _likely_powers(table: Floats, goal: Floats, logged: bool) -> Iterator[Floats]:
+    """If a fit is close: its coefficients made whole, and then, for a sum, as they are."""
+    coefficients, _, errors = identities.trimmed_fit(table, goal)
+    if not table.size or np.quantile(errors, BULK) > identities.LARGEST_SLACK * goal.std():
+        return
+    sizes = np.abs(coefficients) * table.std(axis=0)
+    # A column that hardly varies can get any coefficient by chance.
+    matters = sizes > max(float(np.median(errors)) / 3, _NEGLIGIBLE * goal.std())
+    powers = np.round(coefficients / (1.0 if logged else abs(coefficients[sizes.argmax()]) or 1.0))
+    yield np.where(matters & np.isin(np.abs(powers), [1, 2] if logged else [1]), powers, 0)
+    if not logged:
+        yield np.where(matters & (sizes > np.median(errors)), coefficients, 0)
 
 
 def _scaled(values: Floats, logged: bool) -> Floats:
@@ -148,13 +153,13 @@ def _scaled(values: Floats, logged: bool) -> Floats:
 def _independent(table: Floats, goal: Floats, *, most: int) -> list[int]:
     """Pick columns, the most telling first, leaving out those that the earlier ones add up to."""
     centred = table - table.mean(axis=0)
-    centred /= np.maximum(np.linalg.norm(centred, axis=0), 1e-300)
+    centred /= np.maximum(np.linalg.norm(centred, axis=0), TINY)
     left, reach = (centred**2).sum(axis=0), centred.T @ (goal - goal.mean())
     # A pivoted Cholesky factor needs only the picked rows of the Gram matrix, never all of it.
     factor = np.zeros((most, len(left)))
     kept: list[int] = []
-    while len(kept) < most and (fresh := left > 1e-9).any():
-        best = int(np.argmax(np.where(fresh, reach**2 / np.maximum(left, 1e-9), -1)))
+    while len(kept) < most and (fresh := left > _NEGLIGIBLE).any():
+        best = int(np.argmax(np.where(fresh, reach**2 / np.maximum(left, _NEGLIGIBLE), -1)))
         earlier, size = factor[: len(kept)], np.sqrt(left[best])
         row = factor[len(kept)] = (centred[:, best] @ centred - earlier[:, best] @ earlier) / size
         kept.append(best)

@@ -6,11 +6,22 @@ from dataclasses import dataclass
 import numpy as np
 
 from woodduck.arrays import Array, Floats
+from woodduck.columns.association import TINY
 from woodduck.columns.column import Column
 from woodduck.columns.recoding import nearly_always, rounding
 
 # A ratio that was worked out from slightly other figures is still this close.
 _NEAR = 0.03
+# A refit leaves out the rows whose error is this many times this quantile of them all.
+_REFITS, _FAR_OFF, BULK = 5, 4, 0.8
+# What floating point may be off by. The ridge keeps collinear columns solvable.
+_FLOAT_ERROR, _RIDGE = 1e-6, 1e-9
+# Coarse rounding would let any close predictor pass, so slack stops at this share of the spread.
+LARGEST_SLACK = 0.1
+# Rounding stops at its limit, and mistakes land far off. Honest noise puts rows just past it.
+_JUST_PAST, _NOISY_SHARE = 1.1, 0.01
+# A share that falls short of 1 must not be printed as 100%.
+NEARLY_ALL = 0.999
 
 
 @dataclass(frozen=True)
@@ -32,28 +43,26 @@ class Term(Column):
 
     @classmethod
     def of(cls, column: Column) -> "Term":
-        return cls(
-            column.name,
-            column.type,
-            column.values,
-            (column.name,),
-            rounding(column),
-            place=column.place,
-        )
+        name, slack = column.name, rounding(column)
+        return cls(name, column.type, column.values, (name,), slack, place=column.place)
+
+
+def sources_of(parts: Sequence[Term]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(name for part in parts for name in part.sources))
 
 
 def in_rows(matches: Array) -> str:
-    return "in every row" if matches.all() else f"in {min(matches.mean(), 0.999):.1%} of rows"
+    return "in every row" if matches.all() else f"in {min(matches.mean(), NEARLY_ALL):.1%} of rows"
 
 
 def trimmed_fit(table: Floats, goal: Floats) -> tuple[Floats, float, Floats]:
     """Least squares that ignores the worst rows: coefficients, intercept and each row's error."""
-    centre, spread = table.mean(axis=0), np.maximum(table.std(axis=0), 1e-300)
+    centre, spread = table.mean(axis=0), np.maximum(table.std(axis=0), TINY)
     design = np.column_stack([(table - centre) / spread, np.ones(len(goal))])
     errors = np.zeros(len(goal))
-    for _ in range(5):
-        near = errors <= 4 * np.quantile(errors, 0.8)
-        gram = design[near].T @ design[near] + 1e-9 * np.eye(design.shape[1])
+    for _ in range(_REFITS):
+        near = errors <= _FAR_OFF * np.quantile(errors, BULK)
+        gram = design[near].T @ design[near] + _RIDGE * np.eye(design.shape[1])
         solution = np.linalg.solve(gram, design[near].T @ goal[near])
         errors = np.abs(design @ solution - goal)
     coefficients = solution[:-1] / spread
@@ -83,29 +92,23 @@ def identity(parts: Sequence[Term], powers: Floats, target: Column, logged: bool
     forms = (1.0, 0.0), (short, 0.0), (factor, 0.0), (short, short_offset), (factor, offset)
     own_slack = rounding(target)
     for scale, shift in forms:
-        allowed = (abs(scale) * slack + own_slack) * (1 - 1e-6)
-        # Coarse rounding would let any close predictor pass.
-        allowed = np.minimum(allowed, 0.1 * goal.std()) + 1e-6 * (np.abs(goal - shift) + goal.std())
+        allowed = (abs(scale) * slack + own_slack) * (1 - _FLOAT_ERROR)
+        allowed = np.minimum(allowed, LARGEST_SLACK * goal.std())
+        allowed += _FLOAT_ERROR * (np.abs(goal - shift) + goal.std())
         errors = np.abs(scale * combined + shift - goal)
         matches = errors <= allowed
-        # Rounding stops at its limit, and mistakes land far off. Honest noise tails away.
-        tails_away = ((errors > 1.1 * allowed) & (errors < 2 * allowed)).mean() > 0.01
-        if not tails_away and nearly_always(matches, goal):
+        tails_away = ((errors > _JUST_PAST * allowed) & (errors < 2 * allowed)).mean()
+        if tails_away <= _NOISY_SHARE and nearly_always(matches, goal):
             formula = _formula(parts, powers, logged, scale, shift)
-            return Leak(
-                tuple(dict.fromkeys(name for part in parts for name in part.sources)),
-                f"{target.name} = {formula} {in_rows(matches)}",
-                certain,
-            )
+            return Leak(sources_of(parts), f"{target.name} = {formula} {in_rows(matches)}", certain)
     return None
 
 
 def near_product(parts: Sequence[Term], powers: Floats, target: Column) -> Leak | None:
     """Test a product that misses by more than rounding, as a price per area often does."""
+    table = np.column_stack([part.values for part in parts])
     with np.errstate(all="ignore"):
-        ratios = target.values / np.prod(
-            np.column_stack([p.values for p in parts]) ** powers, axis=1
-        )
+        ratios = target.values / np.prod(table**powers, axis=1)
     known = np.isfinite(ratios) & (ratios != 0)
     if known.mean() < 0.5:
         return None
@@ -114,11 +117,8 @@ def near_product(parts: Sequence[Term], powers: Floats, target: Column) -> Leak 
     if not nearly_always(matches, target.values[known]):
         return None
     formula = _formula(parts, powers, True, scale, 0)
-    return Leak(
-        tuple(dict.fromkeys(name for part in parts for name in part.sources)),
-        f"{target.name} is within {_NEAR:.0%} of {formula} {in_rows(matches)}",
-        certain=False,
-    )
+    clause = f"{target.name} is within {_NEAR:.0%} of {formula} {in_rows(matches)}"
+    return Leak(sources_of(parts), clause, certain=False)
 
 
 def _formula(
@@ -132,6 +132,6 @@ def _formula(
     terms = [(part.name, power) for part, power in ordered]
     text = "".join(signs[int(power < 0)] + term(name, abs(power)) for name, power in terms)
     text = text[3:] if terms[0][1] > 0 else "1" + text if logged else "-" + text[3:]
-    if abs(scale - 1) > 1e-6:
+    if abs(scale - 1) > _FLOAT_ERROR:
         text = f"{scale:.4g} × " + (text if logged or len(parts) == 1 else f"({text})")
     return text + (f" {'+' if shift > 0 else '-'} {abs(shift):.4g}" if shift else "")

@@ -1,14 +1,14 @@
 """Notice a column that all but settles the target, though it may be honest."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
 from woodduck.arrays import Floats, Integers
-from woodduck.columns.association import explained, explained_by
+from woodduck.columns.association import centred, explained, explained_by
 from woodduck.columns.column import Column
 from woodduck.features.roles import Role
-from woodduck.leaks.identities import Leak
+from woodduck.leaks.identities import NEARLY_ALL, Leak
 from woodduck.problem.problem import Problem
 from woodduck.splits.series import find_series
 from woodduck.wording.prose import listed
@@ -24,6 +24,8 @@ _PURE_LEVEL, _PURE, _FEWEST_PURE_ROWS = 0.9, 0.95, 20
 _MOST_OF_CLASS, _PART_OF_CLASS, _ONLY_IN_CLASS = 0.5, 0.2, 0.99
 # Any level is nearly pure in a class that nearly all rows have.
 _LARGEST_CLASS = 0.6
+# A few rows fall into bands by chance, so the sizeable bands must hold many, and most of them all.
+_FEWEST_IN_BANDS, _SHARE_IN_BANDS = 30, 0.8
 
 
 def find_suspects(
@@ -36,25 +38,20 @@ def find_suspects(
 ) -> dict[tuple[str, ...], str]:
     """Return each group of input columns that stays though it may be a leak, and why."""
     used = {name for feature in features for name in sources[feature.name]}
-    found = {} if problem.study.whole_batch else dict(_parts_that_stay(column_leaks, used))
+    found = {} if problem.study.whole_batch else _parts_that_stay(column_leaks, used)
     found |= {(n,): role.suspect for n, role in roles.items() if role.suspect and n in used}
     _add_telling_features(problem, features, sources, used, found)
     for leak in feature_leaks:
         names = tuple(dict.fromkeys(name for part in leak.columns for name in sources[part]))
-        found.setdefault(
-            names, f"{problem.target.name} can be worked out almost exactly from {listed(names)}"
-        )
+        why = f"{problem.target.name} can be worked out almost exactly from {listed(names)}"
+        found.setdefault(names, why)
     return {tuple(problem.in_file_order(names)): why for names, why in found.items()}
 
 
-def _parts_that_stay(
-    leaks: Sequence[Leak], used: set[str]
-) -> Iterator[tuple[tuple[str, ...], str]]:
-    for leak in leaks:
-        staying = tuple(name for name in leak.columns if name in used)
-        # With one part dropped, a formula that may be honest gives nothing away.
-        if staying and (leak.certain or staying == leak.columns):
-            yield staying, leak.identity
+def _parts_that_stay(leaks: Sequence[Leak], used: set[str]) -> dict[tuple[str, ...], str]:
+    """With one part dropped, a formula that may be honest gives nothing away."""
+    parts = ((leak, tuple(name for name in leak.columns if name in used)) for leak in leaks)
+    return {p: leak.identity for leak, p in parts if p and (leak.certain or p == leak.columns)}
 
 
 def _add_telling_features(
@@ -65,18 +62,14 @@ def _add_telling_features(
     found: dict[tuple[str, ...], str],
 ) -> None:
     training = problem.split.training
-    outcome, target = (
-        problem.outcome(training),
-        problem.target.column(problem.sample.target[training]),
-    )
+    outcome, logged = problem.outcome(training), bool(problem.target.scale)
+    target = problem.target.column(problem.sample.target[training])
     known_ahead, by_time = _time_and_series(problem, used, outcome)
     for feature in sorted(features, key=lambda feature: len(sources[feature.name])):
         names = sources[feature.name]
         if set(names) <= known_ahead or any(set(flagged) & set(names) for flagged in found):
             continue
-        if why := _why_suspicious(
-            feature, outcome, target, by_time, logged=bool(problem.target.scale)
-        ):
+        if why := _why_suspicious(feature, outcome, target, by_time, logged=logged):
             made = feature.name if problem.study.step_files else "one feature"
             found[names] = why if len(names) == 1 else f"{made} is made from them, and {why}"
 
@@ -89,7 +82,7 @@ def _time_and_series(problem: Problem, used: set[str], outcome: Floats) -> tuple
     moments = split.structure.units[split.training].astype(float)
     keys = [c.take(split.training) for c in problem.columns if c.name in used - time]
     series = find_series(keys, np.unique(moments, return_inverse=True)[1])
-    return time | {key.name for key in series}, explained_by(Column("", "DOUBLE", moments), outcome)
+    return time | {key.name for key in series}, explained_by(Column.unnamed(moments), outcome)
 
 
 def _why_suspicious(
@@ -111,7 +104,7 @@ def _why_suspicious(
         return _gives_the_class(column, outcome, target, least)
     rows = _while_open(column, target)
     column, target = column.take(rows), target.take(rows)
-    strength = explained_by(column, outcome[rows] - outcome[rows].mean(axis=0))
+    strength = explained_by(column, centred(outcome[rows]))
     if strength > max(_OF_AMOUNTS, least):
         return _alone(strength) + (" on a log scale" if logged else "")
     if _in_bands(column.codes[~column.missing], target.values[~column.missing]):
@@ -128,7 +121,7 @@ def _gives_the_class(column: Column, outcome: Floats, target: Column, least: flo
 
 
 def _alone(strength: float) -> str:
-    return f"alone, it accounts for {min(strength, 0.999):.1%} of the target's variation"
+    return f"alone, it accounts for {min(strength, NEARLY_ALL):.1%} of the target's variation"
 
 
 def _while_open(column: Column, target: Column) -> Integers:
@@ -168,8 +161,10 @@ def _is_the_outcome(column: Column, target: Column) -> str | None:
 def _in_bands(codes: Integers, values: Floats) -> bool:
     """Whether each code has a range of values to itself."""
     sizes = np.bincount(codes)
-    sizeable = sizes >= 5
-    if sizeable.sum() < 2 or sizes[sizeable].sum() < max(30, 0.8 * len(codes)):
+    sizeable = sizes >= _FEWEST_ROWS
+    if sizeable.sum() < 2 or sizes[sizeable].sum() < max(
+        _FEWEST_IN_BANDS, _SHARE_IN_BANDS * len(codes)
+    ):
         return False
     lows, highs = np.full(len(sizes), np.inf), np.full(len(sizes), -np.inf)
     np.minimum.at(lows, codes, values)

@@ -1,11 +1,12 @@
 """Choose the kind of split, say why, and store it."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
 from woodduck import sqltext
 from woodduck.arrays import Array, Floats, Integers, Mask
+from woodduck.columns.association import centred
 from woodduck.columns.column import SAMPLE, Column
 from woodduck.errors import WoodduckError
 from woodduck.findings import Finding
@@ -22,6 +23,10 @@ from woodduck.wording.prose import listed
 _FEWEST_UNITS = 3
 # An id that fixes this much of the label matters more than the order of its rows.
 _FIXED_LABEL = 0.98
+# A time split keeps groups apart too, if under this share of the later rows are in earlier groups.
+_RETURNING = 0.2
+# Up to this share of test rows that are training rows too is noted without a warning.
+_HARMLESS_OVERLAP = 0.01
 
 
 def choose_split(
@@ -36,34 +41,15 @@ def choose_split(
     """All are of the rows of SAMPLE. Those `in_test`, the test file, take no part in the choice."""
     own = np.arange(len(outcome)) if in_test is None else np.flatnonzero(~in_test)
     periods = read_periods(db, SAMPLE, columns)
-    eligible = [
-        c for c in columns if c.name not in (study.weight, study.exposure) or c.name == study.time
-    ]
-    dates = [periods.get(column.name, column) for column in eligible]
-    if in_test is not None:
-        eligible, dates = ([column.take(own) for column in group] for group in (eligible, dates))
-    kind, column, reason = _kind(
-        study, eligible, dates, outcome[own] - outcome[own].mean(axis=0), target.take(own)
-    )
+    kind, column, reason = _Chooser(study, columns, periods, target, outcome, own).choose()
     if column is None:
         units, reason = _random_units(study, columns, target, outcome, own, reason)
         reason += " Each class keeps its share." if strata.any() else ""
-    elif kind == "time" and column in periods:
-        units = _moments(periods[column])
     else:
-        units = _units(db, column, kind)
+        units = _units(db, column, kind, periods)
     structure = Structure(kind, units, strata, study.seed)
     holdout = structure.holdout(study.holdout) if in_test is None else in_test
-    if structure.take(~holdout).unit_count < _FEWEST_UNITS:
-        what = f"different values of {column!r}" if column else "rows"
-        advice = "Give --split random" if column else "Add other rows"
-        if in_test is None and structure.unit_count > _FEWEST_UNITS:
-            advice = f"Lower --holdout, or {advice.lower()}"
-        raise WoodduckError(
-            f"Fewer than {_FEWEST_UNITS} {what} are left to train on, too few to validate by. "
-            f"{advice}.",
-            about=["split"] if column else [],
-        )
+    _refuse_too_few(structure, holdout, column, may_shrink=in_test is None)
     if in_test is not None:
         reason = "The holdout is the test file. In validation, " + reason[0].lower() + reason[1:]
     return Split(
@@ -76,6 +62,17 @@ def choose_split(
         group_column=column if kind == "group" else study.group,
         time_parts=periods[column].parts if column in periods else (column or "",),
     )
+
+
+def _refuse_too_few(structure: Structure, holdout: Mask, by: str | None, may_shrink: bool) -> None:
+    if structure.take(~holdout).unit_count >= _FEWEST_UNITS:
+        return
+    what = f"different values of {by!r}" if by else "rows"
+    advice = "Give --split random" if by else "Add other rows"
+    if may_shrink and structure.unit_count > _FEWEST_UNITS:
+        advice = f"Lower --holdout, or {advice.lower()}"
+    message = f"Fewer than {_FEWEST_UNITS} {what} are left to train on, too few to validate by."
+    raise WoodduckError(f"{message} {advice}.", about=["split"] if by else [])
 
 
 def _random_units(
@@ -101,104 +98,97 @@ def _random_units(
     return np.arange(len(outcome)), reason
 
 
-def _kind(
-    study: Study,
-    columns: Sequence[Column],
-    ordered: Sequence[Column],
-    outcome: Floats,
-    target: Column,
-) -> tuple[Kind, str | None, str]:
-    """`ordered` is `columns`, with periods such as 2024-Q1 as dates."""
+def _asked(study: Study) -> str | None:
     if study.time and study.group and not study.split:
-        raise WoodduckError(
-            "Both --time and --group are set. Say which splits the rows, with --split.",
-            about=["time", "group"],
-        )
-    asked = study.split or ("time" if study.time else "group" if study.group else None)
-    if asked == "random":
-        return "random", None, "Rows are split at random, as the study asks."
-    time = None if asked == "group" else _time(study, columns, ordered, outcome)
-    if time and asked:
-        return "time", *time
-    if study.group and asked == "group":
-        return (
-            "group",
-            study.group,
-            f"The rows of each {study.group} stay together, as the study asks.",
-        )
-    if asked != "time":
-        unkept = [c for c in columns if c.name not in (*study.keep, time and time[0])]
-        group = find_group(unkept, outcome, target, least=_FIXED_LABEL if time else None)
-        if group and not (time and _parts_groups(columns, ordered, group, time[0], study)):
-            reason = (
-                f"The rows of each {group} stay together: they all but share one label, so any "
-                "other split would test the model on answers that it had seen."
-            )
+        message = "Both --time and --group are set. Say which splits the rows, with --split."
+        raise WoodduckError(message, about=["time", "group"])
+    return study.split or ("time" if study.time else "group" if study.group else None)
+
+
+class _Chooser:
+    def __init__(
+        self,
+        study: Study,
+        columns: Sequence[Column],
+        periods: Mapping[str, Period],
+        target: Column,
+        outcome: Floats,
+        rows: Integers,
+    ) -> None:
+        def own(column: Column) -> Column:
+            # A copy would lose what the column has already worked out.
+            return column if len(rows) == len(outcome) else column.take(rows)
+
+        self.study, self.target, self.outcome = study, own(target), centred(outcome[rows])
+        weights = {study.weight, study.exposure} - {study.time}
+        self.columns = {c.name: own(c) for c in columns if c.name not in weights}
+        # The same, with periods such as 2024-Q1 as dates.
+        self.dated = self.columns | {n: own(p) for n, p in periods.items() if n not in weights}
+
+    def choose(self) -> tuple[Kind, str | None, str]:
+        """Return the kind of split, its column and the reason."""
+        asked, group = _asked(self.study), self.study.group
+        if asked == "random":
+            return "random", None, "Rows are split at random, as the study asks."
+        if asked == "group" and group:
+            return "group", group, f"The rows of each {group} stay together, as the study asks."
+        time, why = (asked != "group" and self._time()) or (None, "")
+        if asked != "time" and (group := self._group(time)):
+            why = "so any other split would test the model on answers that it had seen"
+            reason = f"The rows of each {group} stay together: they all but share one label, {why}."
             return "group", group, reason
-    if time:
-        return "time", *time
-    if asked:
-        raise WoodduckError(
-            f"A {asked} split needs a column. Name it with --{asked} COL.", about=["split"]
-        )
-    return "random", None, "Rows are split at random, as no date or id calls for another split."
+        if time:
+            name = listed(c.parts) if isinstance(c := self.dated[time], Period) else time
+            return "time", time, f"Rows are split by {name}, earlier from later, because {why}."
+        if asked:
+            message = f"A {asked} split needs a column. Name it with --{asked} COL."
+            raise WoodduckError(message, about=["split"])
+        return "random", None, "Rows are split at random, as no date or id calls for another split."
 
+    def _time(self) -> tuple[str, str] | None:
+        """Return the column to split by, and why."""
+        if self.study.time:
+            return self.study.time, "the study asks for it"
+        columns = list(self.columns.values())
+        usable = [c for c in self.dated.values() if may_tell_time(c) and self._can_split(c)]
+        if found := find_time(usable, columns, self.outcome):
+            return found
+        if (clock := find_clock(columns, self.outcome)) and self._can_split(self.columns[clock]):
+            return clock, "it rises in even steps, and neighbouring rows share their errors"
+        dates = [column.name for column in columns if column.family == "date"]
+        return (dates[0], "the study asks for it") if self.study.split and len(dates) == 1 else None
 
-def _time(
-    study: Study, columns: Sequence[Column], ordered: Sequence[Column], outcome: Floats
-) -> tuple[str, str] | None:
-    """Return the column to split by, and the reason."""
-    found = (study.time, "the study asks for it") if study.time else None
-    usable = [c for c in ordered if not found and may_tell_time(c) and _can_split(c, study)]
-    found = found or find_time(usable, columns, outcome)
-    if not found and (clock := find_clock(columns, outcome)):
-        [ticking] = [column for column in columns if column.name == clock]
-        why = "it rises in even steps, and neighbouring rows share their errors"
-        found = (clock, why) if _can_split(ticking, study) else None
-    dates = [column.name for column in columns if column.family == "date"]
-    if study.split and not found and len(dates) == 1:
-        found = dates[0], "the study asks for it"
-    if not found:
-        return None
-    [name] = [
-        listed(c.parts) if isinstance(c, Period) else c.name for c in ordered if c.name == found[0]
-    ]
-    return found[0], f"Rows are split by {name}, earlier from later, because {found[1]}."
+    def _group(self, time: str | None) -> str | None:
+        unkept = [c for name, c in self.columns.items() if name not in (*self.study.keep, time)]
+        group = find_group(unkept, self.outcome, self.target, least=_FIXED_LABEL if time else None)
+        if not (group and time):
+            return group
+        codes, later = self.columns[group].codes, self._later(self.dated[time])
+        return None if np.isin(codes[later], codes[~later]).mean() < _RETURNING else group
+
+    def _later(self, time: Column) -> Mask:
+        structure = Structure("time", _moments(time), time.codes * 0, self.study.seed)
+        return structure.holdout(self.study.holdout)
+
+    def _can_split(self, time: Column) -> bool:
+        """A split that nobody asked for must leave enough to validate by."""
+        return len(np.unique(time.codes[~self._later(time)])) >= _FEWEST_UNITS
 
 
 def _moments(time: Column) -> Array:
     return np.where(time.missing, -1, time.codes)
 
 
-def _later(time: Column, study: Study) -> Array:
-    return Structure("time", _moments(time), time.codes * 0, study.seed).holdout(study.holdout)
-
-
-def _can_split(time: Column, study: Study) -> bool:
-    """A split that nobody asked for must leave enough to validate by."""
-    return len(np.unique(time.codes[~_later(time, study)])) >= _FEWEST_UNITS
-
-
-def _parts_groups(
-    columns: Sequence[Column], ordered: Sequence[Column], group: str, time: str, study: Study
-) -> bool:
-    """Whether the later rows belong to new groups anyway."""
-    [codes] = [column.codes for column in columns if column.name == group]
-    [later] = [_later(column, study) for column in ordered if column.name == time]
-    return bool(np.isin(codes[later], codes[~later]).mean() < 0.2)
-
-
 def repeated_test_rows(columns: Sequence[Column], values: Floats, split: Split) -> list[Finding]:
     """The rows of --test are the user's choice, so they stay even if training has them too."""
-    target = Column("", "DOUBLE", values)
-    sets = duplicate_sets(columns, target) if split.name == "file" else None
+    sets = duplicate_sets(columns, Column.unnamed(values)) if split.name == "file" else None
     if sets is None or not (seen := np.isin(sets[split.holdout], sets[~split.holdout])).any():
         return []
     message = (
         f"{seen.sum():,} of the {len(seen):,} test rows are also training rows, so the score is "
         "better than new rows would get. Take them out of one of the two."
     )
-    return [Finding("test_overlap", message, warning=bool(seen.mean() > 0.01))]
+    return [Finding("test_overlap", message, warning=bool(seen.mean() > _HARMLESS_OVERLAP))]
 
 
 def swamping_groups(split: Split) -> list[Finding]:
@@ -211,8 +201,10 @@ def swamping_groups(split: Split) -> list[Finding]:
     return [Finding("large_groups", message, tuple(filter(None, [split.group_column])))]
 
 
-def _units(db: Database, name: str, kind: Kind) -> Array:
+def _units(db: Database, name: str, kind: Kind, periods: Mapping[str, Period]) -> Array:
     """Rank a column's values. A blank time is the earliest; a blank group is a row's own."""
+    if kind == "time" and name in periods:
+        return _moments(periods[name])
     column = f"given.{identifier(name)}"
     if kind == "time":
         _refuse_unordered_text(db, name)

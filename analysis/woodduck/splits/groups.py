@@ -6,8 +6,9 @@ from itertools import combinations
 import numpy as np
 
 from woodduck.arrays import Array, Floats, Integers, some_of
-from woodduck.columns.association import explained, neighbour_correlation, unexplained
-from woodduck.columns.column import Column, joint_codes
+from woodduck.columns import association
+from woodduck.columns.association import additive_residuals, centred, correlation, explained
+from woodduck.columns.column import MOST_MISSING, Column, joint_codes
 from woodduck.columns.identifiers import is_numeric_code, named_like_id, numbers_rows
 from woodduck.columns.recoding import is_target_renamed
 
@@ -25,13 +26,21 @@ _MOST_ANCHORS, _MOST_PAIRS = 6, 20_000
 _BEYOND_CHANCE, _NEARLY_AS_OFTEN = 10, 0.8
 # Two columns can be a place, as latitude and longitude are; they count only if one fixes the other.
 _SEVERAL, _FIXES = 3, 0.9
-_SAME_ORDER = 0.95
-_LEAST_COVERED = 0.3
+# Columns whose ranks correlate this well are one. Groups matter if they hold this share of rows.
+_SAME_ORDER, _LEAST_COVERED = 0.95, 0.3
 # The correlation of errors within groups, and the standard errors that it must stand out by.
 _SHARED_ERROR, _STANDARD_ERRORS = 0.2, 5
 # Larger groups, such as shops, are likely to come back. They stay whole only if they fix the label.
 _SMALL_GROUP_ROWS, _MANY_GROUPS, _FIXED_LABEL = 10, 100, 0.8
-FEWEST_GROUPS = 15
+_FEWEST_GROUPS = 15
+# If an independent row would match another this often, repeats are natural.
+_NATURAL_REPEATS = 0.1
+# The share of the target's variance that an id must account for.
+_OF_CLASSES, _OF_AMOUNTS = 0.8, 0.93
+# An id with no such name has many values, or one for every few rows; a number needs more.
+_ROWS_A_GROUP, _FEWEST_NUMBERED = 25, 30
+# Below this autocorrelation, a number's order says little about its labels.
+_JUMBLED = 0.4
 
 
 def duplicate_sets(columns: Sequence[Column], target: Column) -> Integers | None:
@@ -44,8 +53,7 @@ def duplicate_sets(columns: Sequence[Column], target: Column) -> Integers | None
     alike = _hashed(telling, rows)
     sets = np.unique(alike * (len(target.distinct) + 1) + target.codes, return_inverse=True)[1]
     count = int(sets.max()) + 1
-    # Where independent rows would often coincide too, repeats are natural.
-    if count * chance > 0.1 or count < 2 * FEWEST_GROUPS:
+    if count * chance > _NATURAL_REPEATS or count < 2 * _FEWEST_GROUPS:
         return None
     apart = _is_oversized(sets)
     if target.family == "text":
@@ -66,20 +74,16 @@ def look_alike_groups(
     for shared in filter(None, _fingerprints(columns)):
         groups = joint_codes(shared)
         groups = _dissolved(groups, _is_oversized(groups))
-        if _share_their_labels(
-            groups[deciding], [c.take(deciding) for c in columns], outcome[deciding]
-        ):
+        seen = [column.take(deciding) for column in columns]
+        if _share_their_labels(groups[deciding], seen, outcome[deciding]):
             return groups, [column.name for column in columns if column in shared]
     return None
 
 
 def _fingerprints(columns: Sequence[Column]) -> Iterator[list[Column]]:
     chances = {c: _agreement_by_chance(c) for c in columns if c.family != "nested"}
-    repeating = [
-        c
-        for c in sorted(chances, key=chances.__getitem__)
-        if chances[c] <= _COARSE and len(c.distinct) <= (1 - _LEAST_COVERED / 2) * len(c.present)
-    ]
+    ranked = sorted((c for c in chances if chances[c] <= _COARSE), key=chances.__getitem__)
+    repeating = [c for c in ranked if len(c.distinct) <= (1 - _LEAST_COVERED / 2) * len(c.present)]
     fine = [column for column in repeating if chances[column] <= _FINE]
     yield from (_fingerprint(anchor, fine) for anchor in fine[:_MOST_ANCHORS])
     for pair in combinations(repeating[:_MOST_PAIRED], 2):
@@ -88,7 +92,7 @@ def _fingerprints(columns: Sequence[Column]) -> Iterator[list[Column]]:
 
 def _fingerprint_of_pair(pair: tuple[Column, Column], columns: Sequence[Column]) -> list[Column]:
     one, other = _pairs(_dissolved(joint_codes(pair), pair[0].missing | pair[1].missing))
-    if len(one) < FEWEST_GROUPS or _restates(*pair, one):
+    if len(one) < _FEWEST_GROUPS or _restates(*pair, one):
         return []
     further = [
         column
@@ -105,9 +109,8 @@ def _fingerprint(anchor: Column, columns: Sequence[Column]) -> list[Column]:
     agreements = {}
     for column in columns:
         agreement = float((column.values[one] == column.values[other]).mean())
-        if agreement > _BEYOND_CHANCE * _agreement_by_chance(column) and not _restates(
-            column, anchor, one
-        ):
+        often = agreement > _BEYOND_CHANCE * _agreement_by_chance(column)
+        if often and not _restates(column, anchor, one):
             agreements[column] = agreement
     most = max(agreements.values(), default=0.0)
     shared = [anchor, *(c for c, share in agreements.items() if share >= _NEARLY_AS_OFTEN * most)]
@@ -117,30 +120,31 @@ def _fingerprint(anchor: Column, columns: Sequence[Column]) -> list[Column]:
 def _restates(column: Column, anchor: Column, rows: Integers) -> bool:
     """Whether it is the anchor in other units, and so no further evidence."""
     one, other = column.codes[rows], anchor.codes[rows]
-    return not (np.ptp(one) and np.ptp(other)) or abs(np.corrcoef(one, other)[0, 1]) > _SAME_ORDER
+    return not (np.ptp(one) and np.ptp(other)) or abs(correlation(one, other)) > _SAME_ORDER
 
 
 def _share_their_labels(groups: Integers, columns: Sequence[Column], outcome: Floats) -> bool:
     sizes = np.bincount(groups)
     sizes = sizes[sizes > 1]
-    if len(sizes) < FEWEST_GROUPS or sizes.sum() < _LEAST_COVERED * len(groups):
+    if len(sizes) < _FEWEST_GROUPS or sizes.sum() < _LEAST_COVERED * len(groups):
         return False
     one, other = _pairs(groups)
-    outcome = outcome - outcome.mean(axis=0)
+    outcome = centred(outcome)
 
-    def correlation(values: Floats) -> float:
-        return float((values[one] * values[other]).sum() / max((values[one] ** 2).sum(), 1e-300))
+    def within_groups(values: Floats) -> float:
+        total = max((values[one] ** 2).sum(), association.TINY)
+        return float((values[one] * values[other]).sum() / total)
 
     # A model of measurements can't know the groups by name, so names are left out of it.
-    measured = [c for c in columns if c.family != "text" or len(c.distinct) < len(sizes) / 2]
-    errors = correlation(unexplained(measured[:50], outcome, rows_a_bin=30 * round(sizes.mean())))
+    measured = association.covariates(columns, most_levels=(len(sizes) - 1) / 2)
+    errors = within_groups(additive_residuals(measured, outcome, round(sizes.mean())))
     if errors < max(_SHARED_ERROR, _STANDARD_ERRORS / np.sqrt(len(one))):
         return False
     if sizes.mean() <= _SMALL_GROUP_ROWS:
         return True
     if any(_names_groups(column, groups) for column in columns):
         return False
-    return len(sizes) >= _MANY_GROUPS or correlation(outcome) >= _FIXED_LABEL
+    return len(sizes) >= _MANY_GROUPS or within_groups(outcome) >= _FIXED_LABEL
 
 
 def _names_groups(column: Column, groups: Integers) -> bool:
@@ -190,34 +194,28 @@ def find_group(
     columns: Sequence[Column], outcome: Floats, target: Column, *, least: float | None = None
 ) -> str | None:
     """Return the repeated identifier that accounts for `least` of the target, or nearly all."""
-    classifies = target.family == "text"
-    best, strongest = None, least or (0.8 if classifies else 0.93)
-    for column in columns:
-        levels, rows = len(column.distinct), len(outcome)
-        if not FEWEST_GROUPS <= levels <= 0.9 * len(column.present) or column.missing.mean() > 0.2:
+    best, strongest = None, least or (_OF_CLASSES if target.family == "text" else _OF_AMOUNTS)
+    for column in filter(_may_be_an_id, columns):
+        repeated = column.repeated & ~column.missing
+        strength = explained(column.codes[repeated], centred(outcome[repeated]))
+        if strength <= strongest or repeated.mean() < _LEAST_COVERED:
             continue
-        many = levels >= max(min(100, rows / 25), 0 if column.family == "text" else 30)
-        if not (column.family == "text" or column.is_whole) or not (
-            many or named_like_id(column.name)
-        ):
-            continue
-        repeated = (np.bincount(column.codes)[column.codes] > 1) & ~column.missing
-        shared = outcome[repeated] - outcome[repeated].mean(axis=0)
-        strength = explained(column.codes[repeated], shared)
-        if strength <= strongest or repeated.mean() < 0.3:
-            continue
-        if is_target_renamed(column, target):
-            continue
-        if (
-            column.family == "text"
-            or is_numeric_code(column, outcome)
-            or _is_jumbled(column, outcome)
-        ):
+        names = column.family == "text" or is_numeric_code(column, outcome)
+        if (names or _is_jumbled(column, outcome)) and not is_target_renamed(column, target):
             best, strongest = column.name, strength
     return best
+
+
+def _may_be_an_id(column: Column) -> bool:
+    levels, is_text = len(column.distinct), column.family == "text"
+    if levels < _FEWEST_GROUPS or column.mostly_unique or column.missing.mean() > MOST_MISSING:
+        return False
+    many = levels >= min(_MANY_GROUPS, len(column.values) / _ROWS_A_GROUP)
+    many = many and (is_text or levels >= _FEWEST_NUMBERED)
+    return (is_text or column.is_whole) and (many or named_like_id(column.name))
 
 
 def _is_jumbled(column: Column, outcome: Floats) -> bool:
     """Whether neighbouring values have unrelated labels, as a measurement's would not."""
     one_each = np.unique(column.codes, return_index=True)[1]
-    return neighbour_correlation(outcome[one_each]) < 0.4
+    return association.autocorrelation(outcome[one_each]) < _JUMBLED

@@ -10,6 +10,8 @@ from woodduck.warehouse import Database
 
 # A year and a part of it: 2024-Q1, 2024 W7, 2024M01, 2023/24.
 _PERIOD = r"(?i)(?:FY ?)?((?:19|20)\d\d)(?:[-_ /]?[QWMHS]|[-_/])(\d\d?)"
+# More than any day, week or month, so that a finer part never outweighs a coarser one.
+_RADIX = 400
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,15 +44,11 @@ def _in_parts(columns: Sequence[Column]) -> list[Period]:
     """Where no date does, a year with its months and days orders the rows."""
     numbers = {column.name.lower(): column for column in columns if column.family == "number"}
     year = numbers.get("year")
-    parts = (
-        ("month", "day") if "month" in numbers else ("week",) if "week" in numbers else ("quarter",)
-    )
+    parts = next((p for p in (["month", "day"], ["week"]) if p[0] in numbers), ["quarter"])
     within = [numbers[name] for name in parts if name in numbers]
-    if year is None or not within:
-        return []
-    if any(column.family == "date" for column in columns):
+    if year is None or not within or any(column.family == "date" for column in columns):
         return []
     values = year.values
     for part in within:
-        values = values * 400 + part.values
+        values = values * _RADIX + part.values
     return [Period(year.name, "DATE", values, tuple(part.name for part in (year, *within)))]

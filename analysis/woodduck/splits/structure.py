@@ -2,12 +2,11 @@
 
 import math
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
-from numpy.typing import NDArray
 
-from woodduck.arrays import Floats, Integers, Mask
+from woodduck.arrays import Array, Floats, Integers, Mask
 from woodduck.tasks.scoring import Scorer
 
 Kind = Literal["random", "time", "group"]
@@ -17,12 +16,18 @@ _MOST_BLOCKS = 1000
 # Time is cut into this many stretches. With fewer groups than this, resampling them says little.
 _STRETCHES, _FEWEST_GROUPS = 10, 30
 _ENOUGH_OF_A_CLASS, _MOST_FOLDS_FOR_RARE = 20, 3
+# A group belongs to no class if more than this share of rows differ from their group's first.
+_MIXED = 0.1
+# A large table gets more folds, so that each fit has more of it. Effort sets the rows to score.
+_FOLDS, _LARGE_ROWS, _LARGE_FOLDS = 5, 40_000, 8
+_ROWS_SCORED = {"quick": 600, "standard": 2400, "best": 12_000}
+# Folds with little before them say little about a model that has it all.
+_MOST_FOLDS_IN_TIME = 3
 
 
 def swamping(sizes: Integers) -> Mask:
     """Mark the units that are so large that they would decide any score that they were part of."""
-    mask: Mask = sizes > max(_SWAMPING_SHARE * sizes.sum(), _SWAMPING_SIZE * np.median(sizes))
-    return mask
+    return sizes > float(max(_SWAMPING_SHARE * sizes.sum(), _SWAMPING_SIZE * np.median(sizes)))
 
 
 @dataclass(frozen=True)
@@ -38,7 +43,7 @@ class Structure:
     strata: Integers
     seed: int
 
-    def take(self, rows: NDArray[Any]) -> "Structure":
+    def take(self, rows: Array) -> "Structure":
         return Structure(self.kind, self.units[rows], self.strata[rows], self.seed)
 
     @property
@@ -59,8 +64,7 @@ class Structure:
             chosen[units[:-1][middles[:-1] <= wanted]] = True
         if not chosen.any():
             chosen[order[np.bincount(strata)[strata[order]].argmax()]] = True
-        mask: Mask = chosen[which]
-        return mask
+        return chosen[which]
 
     def folds(self, count: int) -> Integers:
         """Number each row's fold from 0. Under time, later folds hold later rows.
@@ -76,13 +80,11 @@ class Structure:
             order = order[~swamping(sizes)[order]]
             fold[:] = min(count, len(order))
             fold[order] = np.arange(len(order)) % count
-        folds: Integers = fold[which]
-        return folds
+        return fold[which]
 
     def trains_for(self, folds: Integers, fold: int) -> Mask:
         """Return the rows that may be learned from, to predict one fold."""
-        mask: Mask = folds < fold if self.kind == "time" else folds != fold
-        return mask
+        return folds < fold if self.kind == "time" else np.not_equal(folds, fold)
 
     def is_ordinary(self) -> Mask:
         """Mark the rows that may be scored: all but those of units that would swamp a score."""
@@ -118,8 +120,7 @@ class Structure:
         if self.kind == "time":
             return which, sizes, np.zeros(len(sizes), dtype=np.int64), np.arange(len(sizes))
         strata = self.strata[first]
-        # A group that holds several classes belongs to none.
-        if (strata[which] != self.strata).mean() > 0.1:
+        if (strata[which] != self.strata).mean() > _MIXED:
             strata = np.zeros_like(strata)
         order = np.argsort(first)[np.random.RandomState(self.seed).permutation(len(sizes))]
         return which, sizes, strata, order[np.argsort(strata[order], kind="stable")]
@@ -164,13 +165,9 @@ class Split:
 
     def validations(self) -> list[tuple[Integers, Integers]]:
         """Return the rows to fit on and the rows to score, for each scored fold."""
-        return [
-            (
-                np.flatnonzero(self.structure.trains_for(self.folds, fold) & ~self.holdout),
-                np.flatnonzero(self.folds == fold),
-            )
-            for fold in self.scored
-        ]
+        fitted = (self.structure.trains_for(self.folds, k) & ~self.holdout for k in self.scored)
+        scored = (np.flatnonzero(self.folds == fold) for fold in self.scored)
+        return list(zip(map(np.flatnonzero, fitted), scored, strict=True))
 
 
 def validation_folds(
@@ -180,19 +177,15 @@ def validation_folds(
     training = structure.take(~holdout)
     rows = len(training.units)
     folds = np.full(len(holdout), -1)
-    folds[~holdout] = training.folds(5 if rows < 40_000 else 8)
+    folds[~holdout] = training.folds(_FOLDS if rows < _LARGE_ROWS else _LARGE_FOLDS)
     count = int(folds[~holdout][training.is_ordinary()].max()) + 1
-    enough = {"quick": 600, "standard": 2400, "best": 12_000}[effort]
-    wanted = math.ceil(enough * count / rows)
+    wanted = math.ceil(_ROWS_SCORED[effort] * count / rows)
     if structure.strata.any():
         # Validation can set nothing for a class that it has hardly met.
         second = np.sort(np.bincount(training.strata, minlength=2))[-2]
-        wanted = max(
-            wanted,
-            min(_MOST_FOLDS_FOR_RARE, math.ceil(_ENOUGH_OF_A_CLASS * count / max(second, 1))),
-        )
+        for_rare = math.ceil(_ENOUGH_OF_A_CLASS * count / max(second, 1))
+        wanted = max(wanted, min(_MOST_FOLDS_FOR_RARE, for_rare))
     wanted = min(count, wanted)
     if structure.kind == "time":
-        # Folds with little before them say little about a model that has it all.
-        return folds, tuple(range(max(1, count - min(wanted, 3)), count))
+        return folds, tuple(range(max(1, count - min(wanted, _MOST_FOLDS_IN_TIME)), count))
     return folds, tuple(range(wanted))

@@ -11,7 +11,9 @@ from woodduck.sqltext import literal, readable_identifier
 
 _DAY, _WEEK, _YEAR = SECONDS_A_DAY, 7 * SECONDS_A_DAY, 365 * SECONDS_A_DAY
 # Working days, with their weekends and holidays, still pass for regular.
-_REGULAR_SHARE = 0.6
+_REGULAR_SHARE, _NEAR_STEP = 0.6, 0.15
+# The last moment lasts a step too, and steps such as months are uneven, so half a step is added.
+_A_FULL_STEP = 1.5
 # The lengths, in steps, of the cycles that an undated clock may have.
 _CYCLES = (4, 7, 12, 24, 52, 168, 365)
 # A cycle is real if a whole turn changes the target this much less than half a turn does.
@@ -37,12 +39,13 @@ class Timeline:
         """Given the distinct moments in order, and the mean target at each."""
         steps = np.diff(moments)
         step, span = float(np.median(steps)), float(np.ptp(moments))
+        span += _A_FULL_STEP * step
         if self.within_year:
-            return [_last_year((self.within_year,))] if span + 1.5 * step >= 1 else []
-        if (np.abs(steps / step - 1) < 0.15).mean() < _REGULAR_SHARE:
+            return [_last_year((self.within_year,))] if span >= 1 else []
+        if (np.abs(steps / step - 1) < _NEAR_STEP).mean() < _REGULAR_SHARE:
             return []
         if self.is_dated:
-            return _calendar_seasons(self.moment.removeprefix("epoch"), step, span + 1.5 * step)
+            return _calendar_seasons(self.moment.removeprefix("epoch"), step, span)
         return _cycle(self.moment, step, levels)
 
 
@@ -89,7 +92,7 @@ def _calendar_seasons(time: str, step: float, span: float) -> list[Season]:
     hour = (f"hour{time}",) if step < _DAY else ()
     in_week = (f"isodow{time}", *hour) if step < _WEEK else ()
     seasons = []
-    if span >= _YEAR and step < _YEAR / 1.5:
+    if span >= _YEAR and step < _YEAR / _A_FULL_STEP:
         seasons.append(_last_year((f"{'month' if step > 2 * _WEEK else 'week'}{time}", *in_week)))
     if in_week and span >= 2 * _WEEK:
         seasons.append(Season("_last_week", "the last week", in_week))

@@ -4,13 +4,13 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from woodduck.columns.column import Column, name_words
-from woodduck.splits.dates import may_tell_time
+from woodduck.splits.dates import YEARS, may_tell_time
 
 TIME_OF_DAY, COORDINATE = "time of day", "coordinate"
 _COORDINATE_WORDS = {"lat", "latitude", "lon", "lng", "long", "longitude"}
 # The words that name a part of a date, and the values that such a part can take.
 _CALENDAR_PARTS = (
-    ({"year", "yr"}, 1800, 2100),
+    ({"year", "yr"}, *YEARS),
     ({"quarter", "qtr"}, 0, 4),
     ({"month", "mnth", "mo"}, 0, 12),
     ({"week", "wk", "weekofyear"}, 0, 53),
@@ -27,6 +27,8 @@ _RECENT_YEARS = (1900, 2100)
 _EPOCHS = ((1e9, 2.2e9), (1e12, 2.2e12))
 # The share of a counter's steps that go one way. The rest are restarts, as for each customer.
 _ONE_WAY = 0.9
+# The share of a step by which rounding may move a counter's value.
+_OFF_STEP = 0.01
 # With this many values, it is no accident that none ends in 60 to 99.
 _FEWEST_CLOCK_TIMES = 30
 # In the singular and alone, these name a thing and not a count of things.
@@ -70,7 +72,7 @@ def is_label(column: Column) -> bool:
 
 def position_kind(column: Column) -> str | None:
     """If a number is a place on a clock face or a map, and no amount, say which."""
-    if _COORDINATE_WORDS & set(name_words(column.name)) and _within(column, -180, 360):
+    if _COORDINATE_WORDS & set(name_words(column.name)) and column.within(-180, 360):
         return COORDINATE
     return TIME_OF_DAY if _is_time_of_day(column) else None
 
@@ -81,7 +83,7 @@ def _is_time_of_day(column: Column) -> bool:
     return bool(
         column.is_whole
         and len(values) >= _FEWEST_CLOCK_TIMES
-        and _within(column, 0, 2400)
+        and column.within(0, 2400)
         and values[-1] >= 1000
         and (values % 100 < 60).all()
         # Round prices end in 00 or 50, and times in all the tens.
@@ -89,22 +91,18 @@ def _is_time_of_day(column: Column) -> bool:
     )
 
 
-def _within(column: Column, low: float, high: float) -> bool:
-    return bool(low <= column.distinct[0] and column.distinct[-1] <= high)
-
-
 def _is_calendar_part(column: Column) -> bool:
     words = set(name_words(column.name))
     if not column.is_whole or words & _AMOUNT_WORDS:
         return False
-    return any(words & names and _within(column, low, high) for names, low, high in _CALENDAR_PARTS)
+    return any(words & names and column.within(low, high) for names, low, high in _CALENDAR_PARTS)
 
 
 def _holds_dates(column: Column) -> bool:
     words = set(name_words(column.name))
     if words & _DATE_WORDS and not words & {*_AMOUNT_WORDS, "to", "since"}:
         return True
-    if any(_within(column, *span) for span in (_RECENT_YEARS, *_EPOCHS)):
+    if any(column.within(*span) for span in (_RECENT_YEARS, *_EPOCHS)):
         return column.is_whole
     # 202401, or 20240131.
     months = column.distinct // 100 if column.distinct[0] > 1e7 else column.distinct
@@ -121,5 +119,5 @@ def _counts_along(column: Column) -> bool:
     gaps = np.diff(column.distinct)
     # Rows that were held out or not sampled leave gaps of several steps.
     multiples = gaps / gaps.min()
-    even = np.allclose(multiples, np.round(multiples), atol=0.01)
+    even = np.allclose(multiples, np.round(multiples), atol=_OFF_STEP)
     return bool(max(rising, 1 - rising) >= _ONE_WAY and even)

@@ -8,13 +8,13 @@ from itertools import combinations
 import numpy as np
 
 from woodduck.arrays import Array, Floats, Integers, some_of
-from woodduck.columns.association import explained, level_sums
+from woodduck.columns.association import centred, explained, level_sums, winsorised
 from woodduck.features.discovery.operands import COORDINATE, TIME_OF_DAY
 from woodduck.features.generation import Discovery
 from woodduck.warehouse.types import LARGEST_NUMBER
 
-_BINS = 16
-_SHORTLIST = 30
+# Few bins, placed by a sample, and a shortlist after the first round keep the search quick.
+_BINS, _PROBE_ROWS, _SHORTLIST = 16, 512, 30
 _LEAST_GAIN = 0.004
 # The share of a number's variance that groups must account for. Below it, the gap from their
 # mean is the number over again; above it, the mean is.
@@ -24,6 +24,10 @@ _MOST_DAILY_MEANS = 3
 _OF_POSITIONS = {TIME_OF_DAY: ("minus",), COORDINATE: ("minus", "plus")}
 # If a feature keeps this much of its gain with one part shuffled, it is the other part in disguise.
 _MOST_BY_ONE_PART = 0.5
+# A few huge errors would make a winner of any feature that happens to isolate them.
+_CLIPPED_AT = 0.99
+# With spreads this many times apart, a sum is little more than one of its parts.
+_UNLIKE_SPREADS = 10
 
 
 def combined(
@@ -34,10 +38,8 @@ def combined(
     with np.errstate(all="ignore"):
         if found.operation in ("group_gap", "group_mean"):
             codes, known = groups[found.right], ~np.isnan(left)
-            means = (np.bincount(codes, np.where(known, left, 0)) / np.bincount(codes, known))[
-                codes
-            ]
-            values = left - means if found.operation == "group_gap" else means
+            means = np.bincount(codes, np.where(known, left, 0)) / np.bincount(codes, known)
+            values = left - means[codes] if found.operation == "group_gap" else means[codes]
         else:
             operate = {"minus": np.subtract, "plus": np.add, "times": np.multiply, "per": np.divide}
             values = operate[found.operation](left, numbers[found.right])
@@ -56,22 +58,17 @@ def search(
 
     `positions` gives the kind of each number that is no amount.
     """
-    # A few huge errors would make a winner of any feature that happens to isolate them.
-    limit = np.quantile(np.abs(errors), 0.99)
-    errors = np.clip(errors, -limit, limit)
-    errors = errors - errors.mean(axis=0)
     # A combination must say more than its parts say by themselves.
     parts = [_binned(values) for values in numbers.values()]
-    errors = _without(parts, errors)
+    errors = _without(parts, centred(winsorised(errors, _CLIPPED_AT)))
     total = float((errors**2).sum())
     if not total:
         return []
     candidates = _candidates(numbers, groups, positions)
     bins = {found: _binned(combined(found, numbers, groups)) for found in candidates}
     # What the best of this many useless features would gain by chance, with a margin.
-    chance = (_BINS + 2 * np.log(len(bins) + 1) + 2 * np.sqrt(_BINS * np.log(len(bins) + 1))) / len(
-        errors
-    )
+    tries = np.log(len(bins) + 1)
+    chance = (_BINS + 2 * tries + 2 * np.sqrt(_BINS * tries)) / len(errors)
     picked: list[Discovery] = []
     while bins and len(picked) < most:
         gains = {found: _gain(codes, errors) / total for found, codes in bins.items()}
@@ -103,7 +100,7 @@ def daily_means(
 
     No one of them shows much in bins, so the first of the `numbers` are taken, the most used.
     """
-    errors = errors - errors.mean(axis=0)
+    errors = centred(errors)
     shared = {key: codes for key, codes in days.items() if explained(codes, errors) > 0}
     means = [found for found in _by_group(numbers, shared) if found.operation == "group_mean"]
     total = float((errors**2).sum())
@@ -143,8 +140,7 @@ def _arithmetic(numbers: Mapping[str, Floats]) -> Iterator[Discovery]:
     zeros = {name: (values == 0).mean() for name, values in numbers.items()}
     for pair in combinations(numbers, 2):
         larger, smaller = sorted(pair, key=lambda name: -sizes[name])
-        # With unlike spreads, a sum is little more than one of its parts.
-        if 0.1 < spreads[larger] / spreads[smaller] < 10:
+        if 1 / _UNLIKE_SPREADS < spreads[larger] / spreads[smaller] < _UNLIKE_SPREADS:
             yield from (Discovery("minus", larger, smaller), Discovery("plus", larger, smaller))
         yield Discovery("times", larger, smaller)
         above, below = (smaller, larger) if zeros[smaller] > zeros[larger] else (larger, smaller)
@@ -155,8 +151,8 @@ def _by_group(numbers: Mapping[str, Floats], groups: Mapping[str, Integers]) -> 
     for key, codes in _distinct_groupings(groups).items():
         for name, values in numbers.items():
             known = ~np.isnan(values)
-            centred = values[known] - values[known].mean()
-            if not _LEAST_GROUPING <= explained(codes[known], centred[:, None]) <= _MOST_GROUPING:
+            grouping = explained(codes[known], centred(values[known])[:, None])
+            if not _LEAST_GROUPING <= grouping <= _MOST_GROUPING:
                 continue
             yield Discovery("group_gap", name, key)
             # A tree can tell a few groups apart without help.
@@ -183,21 +179,16 @@ def _binned(values: Floats) -> Array:
 
 @cache
 def _probe(rows: int) -> Integers:
-    return some_of(rows, 512)
-
-
-def _sums(codes: Array, errors: Floats) -> tuple[Floats, Floats]:
-    sizes, sums = level_sums(codes, errors)
-    return np.maximum(sizes, 1), sums
+    return some_of(rows, _PROBE_ROWS)
 
 
 def _gain(codes: Array, errors: Floats) -> float:
-    sizes, sums = _sums(codes, errors)
-    return float((sums**2 / sizes).sum())
+    sizes, sums = level_sums(codes, errors)
+    return float((sums**2 / np.maximum(sizes, 1)).sum())
 
 
 def _without(features: Iterable[Array], errors: Floats) -> Floats:
     for codes in features:
-        sizes, sums = _sums(codes, errors)
-        errors = errors - (sums / sizes)[codes]
+        sizes, sums = level_sums(codes, errors)
+        errors = errors - (sums / np.maximum(sizes, 1))[codes]
     return errors

@@ -21,10 +21,7 @@ from woodduck.tasks.scale import to_scale
 
 _ROWS = {"quick": 8_000, "standard": 12_000, "best": 40_000}
 _OPERANDS = {"quick": 10, "standard": 12, "best": 20}
-_FEWEST_ROWS = 400
-_MOST_CLASSES = 6
-_MOST_KEYS = 4
-_MOST_FOUND = 8
+_FEWEST_ROWS, _MOST_CLASSES, _MOST_KEYS, _MOST_FOUND = 400, 6, 4, 8
 # A number with fewer values is no amount; a key needs a few groups, each of some rows.
 _FEWEST_AMOUNTS, _FEWEST_GROUPS, _ROWS_A_GROUP = 6, 3, 10
 # The features are kept if no more than this share of the squared error is left with them.
@@ -45,9 +42,7 @@ def discover(
     inputs = [_input(column, column.name in levelled) for column in columns]
     errors, use = _rough_errors(problem, trainer, positions, inputs)
     ranked = [columns[place] for place in np.argsort(-use, kind="stable")]
-    leading = [column for column in ranked if column.name in amounts]
-    keys = [column for column in ranked if _is_key(column, levelled, problem.split)]
-    found = _search(leading[: _OPERANDS[problem.study.effort]], keys[:_MOST_KEYS], errors)
+    found = _search(problem, ranked, amounts, levelled, errors)
     if not found:
         return []
     added = [(Input(one.description), values) for one, values in found.items()]
@@ -85,9 +80,11 @@ def _is_key(column: Column, levelled: set[str], split: Split) -> bool:
 
 
 def _search(
-    amounts: Sequence[Column], keys: Sequence[Column], errors: Floats
+    problem: Problem, ranked: Sequence[Column], usable: set[str], levelled: set[str], errors: Floats
 ) -> dict[Discovery, Floats]:
     """Return what is found, with its values."""
+    amounts = [c for c in ranked if c.name in usable][: _OPERANDS[problem.study.effort]]
+    keys = [c for c in ranked if _is_key(c, levelled, problem.split)][:_MOST_KEYS]
     numbers, groups = {c.name: c.values for c in amounts}, {key.name: key.codes for key in keys}
     kinds = {column.name: kind for column in amounts if (kind := position_kind(column))}
     found = search(numbers, groups, errors, positions=kinds, most=_MOST_FOUND)
@@ -120,4 +117,5 @@ def _rough_errors(
         model = fitted().model
         errors[side] -= to_scale(model.predict(rows.matrix[side]), scale)
         use += model.movement(len(reads))
+    # Of two probabilities, one's error only mirrors the other's.
     return errors[:, 1:] if task.outputs == 2 else errors, use
