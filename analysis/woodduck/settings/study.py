@@ -66,6 +66,12 @@ class Study(ReadingSettings, ReportSettings):
     keep: list[str] = []
     whole_batch: bool = False
 
+    # A forecast: how many periods ahead, of which series.
+    horizon: int | None = Field(None, ge=1, le=1000)
+    series: list[str] = []
+    every: Literal["hour", "day", "week", "month", "quarter", "year"] | None = None
+    holidays: str | None = None
+
     effort: Effort = "standard"
     time_limit: float | None = Field(None, gt=0)
     models: list[ListedModel] = []
@@ -87,7 +93,7 @@ class Study(ReadingSettings, ReportSettings):
     # The keys that hold what an earlier run chose by itself, not what the user asked for.
     pinned: frozenset[str] = Field(frozenset(), exclude=True)
 
-    @field_validator("drop", "keep", mode="before")
+    @field_validator("drop", "keep", "series", mode="before")
     @classmethod
     def _one_name_is_a_list(cls, names: Any) -> Any:
         return [names] if isinstance(names, str) else names
@@ -97,7 +103,7 @@ class Study(ReadingSettings, ReportSettings):
     def _numbers_can_be_names(cls, name: Any) -> Any:
         return str(name).lower() if isinstance(name, int | float) else name
 
-    @field_validator("task", "metric", "split", "effort", mode="before")
+    @field_validator("task", "metric", "split", "effort", "every", mode="before")
     @classmethod
     def _any_letter_case(cls, choice: Any) -> Any:
         return choice.lower().replace("-", "_") if isinstance(choice, str) else choice

@@ -1,0 +1,1 @@
+"""Forecasts of many steps ahead, for many series, scored by backtests."""
