@@ -60,7 +60,8 @@ def test_the_page_is_the_same_in_any_thread_and_style_and_its_ids_differ(awkward
         awkward.render(tmp_path / name, pdf=False)
         return (tmp_path / name / "report.html").read_text(encoding="utf-8")
 
-    with matplotlib.rc_context({"font.size": 30, "axes.grid": True}), ThreadPoolExecutor() as pool:
+    own = {"font.size": 30, "axes.grid": True, "backend": "pdf"}
+    with matplotlib.rc_context(own), ThreadPoolExecutor() as pool:
         before = matplotlib.rcParams.copy()
         assert set(pool.map(page, "ab")) == {awkward.report.read_text(encoding="utf-8")}
         assert dict.__eq__(matplotlib.rcParams, before)

@@ -30,7 +30,7 @@ def headline(db: Database) -> str:
 
 def preload(*, pdf: bool = False) -> None:
     """Load the libraries, fonts and templates early, in time that would be spent waiting."""
-    inline_svg(Plot(Axis([0, 1]), Axis([0, 1]), rings="warm"), plain, "warm")
+    inline_svg(Plot(Axis([0, 1]), Axis([0, 1]), rings="warm"), plain)
     for name in templates().list_templates(extensions=["html", "css"]):
         templates().get_template(name)
     if pdf:

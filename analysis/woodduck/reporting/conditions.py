@@ -89,12 +89,13 @@ class Condition:
         codes = self.subject.codes
         inside = [label for code, label in sorted(codes.items()) if first <= code <= last]
         # Names can stand for the range only if the study names its least and greatest codes.
-        if inside and self.subject.minimum in codes and self.subject.maximum in codes:
+        if inside and {self.subject.minimum, self.subject.maximum} <= codes.keys():
             return _either(inside) if len(inside) <= 4 else f"{inside[0]} to {inside[-1]}"
         if first == last:
             return codes.get(first, trimmed(first))
-        if (has_low and has_high) or last == first + 1:
-            return f"{trimmed(first)} {'or' if last == first + 1 else 'to'} {trimmed(last)}"
+        joiner = "or" if last == first + 1 else "to"
+        if (has_low and has_high) or joiner == "or":
+            return f"{trimmed(first)} {joiner} {trimmed(last)}"
         return f"at least {trimmed(first)}" if has_low else f"at most {trimmed(last)}"
 
     def _levels(self, most: int) -> str | None:

@@ -59,9 +59,7 @@ class Report:
     @cached_property
     def svgs(self) -> dict[Plot, InlineSvg]:
         """Drawn once, for the screen and for paper."""
-        return {
-            plot: inline_svg(plot, self._masked, name) for name, (plot, _) in self._plots().items()
-        }
+        return {plot: inline_svg(plot, self._masked) for plot, _ in self._plots().values()}
 
     def _masked(self, text: str) -> str:
         return plain(re.sub(r"\w+", lambda word: self.renamed.get(word[0], word[0]), text))

@@ -33,10 +33,10 @@ _FONTS = (
 )
 # Each series has a dash pattern and a marker as well as a colour, so colour is never needed.
 _DASHES = ((), (6, 3), (2, 2.5), (8, 2.5, 2, 2.5), (11, 3), (4, 5))
-_MARKERS = "os^DvP"
+_MARKERS, _MARKER_SIZES = "os^DvP", (6.8, 6, 7, 5.8, 7, 7.5)
 _SHADES = (tint(BLUE, 0.45), tint(BLUE, 0.7), BLUE, "#003d61")
-# In pixels: a line of text, a legend's key with its gaps, and how far a label keeps from a ring.
-_LINE, _KEY, _CLEARANCE = 15, 36, 14
+# In pixels: a line, a legend's key with its gaps, a label's way from a ring, the right margin.
+_LINE, _KEY, _CLEARANCE, _RIGHT, _TITLE_SIZE = 15, 36, 14, 16, 12
 
 
 @cache
@@ -67,8 +67,8 @@ class DrawnPlot:
         self.shortened: dict[str, str] = {}
         self.figure = NotebookFigure()
         self._axes = self.figure.add_axes((0, 0, 1, 1))
-        left, right = self._vertical_axis(), plot.width - 16
-        self._room = right - left
+        left = self._vertical_axis()
+        self._room = plot.width - _RIGHT - left
         self._horizontal_axis()
         for style, points, series in plot.layers:
             self._layer(style, np.array(points, dtype=float), series)
@@ -77,16 +77,22 @@ class DrawnPlot:
         # Alone, a figure needs the margin that the page gives it in the report.
         margin, bottom = 10 if title else 0, 34 if plot.x.title else 20
         top = bottom + plot.height + (22 if plot.y.title else 8)
-        # Pixels from the corner of the chart.
-        self._pixels = (
-            Affine2D().translate(margin, margin).scale(1 / 72) + self.figure.dpi_scale_trans
-        )
-        self._title(plot.x.title, (left + right) / 2, 4, self._room + 30, ha="center")
-        self._title(plot.y.title, 0, top - 11, plot.width)
+        inches = Affine2D().translate(margin, margin).scale(1 / 72)
+        self._pixels = inches + self.figure.dpi_scale_trans
+        (across,) = wrap(masked(plot.x.title), self._room + 2 * _RIGHT, TEXT_SIZE)
+        (up,) = wrap(masked(plot.y.title), plot.width, TEXT_SIZE)
+        self._axes.set_xlabel(across, va="baseline")
+        self._axes.xaxis.set_label_coords(left + self._room / 2, 4, self._pixels)
+        self._axes.set_ylabel(up, rotation=0, ha="left", va="baseline")
+        self._axes.yaxis.set_label_coords(0, top - 11, self._pixels)
         top += self._legend(top)
         if title:
-            self._title(title, 0, top + 6, plot.width / 1.25, size=12, weight="bold")
-            top += 18
+            lines = wrap(masked(title), plot.width, 1.05 * _TITLE_SIZE, most_lines=3)
+            where: dict[str, Any] = {"x": 0, "y": top + 6, "ha": "left", "va": "baseline"}
+            self.figure.suptitle(
+                "\n".join(lines), size=_TITLE_SIZE, transform=self._pixels, **where
+            )
+            top += 3 + _LINE * len(lines)
         width, height = plot.width + 2 * margin, top + 2 * margin
         self.figure.set_size_inches(width / 72, height / 72)
         box = np.array([left + margin, bottom + margin, self._room, plot.height])
@@ -99,11 +105,6 @@ class DrawnPlot:
             self.shortened |= drawing.if_shortened(lines, name)
         return labels
 
-    def _title(self, title: str, x: float, y: float, room: float, **style: Any) -> None:
-        if title:
-            (line,) = wrap(self._masked(title), room, TEXT_SIZE)
-            self.figure.text(x, y, line, transform=self._pixels, **style)
-
     def _vertical_axis(self) -> float:
         """Return the room that its labels take."""
         plot = self._plot
@@ -113,8 +114,7 @@ class DrawnPlot:
         self._axes.yaxis.grid(not plot.level_bars)
         self._axes.set_yticks(list(ticks), ["\n".join(lines) for lines in labels])
         self._axes.set_ylim(low, high)
-        self._axes.yaxis.set_label_coords(-0.1, 0.5)
-        return 9 + max([15, *(_width(line) for lines in labels for line in lines)])
+        return 10 + max([15, *(_width(line) for lines in labels for line in lines)])
 
     def _horizontal_axis(self) -> None:
         low, high, ticks = ticks_of(self._plot.x)
@@ -130,11 +130,10 @@ class DrawnPlot:
             places = places[::2]
         self._axes.set_xticks(places, [ticks[place] for place in places])
         self._axes.set_xlim(low, high)
-        self._axes.xaxis.set_label_coords(0.5, -0.2)
         if places:
             # A label at the very end must not run off the figure.
             overhang = _width(ticks[places[-1]]) / 2 - (scaled(high) - scaled(places[-1])) * pixels
-            self._room -= max(0, overhang - 15)
+            self._room -= max(0, overhang - _RIGHT + 1)
 
     def _legend(self, bottom: float) -> float:
         """Put it across the top, in as few rows as fit, and return its height."""
@@ -161,11 +160,8 @@ class DrawnPlot:
         elif style == "cloud":
             self._cloud(points)
         else:
-            x, y = (
-                points[:, 0].clip(*self._axes.get_xlim()),
-                points[:, 1].clip(*self._axes.get_ylim()),
-            )
-            self._axes.add_artist(_line(style, series, x, y))
+            corners = self._axes.viewLim.get_points()
+            self._axes.add_artist(_line(style, series, *points.clip(*corners).T))
 
     @property
     def _pixel(self) -> float:
@@ -187,68 +183,48 @@ class DrawnPlot:
 
     def _level_bars(self) -> None:
         bars, pixel = self._plot.level_bars, self._pixel
-        lengths, places = (
-            np.array([length for length, *_ in bars]),
-            -np.arange(len(bars), dtype=float),
-        )
+        lengths, places = np.array([(bar[0], -at) for at, bar in enumerate(bars)], dtype=float).T
         half = min(20 * len(bars) / self._plot.height, 0.7) / 2
         starts = np.minimum(lengths, 0)
         ends = np.maximum(np.maximum(lengths, 0), starts + 0.8 * pixel)
         self._boxes(starts, ends, places - half, places + half, tint(BLUE, 0.55))
         low, high = np.array(self._axes.get_xlim()) / pixel
-        for (_, label, ring), left, right, y in zip(
-            bars, starts / pixel, ends / pixel, places, strict=True
-        ):
+        for at, (_, label, ring) in enumerate(bars):
+            left, right = starts[at] / pixel, ends[at] / pixel
             width, marker = _width(label), -math.inf if ring is None else ring / pixel
             # Right beside a ring, a label would seem to be the ring's.
             free = (
                 x
                 for x in (right + 4, left + 4, right - 4 - width, marker + _CLEARANCE)
-                if low <= x <= high + 15 - width
+                if low <= x <= high + _RIGHT - 1 - width
                 and (x > right or x + width < right)
                 and not marker - width - _CLEARANCE < x < marker + _CLEARANCE
             )
-            self._axes.text(next(free, left + 4) * pixel, y, label, va="center_baseline")
+            self._axes.text(next(free, left + 4) * pixel, -at, label, va="center_baseline")
 
     def _cloud(self, cells: Floats) -> None:
         """Dots are darker where they stand for more rows."""
         weights = cells[:, 2] / min(cells[cells[:, 2] > 0, 2], default=1)
         darkness = np.log(np.maximum(weights, 1)) / math.log(max(weights.max(), 6))
         shades = np.minimum(darkness * len(_SHADES), len(_SHADES) - 1).astype(int)
+        # Each is the round ends of a very short stroke, as markers are slow to print.
+        strokes = cells[:, None, :2] + [(0, 0), (self._pixel / 8, 0), (np.nan, 0)]
         for shade in np.unique(shades):
-            # Each is the round ends of a very short stroke, as markers are slow to print.
-            strokes = cells[shades == shade, None, :2] + [
-                (0, 0),
-                (self._pixel / 20, 0),
-                (np.nan, 0),
-            ]
-            x, y = strokes.reshape(-1, 2).T
-            dots = Line2D(
-                x,
-                y,
-                linewidth=3.6,
-                color=_SHADES[shade],
-                solid_capstyle="round",
-                clip_on=False,
-                snap=False,
-            )
+            dots = _line("cloud", 0, *strokes[shades == shade].reshape(-1, 2).T)
+            dots.set_color(_SHADES[shade])
             self._axes.add_artist(dots)
 
 
 def _line(style: Style, series: int, x: Any = (), y: Any = ()) -> Line2D:
-    marks = {
-        "linestyle": "",
-        "marker": _MARKERS[series],
-        "markersize": 5.6 if series in (1, 3) else 6.8,
-    }
+    marks = {"ls": "", "marker": _MARKERS[series], "ms": _MARKER_SIZES[series], "mew": 0}
     looks: dict[Style, dict[str, Any]] = {
-        "line": {"linewidth": 1.8, "dashes": _DASHES[series]},
-        "marks": marks | {"markeredgewidth": 0},
-        "rings": marks | {"markerfacecolor": WHITE, "markeredgewidth": 1.1},
-        "halos": marks
-        | {"markerfacecolor": WHITE, "markeredgewidth": 2, "markersize": 9, "color": INK},
-        "steps": {"linewidth": 2, "color": drawing.ORANGE},
-        "guide": {"linewidth": 1, "dashes": (4, 3), "color": GUIDE},
+        "line": {"lw": 1.8, "dashes": _DASHES[series]},
+        "marks": marks,
+        "rings": marks | {"mfc": WHITE, "mew": 1.1},
+        "halos": marks | {"mfc": WHITE, "mew": 2, "ms": 9, "color": INK},
+        "steps": {"lw": 2, "color": drawing.ORANGE},
+        "guide": {"lw": 1, "dashes": (4, 3), "color": GUIDE},
+        "cloud": {"lw": 3.6, "solid_capstyle": "round", "snap": False},
     }
     look: dict[str, Any] = {"color": PALETTE[series], **looks[style]}
-    return Line2D(x, y, clip_on=False, **look)
+    return Line2D(x, y, clip_on=False, zorder=3, **look)

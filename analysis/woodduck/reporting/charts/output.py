@@ -7,8 +7,10 @@ import threading
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from itertools import groupby
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
+from xml.etree.ElementTree import Element, fromstring
 
 from markupsafe import Markup
 
@@ -21,9 +23,12 @@ if TYPE_CHECKING:
 _THEME = {
     "font.size": TEXT_SIZE,
     "text.color": INK,
+    "axes.labelcolor": INK,
+    "figure.titleweight": "bold",
     # Otherwise two dollar signs make a formula.
     "text.parse_math": False,
     "svg.fonttype": "none",
+    "svg.hashsalt": "woodduck",
     "axes.edgecolor": GUIDE,
     "axes.linewidth": 1,
     "axes.axisbelow": True,
@@ -36,7 +41,7 @@ _THEME = {
     "xtick.labelcolor": MUTED,
     "ytick.labelcolor": MUTED,
     "ytick.left": False,
-    "ytick.major.pad": 2.5,
+    "ytick.major.pad": 3.5,
     "lines.scale_dashes": False,
     "legend.frameon": False,
     "legend.borderpad": 0,
@@ -47,10 +52,9 @@ _THEME = {
 }
 # matplotlib's settings, its log and the filters of warnings all belong to the whole process.
 _ONE_AT_A_TIME = threading.RLock()
-_TAG = re.compile(r"<[^>]+>")
-_STYLE = re.compile(r' style="([^"]*)"')
-# Ids that nothing refers to, the font (which the page sets), and digits that no screen can show.
-_NEEDLESS = re.compile(r'(?<=<g) id="[^"]*"|font-family: [^;"]*(; )?|(?<=\.\d\d)\d+|\s+(?=\s)')
+_POINT = re.compile(r"(-?[\d.]+) (-?[\d.]+)")
+_LINK = "{http://www.w3.org/1999/xlink}href"
+_DROPPED = ("style", "font-family", "clip-path", "d", _LINK)
 
 
 class InlineSvg(NamedTuple):
@@ -61,7 +65,7 @@ class InlineSvg(NamedTuple):
 
 
 @contextmanager
-def themed(salt: str = "woodduck") -> Iterator[list[warnings.WarningMessage]]:
+def themed() -> Iterator[list[warnings.WarningMessage]]:
     """Load matplotlib in silence, and set the user's own settings aside. Collect its warnings."""
     log = logging.getLogger("matplotlib")
     with _ONE_AT_A_TIME, warnings.catch_warnings(record=True) as warned:
@@ -70,20 +74,13 @@ def themed(salt: str = "woodduck") -> Iterator[list[warnings.WarningMessage]]:
         log.setLevel(logging.ERROR)
         try:
             import matplotlib
-            import matplotlib.backends.backend_svg
 
             from woodduck.reporting.charts.figures import fonts
 
-            with matplotlib.rc_context():
-                settings: Any = matplotlib.rcParams
-                settings.update(
-                    {
-                        k: v
-                        for k, v in matplotlib.rcParamsDefault.items()
-                        if k != "backend" and v != settings[k]
-                    }
-                )
-                settings.update(_THEME | {"font.family": fonts(), "svg.hashsalt": salt})
+            settings: Any = {**matplotlib.rcParamsDefault, **_THEME, "font.family": fonts()}
+            # The backend is the one setting that a context doesn't put back.
+            del settings["backend"]
+            with matplotlib.rc_context(settings):
                 yield warned
         finally:
             log.setLevel(level)
@@ -103,25 +100,44 @@ def save(figure: "Figure", path: Path) -> bool:
     return path.suffix == ".svg" or not any("Glyph" in str(each.message) for each in warned)
 
 
-def inline_svg(plot: Plot, masked: Callable[[str], str], name: str) -> InlineSvg:
-    """The name keeps its ids apart from those of the page's other charts."""
-    with themed(salt=name):
+def inline_svg(plot: Plot, masked: Callable[[str], str]) -> InlineSvg:
+    """Keep only paths and text. WeasyPrint is slow over groups, links and styles, and ids clash."""
+    with themed():
         from matplotlib.backends.backend_svg import FigureCanvasSVG
 
         from woodduck.reporting.charts.figures import DrawnPlot
 
         drawn = DrawnPlot(plot, masked)
-        FigureCanvasSVG(drawn.figure).print_svg(text := io.StringIO())
-    # What comes before the first group is metadata, and a style rule that would reach the page.
-    head, start, body = text.getvalue().removesuffix("</svg>\n").partition("<g ")
-    shapes = _TAG.sub(_plain_tag, re.sub(r">\s+<", "><", start + body))
-    return InlineSvg(re.findall(r'viewBox="(.*?)"', head)[0], Markup(shapes), drawn.shortened)
+        drawn.figure.set_frameon(False)
+        FigureCanvasSVG(drawn.figure).print_svg(written := io.StringIO())
+    svg = fromstring(written.getvalue())
+    shapes = [
+        Markup('<path d="{}"{}/>').format("".join(path for _, path in alike), attributes)
+        for attributes, alike in groupby(_paths(svg), lambda path: path[0])
+    ]
+    for text in svg.iterfind(".//{*}text"):
+        shapes.append(Markup("<text{}>{}</text>").format(_attributes(text), text.text))
+    return InlineSvg(svg.attrib["viewBox"], Markup().join(shapes), drawn.shortened)
 
 
-def _plain_tag(tag: re.Match[str]) -> str:
-    """Turn its style into attributes, as WeasyPrint is slow over a style, and warns of each."""
+def _paths(svg: Element) -> Iterator[tuple[Markup, str]]:
+    """Yield each path's attributes and outline, with every marker written out in its place."""
+    markers = {f"#{path.get('id')}": path.get("d") for path in svg.iterfind(".//{*}path[@id]")}
+    for shape in svg.iterfind(".//*[@style]"):
+        if (outline := markers.get(shape.get(_LINK, ""), shape.get("d"))) and not shape.get("id"):
+            x, y = (float(shape.attrib.pop(name, 0)) for name in "xy")
+            yield _attributes(shape), _moved(outline, x, y)
 
-    def attributes(style: re.Match[str]) -> str:
-        return "".join(f' {k}="{v}"' for k, v in re.findall(r"([\w-]+): ([^;]+)", style[1]))
 
-    return _STYLE.sub(attributes, _NEEDLESS.sub("", tag[0]))
+def _moved(outline: str, x: float, y: float) -> str:
+    moved = _POINT.sub(lambda at: f"{float(at[1]) + x:.1f},{float(at[2]) + y:.1f}", outline)
+    return re.sub(r"\s+(?=[A-Za-z]|$)|(?<=[A-Za-z])\s+", "", moved)
+
+
+def _attributes(element: Element) -> Markup:
+    """The page sets the font, no text is turned, and nothing needs clipping."""
+    own = dict(re.findall(r"([\w-]+): ([^;]+)", element.attrib["style"])) | element.attrib
+    if own.get("transform", "").startswith("rotate"):
+        del own["transform"]
+    kept = (pair for pair in own.items() if pair[0] not in _DROPPED)
+    return Markup().join(Markup(' {}="{}"').format(*pair) for pair in kept)

@@ -6,7 +6,7 @@ from itertools import accumulate, groupby
 from typing import NamedTuple
 
 from woodduck.reporting.blocks import Block, DataTable, TableColumn, figures, words
-from woodduck.reporting.charts.inline import bar
+from woodduck.reporting.charts.drawing import bar
 from woodduck.reporting.rows import (
     ModelRow,
 )

@@ -12,13 +12,15 @@ from woodduck.reporting.blocks import (
     Chart,
     DataTable,
     Pair,
+    Paragraph,
     Points,
     ReportSection,
     figures,
     words,
 )
-from woodduck.reporting.charts.inline import bar, spark_bars
+from woodduck.reporting.charts.drawing import bar, spark_bars
 from woodduck.reporting.charts.plot import Axis, Plot
+from woodduck.reporting.privacy.aliases import aliases_sql
 from woodduck.reporting.privacy.crowds import HistogramBar, crowded_bars
 from woodduck.reporting.rows import (
     ColumnRow,
@@ -27,11 +29,10 @@ from woodduck.reporting.rows import (
 )
 from woodduck.reporting.run import RunFacts
 from woodduck.reporting.sections.answer import is_on_page_one
-from woodduck.reporting.sections.masked import masked_columns
 from woodduck.reporting.subjects import column_subject
 from woodduck.sqltext import literal
 from woodduck.wording.formats import count, day, fixed, number, percent, trimmed
-from woodduck.wording.prose import clipped, counted, named, plain, together
+from woodduck.wording.prose import clipped, counted, named, names, plain, together
 
 # The usual words for skews, and between them the skew from which a logarithm is worth a look.
 TAIL, SKEWED, LONG_TAIL = 0.5, 0.75, 1
@@ -66,7 +67,7 @@ def the_data(run: RunFacts) -> ReportSection:
     if "classes" in run.task.report_parts:
         blocks += _classes(run)
     blocks += _columns(run, {name: bars[name, None] for name in run.columns}, histograms.sql)
-    blocks += masked_columns(run)
+    blocks += _masked_columns(run)
     notes = [
         row.message for row in run.findings if not is_on_page_one(row) and row.kind != "no_signal"
     ]
@@ -122,11 +123,11 @@ def _histogram(run: RunFacts, profile: ProfileRow, bars: Sequence[_Bar], sql: st
         # Where a range ends gives away the last row in it.
         bound = bound if run.fewest_rows == 1 else "farther out"
         notes.append(f"The grey bar on the {side} holds the {counted(row.rows, 'row')} {bound}.")
-    edges = [edge for low, high, _ in ranged + tails for edge in (low, high)]
+    starts, ends, _ = zip(*ranged, *tails, strict=True)
     height = Axis(
         [0, *(row.weight for row in bars)], "weight" if run.info.weight_column else "rows"
     )
-    plot = Plot(Axis(edges, name), height, height=105)
+    plot = Plot(Axis(starts + ends, name), height, height=105)
     plot.add("bars", ranged)
     plot.add("tails", tails)
     title, about = f"The target, {run.target}", _described(run, profile)
@@ -259,3 +260,36 @@ def _levels(run: RunFacts, profile: ProfileRow, levels: int, bars: Sequence[_Bar
 def _named_or_counted(labels: Sequence[str]) -> str:
     joined = ", ".join(labels)
     return joined if len(joined) <= VALUES_LENGTH else counted(len(labels), "value")
+
+
+def _masked_columns(run: RunFacts) -> Iterator[Block]:
+    masks = run.guard.masks
+    holds = masks.columns | {
+        feature: f"values made from {names(sources, 3)}" if sources else "values of its own"
+        for feature, sources in masks.features.items()
+    }
+    if holds:
+        columns = [words("Column", [*map(clipped, holds)]), words("Holds", [*holds.values()])]
+        numbered = [name for name in holds if f"{name} 1" in masks.aliases.known(name).values()]
+        example = numbered[0] if numbered else None
+        takeaway = together(
+            "No value of these columns is shown, as it could point to a person.",
+            example
+            and f"An alias, such as {named(example + ' 1')}, stands in where one is needed.",
+        )
+        where = "its table masked_values"
+        queries = ["from masked_columns left join masked_values using (name)"]
+        if not masks.stored:
+            where = "the SQL under this table in the HTML report"
+            queries = [aliases_sql(name) for name in numbered]
+        note = (
+            f"The warehouse and the predictions keep every value, and {where} maps the aliases "
+            "back. A study's private and public lists overrule this guess."
+        )
+        yield DataTable("Masked columns", takeaway, columns, queries=queries, note=note)
+    if run.fewest_rows > 1:
+        yield Paragraph(
+            f"This report leaves out whatever rests on fewer than {run.fewest_rows} rows: single "
+            "rows, rare values, the ends of ranges, thin bars and small leaves.",
+            "note",
+        )

@@ -12,8 +12,7 @@ from woodduck.reporting.blocks import (
     in_pairs,
     words,
 )
-from woodduck.reporting.charts.drawing import BLUE
-from woodduck.reporting.charts.inline import estimate_bars
+from woodduck.reporting.charts.drawing import BLUE, estimate_bars
 from woodduck.reporting.rows import (
     Estimate,
     ImportanceRow,

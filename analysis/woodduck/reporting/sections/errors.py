@@ -14,8 +14,7 @@ from woodduck.reporting.blocks import (
     figures,
     words,
 )
-from woodduck.reporting.charts.drawing import ORANGE
-from woodduck.reporting.charts.inline import bar
+from woodduck.reporting.charts.drawing import ORANGE, bar
 from woodduck.reporting.conditions import segment_words
 from woodduck.reporting.privacy.headers import Topic, topic_of
 from woodduck.reporting.run import Result, RunFacts

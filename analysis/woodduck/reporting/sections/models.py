@@ -16,8 +16,7 @@ from woodduck.reporting.blocks import (
     figures,
     words,
 )
-from woodduck.reporting.charts.drawing import BLUE, GUIDE
-from woodduck.reporting.charts.inline import estimate_bars
+from woodduck.reporting.charts.drawing import BLUE, GUIDE, estimate_bars
 from woodduck.reporting.charts.plot import Axis, Plot
 from woodduck.reporting.rows import (
     ModelRow,

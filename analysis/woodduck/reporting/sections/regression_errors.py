@@ -14,7 +14,7 @@ from woodduck.reporting.blocks import (
     figures,
     words,
 )
-from woodduck.reporting.charts.inline import bar
+from woodduck.reporting.charts.drawing import bar
 from woodduck.reporting.charts.plot import Axis, Plot
 from woodduck.reporting.privacy.crowds import HistogramBar, crowded_bars
 from woodduck.reporting.rows import (

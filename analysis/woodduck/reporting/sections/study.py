@@ -16,8 +16,7 @@ from woodduck.reporting.blocks import (
     figures,
     words,
 )
-from woodduck.reporting.charts.drawing import PAGE_WIDTH
-from woodduck.reporting.charts.inline import bar
+from woodduck.reporting.charts.drawing import PAGE_WIDTH, bar
 from woodduck.reporting.charts.plot import MOST_SERIES, Axis, Plot
 from woodduck.reporting.run import RunFacts
 from woodduck.sqltext import identifier, load, located_error, parse_select, without_semicolon

@@ -15,8 +15,7 @@ from woodduck.reporting.blocks import (
     figures,
     words,
 )
-from woodduck.reporting.charts.drawing import BLUE, ORANGE, PAGE_WIDTH
-from woodduck.reporting.charts.inline import bar
+from woodduck.reporting.charts.drawing import BLUE, ORANGE, PAGE_WIDTH, bar
 from woodduck.reporting.charts.plot import Axis, Plot
 from woodduck.reporting.rows import (
     Estimate,
