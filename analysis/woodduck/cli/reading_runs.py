@@ -45,16 +45,16 @@ def query(out: str, sql: str | None, form: str) -> None:
 @_model
 @options.reading
 @click.option("--cluster", metavar="ADDRESS", help="A Dask scheduler to spread Parquet files over.")
-def predict(out: str, data: str, output: str, **given: Any) -> None:
+def predict(out: str, data: str, output: str, **arguments: Any) -> None:
     """Predict new rows. With no -o, print them as CSV."""
-    if given["cluster"] and output == "-":
+    if arguments["cluster"] and output == "-":
         raise click.UsageError("A cluster writes to a file. Name it with -o.")
     with tempfile.TemporaryDirectory(prefix="woodduck-") as aside:
         file = Path(aside, "predictions.csv") if output == "-" else Path(output)
         with progress(quiet=False) as show:
             if show:
                 show("Predicting")
-            messages = woodduck.predict(out, data, output=file, **options.typed(given))
+            messages = woodduck.predict(out, data, output=file, **options.typed(arguments))
         for message in messages:
             tell(message)
         if output == "-":
@@ -69,9 +69,9 @@ def predict(out: str, data: str, output: str, **given: Any) -> None:
 @_model
 @_format
 @options.reading
-def explain(out: str, data: str, form: str, **given: Any) -> None:
+def explain(out: str, data: str, form: str, **arguments: Any) -> None:
     """Show what each column adds to some rows' predictions, and their path down a single tree."""
-    explanation = woodduck.open(out).explanation(data, **options.typed(given))
+    explanation = woodduck.open(out).explanation(data, **options.typed(arguments))
     for message in explanation.messages:
         tell(message)
     explanations.FORMATS[form](explanation)
@@ -82,9 +82,9 @@ def explain(out: str, data: str, form: str, **given: Any) -> None:
 @click.option("--table", metavar="NAME", required=True, help="The table that holds the new rows.")
 @click.option("--dialect", metavar="NAME", help="duckdb (the default) or postgres.")
 @_model
-def export(out: str, **given: Any) -> None:
+def export(out: str, **arguments: Any) -> None:
     """Print the features and the model as one SELECT."""
-    print(woodduck.export(out, **options.typed(given)), end="")
+    print(woodduck.export(out, **options.typed(arguments)), end="")
 
 
 @click.command()
