@@ -10,7 +10,7 @@ from hypothesis import settings
 
 import woodduck
 from shop import Shop
-from woodduck.api.examples import example_folder
+from woodduck.api.running import example_folder
 
 SHARED_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 

@@ -9,19 +9,15 @@ if TYPE_CHECKING:
 
     from woodduck.api.finished_run import Run, explain, export, open, predict, query, render
     from woodduck.api.running import demo, run
-    from woodduck.api.scheduling import schedule
-    from woodduck.api.studies import check, init
+    from woodduck.api.studies import check, init, schedule
     from woodduck.errors import BusyError, GateError, WoodduckError
 
 # Each verb is imported when it is first used, so that the command starts at once.
 _HOMES = {
-    **dict.fromkeys(
-        ("Run", "explain", "export", "open", "predict", "query", "render"), "api.finished_run"
-    ),
-    "schedule": "api.scheduling",
-    **dict.fromkeys(("demo", "run"), "api.running"),
-    **dict.fromkeys(("check", "init"), "api.studies"),
-    **dict.fromkeys(("BusyError", "GateError", "WoodduckError"), "errors"),
+    "api.finished_run": ("Run", "explain", "export", "open", "predict", "query", "render"),
+    "api.running": ("demo", "run"),
+    "api.studies": ("check", "init", "schedule"),
+    "errors": ("BusyError", "GateError", "WoodduckError"),
 }
 
 __all__ = [
@@ -47,9 +43,10 @@ __all__ = [
 def __getattr__(name: str) -> "Any":
     import importlib
 
-    if name not in _HOMES:
-        raise AttributeError(f"module 'woodduck' has no attribute {name!r}")
-    return getattr(importlib.import_module(f"woodduck.{_HOMES[name]}"), name)
+    for home, names in _HOMES.items():
+        if name in names:
+            return getattr(importlib.import_module(f"woodduck.{home}"), name)
+    raise AttributeError(f"module 'woodduck' has no attribute {name!r}")
 
 
 def __dir__() -> list[str]:

@@ -18,6 +18,8 @@ class Finding:
 
 def store_findings(db: Database, findings: Sequence[Finding]) -> None:
     """Add to those that are stored. Failed gates come first, then the other warnings."""
+    if not findings:
+        return
     stored = db.rows("select kind, message, columns, warning from findings order by position")
     ranked = [*(Finding(*row) for row in stored), *findings]
     ranked.sort(key=lambda finding: (finding.kind != "gate", not finding.warning))

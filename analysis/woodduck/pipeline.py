@@ -7,7 +7,7 @@ from woodduck.evaluation.holdout import start_test
 from woodduck.evaluation.review import review
 from woodduck.features.draft import draft_features
 from woodduck.features.feature_set import Features, encode
-from woodduck.features.naive_guesses import with_offsets
+from woodduck.features.offsets import with_offsets
 from woodduck.features.roles import find_roles
 from woodduck.leaks.policy import bar_leaks, screen
 from woodduck.leaks.without_suspects import fit_without_suspects
@@ -17,7 +17,7 @@ from woodduck.models.trainer import Trainer
 from woodduck.monitoring.history import NewRun, refuse_lost_columns
 from woodduck.problem.posing import pose
 from woodduck.problem.problem import Problem
-from woodduck.records.fitted_run import FittedRun
+from woodduck.records.models import FittedRun
 from woodduck.records.run import record
 from woodduck.runs.resources import new_warehouse
 from woodduck.runs.workers import Workers

@@ -126,24 +126,23 @@ def look_in_homebrew() -> None:
     Unlike the system's loader, ctypes reads the variable at each search, so it can be set late.
     """
     if sys.platform == "darwin":
-        name, brew = (
-            "DYLD_FALLBACK_LIBRARY_PATH",
-            os.environ.get("HOMEBREW_PREFIX", "/opt/homebrew"),
-        )
+        name = "DYLD_FALLBACK_LIBRARY_PATH"
+        brew = os.environ.get("HOMEBREW_PREFIX", "/opt/homebrew")
         # Setting the variable replaces its default.
         usual = os.environ.get(name) or f"{Path.home()}/lib:/usr/local/lib:/usr/lib"
         os.environ[name] = ":".join(dict.fromkeys([*usual.split(":"), f"{brew}/lib"]))
 
 
 def how_to_install_pango() -> str:
-    return {
-        "darwin": "Install it with 'brew install pango'",
-        "win32": (
+    system: str = sys.platform
+    if system == "darwin":
+        return "Install it with 'brew install pango'"
+    if system == "win32":
+        return (
             "Install MSYS2 from msys2.org into C:\\msys64, and in its UCRT64 shell run "
             "'pacman -S mingw-w64-ucrt-x86_64-pango'"
-        ),
-    }.get(
-        sys.platform,
+        )
+    return (
         "Install it with 'apt install libpango-1.0-0 libpangoft2-1.0-0 libharfbuzz-subset0' or "
-        "'dnf install pango'",
+        "'dnf install pango'"
     )

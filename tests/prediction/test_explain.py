@@ -8,7 +8,7 @@ import pytest
 import woodduck
 from fixtures.shops import TARGETS, fit_shops, model_names
 from woodduck import WoodduckError
-from woodduck.api.examples import example_folder
+from woodduck.api.running import example_folder
 from woodduck.features.encoding import read_matrix
 from woodduck.models.model import Blend, predict_all
 from woodduck.prediction.contributions import saabas_contributions

@@ -271,7 +271,7 @@ def test_a_run_writes_what_predict_gives(demo_run, command):
     run = demo_run("titanic")
     [remark] = [found for found in run.summary["findings"] if found["kind"] == "new_values"]
     assert remark["columns"] == ["Age", "Parch"]
-    test = woodduck.api.examples.example_folder("titanic") / "test.csv.gz"
+    test = woodduck.api.running.example_folder("titanic") / "test.csv.gz"
     assert (
         command("predict", run.folder, test).stdout == (run.folder / "predictions.csv").read_text()
     )

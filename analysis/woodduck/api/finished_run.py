@@ -21,10 +21,9 @@ if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.figure import Figure
 
-    from woodduck.api.explaining import Explanation
+    from woodduck.api.predicting import Explanation
 
 PathLike = str | os.PathLike[str]
-FIGURE_FORMATS = ("png", "svg")
 
 
 @dataclass(frozen=True)
@@ -78,12 +77,10 @@ class Run:
         `reading` takes the options of `run` that say how a file is read, such as `sheet`; or
         `cluster`, to spread Parquet files over a Dask cluster.
         """
-        from woodduck.api.predicting import predict_file, predict_frame
+        from woodduck.api.predicting import predict_file, predict_frame, predict_on_cluster
 
         with self.warehouse() as db:
             if address := reading.pop("cluster", None):
-                from woodduck.api.cluster import predict_on_cluster
-
                 if output is None:
                     raise WoodduckError("A cluster writes to a file. Name it with `output`.")
                 return predict_on_cluster(db, data, model, address, Path(output).expanduser())
@@ -100,10 +97,8 @@ class Run:
         """
         import pandas as pd
 
-        from woodduck.api.explaining import FIELDS
-
         explanation = self.explanation(data, where, model, **reading)
-        frame = pd.DataFrame(explanation.lines(), columns=list(FIELDS))
+        frame = pd.DataFrame(explanation.lines(), columns=list(explanation.FIELDS))
         frame.attrs["messages"] = explanation.messages
         return frame
 
@@ -111,7 +106,7 @@ class Run:
         self, data: Any, where: str = "true", model: str | None = None, **reading: Any
     ) -> "Explanation":
         """Like `explain`, but as plain objects, one for each row."""
-        from woodduck.api.explaining import explanation_of
+        from woodduck.api.predicting import explanation_of
 
         with self.warehouse() as db:
             return explanation_of(db, data, where, model, reading)
@@ -137,7 +132,7 @@ class Run:
         """
         from woodduck import reporting
 
-        if figures and figures not in FIGURE_FORMATS:
+        if figures and figures not in ("png", "svg"):
             raise WoodduckError(f"Figures can't be written as {figures!r}. Choose png or svg.")
         folder = Path(to)
         if (folder / WAREHOUSE_FILE).exists():
@@ -148,15 +143,12 @@ class Run:
             folder.mkdir(parents=True, exist_ok=True)
             return reporting.write_report(db, folder, pdf=pdf, figures=figures)
 
-    @contextmanager
-    def warehouse(self) -> Iterator[Database]:
+    def warehouse(self) -> Database:
         file = self.folder / WAREHOUSE_FILE
         try:
-            db = open_warehouse(file)
+            return open_warehouse(file)
         except duckdb.Error as error:
             raise WoodduckError(f"{file} can't be opened. {first_line(error)}") from None
-        with db:
-            yield db
 
     def _repr_html_(self) -> str:
         page = html.escape(self.report.read_text(encoding="utf-8"))

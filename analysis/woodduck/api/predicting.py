@@ -1,16 +1,20 @@
-"""Predict new rows with a finished run."""
+"""Use a finished run on new rows: predict them, here or on a Dask cluster, and explain them."""
 
 import os
+import tempfile
 from collections.abc import Mapping
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import duckdb
+from pydantic import ValidationError
 
 from woodduck import sources
 from woodduck.errors import MachineError, WoodduckError, did_you_mean, first_line
 from woodduck.evaluation.totals import total_findings
 from woodduck.prediction import output
+from woodduck.prediction.explaining import Explained, explain_rows
 from woodduck.prediction.predictor import Predictor
 from woodduck.prediction.scoring import Predicted, predict_rows
 from woodduck.runs.folder import WAREHOUSE_FILE
@@ -18,18 +22,20 @@ from woodduck.settings.reading import ReadingSettings
 from woodduck.sources.identity import path_digest
 from woodduck.sources.paths import existing_files, is_sql
 from woodduck.sources.script import read_script
-from woodduck.warehouse import Database
+from woodduck.sqltext import identifier, literal
+from woodduck.warehouse import Database, open_warehouse
 
 if TYPE_CHECKING:
     import pandas as pd
 
 # Past this, DuckDB keeps the rows on disk. Each thread needs room for a block of every column.
 _MEMORY_MB, _MEMORY_MB_PER_THREAD, _MEMORY_MB_PER_COLUMN = 256, 48, 1
+_MOST_EXPLAINED = 10_000
 
 
-def read_rows(db: Database, data: Any, options: Mapping[str, Any]) -> sources.NewRows:
+def _read_rows(db: Database, data: Any, options: Mapping[str, Any]) -> sources.NewRows:
     reading = sources.Reading.from_json(db.value("select reading from run_info"))
-    return sources.read_new_rows(db, as_data(data), reading, _settings(options))
+    return sources.read_new_rows(db, _as_data(data), reading, _settings(options))
 
 
 def predict_frame(
@@ -38,15 +44,12 @@ def predict_frame(
     import pandas as pd
 
     predictor = Predictor.load(db, model)
-    predicted = predict_rows(predictor, read_rows(db, data, options))
+    predicted = predict_rows(predictor, _read_rows(db, data, options))
     if isinstance(data, pd.DataFrame):
-        answers = db.connection.execute(
-            output.select_sql(predicted.answers, predicted.relation)
-        ).df()
-        kept = data.rename(columns=predicted.renamed)
-        frame = kept.assign(
-            **{name: answers.iloc[:, k].array for k, name in enumerate(predicted.answers)}
-        )
+        query = output.select_sql(predicted.answers, predicted.relation)
+        answers = db.connection.execute(query).df()
+        added = {name: answers.iloc[:, k].array for k, name in enumerate(predicted.answers)}
+        frame = data.rename(columns=predicted.renamed).assign(**added)
     else:
         frame = db.connection.execute(output.exact_sql(db, predicted)).df()
     frame.attrs = {**frame.attrs, "messages": _messages(predictor, predicted)}
@@ -56,14 +59,14 @@ def predict_frame(
 def predict_file(
     db: Database, data: Any, model: str | None, options: Mapping[str, Any], file: Path
 ) -> list[str]:
-    check_destination(db, file, as_data(data))
+    _check_destination(db, file, _as_data(data))
     predictor = Predictor.load(db, model)
     if not predictor.whole_batch:
         per_thread = _MEMORY_MB_PER_THREAD + _MEMORY_MB_PER_COLUMN * len(predictor.types)
         threads = db.value("select current_setting('threads')")
         db.run(f"set memory_limit = '{_MEMORY_MB + threads * per_thread}MB'")
     try:
-        predicted = predict_rows(predictor, read_rows(db, data, options))
+        predicted = predict_rows(predictor, _read_rows(db, data, options))
         output.write_predictions(db, predicted, file)
     except (duckdb.IOException, duckdb.OutOfMemoryException, duckdb.FatalException) as error:
         raise MachineError(f"{file} was not written. {first_line(error)}") from None
@@ -75,13 +78,11 @@ def _messages(predictor: Predictor, predicted: Predicted) -> list[str]:
     return [finding.message for finding in findings]
 
 
-def as_data(data: Any) -> sources.Data:
+def _as_data(data: Any) -> sources.Data:
     return Path(data).expanduser() if isinstance(data, str | os.PathLike) else data
 
 
 def _settings(options: Mapping[str, Any]) -> ReadingSettings:
-    from pydantic import ValidationError
-
     try:
         return ReadingSettings.model_validate({k: v for k, v in options.items() if v is not None})
     except ValidationError as error:
@@ -94,7 +95,7 @@ def _settings(options: Mapping[str, Any]) -> ReadingSettings:
     raise WoodduckError(f"{key} can't be {problem['input']!r}. {problem['msg']}.")
 
 
-def check_destination(db: Database, file: Path, data: sources.Data) -> None:
+def _check_destination(db: Database, file: Path, data: sources.Data) -> None:
     output.format_of(file)
     folder = file.resolve().parent
     if not folder.is_dir():
@@ -117,3 +118,100 @@ def check_destination(db: Database, file: Path, data: sources.Data) -> None:
             f"{file} is one of the files that this run was made from. Write the predictions to "
             "another file."
         )
+
+
+def predict_on_cluster(
+    db: Database, data: Any, model: str | None, address: str, file: Path
+) -> list[str]:
+    """Each worker predicts whole files; their parts are joined here, in order."""
+    from woodduck.runs.workers import connect
+
+    data = _as_data(data)
+    files = existing_files(data) if isinstance(data, Path) else []
+    if not files or any(one.suffix.lower() not in (".parquet", ".pq") for one in files):
+        raise WoodduckError("--cluster predicts Parquet files. Name some, as in 'new/*.parquet'.")
+    _check_destination(db, file, data)
+    if Predictor.load(db, model).whole_batch:
+        raise WoodduckError(
+            "This study sets whole_batch, so its input can't be spread. Omit --cluster."
+        )
+    with (
+        tempfile.TemporaryDirectory(prefix=".woodduck-", dir=file.resolve().parent) as aside,
+        connect(address) as client,
+    ):
+        parts = [Path(aside, f"{number}.parquet") for number in range(len(files))]
+        running = [
+            client.submit(_predict_part, db.path, one.resolve(), model, part, pure=False)
+            for one, part in zip(files, parts, strict=True)
+        ]
+        said = [future.result() for future in running]
+        listed = ", ".join(literal(str(part)) for part in parts)
+        rows = f"read_parquet([{listed}], union_by_name = true, hive_partitioning = false)"
+        output.write_rows(
+            db, {name: identifier(name) for name in db.column_types(rows)}, rows, file
+        )
+    return [f"{one.name}: {text}" for one, texts in zip(files, said, strict=True) for text in texts]
+
+
+def _predict_part(warehouse: Path, data: Path, model: str | None, part: Path) -> list[str]:
+    for path in (warehouse, data, part.parent):
+        if not path.exists():
+            raise WoodduckError(
+                f"A Dask worker can't see {path}. Keep the run, the input and the output on "
+                "storage that all workers have at the same path."
+            )
+    with open_warehouse(warehouse) as db:
+        return predict_file(db, data, model, {}, part)
+
+
+@dataclass(frozen=True)
+class Explanation:
+    FIELDS = ("row", "prediction", "scale", "total", "column", "value", "contribution", "path")
+
+    model: str
+    rows: list[Explained]
+    # For each row, its way down a single tree: a line per question, and one for the leaf.
+    paths: list[list[str]]
+    messages: list[str]
+
+    def lines(self) -> list[tuple[Any, ...]]:
+        """One line of FIELDS per row and column. Each row's contributions add up to its total."""
+        lines = []
+        for one, path in zip(self.rows, self.paths, strict=True):
+            start = one.row, one.answers["prediction"], one.scale, one.total
+            parts: list[tuple[str, str | None, float]] = [("(base)", None, one.base)]
+            parts += [(share.column, share.value, share.contribution) for share in one.shares]
+            lines += [(*start, *part, " ".join(path) or None) for part in parts]
+        return lines
+
+
+def explanation_of(
+    db: Database, data: Any, where: str, model: str | None, options: Mapping[str, Any]
+) -> Explanation:
+    predictor = Predictor.load(db, model)
+    rows = _read_rows(db, data, options)
+    explained, found = explain_rows(predictor, rows, where, most=_MOST_EXPLAINED, setting="--where")
+    messages = [finding.message for finding in found]
+    if not explained:
+        messages.append(f"No row of the input's {rows.count:,} meets the condition.")
+    paths = _in_words(db, predictor.name, explained)
+    return Explanation(predictor.name, explained, paths, messages)
+
+
+def _in_words(db: Database, model: str, explained: list[Explained]) -> list[list[str]]:
+    if not any(one.path for one in explained):
+        return [[] for _ in explained]
+    from woodduck.reporting.paths import Stop, tree_path
+    from woodduck.reporting.rows import NodeRow
+    from woodduck.reporting.run import RunFacts
+    from woodduck.wording.prose import plain
+
+    run = RunFacts(db, masked=False)
+    nodes = run.table(NodeRow, f"tree_nodes where model = {literal(model)} order by node")
+    paths = []
+    for one in explained:
+        stops = [Stop(nodes[at.node], at.number, at.level, at.other) for at in one.path]
+        questions, leaf = tree_path(run, stops)
+        lines = [f"{asked.condition}? {asked.answer}: {asked.value}." for asked in questions]
+        paths.append([plain(line) for line in (*lines, leaf)])
+    return paths

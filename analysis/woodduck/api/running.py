@@ -1,18 +1,16 @@
 """The verbs that fit models."""
 
 from collections.abc import Callable
+from importlib.resources import files
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from woodduck import system
-from woodduck.api.examples import EXAMPLES, example_folder
 from woodduck.api.finished_run import PathLike, Run
-from woodduck.errors import GateError
-from woodduck.monitoring import gates
-from woodduck.monitoring.choices import Choices
-from woodduck.monitoring.earlier import Past
+from woodduck.errors import GateError, WoodduckError
+from woodduck.monitoring.earlier import Choices, Past
 from woodduck.runs.attempt import Attempt, attempt_at
-from woodduck.runs.latest import make_latest
+from woodduck.runs.folder import make_latest
 from woodduck.settings.loading import load_study
 from woodduck.settings.study import Study
 
@@ -20,6 +18,8 @@ if TYPE_CHECKING:
     from woodduck.monitoring.signature import Signature
 
 Progress = Callable[[str], None]
+_EXAMPLES_FOLDER = Path(str(files("woodduck.sql"))) / "examples"
+EXAMPLES = sorted(study.parent.name for study in _EXAMPLES_FOLDER.glob("*/study.toml"))
 
 
 def run(data: Any, *, progress: Progress | None = None, **options: Any) -> Run:
@@ -33,7 +33,6 @@ def run(data: Any, *, progress: Progress | None = None, **options: Any) -> Run:
     """
     with system.WORKING_DIRECTORY:
         study = load_study(data, options)
-    gates.refuse_unsound(study.gates)
     with attempt_at(study) as attempt:
         past = Past(attempt.out, attempt.scratch)
         signature = _sign(study) if past.newest and not study.force else None
@@ -68,6 +67,8 @@ def _sign(study: Study) -> "Signature":
 
 def _unchanged(study: Study, past: Past, signature: "Signature") -> tuple[Run, list[str]] | None:
     """Return the earlier run that a new one would repeat, and the gates that it fails today."""
+    from woodduck.monitoring import gates
+
     # A run that only stands in for a damaged one is made again, so that the report says so.
     current = past.latest if past.findings else past.last_good
     for earlier in filter(None, (current, past.newest)):
@@ -113,3 +114,9 @@ def _build(
     found = Run(attempt.building).summary["findings"]
     failures = [finding["message"] for finding in found if finding["kind"] == "gate"]
     return Run(attempt.finish(passed=not failures), messages), failures
+
+
+def example_folder(name: str) -> Path:
+    if name.lower() not in EXAMPLES:
+        raise WoodduckError(f"There is no example {name!r}. Choose from {', '.join(EXAMPLES)}.")
+    return _EXAMPLES_FOLDER / name.lower()

@@ -1,30 +1,40 @@
-"""The verbs that make and check a study, and publish nothing."""
+"""The verbs that make, check and schedule a study, and publish nothing."""
 
+import subprocess
+import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
 import tomli_w
 
 from woodduck import system
-from woodduck.api.examples import example_folder
 from woodduck.api.finished_run import PathLike
+from woodduck.api.running import example_folder
 from woodduck.errors import WoodduckError
 from woodduck.features.feature_set import Features
-from woodduck.features.offsets import is_offset_step
+from woodduck.features.runner import is_offset_step
 from woodduck.findings import Finding
 from woodduck.models.trainer import Trainer
-from woodduck.monitoring.gates import refuse_unsound
+from woodduck.monitoring import schedules
 from woodduck.pipeline import featurise
 from woodduck.problem.posing import pose
 from woodduck.problem.problem import Problem
+from woodduck.runs.folder import OutputFolder
 from woodduck.runs.resources import new_warehouse
 from woodduck.runs.workers import Workers
 from woodduck.settings.loading import load_study
-from woodduck.settings.study import DATA_KEYS, STUDY_FILE, Study
+from woodduck.settings.study import PATH_KEYS, STUDY_FILE, Study
+from woodduck.sources.identity import files_of
+from woodduck.sources.paths import is_sql
+from woodduck.sources.script import read_script
+
+# About what a small table's run takes: the warehouse's own tables, the models and the report.
+_BYTES_BESIDES_DATA = 10e6
 
 
 @dataclass(frozen=True)
@@ -44,16 +54,14 @@ class Checked:
 def check(study: Any, **options: Any) -> Checked:
     """Read a study's data and run its SQL. No model is kept, and nothing is written."""
     settings = load_study(study, options)
-    refuse_unsound(settings.gates)
     with _featurised(settings, Workers(threads=1), discovers=False) as (problem, features):
+        steps = [step.name for step in features.maker.runner.steps]
         return Checked(
             rows=problem.target.rows,
             task=problem.target.task.name,
             metric=problem.metric.name,
             split=problem.split.name,
-            steps=[
-                step.name for step in features.maker.runner.steps if not is_offset_step(step.name)
-            ],
+            steps=[name for name in steps if not is_offset_step(name)],
             features=[feature.name for feature in features.screened.used],
             excluded=features.screened.excluded,
             findings=[*features.screened.findings, *problem.findings],
@@ -65,13 +73,13 @@ def init(
 ) -> Path:
     """Write a study to edit: generated from `data` and `target`, or a copy of an example."""
     folder = Path(folder).expanduser().absolute()
-    given = {key: value for key, value in options.items() if value is not None}
-    if (data is None) == (example is None) or (example and given):
+    options = {key: value for key, value in options.items() if value is not None}
+    if (data is None) == (example is None) or (example and options):
         raise WoodduckError("Give either --data and --target, or --example alone.")
     if example:
         files = {file.name: file.read_bytes() for file in example_folder(example).iterdir()}
     else:
-        study = load_study(data, given)
+        study = load_study(data, options)
         steps = study.model_copy(update={"folder": folder}).step_files
         _refuse_overwriting(folder, [STUDY_FILE, *(file.name for file in steps)])
         files = {name: text.encode() for name, text in _generated_files(study, folder).items()}
@@ -106,10 +114,8 @@ def _refuse_overwriting(folder: Path, names: list[str]) -> None:
 
 
 def _generated_files(study: Study, folder: Path) -> dict[str, str]:
-    paths = {key: getattr(study, key) for key in (*DATA_KEYS, "out", "stylesheet")}
-    if study.folder or any(
-        value is not None and not isinstance(value, Path) for value in paths.values()
-    ):
+    paths = {key: getattr(study, key) for key in PATH_KEYS}
+    if study.folder or not all(isinstance(path, Path | None) for path in paths.values()):
         raise WoodduckError(
             "A study reads its data from a file. Save the table, and name that file."
         )
@@ -120,10 +126,9 @@ def _generated_files(study: Study, folder: Path) -> dict[str, str]:
         assert features.generated is not None
         steps = {f"{name}.sql": sql for name, sql in features.generated.steps.items()}
     # A name that the file repeats is told apart only as it was given, as in cost_1.
-    is_respelt = problem.study.target.lower() == study.target.lower()
-    settled = (
-        problem.study if is_respelt else problem.study.model_copy(update={"target": study.target})
-    )
+    settled = problem.study
+    if settled.target.lower() != study.target.lower():
+        settled = settled.model_copy(update={"target": study.target})
     relative = {
         key: system.path_from(folder.resolve(), p.resolve()) for key, p in paths.items() if p
     }
@@ -145,3 +150,81 @@ def _toml(settings: dict[str, Any], problem: Problem) -> str:
     )
     plain, opening, tables = tomli_w.dumps(settings).partition("\n[")
     return plain + notes + opening + tables
+
+
+class CrontabLine(str):
+    """A line for a crontab, with `notes` for the person who installs it."""
+
+    notes: list[str]
+    # On Windows, the command that adds the same schedule to Task Scheduler, if there is one.
+    schtasks: str | None = None
+
+
+def schedule(
+    study: PathLike, at: str, *, out: PathLike | None = None, no_pdf: bool = False
+) -> CrontabLine:
+    """Check a study, and return the crontab line that runs it. Nothing is installed.
+
+    >>> print(woodduck.schedule("churn", at="0 6 * * *"))  # doctest: +SKIP
+    """
+    fields = schedules.five_fields(at)
+    path = Path(study).expanduser()
+    if not (path.is_dir() or path.name == STUDY_FILE):
+        raise WoodduckError(
+            f"{study} is not a study folder. Make one with `woodduck init`, and schedule that."
+        )
+    loaded = load_study(study, {"out": out})
+    OutputFolder(loaded.out_folder).refuse_others_things()
+    # -P keeps files in cron's working directory from being imported.
+    command = [sys.executable, "-P", "-m", "woodduck", "run", str(loaded.folder)]
+    if out or not loaded.out:
+        command += ["--out", str(loaded.out_folder)]
+    command += ["--no-pdf", "--quiet"] if no_pdf else ["--quiet"]
+    line = CrontabLine(schedules.crontab_line(fields, command))
+    how = "Add the line with `crontab -e`, under MAILTO=your address."
+    if system.is_windows():
+        try:
+            line.schtasks = schedules.schtasks_command(fields, loaded.name, command)
+            how = "Paste the schtasks line into a Command Prompt (not PowerShell)."
+        except WoodduckError as obstacle:
+            how = (
+                f"There is no Task Scheduler command for this. {obstacle} Create the task in the "
+                f"Task Scheduler app, with this action: {subprocess.list2cmdline(command)}"
+            )
+    check(study)
+    times = schedules.times_in_a_year(fields, datetime.now())
+    line.notes = [f"The study is sound. {how}", *_notes(loaded, times)]
+    return line
+
+
+def _notes(study: Study, times: list[datetime]) -> list[str]:
+    notes = ["It would not run in the next year.", _disk_note(study, len(times))]
+    if times:
+        first = f"{times[0]:%A %Y-%m-%d at %H:%M}"
+        notes[0] = f"It would first run on {first}, by this machine's clock."
+    scripts = [read_script(path) for path in study.data_paths if is_sql(path) and path.is_file()]
+    if names := sorted({name for script in scripts for name in script.variables}):
+        where = "Set with setx" if system.is_windows() else "Set in the crontab"
+        notes.append(
+            f"A scheduled run does not see this shell's variables. {where}: {', '.join(names)}."
+        )
+    return notes
+
+
+def _disk_note(study: Study, runs: int) -> str:
+    latest = OutputFolder(study.out_folder).latest
+    measured = latest.is_dir()
+    files = latest.iterdir() if measured else files_of(study.data)
+    size = sum(file.stat().st_size for file in files) + (0 if measured else _BYTES_BESIDES_DATA)
+    each = f"{_size(size)} each, {'like the latest' if measured else 'a guess until one has run'}"
+    if study.keep_runs and study.keep_runs < runs:
+        kept = f"keep_runs keeps {study.keep_runs:,}: about {_size(size * study.keep_runs)} of disk"
+        return f"A year has up to {runs:,} runs, and {kept} ({each})."
+    return (
+        f"A year of up to {runs:,} runs would take about {_size(size * runs)} of disk ({each}). "
+        "keep_runs in study.toml removes old ones."
+    )
+
+
+def _size(size: float) -> str:
+    return f"{size / 1e9:,.1f} GB" if size >= 1e9 else f"{size / 1e6:,.0f} MB"

@@ -11,15 +11,10 @@ import click
 
 from woodduck.cli import interrupts
 from woodduck.errors import MachineError, WoodduckError
-from woodduck.version import VERSION
 
 
 class Commands(click.Group):
     """Turns the failures that users can act on into a message and an exit status."""
-
-    def __init__(self, name: str, **settings: Any) -> None:
-        super().__init__(name, **settings)
-        click.version_option(VERSION, prog_name=name)(self)
 
     def __call__(self, *arguments: Any, **settings: Any) -> None:
         interrupts.run_interruptibly(lambda: self.main(*arguments, **settings))
@@ -46,19 +41,20 @@ class Commands(click.Group):
                 ctx.exit(interrupts.INTERRUPTED)
             if isinstance(error, BrokenPipeError) or not isinstance(error, WoodduckError | OSError):
                 raise
-            tell("\n".join([f"Error: {error}", *getattr(error, "__notes__", [])]))
+            tell(f"Error: {error}", *getattr(error, "__notes__", []))
             ctx.exit(getattr(error, "exit_status", MachineError.exit_status))
 
 
-def tell(message: str) -> None:
-    click.echo(message, err=True)
+def tell(*messages: str) -> None:
+    for message in messages:
+        click.echo(message, err=True)
 
 
 @contextmanager
-def progress(*, quiet: bool) -> Iterator[Callable[[str], None] | None]:
+def progress(first: str = "Starting", *, quiet: bool = False) -> Iterator[Callable[[str], None]]:
     """On a terminal, show the stage that long work has reached, and for how long it has run."""
     if quiet or not sys.stderr.isatty():
-        yield None
+        yield lambda _: None
         return
     from rich.console import Console
     from rich.progress import Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
@@ -67,5 +63,5 @@ def progress(*, quiet: bool) -> Iterator[Callable[[str], None] | None]:
     with Progress(
         *columns, console=Console(stderr=True), transient=True, redirect_stdout=False
     ) as shown:
-        task = shown.add_task("Starting")
+        task = shown.add_task(first)
         yield lambda stage: shown.update(task, description=stage, refresh=True)

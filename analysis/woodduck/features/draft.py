@@ -97,7 +97,7 @@ def _describe(
 ) -> list[Feature]:
     db, steps = runner.db, needed_for([FEATURES], runner.steps, learned=True)
     tables = {
-        step.name: f"{learned.schemas[0] if step.learns else WORK}.{identifier(step.name)}"
+        step.name: f"{learned[0] if step.learns else WORK}.{identifier(step.name)}"
         for step in steps
     }
     made = {name: list(db.column_types(table)) for name, table in tables.items()}
@@ -111,11 +111,10 @@ def _describe(
 def _refuse_reading_the_data(steps: list[Step], study: Study, folder: Path) -> None:
     """Read as a file, the data would bring the target and the holdout into a step."""
     paths = [path for path in (study.data, study.test) if isinstance(path, Path)]
+    data = {file for path in paths for file in _files_named(path)}
     for step in steps:
         for text in step.files:
-            if _files_named(folder / text) & {
-                file for path in paths for file in _files_named(path)
-            }:
+            if _files_named(folder / text) & data:
                 raise WoodduckError(
                     f"{step.file} reads {text}, with its target and held-out rows. "
                     "Read source, or train.source to learn from the training rows."

@@ -10,7 +10,6 @@ from woodduck.features.draft import Draft, Feature
 from woodduck.features.encoding import learn_levels, read_matrix
 from woodduck.features.generation import Generated
 from woodduck.features.maker import FeatureMaker
-from woodduck.features.offsets import Offset
 from woodduck.features.roles import NOT_READ, Role
 from woodduck.features.runner import WAREHOUSE, Learned
 from woodduck.features.steps import FEATURES, Step
@@ -68,6 +67,16 @@ class FeatureFit:
     learned: Learned
     table: str
     rows: Rows
+
+
+@dataclass(frozen=True)
+class Offset:
+    name: str
+    sql: str
+    # The input columns that it is made from.
+    sources: tuple[str, ...]
+    # For a naive guess: what it does, as in "repeating the recent level of each store".
+    words: str | None = None
 
 
 @dataclass(frozen=True)

@@ -22,7 +22,7 @@ def own_specs(
         if step.learns and not step.trains_on and step.reads <= fixed:
             fixed.add(step.name)
     # A table of one row holds constants, which tell no rows apart.
-    several = f"select count(*) > 1 from {learned.schemas[0]}."
+    several = f"select count(*) > 1 from {learned[0]}."
     lookups = {name for name in fixed if runner.db.value(several + identifier(name))}
     steps = [step for step in runner.steps if step.name in made]
     specs = {name: FeatureSpec("sql", behind) for name, behind in sources.items()}

@@ -24,7 +24,7 @@ def lost_lookups(
     if not runner.cross_fitted:
         return
     sizes = {
-        step.file: db.value(f"select count(*) from {learned.schemas[0]}.{identifier(step.name)}")
+        step.file: db.value(f"select count(*) from {learned[0]}.{identifier(step.name)}")
         for step in runner.steps
         if step.name in runner.cross_fitted
     }

@@ -47,7 +47,7 @@ class FeatureMaker:
         with self.sample.listing(self.db, positions) as listed:
             yield self._from_sample(f"* exclude ({identifier(self.runner.target)})", listed)
 
-    def learn(self, schema: str, positions: Array, keeping: Learned | None = None) -> Learned:
+    def learn(self, schema: str, positions: Array, keeping: Learned = ()) -> Learned:
         target = identifier(self.runner.target)
         with self.sample.listing(self.db, positions) as listed:
             labels = self._from_sample(f"_row, {target}", listed)

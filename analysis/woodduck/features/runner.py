@@ -9,7 +9,6 @@ import duckdb
 
 from woodduck import sqltext
 from woodduck.errors import WoodduckError
-from woodduck.features.offsets import OFFSETS
 from woodduck.features.steps import FEATURES, SOURCE, Step, needed_for
 from woodduck.sources.script import paths_from
 from woodduck.sqltext import identifier, literal
@@ -17,15 +16,16 @@ from woodduck.warehouse import Database
 
 WAREHOUSE = "warehouse.main"
 WORK = "memory.work"
+# The steps that make offsets.
+OFFSETS, TRAINING_END, NAIVE = "_offsets", "_training_end", "_naive"
 _GIVEN, _TRAIN = "memory.given", "memory.train"
 _MACHINE_FAULTS = (duckdb.OutOfMemoryException, duckdb.FatalException, duckdb.InterruptException)
+# The schemas that hold one fit's learned tables. The first that has a table supplies it.
+Learned = tuple[str, ...]
 
 
-@dataclass(frozen=True)
-class Learned:
-    """The schemas that hold one fit's learned tables. The first that has a table supplies it."""
-
-    schemas: tuple[str, ...]
+def is_offset_step(name: str) -> bool:
+    return name in (OFFSETS, TRAINING_END) or name.startswith(NAIVE)
 
 
 @dataclass(frozen=True)
@@ -44,14 +44,12 @@ class StepRunner:
         behind = needed_for([FEATURES], self.steps, learned=False)
         return [step.name for step in behind if step.learns and step.sees_target]
 
-    def learn(
-        self, schema: str, *, rows: str, labels: str, keeping: Learned | None = None
-    ) -> Learned:
+    def learn(self, schema: str, *, rows: str, labels: str, keeping: Learned = ()) -> Learned:
         """Build the learned tables from the rows that `labels` (`_row` and the target) lists.
 
         Given `keeping`, rebuild only the tables that see the target.
         """
-        learned = Learned((schema, *(keeping.schemas if keeping else ())))
+        learned = (schema, *keeping)
         building = self.cross_fitted if keeping else [s.name for s in self.steps if s.learns]
         self.db.run(f"create schema if not exists {schema}")
         if not building:
@@ -94,7 +92,7 @@ class StepRunner:
         db = self.db
         db.run(";".join(f"create schema if not exists {name}" for name in (WORK, _GIVEN, _TRAIN)))
         db.run(f"create or replace view {_GIVEN}.{SOURCE} as {rows}")
-        path = dict.fromkeys([_GIVEN, tables, *learned.schemas])
+        path = dict.fromkeys([_GIVEN, tables, *learned])
         db.run(f"set search_path = {literal(','.join(path))}")
         try:
             yield

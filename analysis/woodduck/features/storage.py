@@ -5,8 +5,7 @@ import numpy as np
 from woodduck.arrays import Floats
 from woodduck.features.feature_set import FeatureFit, Features
 from woodduck.features.maker import FeatureMaker
-from woodduck.features.offsets import is_offset_step
-from woodduck.features.runner import WAREHOUSE
+from woodduck.features.runner import WAREHOUSE, is_offset_step
 from woodduck.features.steps import FEATURES, Step
 from woodduck.findings import Finding
 from woodduck.models.inputs import MISSING, Input, Rows
@@ -23,9 +22,9 @@ def store_features(db: Database, features: Features, final: FeatureFit) -> list[
     steps = features.maker.runner.steps
     for step in steps:
         columns = db.column_types(identifier(step.name))
-        meanings = {
-            n: "The row in source." if n == "_row" else f"Made by {step.file}." for n in columns
-        }
+        meanings = dict.fromkeys(columns, f"Made by {step.file}.")
+        if "_row" in meanings:
+            meanings["_row"] = "The row in source."
         comment(db, step.name, step.meaning, meanings)
     db.insert("sql_steps", numbered(_step_record(step, features) for step in steps))
     db.insert("feature_columns", _feature_records(features, final.rows))
@@ -81,13 +80,8 @@ def _feature_records(features: Features, rows: Rows) -> list[Record]:
     # Those that models read come first, in the order of the matrix.
     order = dict.fromkeys([*(read.feature for read in rows.inputs if not read.offset), *records])
     offsets = (
-        {
-            "feature": offset.name,
-            "type": "DOUBLE",
-            "kind": "offset",
-            "sources": list(offset.sources),
-        }
-        for offset in features.offsets
+        {"feature": one.name, "type": "DOUBLE", "kind": "offset", "sources": list(one.sources)}
+        for one in features.offsets
     )
     return numbered([*(records[name] for name in order), *offsets])
 

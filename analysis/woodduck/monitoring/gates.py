@@ -10,8 +10,10 @@ from woodduck import sqltext
 from woodduck.errors import WoodduckError, find_columns, first_few, first_line
 from woodduck.runs.attempt import utc_now
 from woodduck.runs.faults import ends_any_run
-from woodduck.settings.gates import Gates, margin_of
-from woodduck.settings.study import Study
+from woodduck.settings.study import Gates, Study
+from woodduck.sources.identity import files_of
+from woodduck.sources.paths import is_sql
+from woodduck.sources.script import paths_from
 from woodduck.sqltext import identifier, literal
 from woodduck.warehouse import Database, Record
 from woodduck.wording.prose import counted
@@ -28,21 +30,10 @@ def failures(results: list[GateResult]) -> list[str]:
     return [f"The gate {one.gate} failed. {one.message}" for one in results if not one.passed]
 
 
-def refuse_unsound(gates: Gates) -> None:
-    """Catch what can be caught before anything is fitted."""
-    for name, sql in gates.no_rows.items():
-        sqltext.parse_select(sql, file=f"The gate {name}")
-    if gates.age_column and gates.max_age is None:
-        raise WoodduckError("age_column under [gates] needs a max_age. Add one, or remove it.")
-
-
 def check_gates(db: Database, study: Study) -> list[GateResult]:
-    from woodduck.sources.script import paths_from
-
     gates = study.gates
     [run] = db.records("from history semi join run_info using (run)")
-    earlier = db.records(f"from history where run = {literal(run['previous'])}")
-    previous = earlier[0] if earlier else None
+    previous = next(iter(db.records("from history where run = $run", run=run["previous"])), None)
     results = [*_score_gates(gates, run, previous), *_row_gates(gates, run, previous)]
     if gates.max_drift is not None:
         results.append(_drift_gate(db, run, gates.max_drift))
@@ -66,7 +57,7 @@ def _score_gates(gates: Gates, run: Record, previous: Record | None) -> Iterator
         yield GateResult("max_worsening", True, "No earlier good run has a score of the same kind.")
         return
     was = previous["score"]
-    passed = score is not None and sign * (score - was) <= margin_of(margin, was)
+    passed = score is not None and sign * (score - was) <= _amount(margin, was)
     message = (
         f"{found}, against {was:.4g} in the last good run, and may worsen by {_shown(margin)}."
     )
@@ -85,7 +76,11 @@ def _row_gates(gates: Gates, run: Record, previous: Record | None) -> Iterator[G
         return
     was = previous["rows_labelled"]
     message = f"{found}, against {was:,} in the last good run, and {_shown(margin)} may go."
-    yield GateResult("max_row_loss", was - rows <= margin_of(margin, was), message)
+    yield GateResult("max_row_loss", was - rows <= _amount(margin, was), message)
+
+
+def _amount(margin: float | str, whole: float) -> float:
+    return abs(whole) * float(margin[:-1]) / 100 if isinstance(margin, str) else margin
 
 
 def _shown(margin: float | str) -> str:
@@ -126,9 +121,6 @@ def _age_gate(db: Database, study: Study, run: Record, most: timedelta) -> GateR
 
 def _last_change(db: Database, study: Study, fingerprint: str) -> datetime:
     """An export that writes the same bytes again has not made the data any newer."""
-    from woodduck.sources.identity import files_of
-    from woodduck.sources.paths import is_sql
-
     written = [file.stat().st_mtime for file in files_of(study.data) if not is_sql(file)]
     times = [datetime.fromtimestamp(time, UTC).replace(tzinfo=None) for time in written]
     first_seen: datetime = db.value(

@@ -1,6 +1,6 @@
 """Compare a run with those before it, add it to their history, and check its gates."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from datetime import datetime
@@ -8,18 +8,25 @@ from pathlib import Path
 from typing import Any
 
 from woodduck import sources, sqltext
+from woodduck.drift.measuring import FEWEST_COMPARED_ROWS, called_out, measure_drift
 from woodduck.errors import WoodduckError, first_few
 from woodduck.findings import Finding, store_findings
 from woodduck.monitoring import gates
-from woodduck.monitoring.changes import store_changes
-from woodduck.monitoring.choices import Choices
-from woodduck.monitoring.earlier import EarlierRun, Past
+from woodduck.monitoring.earlier import Choices, EarlierRun, Past
+from woodduck.monitoring.previous_model import compare_on_shared_rows, score_previous_model
 from woodduck.monitoring.signature import Signature
 from woodduck.problem.problem import Problem
 from woodduck.settings.study import Study
-from woodduck.sqltext import literal
+from woodduck.sqltext import identifier, literal
 from woodduck.tasks.metrics import METRICS
-from woodduck.warehouse import Database, numbered, stored_task
+from woodduck.warehouse import Database, Record, numbered, stored_task
+from woodduck.warehouse.types import family_of
+
+_NEW_ROWS = "memory.main.rows_since_previous"
+_TALLY = "memory.main.row_tally"
+_BEFORE = "from earlier.main.source"
+# Below this share of distinct rows, one that came can't be told from one that stayed.
+_TELLING = 0.8
 
 
 @dataclass(frozen=True)
@@ -49,23 +56,20 @@ def refuse_lost_columns(problem: Problem, past: Past) -> None:
 
 def store_history(db: Database, study: Study, run: NewRun) -> list[Finding]:
     """Store what has changed, with its findings. Return a finding for each gate that fails."""
-    past, findings = run.past, []
+    past = run.past
     if past.newest:
         with past.despite_damage(past.newest.folder), _attached(db, past.newest):
             db.run("insert into history by name from earlier.history order by run")
     _add_own_row(db, study, run)
     if past.last_good:
         with past.despite_damage(past.last_good.folder), _attached(db, past.last_good):
-            _note(db, run, previous=past.last_good.record["run"])
-            for facts, found in store_changes(db, past.last_good):
-                _note(db, run, **facts)
-                findings += found
-    store_findings(db, [*findings, *past.findings])
+            _store_changes(db, past.last_good)
+    store_findings(db, past.findings)
 
     results = gates.check_gates(db, study)
     db.insert("gate_results", numbered(map(asdict, results)))
     failed = [result.gate for result in results if not result.passed]
-    _note(db, run, passed=not failed, failed_gates=failed)
+    _note(db, passed=not failed, failed_gates=failed)
     return [Finding("gate", message, warning=True) for message in gates.failures(results)]
 
 
@@ -82,17 +86,132 @@ def _add_own_row(db: Database, study: Study, run: NewRun) -> None:
     )
 
 
-def _note(db: Database, run: NewRun, **facts: Any) -> None:
-    if not facts:
-        return
-    changes = ", ".join(f"{name} = ${name}" for name in facts)
-    db.run(f"update history set {changes} where run = $run", run=run.id, **facts)
+def _note(db: Database, **facts: Any) -> None:
+    """Fill in this run's row of history."""
+    if changes := ", ".join(f"{name} = ${name}" for name in facts):
+        db.run(f"update history set {changes} where run = (select run from run_info)", **facts)
 
 
 @contextmanager
 def _attached(db: Database, run: EarlierRun) -> Iterator[None]:
-    db.run(f"attach {literal(str(run.readable_file()))} as earlier (read_only)")
+    with run.open() as readable:
+        file = literal(str(readable.path))
+    db.run(f"attach {file} as earlier (read_only)")
     try:
         yield
     finally:
         db.run("detach earlier")
+
+
+def _store_changes(db: Database, earlier: EarlierRun) -> None:
+    """Each step stores its own results, so that a later step's failure loses none."""
+    _note(db, previous=earlier.record["run"])
+    db.run(sqltext.load("history/column_changes"))
+    rows, shared = _in_earlier_terms(db)
+    [(target, time)] = db.rows("select target, time_column from earlier.run_info")
+
+    key = _row_key(db, rows, shared, time)
+    tally = sqltext.load(
+        "history/new_rows", table=_NEW_ROWS, tally=_TALLY, key=key, before=_BEFORE, after=rows
+    )
+    [(new, gone, distinct_share)] = db.rows(tally)
+    db.run(f"drop table {_TALLY}")
+    if known := not gone or distinct_share >= _TELLING:
+        _note(db, rows_new=new, rows_gone=gone)
+    store_findings(db, _lost(db))
+
+    types = {name: c["type"] for name, c in shared.items() if c["used"] or name == target}
+    _store_drift(db, rows, types, time, only_new=known and new >= FEWEST_COMPARED_ROWS)
+
+    usable = set(db.values("select name from earlier.columns where required")) <= shared.keys()
+    series = db.value("select series from history semi join run_info using (run)")
+    if series != earlier.record["series"]:
+        return
+    _note(db, **compare_on_shared_rows(db, _BEFORE, rows, key))
+    if known and new and usable:
+        facts, findings = score_previous_model(db, earlier, rows, _NEW_ROWS)
+        _note(db, **facts)
+        store_findings(db, findings)
+
+
+def _in_earlier_terms(db: Database) -> tuple[str, dict[str, Record]]:
+    """Return a SELECT of this run's rows under the earlier columns, and those that both have."""
+    before = {c["name"]: c for c in db.records("from earlier.columns order by position")}
+    now = {name.lower(): (name, kind) for name, kind in db.rows("select name, type from columns")}
+    items = ", ".join(
+        f"{_as_before(now.get(name.lower()), column['type'])} as {identifier(name)}"
+        for name, column in before.items()
+    )
+    shared = {name: column for name, column in before.items() if name.lower() in now}
+    return f"select _row, {items} from warehouse.main.source as given", shared
+
+
+def _as_before(now: tuple[str, str] | None, kind: str) -> str:
+    """A column as the earlier run typed it; but 2.5 is not rounded to fit a column of integers."""
+    if now is None:
+        return f"null::{kind}"
+    value = f"given.{identifier(now[0])}"
+    both_numbers = family_of(now[1]) == family_of(kind) == "number"
+    return value if both_numbers or now[1] == kind else f"try_cast({value} as {kind})"
+
+
+def _row_key(db: Database, rows: str, columns: dict[str, Record], time: str | None) -> str:
+    """Know rows by their values, as a file may be sorted anew or lose its oldest rows."""
+    values = [
+        f"{identifier(name)}::{'double' if family_of(c['type']) == 'number' else 'varchar'}"
+        for name, c in columns.items()
+        if c["used"]
+        or name == time
+        or c["role"] in ("target", "group")
+        or (c["role"] == "identifier" and not _is_renumbered(db, rows, name, c["type"]))
+    ]
+    return f"hash({', '.join(values or ['0'])})"
+
+
+def _is_renumbered(db: Database, rows: str, name: str, kind: str) -> bool:
+    """Whether an identifier only counts the lines of each file, and so tells nothing of a row."""
+    offset = f"select {identifier(name)}::double - _row as k from"
+    both = f"{offset} ({_BEFORE}) union all {offset} ({rows})"
+    return family_of(kind) == "number" and bool(db.value(f"select min(k) = max(k) from ({both})"))
+
+
+def _lost(db: Database) -> list[Finding]:
+    """Name the columns that the previous model read, and that this one can't read as it did."""
+    broken = db.records(
+        "from column_changes semi join (from earlier.columns where used) using (name) order by name"
+    )
+    retyped = [
+        column["name"]
+        for column in broken
+        if column["change"] == "retyped"
+        and family_of(column["type_before"]) != family_of(column["type_now"])
+    ]
+    removed = [column["name"] for column in broken if column["change"] == "removed"]
+    return [
+        Finding(
+            "changed_columns",
+            f"{what} since the last good run, whose model read them: {first_few(names)}.",
+            tuple(names),
+            warning=True,
+        )
+        for what, names in (("Columns have gone", removed), ("Columns have changed type", retyped))
+        if names
+    ]
+
+
+def _store_drift(
+    db: Database, rows: str, types: Mapping[str, str], time: str | None, *, only_new: bool
+) -> None:
+    which, where = ("new", "the new rows") if only_new else ("all", "this run's rows")
+    rows = f"from ({rows}) semi join {_NEW_ROWS} using (_row)" if only_new else rows
+    drifts = measure_drift(db, _BEFORE, rows, types, time=time)
+    shares = dict(db.rows(sqltext.load("history/reliance")))
+    shares[db.value("select target from run_info")] = None
+    records = (
+        asdict(one) | {"called_out": one.called_out, "reliance": shares.get(one.name, 0.0)}
+        for one in drifts
+    )
+    db.insert("column_drift", records)
+    drifted = [one.name for one in drifts if one.called_out]
+    _note(db, drift_rows=which if drifts else None, drifted=drifted)
+    store_findings(db, called_out(db, drifts, rows=where, earlier="the last good run"))

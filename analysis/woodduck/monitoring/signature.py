@@ -10,8 +10,7 @@ from typing import Any
 
 from woodduck import sources
 from woodduck.settings.loading import read_study_file
-from woodduck.settings.report import ReportSettings
-from woodduck.settings.study import CONDUCT_KEYS, DATA_KEYS, STUDY_FILE, Study
+from woodduck.settings.study import CONDUCT_KEYS, DATA_KEYS, STUDY_FILE, ReportSettings, Study
 from woodduck.sources.identity import Stamps, files_of, stamps
 from woodduck.sources.paths import is_sql
 from woodduck.version import VERSION

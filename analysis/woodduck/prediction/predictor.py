@@ -9,7 +9,7 @@ import numpy as np
 from woodduck.arrays import Floats
 from woodduck.errors import WoodduckError, did_you_mean
 from woodduck.features.encoding import read_matrix
-from woodduck.features.runner import WAREHOUSE, Learned, StepRunner
+from woodduck.features.runner import WAREHOUSE, StepRunner
 from woodduck.features.steps import FEATURES, parse_steps
 from woodduck.intervals.interval import Interval, load_interval
 from woodduck.models import storage
@@ -108,7 +108,7 @@ class Predictor:
         """
         if only and not self.whole_batch:
             rows = f"select * from ({rows}) semi join {only} using (_row)"
-        features = self.runner.apply(Learned((WAREHOUSE,)), rows)
+        features = self.runner.apply((WAREHOUSE,), rows)
         return f"(select * from {features} semi join {only} using (_row))" if only else features
 
     def encoded(self, features: str) -> Floats:

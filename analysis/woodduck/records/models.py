@@ -1,18 +1,36 @@
 """Store a run's models: their scores, their holdout predictions, and their final form."""
 
 import json
+from dataclasses import dataclass
 
 from woodduck.arrays import Array
 from woodduck.evaluation.holdout import Tested, metric_records
+from woodduck.evaluation.review import Review
+from woodduck.features.feature_set import FeatureFit, Features
 from woodduck.intervals.interval import store_calibration
+from woodduck.leaks.without_suspects import WithoutSuspects
 from woodduck.models.candidates import WITHOUT_SUSPECTS, Candidate, check_against
 from woodduck.models.selection import FinalModels
 from woodduck.models.storage import load_inputs, load_model, store_model
 from woodduck.problem.problem import Problem
-from woodduck.records.fitted_run import FittedRun
 from woodduck.tasks.metrics.classes import classes_of
 from woodduck.warehouse import Database, Record, numbered
 from woodduck.wording.prose import listed
+
+
+@dataclass(frozen=True)
+class FittedRun:
+    """All that fitting found, before anything is stored or drawn."""
+
+    problem: Problem
+    features: Features
+    # The models of the training part on the holdout, and what was made of the chosen one.
+    tested: Tested
+    review: Review
+    # The features and the models that are kept, which learned from all rows.
+    final_features: FeatureFit
+    final: FinalModels
+    without_suspects: WithoutSuspects | None
 
 
 def store_models(db: Database, fitted: FittedRun) -> None:

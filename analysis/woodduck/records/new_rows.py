@@ -24,11 +24,9 @@ _MOST_WALKED, _MOST_NAMED = 10, 3
 def use_final_models(
     db: Database, study: Study, rows: sources.NewRows | None, folder: Path
 ) -> list[Finding]:
-    findings = [
-        finding
-        for place, walk in enumerate(study.walks)
-        for finding in _store_walk(db, place, walk, rows)
-    ]
+    findings = []
+    for place, walk in enumerate(study.walks):
+        findings += _store_walk(db, place, walk, rows)
     if rows:
         predicted = predict_rows(Predictor.load(db), rows)
         write_predictions(db, predicted, folder / PREDICTIONS_FILE)
@@ -63,12 +61,10 @@ def _store_walk(
     setting = f"[[walks]] where = {walk.where!r}"
     walked, _ = explain_rows(predictor, rows, walk.where, most=_MOST_WALKED, setting=setting)
     about = {"walk": place, "model": walk.model, "note": walk.text}
-    db.insert(
-        "row_paths",
-        (
-            about | {"_row": one.row, "name": one.name, "step": step} | asdict(visit)
-            for one in walked
-            for step, visit in enumerate(one.path)
-        ),
+    visits = (
+        about | {"_row": one.row, "name": one.name, "step": step} | asdict(visit)
+        for one in walked
+        for step, visit in enumerate(one.path)
     )
+    db.insert("row_paths", visits)
     return [] if walked else [Finding("no_walk", f"No row is walked down a tree by {setting}.")]

@@ -1,8 +1,9 @@
-"""Store what describes a run: its set-up, its columns and its findings."""
+"""Store what describes a run: its set-up, its columns and its findings, and then its summary."""
 
 import json
 import platform
 from importlib.metadata import version
+from pathlib import Path
 from typing import Any
 
 import duckdb
@@ -14,13 +15,12 @@ from woodduck.evaluation.totals import total_findings
 from woodduck.features.feature_set import Screened
 from woodduck.features.storage import store_features
 from woodduck.findings import store_findings
+from woodduck.models.candidates import WITHOUT_SUSPECTS
 from woodduck.models.selection import Selection
 from woodduck.monitoring.history import NewRun, store_history
 from woodduck.problem.problem import Problem
-from woodduck.records.fitted_run import FittedRun
-from woodduck.records.models import store_models
+from woodduck.records.models import FittedRun, store_models
 from woodduck.records.new_rows import use_final_models
-from woodduck.records.summary import write_summary
 from woodduck.reporting.privacy.deciding import decide_masks
 from woodduck.runs.folder import SUMMARY_FILE
 from woodduck.settings.loading import read_study_file
@@ -29,7 +29,7 @@ from woodduck.sources.identity import path_digest
 from woodduck.sources.script import may_read_files, paths_from
 from woodduck.sqltext import identifiers
 from woodduck.version import FORMAT, VERSION
-from woodduck.warehouse import Database, comment, numbered
+from woodduck.warehouse import Database, comment, numbered, stored_task
 
 # These are stored elsewhere, or are no part of what a run is and may name places on the machine.
 _NOT_RECORDED = {*CONDUCT_KEYS, "stylesheet", "sections", "labels", "introduction", "gates"}
@@ -56,9 +56,7 @@ def record(db: Database, fitted: FittedRun, run: NewRun) -> None:
     store_findings(db, [*findings, *problem.findings])
     # A gate may query the findings so far.
     store_findings(db, store_history(db, study, run))
-    write_summary(
-        db, run.building / SUMMARY_FILE, features.screened.excluded, reporting.headline(db)
-    )
+    _write_summary(db, run.building / SUMMARY_FILE, features.screened.excluded)
     _store_sections(db, study)
 
 
@@ -123,15 +121,9 @@ def _threshold_reason(study: Study) -> str:
 
 
 def _settings(study: Study, run: NewRun) -> dict[str, Any]:
-    given = study.model_dump(
-        mode="json",
-        exclude_defaults=True,
-        exclude={*_NOT_RECORDED, *DATA_KEYS, *run.choices.settings},
-    )
-    data = {key: getattr(study, key) for key in DATA_KEYS}
-    return {
-        key: sources.describe(value) for key, value in data.items() if value is not None
-    } | given
+    data = {key: sources.describe(v) for key in DATA_KEYS if (v := getattr(study, key)) is not None}
+    omitted = {*_NOT_RECORDED, *DATA_KEYS, *run.choices.settings}
+    return data | study.model_dump(mode="json", exclude_defaults=True, exclude=omitted)
 
 
 def _versions() -> dict[str, str]:
@@ -140,61 +132,37 @@ def _versions() -> dict[str, str]:
 
 
 def _store_labels(db: Database, problem: Problem) -> None:
-    labels = problem.study.labels
+    labels, target = problem.study.labels, problem.target
     spellings = {name.lower(): name for name in problem.reading.types}
-    db.insert(
-        "value_labels",
-        (
-            {"name": spellings.get(name.lower(), name), "value": value, "label": label}
-            for name, named in labels.items()
-            for value, label in named.items()
-        ),
+    values = (
+        {"name": spellings.get(name.lower(), name), "value": value, "label": label}
+        for name, named in labels.items()
+        for value, label in named.items()
     )
-    names = next(
-        (named for name, named in labels.items() if name.lower() == problem.target.name.lower()), {}
-    )
-    db.insert(
-        "target_classes",
-        (
-            {
-                "class": k,
-                "label": label,
-                "name": names.get(label, names.get(label.removesuffix(".0"), label)),
-                "rows": rows,
-            }
-            for k, (label, rows) in enumerate(
-                zip(problem.task.labels, problem.target.class_rows, strict=True)
-            )
-        ),
-    )
+    db.insert("value_labels", values)
+    names = next((labels[name] for name in labels if name.lower() == target.name.lower()), {})
+    classes = []
+    for k, (label, rows) in enumerate(zip(problem.task.labels, target.class_rows, strict=True)):
+        name = names.get(label, names.get(label.removesuffix(".0"), label))
+        classes.append({"class": k, "label": label, "name": name, "rows": rows})
+    db.insert("target_classes", classes)
 
 
 def _store_columns(db: Database, problem: Problem, screened: Screened) -> None:
-    used, records = screened.used_columns | {problem.study.exposure}, []
-    types = db.column_types("source")
+    used, types = screened.used_columns | {problem.study.exposure}, db.column_types("source")
     task_reason = db.value("select task_reason from run_info")
-    for position, name in enumerate(problem.reading.types):
+    records, meanings = [], {"_row": "Its place in the input, from 0."}
+    for name in problem.reading.types:
         role = screened.roles.get(name)
+        kind, reason = (role.role, role.reason) if role else ("target", task_reason)
+        sentinels = list((role or problem.target).sentinels)
         records.append(
-            {
-                "position": position,
-                "name": name,
-                "type": types[name],
-                "role": role.role if role else "target",
-                "reason": role.reason if role else task_reason,
-                "used": name in used,
-                "required": name in used,
-                "sentinels": list(role.sentinels if role else problem.target.sentinels),
-            }
+            {"name": name, "type": types[name], "role": kind, "reason": reason}
+            | {"used": name in used, "required": name in used, "sentinels": sentinels}
         )
-    db.insert("columns", records)
-    meanings = {str(record["name"]): f"Input column. Role: {record['role']}." for record in records}
-    comment(
-        db,
-        "source",
-        "One row per input row, typed.",
-        {"_row": "Its place in the input, from 0."} | meanings,
-    )
+        meanings[name] = f"Input column. Role: {kind}."
+    db.insert("columns", numbered(records))
+    comment(db, "source", "One row per input row, typed.", meanings)
 
 
 def _store_sections(db: Database, study: Study) -> None:
@@ -214,3 +182,30 @@ def _store_sections(db: Database, study: Study) -> None:
         asked = "".join(f"-- {line}\n" for line in section.sql.strip().splitlines())
         query = "update report_sections set sql = $sql where position = $position"
         db.run(query, sql=f"{asked}select * from {table}", position=position)
+
+
+def _write_summary(db: Database, file: Path, excluded: dict[str, str]) -> None:
+    [run] = db.records("from run_info")
+    query = "select model, value, low, high from metrics semi join run_info using (metric)"
+    scores = {model: rest for model, *rest in db.rows(f"{query} where part = 'holdout'")}
+    score, *interval = scores[run["model"]]
+    task = stored_task(db)
+    facts = "format", "run", "task", "target", "split", "metric", "model"
+    findings = db.records("select kind, columns, message, warning from findings order by position")
+    summary = {key: run[key] for key in facts} | {
+        "headline": reporting.headline(db),
+        "score": score,
+        "interval": interval,
+        "baseline": db.value("select value from naive_scores semi join run_info using (metric)"),
+        "score_without_suspects": scores.get(WITHOUT_SUSPECTS, [None])[0],
+        "rows": {key: run[f"rows_{key}"] for key in ("read", "labelled", "holdout", "sampled")},
+        "reasons": {key: run[f"{key}_reason"] for key in ("task", "metric", "split")},
+        "classes": task.labels,
+        "positive": task.positive,
+        "threshold": run["threshold"],
+        "excluded": excluded,
+        **db.records("select previous, passed from history semi join run_info using (run)")[0],
+        "gates": db.records("select gate, passed, message from gate_results order by position"),
+        "findings": findings,
+    }
+    file.write_text(json.dumps(summary, indent=2, ensure_ascii=False) + "\n", encoding="utf-8")

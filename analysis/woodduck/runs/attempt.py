@@ -12,7 +12,7 @@ from filelock import FileLock, Timeout
 
 from woodduck import system
 from woodduck.errors import BusyError, MachineError, WoodduckError
-from woodduck.runs.faults import file_fault, is_bad_input, machine_fault
+from woodduck.runs.faults import file_fault, machine_fault
 from woodduck.runs.folder import LOG_FILE, REPORT_FILE, RUN_ID, OutputFolder
 from woodduck.settings.study import Study
 from woodduck.version import VERSION
@@ -121,10 +121,11 @@ def attempt_at(study: Study) -> Iterator[Attempt]:
             yield attempt
         except BaseException as cause:
             error = machine_fault(cause, out.path) or cause
-            if is_bad_input(error) and made and not out.runs():
+            is_bad_input = getattr(error, "exit_status", None) == WoodduckError.exit_status
+            if is_bad_input and made and not out.runs():
                 shutil.rmtree(out.path / _PRIVATE, ignore_errors=True)
                 raise
-            log = attempt.fail(_account(error, cause, study))
+            log = attempt.fail(_log_entry(error, cause, study))
             if out.latest.exists() and not attempt.finished:
                 error.add_note(f"The last good run is untouched: {out.latest / REPORT_FILE}")
             if log:
@@ -165,7 +166,7 @@ def _holding(out: OutputFolder) -> Iterator[list[Path]]:
         raise
 
 
-def _account(error: BaseException, cause: BaseException, study: Study) -> str:
+def _log_entry(error: BaseException, cause: BaseException, study: Study) -> str:
     """What a failure's log says: a bug's whole traceback, but none of the inputs' secrets."""
     from woodduck.sources.paths import is_sql
     from woodduck.sources.script import read_script

@@ -6,7 +6,7 @@ from pathlib import Path
 import duckdb
 
 from woodduck import system
-from woodduck.errors import GateError, MachineError, WoodduckError, first_line
+from woodduck.errors import GateError, MachineError, first_line
 
 _LESS_MEMORY = "Free some memory, or lower --threads or --effort."
 
@@ -57,7 +57,3 @@ def ends_any_run(error: BaseException) -> bool:
     """Whether a statement failed for a reason that is neither its SQL nor the file it reads."""
     fatal = duckdb.OutOfMemoryException | duckdb.FatalException | duckdb.InterruptException
     return isinstance(error, fatal) or bool(system.lack_of_room(error))
-
-
-def is_bad_input(error: BaseException) -> bool:
-    return isinstance(error, WoodduckError) and error.exit_status == WoodduckError.exit_status

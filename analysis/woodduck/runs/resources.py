@@ -1,18 +1,21 @@
 """How much of the machine a run takes. Without settings, a container's limits are the machine's."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+import threading
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 import duckdb
 import loky
+from threadpoolctl import ThreadpoolController
 
 from woodduck.errors import WoodduckError
 from woodduck.runs.folder import WAREHOUSE_FILE
-from woodduck.runs.shared_settings import one_thread
 from woodduck.settings.study import Study
-from woodduck.warehouse import Database, Resources, create_schema
+from woodduck.warehouse import Database, create_schema
 
 _GB = 10**9
 _LEAST_MEMORY = 800 * 10**6
@@ -24,7 +27,7 @@ _CELLS_PER_ROW = 60
 _ROWS_A_SECOND = 4_000
 
 
-def memory_for(memory: int | None) -> int:
+def _memory_for(memory: int | None) -> int:
     if memory is not None and memory < _LEAST_MEMORY:
         raise WoodduckError("--memory must be at least 800MB. Give it with a unit, such as 4GB.")
     return memory or _machine_memory()
@@ -32,28 +35,25 @@ def memory_for(memory: int | None) -> int:
 
 def worker_count(threads: int | None, memory: int | None) -> int:
     """Each worker holds scikit-learn and a copy of the rows. One means this process itself."""
-    return max(1, min(threads or loky.cpu_count(), memory_for(memory) // _GB, _MOST_WORKERS))
+    return max(1, min(threads or loky.cpu_count(), _memory_for(memory) // _GB, _MOST_WORKERS))
 
 
 @contextmanager
 def new_warehouse(folder: Path, study: Study) -> Iterator[Database]:
     """Yield an empty warehouse, with this process held to its share of the machine."""
-    limits = _resources_for(study)
-    with one_thread(), Database(folder / WAREHOUSE_FILE, writable=True, limits=limits) as db:
+    memory = _memory_for(study.memory)
+    threads = min(study.threads or loky.cpu_count(), max(1, 2 * memory // _GB))
+    # DuckDB spills what passes its share, so it needs no more than keeps its threads busy.
+    share = int(min(0.35 * memory, max(1.5, 0.5 * threads) * _GB))
+    file, limit = folder / WAREHOUSE_FILE, f"{share}B"
+    with one_thread(), Database(file, writable=True, threads=threads, memory_limit=limit) as db:
         create_schema(db)
         yield db
 
 
-def _resources_for(study: Study) -> Resources:
-    """DuckDB spills what passes its share, so it needs no more than keeps its threads busy."""
-    memory = memory_for(study.memory)
-    threads = min(study.threads or loky.cpu_count(), max(1, 2 * memory // _GB))
-    return Resources(threads, int(min(0.35 * memory, max(1.5, 0.5 * threads) * _GB)))
-
-
 def most_rows(study: Study, *, columns: int, outputs: int) -> int:
     """Past this many labelled rows, models are fitted and scored on a sample."""
-    rows = _MOST_ROWS[study.effort] * min(1.0, memory_for(study.memory) / _AMPLE_MEMORY)
+    rows = _MOST_ROWS[study.effort] * min(1.0, _memory_for(study.memory) / _AMPLE_MEMORY)
     if study.time_limit:
         rows = min(rows, study.time_limit * _ROWS_A_SECOND)
     return max(5_000, int(rows * min(1.0, _CELLS_PER_ROW / max(columns, 6 * outputs))))
@@ -65,3 +65,43 @@ def _machine_memory() -> int:
     query = "select parse_formatted_bytes(current_setting('memory_limit'))"
     with duckdb.connect(config={"threads": 1}) as connection:
         return int(connection.execute(query).fetchall()[0][0] / 0.8)
+
+
+class _Shared:
+    """A setting of the whole process, undone when the last run that asked for it leaves."""
+
+    def __init__(self) -> None:
+        self._lock, self._users, self._undo = threading.Lock(), 0, ExitStack()
+
+    @contextmanager
+    def holding(self, change: Callable[[], AbstractContextManager[Any]]) -> Iterator[None]:
+        with self._lock:
+            self._undo.enter_context(change())
+            self._users += 1
+        try:
+            yield
+        finally:
+            with self._lock:
+                self._users -= 1
+                if not self._users:
+                    self._undo.close()
+
+
+_BLAS, _WARNING_FILTERS = _Shared(), _Shared()
+
+
+@contextmanager
+def one_thread() -> Iterator[None]:
+    """Limit the numerical libraries that are loaded, so that no sum depends on the cores."""
+    loaded = ThreadpoolController()
+    # OpenMP's limit belongs to the calling thread, and that of BLAS to the process.
+    with (
+        loaded.select(user_api="openmp").limit(limits=1),
+        _BLAS.holding(lambda: loaded.select(user_api="blas").limit(limits=1)),
+    ):
+        yield
+
+
+def warning_filters_restored() -> AbstractContextManager[None]:
+    """Fits that silence warnings at the same time would otherwise leave them silenced."""
+    return _WARNING_FILTERS.holding(warnings.catch_warnings)

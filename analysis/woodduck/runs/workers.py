@@ -15,8 +15,7 @@ import loky
 from woodduck import system
 from woodduck.errors import MachineError, WoodduckError
 from woodduck.runs import worker
-from woodduck.runs.resources import worker_count
-from woodduck.runs.shared_settings import one_thread, warning_filters_restored
+from woodduck.runs.resources import one_thread, warning_filters_restored, worker_count
 from woodduck.version import VERSION
 
 _Result = TypeVar("_Result")

@@ -9,23 +9,30 @@ from typing import Any, get_args
 from pydantic import BaseModel, ValidationError
 
 from woodduck.errors import WoodduckError, did_you_mean
-from woodduck.settings.study import DATA_KEYS, STUDY_FILE, Study
-
-_PATH_KEYS = (*DATA_KEYS, "out", "stylesheet")
+from woodduck.settings.study import PATH_KEYS, STUDY_FILE, Gates, Study
+from woodduck.sqltext import parse_select
 
 
 def load_study(source: Any, options: Mapping[str, Any]) -> Study:
     """Read a study folder, or make a study of one table. Options that are None are not given."""
-    given = _with_paths(_spelled(options), Path.cwd())
-    folder = _study_folder(source)
-    if folder:
-        file = folder / STUDY_FILE
-        settings = _with_paths(_spelled(_read_toml(file)), folder) | given
-        return _validated(settings, folder, file=str(file), options=given)
-    if "target" not in given:
+    overrides = _with_paths(_spelled(options), Path.cwd())
+    if folder := _study_folder(source):
+        settings = _with_paths(_spelled(_read_toml(folder / STUDY_FILE)), folder)
+    elif "target" in overrides:
+        settings = _with_paths({"data": source}, Path.cwd())
+    else:
         raise WoodduckError("Name the column to predict with --target COL.")
-    settings = _with_paths({"data": source}, Path.cwd()) | given
-    return _validated(settings, None, file="", options=settings)
+    study = _validated(settings, overrides, folder)
+    _refuse_unsound(study.gates)
+    return study
+
+
+def _refuse_unsound(gates: Gates) -> None:
+    """Catch what can be caught before anything is fitted."""
+    for name, sql in gates.no_rows.items():
+        parse_select(sql, file=f"The gate {name}")
+    if gates.age_column and gates.max_age is None:
+        raise WoodduckError("age_column under [gates] needs a max_age. Add one, or remove it.")
 
 
 def _study_folder(source: Any) -> Path | None:
@@ -68,14 +75,13 @@ def _spelled(settings: Mapping[str, Any]) -> dict[str, Any]:
 def _with_paths(settings: dict[str, Any], base: Path) -> dict[str, Any]:
     return settings | {
         key: base / Path(settings[key]).expanduser()
-        for key in _PATH_KEYS
+        for key in PATH_KEYS
         if isinstance(settings.get(key), str | os.PathLike)
     }
 
 
-def _validated(
-    settings: dict[str, Any], folder: Path | None, *, file: str, options: Mapping[str, Any]
-) -> Study:
+def _validated(settings: dict[str, Any], overrides: dict[str, Any], folder: Path | None) -> Study:
+    settings = settings | overrides
     if "folder" in settings:
         raise WoodduckError("Unknown key 'folder'. To say where a run goes, set 'out'.")
     if "pinned" in settings:
@@ -85,8 +91,7 @@ def _validated(
     except ValidationError as error:
         # A misspelt key also leaves the right one missing; the misspelling is the cause.
         problems = sorted(error.errors(), key=lambda problem: problem["type"] != "extra_forbidden")
-    path = problems[0]["loc"]
-    where = "" if path[0] in options else f"{file}: "
+    where = f"{folder / STUDY_FILE}: " if folder and problems[0]["loc"][0] not in overrides else ""
     raise WoodduckError(where + _explained(problems[0]))
 
 

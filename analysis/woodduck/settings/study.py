@@ -1,22 +1,87 @@
 """Everything that a run is told: the keys of study.toml."""
 
+import re
+from datetime import timedelta
 from pathlib import Path
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import ByteSize, Field, ValidationInfo, field_validator
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    ByteSize,
+    Field,
+    ValidationInfo,
+    field_validator,
+)
 
 from woodduck.settings import Settings
-from woodduck.settings.gates import Gates
 from woodduck.settings.reading import ReadingSettings
-from woodduck.settings.report import ReportSettings
 from woodduck.tasks import TASKS
 from woodduck.tasks.metrics import METRICS
 
+_DURATION = re.compile(r"(\d+(?:\.\d+)?) *(m|min|minutes?|h|hours?|d|days?|w|weeks?)")
+_UNITS = {"m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
 STUDY_FILE = "study.toml"
 DATA_KEYS = ("data", "test", "predict")
+PATH_KEYS = (*DATA_KEYS, "out", "stylesheet")
+ColumnNames = Annotated[list[str], BeforeValidator(lambda v: [v] if isinstance(v, str) else v)]
 Effort = Literal["quick", "standard", "best"]
 # These say how a run is carried out, and change nothing in it.
 CONDUCT_KEYS = frozenset({"out", "threads", "memory", "cluster", "force", "quiet", "keep_runs"})
+
+
+def _amount_or_percentage(given: float | str) -> float | str:
+    if not (re.fullmatch(r"\d+(\.\d+)? ?%", given) if isinstance(given, str) else given >= 0):
+        raise ValueError('give an amount that is not negative, or a percentage such as "10%"')
+    return given
+
+
+Margin = Annotated[float | str, AfterValidator(_amount_or_percentage)]
+
+
+class Gates(Settings):
+    """What a run must satisfy to become the latest."""
+
+    worst_score: float | None = None
+    max_worsening: Margin | None = None
+    min_rows: int | None = Field(default=None, ge=0)
+    max_row_loss: Margin | None = None
+    max_drift: float | None = Field(default=None, ge=0, le=1)
+    max_age: timedelta | None = None
+    age_column: str | None = None
+    # SELECTs over the warehouse, by name.
+    no_rows: dict[str, str] = Field(default_factory=dict)
+
+    @field_validator("max_age", mode="before")
+    @classmethod
+    def _duration(cls, given: Any) -> timedelta:
+        if isinstance(given, timedelta):
+            return given
+        if not (found := _DURATION.fullmatch(str(given).strip().lower())):
+            raise ValueError('give minutes, hours, days or weeks, such as "36 hours"')
+        return timedelta(**{_UNITS[found[2][0]]: float(found[1])})
+
+
+class Section(Settings):
+    """A study's own part of the report: a SELECT over the warehouse."""
+
+    title: str
+    sql: str
+    text: str = ""
+    show: Literal["table", "bar", "line", "scatter"] = "table"
+
+
+class ReportSettings(Settings):
+    title: str | None = None
+    introduction: str | None = None
+    labels: dict[str, dict[str, str]] = {}
+    sections: list[Section] = []
+    stylesheet: Path | None = None
+    show_rows: bool = True
+    # Columns to mask, and to show, whatever they seem to hold.
+    private: ColumnNames = []
+    public: ColumnNames = []
+    pdf: bool = True
 
 
 class Costs(Settings):
@@ -62,8 +127,8 @@ class Study(ReadingSettings, ReportSettings):
     exposure: str | None = None
     seed: int = Field(0, ge=0, lt=2**32)
 
-    drop: list[str] = []
-    keep: list[str] = []
+    drop: ColumnNames = []
+    keep: ColumnNames = []
     whole_batch: bool = False
 
     effort: Effort = "standard"
@@ -86,11 +151,6 @@ class Study(ReadingSettings, ReportSettings):
     folder: Path | None = Field(None, exclude=True)
     # The keys that hold what an earlier run chose by itself, not what the user asked for.
     pinned: frozenset[str] = Field(frozenset(), exclude=True)
-
-    @field_validator("drop", "keep", mode="before")
-    @classmethod
-    def _one_name_is_a_list(cls, names: Any) -> Any:
-        return [names] if isinstance(names, str) else names
 
     @field_validator("target", "positive", "time", "group", "weight", "exposure", mode="before")
     @classmethod

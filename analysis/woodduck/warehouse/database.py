@@ -4,7 +4,6 @@ import itertools
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
@@ -17,35 +16,22 @@ from woodduck.sqltext import identifier, identifiers, literal
 Record = dict[str, Any]
 
 
-@dataclass(frozen=True)
-class Resources:
-    """What DuckDB may use. None leaves its default, which respects a container's limits."""
-
-    threads: int | None = None
-    memory_bytes: int | None = None
-
-
 class Database:
     """Unqualified names mean the warehouse file, if one is open; `memory.` is scratch space."""
 
-    def __init__(
-        self, path: Path | None = None, *, writable: bool = False, limits: Resources | None = None
-    ) -> None:
+    def __init__(self, path: Path | None = None, *, writable: bool = False, **limits: Any) -> None:
+        """`limits` are DuckDB's `threads` and `memory_limit`. Its defaults respect a container."""
         self.path = path
         self._numbers = itertools.count()
         # A run spills inside its own unpublished folder, so a crash leaves nothing elsewhere.
         self._spill = tempfile.TemporaryDirectory(
             prefix="woodduck-", dir=path.parent if path and writable else None
         )
-        config: dict[str, Any] = {
+        config: dict[str, Any] = limits | {
             "autoinstall_known_extensions": False,
             "python_enable_replacements": False,
             "temp_directory": self._spill.name,
         }
-        if limits and limits.threads:
-            config["threads"] = limits.threads
-        if limits and limits.memory_bytes:
-            config["memory_limit"] = f"{limits.memory_bytes}B"
         # Attaching, where connecting would share an instance with the user's own connection.
         self.connection = duckdb.connect(config=config)
         self.run("set global TimeZone = 'UTC'")

@@ -7,7 +7,7 @@ import engines
 import woodduck
 from fixtures.shops import TARGETS, fit_shops, model_names, new_shops, shops
 from woodduck import WoodduckError
-from woodduck.api.examples import example_folder
+from woodduck.api.running import example_folder
 
 TREE = [{"name": "tree", "estimator": "DecisionTreeRegressor", "params": {"max_depth": 6}}]
 LINE = [{"name": "line", "estimator": "Ridge"}]

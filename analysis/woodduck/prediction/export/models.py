@@ -3,7 +3,7 @@
 import numpy as np
 
 from woodduck.errors import WoodduckError
-from woodduck.features.offsets import OFFSETS
+from woodduck.features.runner import OFFSETS
 from woodduck.features.steps import FEATURES
 from woodduck.models.inputs import EXPOSURE, FIRST_LEVEL, MISSING, OTHER, place_of
 from woodduck.models.model import Blend, Model, members

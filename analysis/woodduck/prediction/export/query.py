@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from woodduck.errors import WoodduckError, did_you_mean
-from woodduck.features.offsets import OFFSETS
+from woodduck.features.runner import OFFSETS
 from woodduck.features.steps import FEATURES, SOURCE, needed_for
 from woodduck.prediction.export.dialect import DuckDB
 from woodduck.prediction.export.headers import headers_of

@@ -14,7 +14,7 @@ from woodduck.sources.names import key
 from woodduck.sources.raw_table import STREAMED_ROW, RawTable, ReadJob, by_position, scratch_name
 from woodduck.sources.script import Script, paths_from, read_script, reads_server
 from woodduck.sqltext import identifier, literal
-from woodduck.warehouse import Database, Resources
+from woodduck.warehouse import Database
 
 
 def load_duckdb(job: ReadJob, path: Path) -> RawTable:
@@ -74,7 +74,7 @@ def load_sql(job: ReadJob, path: Path) -> RawTable:
     result = job.scratch_file(".duckdb")
     memory = job.db.value("select current_setting('memory_limit')")
     # One thread makes row order, ties and sums repeat.
-    with Database(limits=Resources(threads=1)) as own, paths_from(path.parent, script.sql):
+    with Database(threads=1) as own, paths_from(path.parent, script.sql):
         own.run(f"set memory_limit = {sqltext.literal(memory)}")
         own.run(f"attach {sqltext.literal(str(result))} as woodduck_result")
         headers = _run(own, script, path.name)

@@ -1,0 +1,145 @@
+"""Print a query's result, or explained rows: for a person to read, or as CSV or JSON."""
+
+import csv
+import itertools
+import json
+import math
+import sys
+import unicodedata
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import asdict
+from decimal import Decimal
+from typing import TYPE_CHECKING, Any
+
+from woodduck.cli.console import tell
+from woodduck.prediction.spreadsheets import as_text
+
+if TYPE_CHECKING:
+    from woodduck.api.predicting import Explanation
+    from woodduck.prediction.explaining import Explained
+
+Rows = Iterator[Sequence[Any]]
+_MOST_TABLE_ROWS = 1000
+_MOST_EXPLAINED, _MOST_COLUMNS, _MOST_ANSWERS = 20, 15, 6
+_BAR, _LONGEST_VALUE = 20, 40
+
+
+def print_table(names: Sequence[str], rows: Rows) -> None:
+    shown = list(itertools.islice(rows, _MOST_TABLE_ROWS))
+    numeric = [
+        any(isinstance(row[k], int | float | Decimal) for row in shown) for k in range(len(names))
+    ]
+    lines = [[_cell_text(value) for value in row] for row in [names, *shown]]
+    widths = [max(map(_width, column)) for column in zip(*lines, strict=True)]
+    lines.insert(1, ["-" * width for width in widths])
+    for line in lines:
+        gaps = [" " * (width - _width(cell)) for cell, width in zip(line, widths, strict=True)]
+        cells = (
+            gap + cell if right else cell + gap
+            for cell, gap, right in zip(line, gaps, numeric, strict=True)
+        )
+        print("  ".join(cells).rstrip())
+    if next(rows, None) is not None:
+        tell(f"These are the first {_MOST_TABLE_ROWS:,} rows. For all, add --format csv.")
+
+
+def print_csv(names: Sequence[str], rows: Rows) -> None:
+    writer = csv.writer(sys.stdout, lineterminator="\n")
+    writer.writerows(map(_csv_cell, row) for row in itertools.chain([names], rows))
+
+
+def print_json(names: Sequence[str], rows: Rows) -> None:
+    print("[", end="")
+    for number, row in enumerate(rows):
+        cells = _plain(dict(zip(names, row, strict=True)))
+        record = json.dumps(cells, ensure_ascii=False, default=str)
+        print(f",\n{record}" if number else f"\n{record}", end="")
+    print("\n]")
+
+
+def _cell_text(value: Any) -> str:
+    if isinstance(value, float):
+        return f"{value:.7g}" if abs(value) < 1e7 or abs(value) > 1e15 else f"{value:.0f}"
+    text = "" if value is None else str(value)
+    # Control characters in the data must not reach the terminal.
+    return "".join(c if c.isprintable() else " " for c in text)
+
+
+def _width(text: str) -> int:
+    return len(text) + sum(unicodedata.east_asian_width(c) in "WF" for c in text)
+
+
+def _csv_cell(value: Any) -> Any:
+    if isinstance(value, bool):
+        return str(value).lower()
+    return as_text(value) if isinstance(value, str) else value
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {str(key): _plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    if isinstance(value, float | Decimal):
+        return float(value) if math.isfinite(value) else None
+    return value
+
+
+FORMATS: dict[str, Callable[[Sequence[str], Rows], None]] = {
+    "table": print_table,
+    "csv": print_csv,
+    "json": print_json,
+}
+
+
+def print_readable(explanation: "Explanation") -> None:
+    for one, path in zip(explanation.rows[:_MOST_EXPLAINED], explanation.paths, strict=False):
+        prediction, *others = one.answers.items()
+        if len(others) > _MOST_ANSWERS:
+            others = sorted(others, key=lambda answer: -answer[1])[:_MOST_ANSWERS]
+        answers = ", ".join(f"{name} {_cell_text(value)}" for name, value in [prediction, *others])
+        print(_cell_text(f"{one.name}, by {explanation.model}: {answers}"), end="\n\n")
+        if path:
+            print("".join(f"  {_cell_text(line)}\n" for line in path))
+        print_table(["column", "value", "adds", ""], iter(_sum_lines(one)))
+        print()
+    if len(explanation.rows) > _MOST_EXPLAINED:
+        tell(
+            f"These are the first {_MOST_EXPLAINED} of {len(explanation.rows):,} rows. "
+            "For all, add --format csv."
+        )
+
+
+def _sum_lines(one: "Explained") -> list[tuple[str, str, Decimal, str]]:
+    shown = [share for share in one.shares[:_MOST_COLUMNS] if share.contribution]
+    rest = one.shares[len(shown) :]
+    lines = [("(base)", "", one.base, "")]
+    for share in shown:
+        length = round(_BAR * abs(share.contribution / shown[0].contribution))
+        value = "(missing)" if share.value is None else share.value[:_LONGEST_VALUE]
+        bar = "-+"[share.contribution > 0] * length
+        lines.append((share.column, value, share.contribution, bar))
+    if rest:
+        lines.append((f"({len(rest):,} more)", "", sum(s.contribution for s in rest), ""))
+    lines.append(("(total)", "", one.total, one.scale))
+    # Four digits of the largest contribution set the precision of all.
+    largest = abs(shown[0].contribution if shown else one.base)
+    decimals = max(0, 3 - Decimal(largest).adjusted())
+    return [
+        (name, value, Decimal(f"{adds:.{decimals}f}"), note) for name, value, adds, note in lines
+    ]
+
+
+def print_nested(explanation: "Explanation") -> None:
+    records = (
+        (one.row, one.answers, one.scale, one.base, list(map(asdict, one.shares)), one.total, path)
+        for one, path in zip(explanation.rows, explanation.paths, strict=True)
+    )
+    print_json(["row", "answers", "scale", "base", "contributions", "total", "path"], records)
+
+
+EXPLANATION_FORMATS: dict[str, Callable[["Explanation"], None]] = {
+    "table": print_readable,
+    "csv": lambda explanation: print_csv(explanation.FIELDS, iter(explanation.lines())),
+    "json": print_nested,
+}
