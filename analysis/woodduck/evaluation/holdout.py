@@ -1,8 +1,7 @@
 """Refit a selection on the training part, and score it on the holdout."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
 from itertools import product
 
 import numpy as np
@@ -15,11 +14,10 @@ from woodduck.models.model import Blend, Model, predict_all
 from woodduck.models.selection import Selection
 from woodduck.models.trainer import Pending, Trainer
 from woodduck.problem.problem import Problem
-from woodduck.tasks.confidence import Ends, share_interval
 from woodduck.tasks.metric import Metric
 from woodduck.tasks.metrics.amounts import TOTAL_BIAS
 from woodduck.tasks.metrics.classes import ACCURACY, LOG_LOSS
-from woodduck.tasks.scoring import Score, Scorer
+from woodduck.tasks.scoring import Ends, Score, Scorer, share_interval
 from woodduck.warehouse import Record
 
 # The share of outcomes beyond one end of a 95% interval.
@@ -58,20 +56,17 @@ def start_test(
     problem: Problem, selection: Selection, training: Rows, holdout: Rows, trainer: Trainer
 ) -> Pending[Tested]:
     refits = trainer.start_refits(selection.candidates, training)
-    sizing = None
-    if not problem.task.classifies:
-        sizing = start_error_size(problem, selection, training, trainer)
+    has_intervals = not problem.task.classifies
+    sizing = start_error_size(problem, selection, training, trainer) if has_intervals else None
 
     def finish() -> Tested:
         models: dict[str, Model | Blend] = {name: one.model for name, one in refits().items()}
         models |= {selection.blend_name: selection.blend} if selection.blend else {}
         predictions = predict_all(models, holdout.matrix, selection.predictions)
-        calibration = (
-            calibrate(problem, selection, sizing(), holdout, predictions) if sizing else None
-        )
+        ends = calibrate(problem, selection, sizing(), holdout, predictions) if sizing else None
         positions = problem.split.held_out
         scorer = problem.scorer(positions, selection.threshold)
-        return Tested(selection, models, holdout, positions, scorer, predictions, calibration)
+        return Tested(selection, models, holdout, positions, scorer, predictions, ends)
 
     return finish
 
@@ -79,26 +74,27 @@ def start_test(
 def metric_records(problem: Problem, tested: Tested) -> list[Record]:
     """The rows of `metrics`. Validation shows how sure the holdout's scores can be."""
     split, selection = problem.split, tested.selection
-    validation, folds = (
-        problem.scorer(split.validated, selection.threshold),
-        split.folds[split.validated],
-    )
-    parts = [folds == fold for fold in split.scored if split.name == "time"]
+    validation = problem.scorer(split.validated, selection.threshold)
+    parts = [split.folds[split.validated] == fold for fold in split.scored if split.name == "time"]
     periods = [(problem.scorer(split.validated[part], selection.threshold), part) for part in parts]
     validated, held = [], []
     metrics = [*problem.task.metrics(), *problem.task.side_metrics]
     for (model, predicted), metric in product(selection.predictions.items(), metrics):
-        record = partial(_record, problem, model, metric)
-        score = metric.score(validation, predicted)
-        validated.append(record("cv", validation, predicted, score, (), 0.0))
+        key, own = {"model": model, "metric": metric.name}, tested.predictions[model]
+        cv, score = metric.score(validation, predicted), metric.score(tested.scorer, own)
         earlier = [metric.score(scorer, predicted[part]) for scorer, part in periods]
-        expected = 0.0
-        if not periods and np.isfinite(score.value):
-            expected = score.row_variance * len(predicted) / len(tested.rows)
-        own = tested.predictions[model]
-        score = metric.score(tested.scorer, own)
-        held.append(record("holdout", tested.scorer, own, score, earlier, expected))
-    return [*validated, *held, *_coverage_records(tested)]
+        is_guide = not periods and np.isfinite(cv.value)
+        expected = cv.row_variance * len(predicted) / len(own) if is_guide else 0.0
+        cells = _cells(problem, metric, validation.actual, predicted, cv)
+        validated.append(key | {"part": "cv"} | cells)
+        cells = _cells(problem, metric, tested.rows.target, own, score, earlier, expected)
+        held.append(key | {"part": "holdout"} | cells)
+    for model in tested.predictions:
+        if share := coverage(tested, model):
+            low, high = share_interval(share, (), 0.0)
+            key = {"model": model, "metric": "coverage", "part": "holdout"}
+            held.append(key | {"value": share.value, "low": low, "high": high})
+    return validated + held
 
 
 def coverage(tested: Tested, model: str) -> Score | None:
@@ -109,38 +105,28 @@ def coverage(tested: Tested, model: str) -> Score | None:
     return tested.scorer.as_score(tested.scorer.mean((low <= actual) & (actual <= high)))
 
 
-def _coverage_records(tested: Tested) -> Iterator[Record]:
-    for model in tested.predictions:
-        if share := coverage(tested, model):
-            low, high = share_interval(share, (), 0.0)
-            key = {"model": model, "part": "holdout", "metric": "coverage"}
-            yield key | {"value": share.value, "low": low, "high": high}
-
-
-def _record(
+def _cells(
     problem: Problem,
-    model: str,
     metric: Metric,
-    part: str,
-    rows: Scorer,
+    actual: Floats,
     predicted: Floats,
     score: Score,
-    earlier: Sequence[Score],
-    expected_variance: float,
+    earlier: Sequence[Score] = (),
+    expected_variance: float = 0.0,
 ) -> Record:
-    record: Record = {"model": model, "part": part, "metric": metric.name}
+    record: Record = {}
     is_defined = bool(np.isfinite(score.value))
     if problem.target.facts.negative and (
         metric.counts_ratios or (metric == TOTAL_BIAS and not is_defined)
     ):
-        return record | {"note": "Not applicable: the target has negative values."}
+        return {"note": "Not applicable: the target has negative values."}
     if metric.counts_ratios:
         record["floored"] = int((predicted <= 0 if metric.power else predicted < 0).sum())
     if not is_defined:
         return record | {"note": "Not defined: these rows all have the same target."}
     ends = metric.interval(score, earlier, expected_variance)
     if problem.task.classifies:
-        ends = _doubting_a_clean_sheet(metric, ends, rows.actual, predicted)
+        ends = _doubting_a_clean_sheet(metric, ends, actual, predicted)
     return record | {"value": score.value, "low": ends[0], "high": ends[1]}
 
 

@@ -1,24 +1,38 @@
 """All that is worked out about the chosen model, once it has met the holdout."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 
-from woodduck.evaluation.baselines import naive_scores, unless_it_wins
+import numpy as np
+
+from woodduck.arrays import Floats
 from woodduck.evaluation.caveats import (
     about_the_holdout,
     failed_models,
     near_perfect,
+    outlying_targets,
+    score_on_stretches,
     with_new_codes,
 )
-from woodduck.evaluation.curves import start_curves
 from woodduck.evaluation.drivers.explaining import explain_drivers
 from woodduck.evaluation.holdout import Tested
-from woodduck.evaluation.outliers import outlying_targets
-from woodduck.evaluation.stretches import score_on_stretches
 from woodduck.features.feature_set import Features
 from woodduck.findings import Finding
-from woodduck.models.trainer import Trainer
+from woodduck.models.fitting import scores_by_depth
+from woodduck.models.inputs import EXPOSURE, Fold, Rows
+from woodduck.models.lineup import ROUGH, readable_tree, shape_of
+from woodduck.models.trainer import TRIAL_ROWS, Pending, Trainer
 from woodduck.problem.problem import Problem
+from woodduck.tasks.metric import Metric
+from woodduck.tasks.metrics.amounts import R2
 from woodduck.warehouse import Record
+
+# A score that is this much worse than a naive guess's is called worse, even if chance allows it.
+_PLAINLY_WORSE = 0.05
+# With fewer rows than this, one fold's curve is too noisy, so all folds are averaged.
+_FEW_ROWS = 2000
+# The learning curve's sizes, as parts of a fold.
+_PARTS = (27, 9, 3, 1)
 
 
 @dataclass(frozen=True)
@@ -32,18 +46,13 @@ class Review:
 
 def review(problem: Problem, features: Features, tested: Tested, trainer: Trainer) -> Review:
     training = features.training.rows
-    curves = start_curves(problem, training, tested.selection.folds, trainer)
-    naive = naive_scores(problem, training, tested)
+    curves = _start_curves(problem, training, tested.selection.folds, trainer)
+    naive = _naive_scores(problem, training, tested)
     drivers = explain_drivers(problem, features, tested)
-    findings = [
-        *unless_it_wins(problem, tested, naive),
-        *outlying_targets(problem, training, tested, trainer),
-        *(
-            []
-            if features.screened.suspects
-            else near_perfect(problem, tested, drivers["importance"])
-        ),
-    ]
+    findings = [*_unless_it_wins(problem, tested, naive)]
+    findings += outlying_targets(problem, training, tested, trainer)
+    if not features.screened.suspects:
+        findings += near_perfect(problem, tested, drivers["importance"])
     caveats = [
         *about_the_holdout(problem, tested),
         *with_new_codes(problem, features, tested, drivers["importance"]),
@@ -51,3 +60,95 @@ def review(problem: Problem, features: Features, tested: Tested, trainer: Traine
         *failed_models(tested.selection),
     ]
     return Review({"naive_scores": naive} | drivers | curves(), findings, caveats)
+
+
+def _naive_scores(problem: Problem, training: Rows, tested: Tested) -> list[Record]:
+    """Set each score beside the best that a naive guess gets by the same metric."""
+    repeating = {words: tested.predictions[name] for name, words in _guesses(tested).items()}
+    rates, exposures = training.as_rates().scorer(), tested.rows.offset(EXPOSURE)
+    scale = np.ones(len(tested.rows)) if exposures is None else exposures
+    every = " every" if exposures is None else " rate every"
+    records: list[Record] = []
+    for metric in problem.task.metrics():
+        if not (metric.counts_ratios and problem.target.facts.negative):
+            guesses = problem.task.constants(metric, rates, tested.scorer)
+            constants = {w.replace(" every", every): np.outer(scale, one) for w, one in guesses}
+            records += _best(metric, constants | repeating, tested)
+    return records
+
+
+def _unless_it_wins(problem: Problem, tested: Tested, naive: Sequence[Record]) -> Iterator[Finding]:
+    metric = problem.metric
+    if any(row["metric"] == metric.name and row["verdict"] == "better" for row in naive):
+        return
+    yield Finding("no_signal", "The chosen model does not reliably beat the naive baseline.")
+    # The holdout chooses nothing, but the user may.
+    losses = {name: metric.loss(tested.scorer, p).value for name, p in tested.predictions.items()}
+    guesses, chosen = _guesses(tested), tested.selection.chosen
+    best = min(guesses, key=losses.__getitem__, default=chosen)
+    if losses[best] < losses[chosen]:
+        scores = metric.contrast(tested.scorer, tested.predictions[best], tested.predicted)
+        message = (
+            f"Simply {guesses[best]} scores {scores}. To predict that way, use --model {best}."
+        )
+        yield Finding("naive_model", message, warning=True)
+
+
+def _guesses(tested: Tested) -> dict[str, str]:
+    return {c.name: c.repeats.words for c in tested.selection.candidates if c.repeats}
+
+
+def _best(metric: Metric, guesses: Mapping[str, Floats], tested: Tested) -> Iterator[Record]:
+    losses = {words: metric.loss(tested.scorer, guessed) for words, guessed in guesses.items()}
+    words = min(losses, key=lambda words: np.nan_to_num(losses[words].value, nan=np.inf))
+    naive = losses[words]
+    gain = naive - metric.loss(tested.scorer, tested.predicted)
+    if not np.isfinite(gain.value):
+        return
+    low, high = gain.interval
+    # R² is 0 for the mean; what it leaves unexplained is its size as a loss.
+    size = 1 + naive.value if metric == R2 else abs(naive.value)
+    worse = high < 0 or -gain.value > _PLAINLY_WORSE * size
+    yield {
+        "metric": metric.name,
+        "guess": words,
+        "value": metric.as_loss(naive.value),
+        "gain_low": low,
+        "gain_high": high,
+        "verdict": "better" if low > 0 else "worse" if worse else "tie",
+    }
+
+
+def _start_curves(
+    problem: Problem, training: Rows, folds: Sequence[Fold], trainer: Trainer
+) -> Pending[dict[str, list[Record]]]:
+    """Validation curves: a single tree's scores by its depth, and a learning curve."""
+    shape, last = shape_of(problem, training), folds[-1]
+    metric, tree = problem.task.depth_metric or problem.metric, readable_tree(shape)
+    jobs = [
+        trainer.job(tree, fold.training.at_most(TRIAL_ROWS), fold.validation)
+        for fold in (folds if len(folds[0].training) < _FEW_ROWS else [last])
+    ]
+    by_depth = [trainer.workers.submit(scores_by_depth, job, metric) for job in jobs]
+    model = replace(ROUGH, rounds=100).candidate(shape)
+    by_rows = {
+        size: trainer.start_validation(model, replace(last, training=last.training.at_most(size)))
+        for size in (len(last.training) // part for part in _PARTS if problem.is_sampled)
+    }
+
+    def finish() -> dict[str, list[Record]]:
+        scores = np.mean([one.result() for one in by_depth], axis=0)
+        scorer = last.validation.scorer()
+        return {
+            "depth_scores": [
+                {"depth": depth, "metric": metric.name, "training": own, "validation": other}
+                for depth, (own, other) in enumerate(scores.tolist(), start=1)
+                if np.isfinite(own + other)
+            ],
+            "learning_curve": [
+                {"rows": size, "score": problem.metric.score(scorer, validated().predictions).value}
+                for size, validated in by_rows.items()
+            ],
+        }
+
+    return finish

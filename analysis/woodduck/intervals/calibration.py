@@ -1,12 +1,13 @@
 """Set each model's prediction intervals, and test them on rows that did not set them."""
 
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from statistics import NormalDist
 
 import numpy as np
 
 from woodduck.arrays import Floats, Integers, some_of
-from woodduck.intervals.conformal import conformal_ends, drifting_ends, growth_of
 from woodduck.intervals.error_size import ErrorSize, fit_error_size
 from woodduck.intervals.interval import Calibration, Interval
 from woodduck.models.inputs import AHEAD, Rows
@@ -20,15 +21,10 @@ _ENOUGH_ROWS = 1000
 # Where this share of targets is 0, an interval that starts above 0 leaves out the likeliest value.
 _MOSTLY_ZERO = 0.5
 _FAR_BELOW = -1e6
-
-
-@dataclass(frozen=True)
-class _Errors:
-    """Errors over their expected size, with each row's position and distance ahead."""
-
-    ratios: Floats
-    positions: Integers
-    ahead: Floats
+# Errors grow with the distance ahead by a power: 0.5 in a random walk, 1 after a wrong slope.
+_POWERS = np.linspace(0, 1, 21)
+# Stretches of one period, whose mean errors show how far the level drifted.
+_DRIFT_STRETCHES = 5
 
 
 def start_error_size(
@@ -37,7 +33,7 @@ def start_error_size(
     split, ahead = problem.split, _ahead(fold.validation for fold in selection.folds)
     errors = _errors(problem, split.validated, selection.predictions[selection.chosen])
     rows = training.take(np.searchsorted(split.training, split.validated))
-    rows = replace(rows, target=errors / np.exp(growth_of(errors, ahead) * ahead))
+    rows = replace(rows, target=errors / np.exp(_growth_of(errors, ahead) * ahead))
     half = split.structure.take(split.validated).folds(2) == 0
     return trainer.workers.submit(fit_error_size, rows, half, trainer.seed).result
 
@@ -61,13 +57,12 @@ def calibrate(
     for name, predicted in predictions.items():
         errors = _errors(problem, positions, np.vstack([selection.predictions[name], predicted]))
         ratios = errors / np.append(error_size.expected, size)
-        early, late = (
-            _Errors(ratios[k], positions[k], ahead[k]) for k in (slice(validated), final)
-        )
-        interval = _interval(problem, early, negative)
+        early = ratios[:validated], positions[:validated], ahead[:validated]
+        late = ratios[final], positions[final], ahead[final]
+        interval = _interval(problem, *early, negative)
         widening = np.exp(interval.growth * ahead[validated:])
         calibration.ends[name] = interval.ends(predicted[:, 0], size * widening)
-        calibration.intervals[name] = _interval(problem, late, problem.target.facts.negative)
+        calibration.intervals[name] = _interval(problem, *late, problem.target.facts.negative)
     return calibration
 
 
@@ -81,19 +76,60 @@ def _errors(problem: Problem, positions: Integers, predictions: Floats) -> Float
     return to_scale(problem.sample.target[positions], scale) - to_scale(predictions[:, 0], scale)
 
 
-def _interval(problem: Problem, errors: _Errors, negative: bool) -> Interval:
+def _interval(
+    problem: Problem, ratios: Floats, positions: Integers, ahead: Floats, negative: bool
+) -> Interval:
+    """From errors over their expected size, with each row's position and distance ahead."""
     split, level = problem.split, problem.study.interval
-    growth = growth_of(errors.ratios, errors.ahead)
-    ratios = errors.ratios / np.exp(growth * errors.ahead)
+    growth = _growth_of(ratios, ahead)
+    ratios = ratios / np.exp(growth * ahead)
     if not negative and (problem.sample.target[split.training] == 0).mean() >= _MOSTLY_ZERO:
         # All the misses may then lie above.
         low, high = _FAR_BELOW, conformal_ends(ratios, 2 * level - 1)[1]
     elif split.structure.kind == "time":
-        order = np.argsort(split.structure.units[errors.positions], kind="stable")
-        folds = split.folds[errors.positions[order]]
-        low, high = drifting_ends(
-            [ratios[order][folds == fold] for fold in np.unique(folds)], level
-        )
+        order = np.argsort(split.structure.units[positions], kind="stable")
+        folds = split.folds[positions[order]]
+        periods = [ratios[order][folds == fold] for fold in np.unique(folds)]
+        low, high = _drifting_ends(periods, level)
     else:
         low, high = conformal_ends(ratios, level)
     return Interval(low, high, problem.target.scale, None if negative else 0.0, growth)
+
+
+def conformal_ends(ratios: Floats, level: float) -> tuple[float, float]:
+    """Leave an equal share of the errors, each over its expected size, outside each end."""
+    ratios = np.sort(ratios)
+    outside = max(0, math.floor((len(ratios) + 1) * (1 - level) / 2) - 1)
+    return min(float(ratios[outside]), 0.0), max(float(ratios[-1 - outside]), 0.0)
+
+
+def _growth_of(errors: Floats, ahead: Floats) -> float:
+    """Return the power of the distance ahead that errors grow with. `ahead` is its log."""
+    sizes = np.abs(errors)
+    means = np.array([np.mean(sizes * np.exp(-power * ahead)) for power in _POWERS])
+    return float(_POWERS[(np.log(means + 1e-300) + _POWERS * ahead.mean()).argmin()])
+
+
+def _drifting_ends(periods: Sequence[Floats], level: float) -> tuple[float, float]:
+    """Like `conformal_ends`, for errors from a few periods, each in the order of time.
+
+    The part of the error that lasts through a stretch could as well have had the other sign. And
+    each period is only one draw of it, so the ends widen as Student's t does for few draws.
+    """
+    drifts = [
+        np.full(len(stretch), stretch.mean())
+        for period in periods
+        for stretch in np.array_split(period, min(_DRIFT_STRETCHES, len(period)))
+    ]
+    ratios, drift = np.concatenate(periods), np.concatenate(drifts)
+    low, high = conformal_ends(np.append(ratios, ratios - 2 * drift), level)
+    # The mean of a few rows differs from 0 by chance too.
+    lasting = np.mean(drift**2) / max(np.mean(ratios**2), 1e-300) - len(drifts) / len(ratios)
+    # The model was chosen on these periods, which uses one of them up.
+    inverse_freedom = max(0.0, float(lasting)) / max(1, len(periods) - 1)
+    z = NormalDist().inv_cdf((1 + level) / 2)
+    # The first terms of t over z (Cornish and Fisher).
+    widening = (
+        1 + (z**2 + 1) * inverse_freedom / 4 + (5 * z**4 + 16 * z**2 + 3) * inverse_freedom**2 / 96
+    )
+    return low * widening, high * widening

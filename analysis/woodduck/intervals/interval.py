@@ -9,9 +9,8 @@ import numpy as np
 from woodduck.arrays import Floats
 from woodduck.models.candidates import WITHOUT_SUSPECTS
 from woodduck.models.inputs import AHEAD, Input, place_of
-from woodduck.models.model import Model
+from woodduck.models.model import Model, Terms
 from woodduck.models.storage import load_trees, store_trees
-from woodduck.models.terms import Terms
 from woodduck.tasks.scale import Transform, from_scale, to_scale
 from woodduck.warehouse import Database, Record
 

@@ -7,15 +7,22 @@ import numpy as np
 
 from woodduck.arrays import Array, Floats
 from woodduck.errors import WoodduckError, first_line
-from woodduck.models import log_scale
 from woodduck.models.backends import backend_for
 from woodduck.models.candidates import Candidate, FitError, Job
 from woodduck.models.inputs import EXPOSURE, Rows, place_of
 from woodduck.models.model import Link, Model, checked_rows
-from woodduck.tasks.scale import to_scale
+from woodduck.models.trees import Descent
+from woodduck.tasks.metric import Metric
+from woodduck.tasks.scale import LARGEST_LOG, to_scale
 
 # The raw output of a class that a fit never saw: small odds, but a finite log loss.
 _UNSEEN_LOG_ODDS = -20.0
+# A few rows settle the total of a close fit; only a noisy one needs them all.
+_FEW_ROWS, _MOST_ROWS = 4_000, 100_000
+_PRECISE = 0.003
+# However fast the target has grown, a prediction past this multiple of its record is a guess.
+_MOST_GROWTH = 3.0
+_DEEPEST = 12
 
 
 @dataclass(frozen=True)
@@ -56,9 +63,9 @@ def _fit(job: Job) -> Fitted:
     model, tuned = _fit_rates(replace(job, rows=rates, validation=validation))
     if model.transform or model.link == "exp":
         if candidate.recentred:
-            model = log_scale.recentred(model, rates)
+            model = _recentred(model, rates)
         if candidate.bounded:
-            model = replace(model, highest=log_scale.highest_prediction(rates))
+            model = replace(model, highest=_highest_prediction(rates))
     model = replace(model, exposure=place_of(EXPOSURE, rates.inputs))
     return Fitted(model, model.predict(checked_rows(job.rows.matrix)), tuned)
 
@@ -132,3 +139,56 @@ def _with_all_classes(model: Model, seen: Array, classes: int) -> Model:
         trees = replace(trees, outputs=seen[trees.outputs])
     link: Link = "identity" if model.link == "identity" else "softmax"
     return replace(model, intercept=intercept, link=link, terms=terms, trees=trees)
+
+
+def _highest_prediction(rows: Rows) -> float:
+    """The greatest target; with a trend, times the growth from the first third to the last."""
+    growth = 1.0
+    for column in (column for column, read in enumerate(rows.inputs) if read.trend):
+        early, _, late = np.array_split(rows.target[np.argsort(rows.matrix[:, column])], 3)
+        if len(late) and early.mean() > 0:
+            growth = float(np.clip(late.mean() / early.mean(), 1, _MOST_GROWTH))
+    return growth * float(rows.target.max())
+
+
+def _recentred(model: Model, rows: Rows) -> Model:
+    """Move the intercept so that the predictions for these rows add up to their targets.
+
+    exp() of a mean log is less than the mean, by more the noisier the target is (Duan, 1983).
+    """
+    shift = 1.0 if model.transform else 0.0
+    for count in (_FEW_ROWS, _MOST_ROWS):
+        some = rows.at_most(count)
+        weight = 1.0 if some.weight is None else some.weight
+        actual = weight * (some.target + shift)
+        predicted = weight * np.exp(np.minimum(model.raw(some.matrix)[:, 0], LARGEST_LOG))
+        ratio = actual.sum() / predicted.sum()
+        doubt = np.linalg.norm(actual - ratio * predicted)
+        if len(some) == len(rows) or doubt < _PRECISE * actual.sum():
+            break
+    return replace(model, intercept=model.intercept + np.log(ratio)) if ratio > 0 else model
+
+
+def scores_by_depth(job: Job, metric: Metric) -> Floats:
+    """One row per depth from 1: the training and the validation score."""
+    assert job.validation is not None
+    criterion = {key: value for key, value in job.candidate.params.items() if key == "criterion"}
+    candidate = replace(job.candidate, params=criterion | {"max_depth": _DEEPEST})
+    # A tree is grown greedily, so its top levels are the shallower trees.
+    model = fit(replace(job, candidate=candidate)).model
+    return np.column_stack(
+        [_scores_down(model, rows, metric) for rows in (job.rows, job.validation)]
+    )
+
+
+def _scores_down(model: Model, rows: Rows, metric: Metric) -> list[float]:
+    scorer = rows.scorer()
+    if model.trees is None:
+        return [metric.score(scorer, model.predict(rows.matrix)).value] * _DEEPEST
+    walk, places = Descent(model.trees, rows.matrix), np.arange(len(rows))
+    nodes, scores = np.zeros(len(rows), dtype=np.int64), []
+    for _ in range(_DEEPEST):
+        nodes = walk.step(places, nodes)
+        predicted = model.exposed(model.finish(model.trees.value[nodes]), rows.matrix)
+        scores.append(metric.score(scorer, predicted).value)
+    return scores

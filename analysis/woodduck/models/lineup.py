@@ -185,6 +185,10 @@ def corrected(candidate: Candidate, shape: Shape) -> Candidate:
     )
 
 
+def quick_model(shape: Shape, rounds: int = ROUGH.rounds) -> Candidate:
+    return corrected(replace(ROUGH, rounds=rounds).candidate(shape), shape)
+
+
 def _lineup_within(effort: str, shape: Shape, *, seconds: float, fits: float) -> list[Candidate]:
     """The fullest line-up, up to `effort`, whose `fits` fits of each model take about `seconds`."""
     efforts = list(_BOOSTING)

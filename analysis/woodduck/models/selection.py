@@ -7,7 +7,6 @@ import numpy as np
 
 from woodduck.arrays import Floats
 from woodduck.errors import WoodduckError
-from woodduck.models.blending import worthwhile_blend
 from woodduck.models.candidates import BLEND, Candidate, FitError
 from woodduck.models.fitting import Fitted, Validated
 from woodduck.models.inputs import Fold, Rows
@@ -15,7 +14,10 @@ from woodduck.models.model import Blend
 from woodduck.models.trainer import Pending, Trainer, slowest_first
 from woodduck.problem.problem import Problem
 from woodduck.settings.study import Costs
+from woodduck.tasks.metric import Metric
+from woodduck.tasks.scale import to_scale
 from woodduck.tasks.scoring import Scorer, Z
+from woodduck.tasks.task import Task
 
 # A coin wins nine of ten tosses about once in a hundred tries.
 _NEARLY_EVERY_STRETCH = 0.9
@@ -23,6 +25,9 @@ _NEARLY_EVERY_STRETCH = 0.9
 _REFIT_ROUNDS = 1.6
 # A forest is tried small, and grown by half if it has this much of the blend.
 _GROWN_FOREST_WEIGHT = 0.25
+_BLEND_STEPS = 20
+# A forest doubles the time to predict and the size of an export, so it must earn this weight.
+_LEAST_FOREST_WEIGHT = 0.15
 
 
 @dataclass(frozen=True)
@@ -50,7 +55,7 @@ def select(
     threshold = problem.study.threshold or problem.task.default_threshold
     rows = Scorer(*problem.sample.labels(problem.split.validated), threshold=threshold)
     blend = (
-        None if problem.study.models else worthwhile_blend(problem, candidates, predictions, rows)
+        None if problem.study.models else _worthwhile_blend(problem, candidates, predictions, rows)
     )
     if blend:
         predictions[BLEND] = blend.combine(predictions)
@@ -166,3 +171,35 @@ def start_final_fit(
         candidates = [replace(c, lowest=None, transform=None, recentred=False) for c in candidates]
     fitted = trainer.start_refits(candidates, rows)
     return lambda: FinalModels(candidates, fitted(), rows)
+
+
+def choose_blend(
+    predictions: Mapping[str, Floats], rows: Scorer, task: Task, metric: Metric
+) -> Blend:
+    """Add one part in twenty at a time, each from the model that helps most (Caruana, 2004)."""
+    own = np.array([task.own_output(values, rows.actual) for values in predictions.values()])
+    parts, actual = to_scale(own, metric.transform), to_scale(rows.actual, metric.transform)
+    counts, total = np.zeros(len(parts)), np.zeros(len(actual))
+    for step in range(1, _BLEND_STEPS + 1):
+        losses = metric.row_losses(actual, (total + parts) / step)
+        best = np.average(losses, axis=1, weights=rows.weight).argmin()
+        counts[best] += 1
+        total += parts[best]
+    weights = {
+        name: float(n / _BLEND_STEPS) for name, n in zip(predictions, counts, strict=True) if n
+    }
+    return Blend(weights, metric.transform)
+
+
+def _worthwhile_blend(
+    problem: Problem,
+    candidates: Sequence[Candidate],
+    predictions: Mapping[str, Floats],
+    rows: Scorer,
+) -> Blend | None:
+    blend = choose_blend(predictions, rows, problem.task, problem.metric)
+    forests = [candidate.name for candidate in candidates if candidate.kind == "forest"]
+    if slight := {name for name in forests if blend.weights.get(name, 1) < _LEAST_FOREST_WEIGHT}:
+        others = {name: values for name, values in predictions.items() if name not in slight}
+        blend = choose_blend(others, rows, problem.task, problem.metric)
+    return blend if len(blend.weights) > 1 else None

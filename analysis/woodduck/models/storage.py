@@ -16,8 +16,7 @@ from woodduck.models.inputs import (
     Input,
     place_of,
 )
-from woodduck.models.model import Blend, Model
-from woodduck.models.terms import MISSING_NUMBER, NUMBER, Terms
+from woodduck.models.model import MISSING_NUMBER, NUMBER, Blend, Model, Terms
 from woodduck.models.trees import LEAF, Trees
 from woodduck.warehouse import Database
 

@@ -1,6 +1,8 @@
 """Read the target: its usable rows, its values and its shape."""
 
+import re
 import shlex
+from collections.abc import Collection
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,7 +13,6 @@ from woodduck.columns.column import Column
 from woodduck.columns.sentinels import find_sentinels
 from woodduck.errors import WoodduckError, first_few
 from woodduck.findings import Finding
-from woodduck.problem import labels
 from woodduck.problem.task_choice import FEWEST_OF_A_CLASS, MOST_CLASSES, choose_metric, choose_task
 from woodduck.settings.study import Study
 from woodduck.sqltext import identifier
@@ -27,6 +28,12 @@ FEWEST_ROWS = 10
 # Whole numbers that are typically larger than this are more likely money than events.
 _LARGEST_USUAL_COUNT = 1000
 _SEARCHED_ROWS = 500_000
+# A number with a leading zero is a code.
+_NUMBER = re.compile(r"[-+]?(0|[1-9][\d,]*)(\.\d+)?")
+# More different numbers than this are amounts, not the names of classes.
+_MOST_NUMBERED_CLASSES = 20
+# A class of this share, and this many rows, neither vanishes nor appears by chance.
+_SIZEABLE_SHARE, _SIZEABLE_ROWS = 0.1, 5
 
 
 @dataclass(frozen=True)
@@ -101,7 +108,7 @@ def read_target(
     if study.test is not None and (
         kind_of_task.classifies or _trains_on_two(db, study, usable, first_test_row)
     ):
-        labels.refuse_foreign_labels(db, name, usable, first_test_row)
+        _refuse_foreign_labels(db, name, usable, first_test_row)
     task = kind_of_task.posed(name, counts, study.positive)
     facts = TargetFacts(
         negative=not task.classifies and found["least"] < 0,
@@ -152,11 +159,11 @@ def _check_labels(
     typed = {column.strip().lower() for column in study.types}
     if kind == "VARCHAR" and study.task != "multiclass" and name.lower() not in typed:
         few = 0 < len(counts) <= min(MOST_CLASSES, rows / 2)
-        labels.refuse_numbers_as_text(name, examples, may_be_classes=few)
+        _refuse_numbers_as_text(name, examples, may_be_classes=few)
     if keys := _asking_for_amounts(study):
         raise WoodduckError(
             f"Regression needs a target of numbers, but {name!r} holds text such as "
-            f"{first_few(labels.texts_among(examples) or examples, 3)}. Correct those values, or "
+            f"{first_few(_texts_among(examples) or examples, 3)}. Correct those values, or "
             f"leave out {' and '.join(f'--{key}' for key in keys)} to predict them as classes.",
             about=keys,
         )
@@ -210,3 +217,37 @@ def _asking_for_amounts(study: Study) -> list[str]:
         "metric": study.metric and METRICS[study.metric].judges == "amounts",
     }
     return [key for key, asks in asking.items() if asks]
+
+
+def _texts_among(labels: Collection[str]) -> list[str]:
+    return [label for label in labels if not _NUMBER.fullmatch(label)]
+
+
+def _refuse_numbers_as_text(name: str, labels: Collection[str], *, may_be_classes: bool) -> None:
+    others = _texts_among(labels)
+    if others and len(labels) - len(others) > max(_MOST_NUMBERED_CLASSES, len(others)):
+        labelling = " If its values are labels, pass --task multiclass." if may_be_classes else ""
+        raise WoodduckError(
+            f"The target {name!r} holds mostly numbers, but also text such as "
+            f"{first_few(others, 3)}. Correct those values, or leave their rows out with "
+            f"--type {shlex.quote(f'{name}=number')}.{labelling}",
+            about=["task"] if may_be_classes else [],
+        )
+
+
+def _refuse_foreign_labels(db: Database, name: str, usable: str, first_test_row: int) -> None:
+    """Stop if most test labels are new, or if one sizeable class has taken another's place."""
+    query = sqltext.load("runs/test_labels", column=identifier(name), usable=usable)
+    found = db.rows(query, first_test_row=first_test_row)
+    trained, tested = ({row[0]: row[side] for row in found if row[side]} for side in (1, 2))
+    new = [label for label in tested if label not in trained]
+    gone = [label for label in trained if label not in tested]
+    rows, total = sum(map(tested.__getitem__, new)), sum(tested.values())
+    missed = total * sum(map(trained.__getitem__, gone)) / max(1, sum(trained.values()))
+    is_swap = min(rows, missed) >= max(_SIZEABLE_ROWS, _SIZEABLE_SHARE * total)
+    if trained and (rows > total / 2 or is_swap):
+        raise WoodduckError(
+            f"In {rows:,} of the {total:,} rows of --test, {name!r} has a label that training "
+            f"lacks: the test has {first_few(new)}, where training has "
+            f"{first_few(gone or list(trained))}. Spell the labels alike in both."
+        )

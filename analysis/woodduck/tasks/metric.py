@@ -7,9 +7,8 @@ from typing import Literal
 import numpy as np
 
 from woodduck.arrays import Floats
-from woodduck.tasks.confidence import IntervalRule, loss_interval
 from woodduck.tasks.scale import MEAN, MEDIAN, Centre, Transform
-from woodduck.tasks.scoring import Score, Scorer
+from woodduck.tasks.scoring import IntervalRule, Score, Scorer, loss_interval
 from woodduck.wording.formats import Format, decimals_for, fixed, percent
 
 Judged = Literal["amounts", "probabilities", "calls"]

@@ -8,11 +8,10 @@ import numpy as np
 from woodduck.arrays import Floats, some_of
 from woodduck.columns.column import Column, read_columns
 from woodduck.columns.sentinels import blanked
-from woodduck.evaluation.drivers.driver import LOOKED_UP, Driver, DriverKind, Probe
 from woodduck.evaluation.drivers.partial_dependence import PartialDependence
 from woodduck.evaluation.drivers.permutation_importance import PermutationImportance
 from woodduck.evaluation.drivers.twins import Twins
-from woodduck.evaluation.drivers.what_if import WhatIf
+from woodduck.evaluation.drivers.what_if import LOOKED_UP, Driver, DriverKind, WhatIf
 from woodduck.evaluation.holdout import Tested
 from woodduck.features.feature_set import Features
 from woodduck.features.lookups import credited_name
@@ -23,7 +22,6 @@ from woodduck.sqltext import identifiers
 from woodduck.warehouse import Record
 
 _MOST_SHUFFLED = 40
-_SHUFFLED_ROWS = {"quick": 8_000, "standard": 12_000, "best": 60_000}
 # Enough to measure a strong tie between two columns to within a few hundredths.
 _TWIN_ROWS = 3_000
 # A driver's lookup table, if it has one, and its column or feature.
@@ -39,20 +37,11 @@ def explain_drivers(
     }
     if not (drivers := _list_drivers(problem, features, tested, lookups)):
         return {"importance": [], "effects": []}
-    training, rows = problem.split.training, features.training.rows
-    looked_up = {}
-    for place, read in enumerate(rows.inputs):
-        if read.feature in lookups:
-            values = looked_up[place] = np.empty(len(problem.sample.row_ids))
-            values[training], values[tested.positions] = (
-                rows.matrix[:, place],
-                tested.rows.matrix[:, place],
-            )
-    probe = Probe(WhatIf(features), tested.predict, looked_up)
-    budget, some = _SHUFFLED_ROWS[problem.study.effort], some_of(len(training), _TWIN_ROWS)
-    importance = PermutationImportance(probe, tested, drivers, problem, budget=budget)
-    twins = Twins(drivers, training[some], rows.matrix[some], rows.inputs)
-    effects = PartialDependence(features.maker, probe, tested, importance, twins, problem.task)
+    what_if, training = WhatIf(problem, features, tested, lookups), problem.split.training
+    importance = PermutationImportance(problem, what_if, drivers)
+    some = some_of(len(training), _TWIN_ROWS)
+    twins = Twins(drivers, training[some], features.training.rows.take(some))
+    effects = PartialDependence(problem.task, what_if, importance, twins)
     return {"importance": importance.records(twins), "effects": list(effects.records())}
 
 

@@ -1,22 +1,28 @@
 """Partial dependence, with twins moved together, beside the target's actual means."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from woodduck.arrays import Floats, Integers
 from woodduck.columns.column import SAMPLE
-from woodduck.evaluation.drivers.driver import LOOKED_UP, Driver, Move, Probe, Setting
-from woodduck.evaluation.drivers.grid import NO_POINT, Grid, grid_of
 from woodduck.evaluation.drivers.permutation_importance import PermutationImportance
 from woodduck.evaluation.drivers.twins import Twins
+from woodduck.evaluation.drivers.what_if import LOOKED_UP, Change, Driver, WhatIf
 from woodduck.evaluation.holdout import Tested
-from woodduck.features.maker import FeatureMaker
 from woodduck.sqltext import identifier, literal
 from woodduck.tasks.task import Task
 from woodduck.warehouse import Record
 
+# Models pool the levels that are rarer than this.
+_FEWEST_LEVEL_ROWS = 3
+# A number with more values than this is taken at quantiles, each with enough rows for a mean.
+_FEW_VALUES = 24
+_FEWEST_QUANTILES, _MOST_QUANTILES, _ROWS_A_QUANTILE = 7, 16, 25
+# The most extreme rows would stretch the axis, and are not typical.
+_TAIL = 0.02
+NO_POINT = -1
 _MOST_DRIVERS, _LEAST_SHARE, _MOST_CLASSES = 6, 0.005, 6
 # The holdout rows behind each point: fewer where the points are many, to keep within a budget.
 _MOST_ROWS, _FEWEST_ROWS, _ROWS_A_DRIVER = 60, 6, 1800
@@ -31,19 +37,66 @@ _STANDARD_ERRORS, _NOTABLE_CREDIT, _MOST_CREDITED = 2, 0.25, 3
 _HOUR = 3600
 
 
+@dataclass(frozen=True)
+class Grid:
+    # For each point, the position of a row that has its value.
+    examples: Integers
+    # For each row of the sample, the point that has its value or is nearest; or NO_POINT.
+    point_of: Integers
+
+    def __len__(self) -> int:
+        return len(self.examples)
+
+    def sums(self, values: Floats) -> Floats:
+        return np.bincount(self.point_of - NO_POINT, values, len(self) + 1)[1:].astype(float)
+
+    def only(self, points: Integers) -> "Grid":
+        renumbered = np.full(len(self) + 1, NO_POINT)
+        renumbered[points] = np.arange(len(points))
+        return Grid(self.examples[points], renumbered[self.point_of])
+
+
+def grid_of(driver: Driver) -> Grid:
+    """Levels come commonest first, and numbers in order."""
+    known = np.flatnonzero(np.isfinite(driver.values))
+    distinct, first, codes, counts = np.unique(
+        driver.values[known], return_index=True, return_inverse=True, return_counts=True
+    )
+    point_of = np.full(len(driver.values), NO_POINT)
+    point_of[known] = codes
+    every_value = Grid(known[first], point_of)
+    common = np.flatnonzero(counts >= _FEWEST_LEVEL_ROWS)
+    # Free text has a few values that happen to repeat, but they say nothing of the rest.
+    mostly_common = counts[common].sum() > len(known) / 2
+    if driver.kind == "category":
+        by_size = common[np.argsort(-counts[common], kind="stable")]
+        return every_value.only(by_size if mostly_common else by_size[:0])
+    if len(distinct) <= _FEW_VALUES:
+        return every_value.only(common if len(common) > 1 else np.arange(len(distinct)))
+    points = _quantiles(codes)
+    middles = distinct[points[:-1]] / 2 + distinct[points[1:]] / 2
+    point_of[known] = np.searchsorted(middles, driver.values[known])
+    return Grid(known[first[points]], point_of)
+
+
+def _quantiles(codes: Integers) -> Integers:
+    count = int(np.clip(len(codes) // _ROWS_A_QUANTILE, _FEWEST_QUANTILES, _MOST_QUANTILES))
+    shares = np.linspace(_TAIL, 1 - _TAIL, count)
+    points = np.unique(np.quantile(codes, shares, method="nearest"))
+    if len(points) <= count / 2:
+        # One value, such as 0, fills most rows.
+        usual = np.bincount(codes).argmax()
+        points = np.union1d(np.quantile(codes[codes != usual], shares, method="nearest"), [usual])
+    return points.astype(np.int64)
+
+
 class PartialDependence:
     def __init__(
-        self,
-        maker: FeatureMaker,
-        probe: Probe,
-        holdout: Tested,
-        importance: PermutationImportance,
-        twins: Twins,
-        task: Task,
+        self, task: Task, what_if: WhatIf, importance: PermutationImportance, twins: Twins
     ) -> None:
-        self._maker, self._probe, self._holdout = maker, probe, holdout
+        self._what_if, self._maker, self._holdout = what_if, what_if.maker, what_if.tested
         self._importance, self._twins, self._task = importance, twins, task
-        sample = maker.sample
+        sample = what_if.maker.sample
         self._weight = np.ones(len(sample.target)) if sample.weight is None else sample.weight
         self._classes = self._shown_classes(task)
         self._outcomes = [sample.target if k is None else sample.target == k for k in self._classes]
@@ -53,9 +106,9 @@ class PartialDependence:
         # Drivers share a pass through the SQL where they can, since each pass has a fixed cost.
         for rows in dict.fromkeys(map(_rows_for, grids.values())):
             alike = {driver: grid for driver, grid in grids.items() if _rows_for(grid) == rows}
-            moves = [self._moves(driver, grid) for driver, grid in alike.items()]
-            predicted = self._predicted([move for own in moves for move in own], rows)
-            parts = np.split(predicted, np.cumsum([len(own) for own in moves])[:-1])
+            changes = [self._changes(driver, grid) for driver, grid in alike.items()]
+            predicted = self._predicted([one for own in changes for one in own], rows)
+            parts = np.split(predicted, np.cumsum([len(own) for own in changes])[:-1])
             for (driver, grid), part in zip(alike.items(), parts, strict=True):
                 yield from self._records(driver, grid, part)
 
@@ -85,37 +138,27 @@ class PartialDependence:
         if driver.kind != "category" or len(grid) <= most:
             return grid
         weight = self._weight / self._weight.mean()
-        shrunk = [
-            grid.sums(weight * (outcome - np.average(outcome, weights=weight)))
-            / (grid.sums(weight) + _USUAL_ROWS)
-            for outcome in self._outcomes
-        ]
+        sizes = grid.sums(weight) + _USUAL_ROWS
+        shrunk = [grid.sums(weight * _centred(one, weight)) / sizes for one in self._outcomes]
         grid = grid.only(_extremes(np.column_stack(shrunk), most if alone else _MOST_TRIED))
         if len(grid) <= most:
             return grid
-        predicted = self._predicted(self._moves(driver, grid), _rows_for(grid))
+        predicted = self._predicted(self._changes(driver, grid), _rows_for(grid))
         return grid.only(_extremes(predicted - np.median(predicted, axis=0), most))
 
     def _records(self, driver: Driver, grid: Grid, predicted: Floats) -> Iterator[Record]:
         texts, weight = self._texts(driver, grid), self._weight
         rows, total = grid.sums(np.ones(len(weight))), grid.sums(weight)
-        shared = {
-            "name": driver.name,
-            "kind": driver.kind,
-            "moved_with": [twin.name for twin in self._twins.of(driver)],
-            "levels": len(np.unique(driver.values[np.isfinite(driver.values)])),
-        }
+        moved_with = [twin.name for twin in self._twins.of(driver)]
+        levels = len(np.unique(driver.values[np.isfinite(driver.values)]))
         points = [
-            shared
-            | {"position": at, "value": text, "rows": int(rows[at])}
-            | _place(driver, grid, at)
+            {"name": driver.name, "kind": driver.kind, "moved_with": moved_with, "levels": levels}
+            | {"position": at, "value": text, "rows": int(rows[at]), **_place(driver, grid, at)}
             for at, text in enumerate(texts)
         ]
         for k, outcome, effect in zip(self._classes, self._outcomes, predicted.T, strict=True):
             actual = grid.sums(weight * outcome) / total
-            variance = np.average(
-                (outcome - np.average(outcome, weights=weight)) ** 2, weights=weight
-            )
+            variance = np.average(_centred(outcome, weight) ** 2, weights=weight)
             errors = np.sqrt(variance * grid.sums(weight**2)) / total
             credited = self._credited(driver, grid, actual - effect, k or 0)
             for at, point in enumerate(points):
@@ -133,28 +176,30 @@ class PartialDependence:
         row_ids = self._maker.sample.row_ids[grid.examples].tolist()
         table = LOOKED_UP if driver.lookup else SAMPLE
         query = (
-            f"select _row, given.{identifier(driver.field)}::varchar from {table} as given "
+            f"select _row, shown.{identifier(driver.field)}::varchar from {table} as shown "
             "where _row in (select unnest($row_ids))"
         )
         texts = dict(self._maker.db.rows(query, row_ids=row_ids))
         return [texts[row] for row in row_ids]
 
-    def _moves(self, driver: Driver, grid: Grid) -> list[Move]:
+    def _changes(self, driver: Driver, grid: Grid) -> list[Change]:
         """One for each point. Twins take their values from the rows at that point."""
         count = len(_typical_rows(self._holdout, self._task, _rows_for(grid))[0])
         twins = [self._moving_with(driver, twin) for twin in self._twins.of(driver)]
-        random, moves = np.random.default_rng(0), []
+        random, changes = np.random.default_rng(0), []
         for point, text in enumerate(self._texts(driver, grid)):
             example = grid.examples[point]
             near = np.flatnonzero(grid.point_of == point) if twins else np.array([example])
             donors = random.permutation(near[_spaced(self._weight[near], count)])
-            moves.append(Move(twins, donors, Setting(driver, _sql(driver, text), example)))
-        return moves
+            changes.append(
+                Change.copying(twins, donors).setting(driver, _sql(driver, text), example)
+            )
+        return changes
 
-    def _predicted(self, moves: Sequence[Move], rows: int) -> Floats:
-        """The mean prediction by move and shown class."""
+    def _predicted(self, changes: Sequence[Change], rows: int) -> Floats:
+        """The mean prediction by change and shown class."""
         picked, weight = _typical_rows(self._holdout, self._task, rows)
-        found = self._probe.predictions(moves, self._holdout.positions[picked])
+        found = self._what_if.predictions(changes, self._holdout.positions[picked])
         return np.average(found, axis=1, weights=weight)[:, [k or 0 for k in self._classes]]
 
     def _moving_with(self, driver: Driver, twin: Driver) -> Driver:
@@ -170,7 +215,7 @@ class PartialDependence:
         if placed.sum() < _FEWEST_ROWS:
             return []
         weight, gap = self._weight[positions[placed]], gaps[grid.point_of[positions[placed]]]
-        gap = weight * (gap - np.average(gap, weights=weight))
+        gap = weight * _centred(gap, weight)
         moved = {one.name for one in (driver, *self._twins.of(driver))}
         credit = {}
         for other, added in self._importance.additions.items():
@@ -180,6 +225,10 @@ class PartialDependence:
                 credit[other.name] = products.sum()
         ranked = sorted(credit, key=lambda name: -credit[name])[:_MOST_CREDITED]
         return [name for name in ranked if credit[name] >= _NOTABLE_CREDIT * credit[ranked[0]]]
+
+
+def _centred(values: Floats, weight: Floats) -> Floats:
+    return np.asarray(values - np.average(values, weights=weight))
 
 
 def _rows_for(grid: Grid) -> int:

@@ -1,20 +1,20 @@
 """Permutation importance: how much worse the score gets when a driver is shuffled."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from woodduck.arrays import Floats, Integers, some_of
-from woodduck.evaluation.drivers.driver import Driver, Move, Probe
 from woodduck.evaluation.drivers.twins import Twins
-from woodduck.evaluation.holdout import Tested
+from woodduck.evaluation.drivers.what_if import Change, Driver, WhatIf
 from woodduck.models.inputs import Rows
 from woodduck.problem.problem import Problem
 from woodduck.tasks.scoring import Score
 from woodduck.tasks.task import Task
 from woodduck.warehouse import Record
 
+_SHUFFLED_ROWS = {"quick": 8_000, "standard": 12_000, "best": 60_000}
 _FEWEST_ROWS, _MOST_REPEATS, _BLOCKS = 200, 5, 200
 # A class keeps this many rows where the holdout is thinned, if there is room.
 _ROWS_A_CLASS = 20
@@ -23,19 +23,12 @@ _MOST_WITH_TWINS = 10
 
 
 class PermutationImportance:
-    def __init__(
-        self,
-        probe: Probe,
-        holdout: Tested,
-        drivers: Sequence[Driver],
-        problem: Problem,
-        *,
-        budget: int,
-    ) -> None:
+    def __init__(self, problem: Problem, what_if: WhatIf, drivers: Sequence[Driver]) -> None:
         """Shuffle each driver in turn, within a budget of rows to predict in all."""
-        each = max(_FEWEST_ROWS, budget // len(drivers))
+        holdout = what_if.tested
+        each = max(_FEWEST_ROWS, _SHUFFLED_ROWS[problem.study.effort] // len(drivers))
         picked, rows = _thinned(holdout.rows, problem.task, each)
-        self._probe, self._metric, self._weight = probe, problem.metric, rows.weight
+        self._what_if, self._metric, self._weight = what_if, problem.metric, rows.weight
         self._random = np.random.default_rng(0)
         self._repeats = int(np.clip(each // len(picked), 1, _MOST_REPEATS))
         again = np.tile(np.arange(len(picked)), self._repeats)
@@ -59,13 +52,9 @@ class PermutationImportance:
 
     def records(self, twins: Twins) -> list[Record]:
         """Twins cover for each other, so the leading drivers are shuffled with theirs too."""
-        tied = {d: twins.of(d) for d in self.ranked[:_MOST_WITH_TWINS] if twins.of(d)}
-        groups = {
-            frozenset([driver, *others]): [driver, *others] for driver, others in tied.items()
-        }
-        joint = dict(
-            zip(groups, map(self._increase, self._shuffled([*groups.values()])), strict=True)
-        )
+        tied = {d: [d, *twins.of(d)] for d in self.ranked[:_MOST_WITH_TWINS] if twins.of(d)}
+        groups = {frozenset(group): group for group in tied.values()}
+        joint = dict(zip(groups, self._shuffled(groups.values()), strict=True))
         records = []
         for driver in self.ranked:
             alone = self._increases[driver]
@@ -80,17 +69,19 @@ class PermutationImportance:
                 "lookup": driver.lookup,
                 "feature": driver.field if driver.lookup else None,
             }
-            if others := tied.get(driver):
-                record["twins"] = [other.name for other in others]
-                record["joint_increase"] = joint[frozenset([driver, *others])].value
+            if group := tied.get(driver):
+                record["twins"] = [other.name for other in group[1:]]
+                record["joint_increase"] = self._increase(joint[frozenset(group)]).value
             records.append(record)
         return records
 
-    def _shuffled(self, groups: Sequence[Sequence[Driver]]) -> list[Floats]:
+    def _shuffled(self, groups: Iterable[Sequence[Driver]]) -> list[Floats]:
         """For each group: predictions by repeat, row and output."""
         repeats = self._repeats
-        moves = [Move(group, self._donors()) for group in groups for _ in range(repeats)]
-        found = self._probe.predictions(moves, self.positions)
+        changes = [
+            Change.copying(group, self._donors()) for group in groups for _ in range(repeats)
+        ]
+        found = self._what_if.predictions(changes, self.positions)
         return [np.stack(found[at : at + repeats]) for at in range(0, len(found), repeats)]
 
     def _donors(self) -> Integers:

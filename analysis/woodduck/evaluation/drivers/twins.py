@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from woodduck.arrays import Floats, Integers
-from woodduck.evaluation.drivers.driver import Driver
-from woodduck.models.inputs import Input
+from woodduck.evaluation.drivers.what_if import Driver
+from woodduck.models.inputs import Rows
 
 # One accounts for this share of the other's variation, as with a correlation of 0.8. Changing
 # either alone then makes rows that are unlike any that the model learned from.
@@ -37,20 +37,13 @@ class _View:
 
 
 class Twins:
-    def __init__(
-        self,
-        drivers: Sequence[Driver],
-        positions: Integers,
-        matrix: Floats,
-        inputs: Sequence[Input],
-    ) -> None:
-        """`matrix` holds the rows at `positions`. A text column can only be seen through it."""
-        self._drivers = drivers
-        self._positions = positions
+    def __init__(self, drivers: Sequence[Driver], positions: Integers, rows: Rows) -> None:
+        """`rows` are those at `positions`. A text column can only be seen through their matrix."""
+        self._positions, matrix = positions, rows.matrix
         self._views = {driver: [self._own_view(driver)] for driver in drivers}
         for driver, views in self._views.items():
             views += [
-                _view(matrix[:, place], ordered=not inputs[place].is_category)
+                _view(matrix[:, place], ordered=not rows.inputs[place].is_category)
                 for place in driver.inputs
                 if not np.array_equal(matrix[:, place], driver.values[positions], equal_nan=True)
             ]
@@ -62,8 +55,8 @@ class Twins:
             views = self._views.get(driver) or [self._own_view(driver)]
             self._found[driver] = [
                 other
-                for other in self._drivers
-                if other.name != driver.name and _are_tied(views, self._views[other])
+                for other, others in self._views.items()
+                if other.name != driver.name and _are_tied(views, others)
             ]
         return self._found[driver]
 

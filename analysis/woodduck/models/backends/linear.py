@@ -11,8 +11,7 @@ from woodduck.arrays import Floats
 from woodduck.models.backends.scikit import ScikitBackend, link_of
 from woodduck.models.candidates import Candidate, Job
 from woodduck.models.inputs import Input, Rows
-from woodduck.models.model import Model
-from woodduck.models.terms import MISSING_NUMBER, NUMBER, Terms
+from woodduck.models.model import MISSING_NUMBER, NUMBER, Model, Terms
 
 _MOST_TERMS = 600
 # A class with less of the weight than this could hide in a tail, or under the solver's tolerance.

@@ -8,8 +8,7 @@ from woodduck.arrays import Floats
 from woodduck.models.backends.scikit import ScikitBackend
 from woodduck.models.candidates import Backend, FitError, Job
 from woodduck.models.inputs import place_of
-from woodduck.models.model import Link, Model
-from woodduck.models.terms import Terms
+from woodduck.models.model import Link, Model, Terms
 
 
 class _NoColumns:

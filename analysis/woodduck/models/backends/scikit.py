@@ -3,6 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from itertools import combinations
 from typing import Any, ClassVar, Generic, Protocol, TypeVar
 
 import numpy as np
@@ -10,9 +11,10 @@ import numpy as np
 from woodduck.arrays import Floats
 from woodduck.errors import WoodduckError, did_you_mean
 from woodduck.models.candidates import Backend, Job, check_against
-from woodduck.models.inputs import Rows
+from woodduck.models.inputs import Input, Rows
 from woodduck.models.model import Link, Model, checked_rows
-from woodduck.models.named_params import by_position
+
+_GROUP_SIZES = {"no_interactions": 1, "pairwise": 2}
 
 
 class Design(Protocol):
@@ -88,3 +90,46 @@ def link_of(estimator: Any, outputs: int) -> Link:
         return "logistic" if outputs == 1 else "softmax"
     loss = getattr(estimator, "_loss", None) or getattr(estimator, "_base_loss", None)
     return "exp" if loss and type(loss.link).__name__ == "LogLink" else "identity"
+
+
+def by_position(job: Job, places: Sequence[int], *, renumbers_classes: bool) -> dict[str, Any]:
+    """`places` has the input behind each column that the estimator is given."""
+    candidate, labels, columns = (
+        job.candidate,
+        job.task.labels,
+        [job.rows.inputs[k] for k in places],
+    )
+    params, features = candidate.params, [read.feature for read in columns]
+    bound: dict[str, Any] = {}
+    if isinstance(signs := params.get("monotonic_cst"), dict):
+        bound["monotonic_cst"] = [_sign(read, signs, candidate.name) for read in columns]
+    if (groups := params.get("interaction_cst")) is not None:
+        bound["interaction_cst"] = _interactions(groups, features)
+    if isinstance(weights := params.get("class_weight"), dict):
+        classes = np.unique(job.rows.target).astype(int).tolist()
+        keys = range(len(classes)) if renumbers_classes else classes
+        bound["class_weight"] = {
+            key: weights.get(labels[k], 1) for key, k in zip(keys, classes, strict=True)
+        }
+    if labels and params.get("constant") is not None:
+        bound["constant"] = labels.index(params["constant"])
+    return bound
+
+
+def _sign(read: Input, signs: Mapping[str, int], model: str) -> int:
+    if read.is_category and signs.get(read.feature):
+        raise WoodduckError(
+            f"study.toml, model {model!r}: monotonic_cst names {read.feature!r}, "
+            "which this model reads as a category, with no order. Remove it there."
+        )
+    return signs.get(read.feature, 0)
+
+
+def _interactions(groups: Any, features: Sequence[str]) -> Any:
+    """A feature's one-hot columns count as one feature."""
+    if isinstance(groups, str):
+        if groups not in _GROUP_SIZES:
+            return groups
+        groups = combinations(dict.fromkeys(features), _GROUP_SIZES[groups])
+    places = ([k for k, feature in enumerate(features) if feature in group] for group in groups)
+    return list(filter(None, places)) or None

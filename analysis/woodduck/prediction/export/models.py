@@ -6,8 +6,7 @@ from woodduck.errors import WoodduckError
 from woodduck.features.runner import OFFSETS
 from woodduck.features.steps import FEATURES
 from woodduck.models.inputs import EXPOSURE, FIRST_LEVEL, MISSING, OTHER, place_of
-from woodduck.models.model import Blend, Model, members
-from woodduck.models.terms import MISSING_NUMBER, Terms
+from woodduck.models.model import MISSING_NUMBER, Blend, Model, Terms, members
 from woodduck.models.trees import LEAF
 from woodduck.prediction.export import trees as tree_sql
 from woodduck.prediction.export.dialect import DuckDB

@@ -5,10 +5,9 @@ from functools import partial
 import numpy as np
 
 from woodduck.arrays import Floats
-from woodduck.tasks.confidence import explained_interval, plain_interval
 from woodduck.tasks.metric import Metric, deviances
 from woodduck.tasks.scale import LOG_MEAN, MEDIAN
-from woodduck.tasks.scoring import Scorer
+from woodduck.tasks.scoring import Scorer, explained_interval, plain_interval
 
 # Between Poisson's 1 and gamma's 2, as is usual for amounts that are often 0.
 _TWEEDIE_POWER = 1.5

@@ -5,9 +5,8 @@ from functools import partial
 import numpy as np
 
 from woodduck.arrays import Array, Floats, Integers
-from woodduck.tasks.confidence import share_interval
 from woodduck.tasks.metric import Metric
-from woodduck.tasks.scoring import Scorer
+from woodduck.tasks.scoring import Scorer, share_interval
 
 _SMALLEST_CHANCE = float(np.finfo(float).eps)
 
