@@ -25,3 +25,9 @@ def class_shares(counts: Array, most: int) -> Floats:
     fewest = _RARE_SHARE * most / len(counts)
     shares = np.maximum(most / counts.sum(), fewest / np.maximum(counts, 1))
     return np.asarray(np.minimum(shares, 1.0))
+
+
+def known_mean(values: Floats, axis: int) -> Floats:
+    """The mean of what is not NaN. Unlike numpy's, it gives NaN for nothing without a warning."""
+    count = (~np.isnan(values)).sum(axis=axis)
+    return np.asarray(np.nansum(values, axis=axis) / np.where(count, count, np.nan))

@@ -7,7 +7,7 @@ from woodduck.evaluation.holdout import start_test
 from woodduck.evaluation.review import review
 from woodduck.features.draft import draft_features
 from woodduck.features.feature_set import Features, encode
-from woodduck.features.naive_guesses import with_offsets
+from woodduck.features.offsets import with_offsets
 from woodduck.features.roles import find_roles
 from woodduck.leaks.policy import bar_leaks, screen
 from woodduck.leaks.without_suspects import fit_without_suspects
@@ -17,7 +17,7 @@ from woodduck.models.trainer import Trainer
 from woodduck.monitoring.history import NewRun, refuse_lost_columns
 from woodduck.problem.posing import pose
 from woodduck.problem.problem import Problem
-from woodduck.records.fitted_run import FittedRun
+from woodduck.records.models import FittedRun
 from woodduck.records.run import record
 from woodduck.runs.resources import new_warehouse
 from woodduck.runs.workers import Workers
@@ -31,11 +31,14 @@ def build_run(study: Study, run: NewRun, workers: Workers, progress: Progress) -
     """Fill the new run's folder, and return the messages for the user."""
     with new_warehouse(run.building, study) as db:
         progress("Reading the data")
-        problem = pose(db, study)
-        refuse_lost_columns(problem, run.past)
-        fitted = fit(db, problem, workers, progress)
-        progress("Predicting and comparing")
-        record(db, fitted, run)
+        if study.horizon:
+            record_forecast(db, fit_forecast(db, pose_forecast(db, study), workers, progress), run)
+        else:
+            problem = pose(db, study)
+            refuse_lost_columns(problem, run.past)
+            fitted = fit(db, problem, workers, progress)
+            progress("Predicting and comparing")
+            record(db, fitted, run)
         progress("Writing the report")
         messages = db.values("select message from findings where warning order by position")
         messages += reporting.write_report(db, run.building, pdf=study.pdf)

@@ -70,6 +70,23 @@ def parse_select(sql: str, *, file: str) -> Node:
     return node
 
 
+def whole_tree(sql: str) -> Node:
+    """Like `parse_select`, for SQL that has passed it, and with nothing left out."""
+    tree: Node = json.loads(_call("json_serialize_sql", sql))
+    return tree
+
+
+def expression_sql(node: Node) -> str:
+    """Write a part of a `whole_tree` as SQL."""
+    tree = whole_tree("select 1")
+    tree["statements"][0]["node"]["select_list"] = [node]
+    return _call("json_deserialize_sql", json.dumps(tree)).removeprefix("SELECT ")
+
+
+def _call(function: str, text: str) -> str:
+    return str(_parser().cursor().execute(f"select {function}(?)", [text]).fetchall()[0][0])
+
+
 def walk(tree: Any) -> Iterator[Node]:
     """Yield every node of a syntax tree."""
     pending = [tree]

@@ -4,7 +4,7 @@
 create table models (
     position integer, -- Order in the study or the effort level, from 0.
     model varchar, -- Its name.
-    kind varchar, -- baseline, linear, tree, forest, boosting or blend.
+    kind varchar, -- baseline, linear, tree, forest, boosting, smoothing or blend.
     estimator varchar, -- The scikit-learn class; NULL for a blend.
     params json, -- The parameters that it was given.
     description varchar, -- What it is, in a few plain words.
@@ -21,6 +21,7 @@ create table models (
     interval_transform varchar, -- log1p if the ends are set on that scale; or NULL.
     interval_lowest double, -- No end goes below this, unless the prediction does; or NULL.
     interval_growth double, -- Under a time split: what the log of the error size gains per unit of _ahead, in _offsets.
+    interval_power double, -- In a forecast: the error size grows as the forecast does, to this power; and as the step, to interval_growth.
     threshold double, -- Binary: its own threshold, where that is not run_info's.
     required varchar[], -- The input columns that new rows must have for it; NULL for those that columns marks.
     close_to_best boolean, -- Whether a paired comparison on the holdout can't tell it from the chosen model.

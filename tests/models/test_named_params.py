@@ -50,14 +50,9 @@ def task_of(labels):
 
 def candidate(estimator, params, labels=(), made_from=None):
     facts = TargetFacts(negative=False, skew=0, counts_events=False, has_exposure=False)
-    problem = SimpleNamespace(
-        study=SimpleNamespace(
-            models=[ListedModel(name="mine", estimator=estimator, params=params)]
-        ),
-        target=SimpleNamespace(task=task_of(labels), facts=facts),
-        task=task_of(labels),
-    )
-    return listed_candidates(problem, ["rain", "rain_level", "sun"], made_from or {})[0]
+    models = [ListedModel(name="mine", estimator=estimator, params=params)]
+    features = ["rain", "rain_level", "sun"]
+    return listed_candidates(models, task_of(labels), facts, features, made_from or {})[0]
 
 
 def fitted(candidate, matrix, target, labels=()):

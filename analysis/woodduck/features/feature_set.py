@@ -10,7 +10,6 @@ from woodduck.features.draft import Draft, Feature
 from woodduck.features.encoding import learn_levels, read_matrix
 from woodduck.features.generation import Generated
 from woodduck.features.maker import FeatureMaker
-from woodduck.features.offsets import Offset
 from woodduck.features.roles import NOT_READ, Role
 from woodduck.features.runner import WAREHOUSE, Learned
 from woodduck.features.steps import FEATURES, Step
@@ -71,6 +70,16 @@ class FeatureFit:
 
 
 @dataclass(frozen=True)
+class Offset:
+    name: str
+    sql: str
+    # The input columns that it is made from.
+    sources: tuple[str, ...]
+    # For a naive guess: what it does, as in "repeating the recent level of each store".
+    words: str | None = None
+
+
+@dataclass(frozen=True)
 class Features:
     maker: FeatureMaker
     screened: Screened
@@ -124,7 +133,7 @@ class Features:
 def encode(problem: Problem, draft: Draft, screened: Screened) -> Features:
     specs = draft.generated.specs if draft.generated else {}
     made_from = {name: spec.sources[0] for name, spec in specs.items()}
-    listed = listed_candidates(problem, [feature.name for feature in draft.features], made_from)
+    listed = listed_candidates(problem.study.models, problem.task, problem.target.facts, [feature.name for feature in draft.features], made_from)
     used = screened.used
     if draft.generated or not listed or not _names_its_columns(draft.maker.runner.steps):
         used = sorted(used, key=lambda feature: feature.name)

@@ -120,7 +120,7 @@ class _Writer:
         self._columns = columns
         self._sentinels: dict[str, tuple[float, ...]] = {}
         tables = [table.name for table in documented_tables()]
-        self._taken = {name.lower() for name in ("_row", *columns, *tables)}
+        self._name = partial(new_name, {name.lower() for name in ("_row", *columns, *tables)})
         self._generated = Generated()
         self._joins: list[str] = []
         self._helpers: list[str] = []
@@ -140,17 +140,6 @@ class _Writer:
         lines += ["select", "    " + ",\n    ".join(items), f"from {rows}", *self._joins, ""]
         self._generated.steps["features"] = "\n".join(lines)
         return self._generated
-
-    def _name(self, *words: str) -> str:
-        """A plain name for a feature or a step, which differs from all those taken."""
-        plain = (re.sub(r"[\W_]+", "_", w).strip("_")[:_LONGEST_WORD].rstrip("_") for w in words)
-        stem = "_".join(filter(None, plain)).lower() or "feature"
-        name, number = stem, 1
-        while name in self._taken:
-            number += 1
-            name = f"{stem}_{number}"
-        self._taken.add(name)
-        return name
 
     def _new(self, kind: Kind, column: str, *words: str, argument: str | None = None) -> str:
         """Name a feature of one column, record what it is, and return the name as SQL."""
@@ -251,3 +240,16 @@ class _Writer:
         sql = sqltext.load(template, key=quoted(key), key_name=_comment(key), **fragments)
         self._generated.steps[step] = sql + "\n"
         self._joins.append(f"left join {quoted(step)} using ({quoted(key)})")
+
+
+def new_name(taken: set[str], *words: str) -> str:
+    """A plain name for a feature or a step, which differs from all those taken."""
+    plain = (re.sub(r"[\W_]+", "_", w).strip("_")[:_LONGEST_WORD].rstrip("_") for w in words)
+    stem = "_".join(filter(None, plain)).lower() or "feature"
+    name, number = stem, 1
+    while name in taken:
+        number += 1
+        name = f"{stem}_{number}"
+    taken.add(name)
+    return name
+

@@ -11,7 +11,7 @@ from woodduck.errors import WoodduckError, did_you_mean
 from woodduck.sqltext import Node
 from woodduck.warehouse import documented_tables
 
-SOURCE, FEATURES, TRAIN = "source", "features", "train"
+SOURCE, FEATURES, TRAIN, PAST = "source", "features", "train", "past"
 # These take a table's name as an argument, which would hide it from the rules below.
 _HIDING_FUNCTIONS = {
     "query",
@@ -55,12 +55,12 @@ class Step:
         return " ".join(words) or f"Made by {self.file}."
 
 
-def parse_steps(texts: Mapping[str, str], *, target: str) -> list[Step]:
+def parse_steps(texts: Mapping[str, str], *, target: str, forecasts: bool = False) -> list[Step]:
     """Check one SELECT per name, and put them in an order that can run."""
-    files = _file_names(texts)
+    files = _file_names(texts, forecasts)
     sql = {name.lower(): text for name, text in texts.items()}
     trees = {name: sqltext.parse_select(sql[name], file=file) for name, file in files.items()}
-    reads = {name: _references(tree, files[name], files) for name, tree in trees.items()}
+    reads = {name: _references(tree, files[name], files, forecasts) for name, tree in trees.items()}
     graph = {name: sorted((read[0] | read[1]) - {SOURCE}) for name, read in reads.items()}
     try:
         order = list(graphlib.TopologicalSorter(dict(sorted(graph.items()))).static_order())
@@ -99,8 +99,10 @@ def needed_for(names: Sequence[str], steps: Sequence[Step], *, learned: bool) ->
     return [step for step in steps if step.name in wanted]
 
 
-def _file_names(texts: Mapping[str, str]) -> dict[str, str]:
+def _file_names(texts: Mapping[str, str], forecasts: bool) -> dict[str, str]:
     taken = {SOURCE, TRAIN} | {table.name for table in documented_tables()}
+    if forecasts:
+        taken |= {*PANEL_TABLES, *(table.name for table in documented_tables(FORECAST_SCHEMA))}
     files: dict[str, str] = {}
     for name in texts:
         if name.lower() in taken:
@@ -116,7 +118,7 @@ def _file_names(texts: Mapping[str, str]) -> dict[str, str]:
     return files
 
 
-def _references(tree: Node, file: str, files: Mapping[str, str]) -> tuple[set[str], set[str], bool]:
+def _references(tree: Node, file: str, files: Mapping[str, str], forecasts: bool) -> tuple[set[str], set[str], bool]:
     """Return the steps read plainly, those read through train., and whether files are read."""
     plain: set[str] = set()
     trained: set[str] = set()
@@ -129,17 +131,24 @@ def _references(tree: Node, file: str, files: Mapping[str, str]) -> tuple[set[st
             reads_files |= function not in sqltext.PURE_FUNCTIONS
             continue
         *schema, name = (part.lower() for part in table["qualified_name"]["path"])
-        if schema not in ([], [TRAIN]):
-            allowed = "source, other steps and train.<step>"
-            _refuse(file, f"a step reads only {allowed}, not {schema[0]}.")
+        _check_schema(file, schema, name, forecasts)
         if name == SOURCE or name in files:
-            (trained if schema else plain).add(name)
+            (trained if schema == [TRAIN] else plain).add(name)
         elif "." in name and not schema:
             reads_files = True
         else:
             hint = did_you_mean(name, [SOURCE, *files]) or " The input table is called source."
             _refuse(file, f"there is no step named {name!r}.{hint}")
     return plain, trained, reads_files
+
+
+def _check_schema(file: str, schema: list[str], name: str, forecasts: bool) -> None:
+    if forecasts and schema and [*schema, name] != [PAST, SOURCE]:
+        allowed = "source, other steps and past.source, which has the series' earlier rows"
+        _refuse(file, f"a forecast's step reads only {allowed}, not {schema[0]}.{name}.")
+    if not forecasts and schema not in ([], [TRAIN]):
+        hint = " Only a forecast has a past: set a horizon." if schema == [PAST] else ""
+        _refuse(file, f"a step reads only source, other steps and train.<step>, not {schema[0]}.{hint}")
 
 
 def _tables(node: Any, ctes: frozenset[str]) -> Iterator[Node]:

@@ -7,9 +7,8 @@ from typing import Literal
 import numpy as np
 
 from woodduck.arrays import Floats
-from woodduck.tasks.confidence import IntervalRule, loss_interval
 from woodduck.tasks.scale import MEAN, MEDIAN, Centre, Transform
-from woodduck.tasks.scoring import Score, Scorer
+from woodduck.tasks.scoring import IntervalRule, Score, Scorer, loss_interval
 from woodduck.wording.formats import Format, decimals_for, fixed, percent
 
 Judged = Literal["amounts", "probabilities", "calls"]
@@ -34,6 +33,7 @@ class Metric:
     best_constant: Centre = MEAN
     # For a Tweedie deviance: the power of the mean that the variance grows with.
     power: float | None = None
+    for_forecasts: bool = False
     is_share: bool = False
     in_target_units: bool = False
 

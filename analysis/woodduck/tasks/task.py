@@ -58,7 +58,7 @@ class Task(ABC):
 
     @classmethod
     def metrics(cls) -> list[Metric]:
-        return [metric for metric in METRICS.values() if metric.judges in cls.judged]
+        return [m for m in METRICS.values() if m.judges in cls.judged and not m.for_forecasts]
 
     @property
     def outputs(self) -> int:

@@ -1,6 +1,6 @@
 """Every metric that can choose a model, in the order that reports list them."""
 
-from woodduck.tasks.metrics import amounts, classes
+from woodduck.tasks.metrics import amounts, classes, series
 
 METRICS = {
     metric.name: metric
@@ -11,6 +11,8 @@ METRICS = {
         amounts.R2,
         amounts.POISSON,
         amounts.TWEEDIE,
+        series.MASE,
+        series.WAPE,
         classes.LOG_LOSS,
         classes.ROC_AUC,
         classes.ACCURACY,

@@ -1,0 +1,187 @@
+"""Write what a forecast found to the warehouse."""
+
+_WORDS = {
+    NAIVE: ("baseline", "Repeating the last value"),
+    SMOOTHING: ("smoothing", "Exponential smoothing, with a damped trend and a seasonal shape"),
+    THETA: ("smoothing", "The Theta method: smoothing, and half of the long-run trend"),
+}
+# With more backtest forecasts than this, only the chosen model's and the baseline's are kept.
+_MOST_FOR_ALL_MODELS = 200_000
+# Intervals that miss their level by this much go on page one.
+_CLEAR_MISS = 0.05
+_TIMES = {"backtests": ("origin", "time"), "forecasts": ("time",), "subtotals": ("origin", "time"), "past_forecasts": ("origin", "time")}
+
+
+def record_forecast(db: Database, fitted: FittedForecast, run: NewRun) -> None:
+    problem, panel = fitted.problem, fitted.problem.panel
+    study, sources = problem.study, fitted.features.sources()
+    _create_tables(db, panel)
+    _store_set_up(db, fitted, run)
+    excluded = _store_columns(db, problem, {name for names in sources.values() for name in names})
+    decide_masks(db, private=study.private, public=study.public)
+    _store_features(db, fitted, sources)
+    intervals = {n: fitted.tests.interval(n, study.interval, final=True) for n in fitted.forecasts}
+    _store_models(db, fitted, intervals)
+    findings = [*_store_scores(db, fitted), *_untested_steps(fitted)]
+    predicted = fitted.forecasts[fitted.chosen]
+    low, high = intervals[fitted.chosen].ends(predicted, fitted.future.step, fitted.outlook)
+    made = {"prediction": predicted, "low": low, "high": high, "_row": np.arange(len(low))}
+    made |= {"baseline": fitted.outlook.forecasts[SEASONAL_NAIVE], "scale": fitted.outlook.scale}
+    _insert(db, "forecasts", panel, fitted.future, made)
+    store_subtotals(db, panel, fitted.chosen, growth=intervals[fitted.chosen].growth, level=study.interval)
+    for table, records in fitted.effects.items():
+        db.insert(table, records)
+    findings += write_answers(db, panel, "forecasts", run.building / PREDICTIONS_FILE)
+    store_findings(db, [*findings, *problem.findings])
+    close_record(db, study, run, excluded)
+
+
+def _create_tables(db: Database, panel: Panel) -> None:
+    create_schema(db, FORECAST_SCHEMA)
+    kind = db.column_types("periods")[panel.layout.time]
+    changes = (f"alter table {t} alter {c} type {kind} using null" for t in _TIMES for c in _TIMES[t])
+    db.run(";".join(changes))
+
+
+def _store_set_up(db: Database, fitted: FittedForecast, run: NewRun) -> None:
+    problem, tests, layout = fitted.problem, fitted.tests, fitted.problem.panel.layout
+    last = int(tests.cases.origin.max())
+    query = f"select {identifier(layout.time)}::varchar from periods where _period in ($last, $last + 1) order by _period"
+    until, start = db.values(query, last=last)
+    origins = len(np.unique(tests.cases.origin))
+    info = {
+        "target": layout.target,
+        "task": Forecast.name,
+        "task_reason": "The study sets a horizon, so this is a forecast.",
+        "metric": fitted.metric.name,
+        "metric_reason": fitted.metric_reason,
+        "split": "time",
+        "split_reason": (
+            f"Forecasts were made from {origins} past origins, each from what was known by then. "
+            "The last took no part in any choice."
+        ),
+        "validation": "time",
+        "folds": origins - 1,
+        "time_column": layout.time,
+        "train_until": until,
+        "holdout_from": start,
+        "model": fitted.chosen,
+        "interval_level": problem.study.interval,
+        "rows_labelled": problem.rows,
+        "rows_holdout": int(tests.held.sum()),
+        "rows_sampled": problem.rows,
+    }
+    store_run_info(db, run, problem.study, problem.reading, info)
+    db.insert("forecast_info", [problem.info | {"season": _season(fitted)}])
+    store_labels(db, problem.study)
+
+
+def _season(fitted: FittedForecast) -> int:
+    """Before a whole season has passed, the seasonal naive forecast is the last value."""
+    season = RHYTHMS[fitted.problem.panel.layout.every].season
+    return season if fitted.tests.cases.origin.max() + 1 >= season else 1
+
+
+def _baseline_words(fitted: FittedForecast) -> str:
+    rhythm = RHYTHMS[fitted.problem.panel.layout.every]
+    return f"repeating {rhythm.words if _season(fitted) > 1 else LAST_VALUE}"
+
+
+def _store_columns(db: Database, problem: ForecastProblem, read: set[str]) -> dict[str, str]:
+    """Return each column that is left out, and why."""
+    layout, types = problem.panel.layout, db.column_types(SOURCE)
+    needed = {layout.target, layout.time, *layout.series, *read}
+    records = [
+        {"name": name, "type": types[name], "role": role, "reason": reason}
+        | {"used": name in needed - {layout.target}, "required": name in needed}
+        | {"sentinels": list(problem.sentinels if name == layout.target else ())}
+        for name, (role, reason) in problem.roles.items()
+    ]
+    db.insert("columns", numbered(records))
+    meanings = {name: f"Input column. Role: {role}." for name, (role, _) in problem.roles.items()}
+    comment(db, SOURCE, "One row per input row, typed.", {"_row": "Its place in the input, from 0."} | meanings)
+    return {n: why for n, (role, why) in problem.roles.items() if role in ("unused", "identifier")}
+
+
+def _store_features(db: Database, fitted: FittedForecast, sources: Mapping[str, list[str]]) -> None:
+    store_steps(db, fitted.features.steps, generated=not fitted.problem.study.step_files, row="forecasts")
+    types, rows = db.column_types(FEATURES), fitted.training.rows
+    records: dict[str, Record] = {}
+    for read, values in zip(rows.inputs, rows.matrix.T, strict=True):
+        name, spec = read.feature, FeatureSpec("sql", tuple(sources[read.feature]))
+        about = {"feature": name, "type": types[name], "sources": sources[name], "recipe": spec.kind}
+        records[name] = records.get(name, about) | {"description": spec.description} | as_read(read, values)
+    db.insert("feature_columns", numbered(records.values()))
+
+
+def _store_models(db: Database, fitted: FittedForecast, intervals: Mapping[str, ForecastInterval]) -> None:
+    words = {SEASONAL_NAIVE: ("baseline", capitalised(_baseline_words(fitted)))} | _WORDS
+    records: dict[str, Record] = {n: {"kind": kind, "description": text} for n, (kind, text) in words.items()}
+    rows = fitted.training.known_at(fitted.problem.panel.origin)
+    for one in fitted.training.candidates:
+        records[one.name] = candidate_record(one) | store_model(db, one.name, fitted.final[one.name].model, rows.inputs)
+    if blend := fitted.blend:
+        for name, weight in blend.weights.items():
+            records[name] |= {"blend": BLEND, "blend_weight": weight}
+        records[BLEND] = {"kind": "blend", "description": f"A weighted mean of {listed(list(blend.weights))}"}
+    tests = fitted.tests
+    losses = {n: fitted.metric.loss(tests.holdout, made[tests.held, None]) for n, made in tests.forecasts.items()}
+    for name, interval in intervals.items():
+        low, high = (losses[name] - losses[fitted.chosen]).interval
+        records[name] |= {"model": name, "close_to_best": not (low > 0 or high < 0)}
+        records[name] |= {f"interval_{key}": value for key, value in asdict(interval).items()}
+    db.insert("models", numbered(records.values()))
+    for name, final in fitted.final.items():
+        check_against(final.reference, load_model(db, name, load_inputs(db)), rows.matrix)
+
+
+def _store_scores(db: Database, fitted: FittedForecast) -> Iterator[Finding]:
+    tests, chosen, level = fitted.tests, fitted.chosen, fitted.problem.study.interval
+    held = {name: made[tests.held, None] for name, made in tests.forecasts.items()}
+    ends = tests.interval(chosen, level, final=False).ends(tests.forecasts[chosen], tests.cases.step, tests.outlook)
+    covered = tests.holdout.as_score(tests.holdout.mean(((ends[0] <= tests.actual) & (tests.actual <= ends[1]))[tests.held]))
+    low, high = share_interval(covered, (), 0.0)
+    coverage = {"model": chosen, "part": "holdout", "metric": "coverage", "value": covered.value, "low": low, "high": high}
+    db.insert("metrics", [*forecast_metric_records(tests), coverage])
+    guesses = {_baseline_words(fitted): held[SEASONAL_NAIVE]}
+    naive = [r for m in Forecast.metrics() for r in best_naive(m, guesses, tests.holdout, held[chosen])]
+    db.insert("naive_scores", naive)
+    for name in held if len(tests.cases) <= _MOST_FOR_ALL_MODELS else {SEASONAL_NAIVE, chosen}:
+        columns = {"actual": tests.actual, "predicted": tests.forecasts[name], "scale": tests.outlook.scale}
+        if name == chosen:
+            columns |= {key: np.where(tests.held, end, np.nan) for key, end in zip(("low", "high"), ends, strict=True)}
+        _insert(db, "backtests", fitted.problem.panel, tests.cases, columns, model=name)
+    if not any(row["metric"] == fitted.metric.name and row["verdict"] == "better" for row in naive):
+        yield Finding("no_signal", "The chosen model does not reliably beat the seasonal naive forecast.")
+    if level - covered.value > _CLEAR_MISS:
+        message = (
+            f"The {percent(level)} intervals held only {percent(covered.value)} of what happened "
+            "after the last origin. Those of the forecast were set again with these errors, and "
+            "may still be too narrow."
+        )
+        yield Finding("coverage", message, warning=level - covered.value > 2 * _CLEAR_MISS)
+
+
+def _untested_steps(fitted: FittedForecast) -> Iterator[Finding]:
+    layout, tested = fitted.problem.panel.layout, int(fitted.tests.cases.step.max())
+    if fitted.problem.panel.origin - fitted.tests.cases.origin.max() < layout.horizon:
+        message = (
+            f"The history is short, so no backtest looked more than {counted(tested, layout.every)} "
+            f"ahead. The forecast goes to {layout.horizon:,}, where its errors are only extrapolated."
+        )
+        yield Finding("untested_steps", message, warning=True)
+
+
+def _insert(db: Database, table: str, panel: Panel, cases: Cases, columns: Mapping[str, Array], model: str | None = None) -> None:
+    time = identifier(panel.layout.time)
+    own = ""
+    if model:
+        part = f"if(_period - step = {cases.origin.max()}, 'holdout', 'validation')"
+        origin = f"(select {time} from periods as past where past._period = made._period - made.step)"
+        own = f", {literal(model)} as model, {part} as part, {origin} as origin"
+    keys = {"_series": cases.series, "_period": cases.period, "step": cases.step}
+    with db.registered("made", keys | {name: np.ascontiguousarray(v) for name, v in columns.items()}):
+        db.run(
+            f"insert into {table} by name select made.*, series._name as series, periods.{time} as time{own} "
+            "from made join series using (_series) join periods using (_period) order by _period - step, _series, step"
+        )

@@ -1,0 +1,15 @@
+"""Predicting the next amounts of some series."""
+
+
+class Forecast(Regression):
+    name = "forecast"
+    plain_metric = WAPE
+    key_metrics = (WAPE, MASE, RMSE)
+    compared_metrics = (WAPE, MASE, RMSE)
+
+    @classmethod
+    def metrics(cls) -> list[Metric]:
+        return [RMSE, MAE, *(metric for metric in METRICS.values() if metric.for_forecasts)]
+
+    def default_metric(self, facts: TargetFacts) -> tuple[Metric, str]:
+        return RMSE, "RMSE rewards expected values, which can be added up."
