@@ -11,11 +11,10 @@ from statistics import NormalDist
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from woodduck.arrays import Floats, Mask
+from woodduck.arrays import Array, Floats, Integers, Mask
 from woodduck.sqltext import identifier, literal, load, readable_identifier
-from woodduck.warehouse import Database, stored_task
+from woodduck.warehouse import Database, numbered, stored_task
 from woodduck.warehouse.types import family_of
 
 MOST_COLUMNS = 40
@@ -32,6 +31,8 @@ FALSE_ALARM = 0.02
 SECOND_CONDITION_GAIN = 1.1
 # The main driver wins over a column that only stands in for it, unless that scores this much more.
 DRIVER_PREFERENCE = 1.2
+# Two segments that share more of the smaller one's rows than this say the same.
+MOST_OVERLAP = 0.6
 TIME_BLOCKS = 20
 DATE_PARTS = {"hour": "hour", "weekday": "isodow", "month": "month", "year": "year"}
 
@@ -55,7 +56,7 @@ class _Aspect:
 class _Bands:
     """An aspect's values, coded as a few bands. The last code is for missing values."""
 
-    def __init__(self, aspect: _Aspect, values: NDArray[Any]) -> None:
+    def __init__(self, aspect: _Aspect, values: Array) -> None:
         self.aspect = aspect
         if aspect.ordered:
             present = np.isfinite(values)
@@ -74,7 +75,7 @@ class _Bands:
         # A condition is a run of bands, from a first to a last.
         self.first, self.last = np.append(first, self.size - 1), np.append(last, self.size - 1)
 
-    def totals(self, rows: NDArray[np.intp], values: Floats | None = None) -> Floats:
+    def totals(self, rows: Integers, values: Floats | None = None) -> Floats:
         """Sum the values, or count the rows, that meet each condition."""
         sums = np.bincount(self.codes[rows], values, minlength=self.size)
         running = np.concatenate([[0.0], np.cumsum(sums)])
@@ -156,17 +157,13 @@ def store_segments(db: Database) -> None:
             "share": ratio * float(weight[mask].sum() / weight.sum()),
         }
         db.insert("segments", [summary])
-        conditions = [
-            {"segment": rank, "position": position} | condition.record()
-            for position, condition in enumerate(segment.conditions)
-        ]
-        db.insert("segment_conditions", conditions)
+        conditions = ({"segment": rank} | condition.record() for condition in segment.conditions)
+        db.insert("segment_conditions", numbered(conditions))
 
 
 def _aspects(db: Database) -> Iterator[_Aspect]:
-    for name, type_, role, standing in db.rows(
-        load("profile/segment_columns", most=MOST_COLUMNS, reliance=load("history/reliance"))
-    ):
+    query = load("profile/segment_columns", most=MOST_COLUMNS, reliance=load("history/reliance"))
+    for name, type_, role, standing in db.rows(query):
         if family_of(type_) == "date":
             yield from (_Aspect(name, part, True, standing) for part in DATE_PARTS)
         else:
@@ -213,21 +210,20 @@ def _search(
     excess = weight * (error - np.average(error[searched], weights=weight[searched]))
     largest = LARGEST_SHARE * searched.sum()
 
-    def best(within: Mask, given: tuple[_Condition, ...], most: float) -> Iterator[_Segment]:
+    def best(within: Mask, start: tuple[_Condition, ...], most: float) -> Iterator[_Segment]:
         rows = np.flatnonzero(within)
         row_excess, row_variance = excess[rows], weight[rows] ** 2
         for bands in aspects:
-            if given and bands is given[0].bands:
+            if start and bands is start[0].bands:
                 continue
             counts, variance = bands.totals(rows), bands.totals(rows, row_variance)
             allowed = (counts >= FEWEST_ROWS_PER_HALF) & (counts <= most) & (variance > 0)
-            scores = (
-                allowed * bands.totals(rows, row_excess) / np.sqrt(np.where(allowed, variance, 1))
-            )
+            noise = np.sqrt(np.where(allowed, variance, 1))
+            scores = allowed * bands.totals(rows, row_excess) / noise
             top = int(scores.argmax())
             if scores[top] > 0:
                 condition = _Condition(bands, int(bands.first[top]), int(bands.last[top]))
-                yield _Segment(float(scores[top]), (*given, condition))
+                yield _Segment(float(scores[top]), (*start, condition))
 
     singles = _ranked(list(best(searched, (), largest)))
     # A condition that is too wide to be a segment may still be half of one.
@@ -252,7 +248,8 @@ def _distinct(segments: Sequence[_Segment]) -> list[_Segment]:
     kept: list[tuple[_Segment, Mask]] = []
     for segment in segments:
         mask = segment.mask()
-        if all((mask & other).sum() <= min(mask.sum(), other.sum()) * 0.6 for _, other in kept):
+        size = mask.sum()
+        if all((mask & other).sum() <= min(size, other.sum()) * MOST_OVERLAP for _, other in kept):
             kept.append((segment, mask))
     return [segment for segment, _ in kept[:CANDIDATES]]
 

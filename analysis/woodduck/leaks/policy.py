@@ -22,6 +22,7 @@ from woodduck.wording.prose import listed
 
 # A feature of an identifier is still one, if it has this many values for each row.
 _MOSTLY_UNIQUE = 0.9
+_Names = Sequence[str]
 
 
 @dataclass(frozen=True)
@@ -36,7 +37,7 @@ class Roles:
     def leaking(self, available: Collection[str]) -> dict[str, Role]:
         """The columns to exclude. With one of its parts out of reach, an identity is no leak."""
         return {
-            name: leak_role(leak)
+            name: _leak_role(leak)
             for leak in self.leaks
             if leak.certain and set(leak.columns) <= set(available)
             for name in leak.columns
@@ -52,13 +53,11 @@ def bar_leaks(problem: Problem, found: dict[str, Role]) -> Roles:
     study = problem.study
     barred = dict.fromkeys(problem.lacking, Role("unused", "The rows to predict don't have it."))
     barred |= dict.fromkeys(study.drop, DROPPED)
+    group = problem.split.group_column
     for name, role in [
         (study.weight, Role("weight", "It weights the rows.")),
         (study.exposure, Role("exposure", "The predicted rate is multiplied by it.")),
-        (
-            problem.split.group_column,
-            Role("group", "It names the groups that the split keeps whole."),
-        ),
+        (group, Role("group", "It names the groups that the split keeps whole.")),
     ]:
         if name and name not in study.keep:
             barred[name] = role
@@ -81,7 +80,7 @@ def screen(problem: Problem, roles: Roles, draft: Draft) -> Screened:
     uncovered = _leaking_features(problem, remaining, sources)
     # woodduck's own features hide nothing. If they give the target, the user's columns do.
     if not draft.generated:
-        excluded |= {name: leak_role(leak) for leak in uncovered for name in leak.columns}
+        excluded |= {name: _leak_role(leak) for leak in uncovered for name in leak.columns}
         remaining = [column for column in remaining if column.name not in excluded]
         leaks, uncovered = leaks + uncovered, []
     features = [replace(one, excluded=excluded.get(one.name)) for one in draft.features]
@@ -120,11 +119,7 @@ def _barred_from(
 
 
 def _exclusion(
-    problem: Problem,
-    roles: Roles,
-    barred: Mapping[str, Role],
-    feature: Column,
-    sources: Sequence[str],
+    problem: Problem, roles: Roles, barred: Mapping[str, Role], feature: Column, sources: _Names
 ) -> Role | None:
     if problem.study.whole_batch:
         # In `lag(x) over (partition by customer)`, the group only says which rows to look at.
@@ -141,7 +136,7 @@ def _exclusion(
 
 
 def _leaking_features(
-    problem: Problem, features: Sequence[Column], sources: Mapping[str, Sequence[str]]
+    problem: Problem, features: Sequence[Column], sources: Mapping[str, _Names]
 ) -> list[Leak]:
     blanks = {column.name: column.missing[problem.split.training] for column in problem.columns}
 
@@ -180,44 +175,32 @@ def _findings(
 ) -> Iterator[Finding]:
     for leak in leaks:
         names = tuple(problem.in_file_order(leak.columns))
-        yield Finding("leak", _leak_message(replace(leak, columns=names)), names, warning=True)
-    yield from _flagged_sentinels(roles)
+        verdict = "are left out, as together they give" if names[1:] else "is left out, as it gives"
+        message = f"{listed(names, most=len(names))} {verdict} the answer away: {leak.identity}."
+        yield Finding("leak", message, names, warning=True)
+    holders = defaultdict(list)
+    for name, role in roles.items():
+        if role.sentinels:
+            holders[spelled_together(role.sentinels)].append(name)
+    for codes, holding in holders.items():
+        # A code in a feature may be a real top value, so this doesn't say what it means.
+        message = (
+            f"In {listed(holding)}, the value {codes} repeats far outside all others, as a code or "
+            "a cap would. Models read it as a flag, not as an amount. To have it read as an "
+            "amount, name the column with --keep."
+        )
+        yield Finding("sentinel", message, tuple(holding))
     if lacking := problem.lacking:
         file = describe(problem.study.predict)
         message = f"Left out of the models, as {file} doesn't have them: {', '.join(lacking)}."
         yield Finding("not_in_predict", message, tuple(lacking))
 
 
-def leak_role(leak: Leak) -> Role:
+def _leak_role(leak: Leak) -> Role:
     return Role("leak", f"It gives the answer away: {leak.identity}.")
 
 
-def _leak_message(leak: Leak) -> str:
-    names = listed(leak.columns, most=len(leak.columns))
-    if len(leak.columns) == 1:
-        return f"{names} is left out, as it gives the answer away: {leak.identity}."
-    return f"{names} are left out, as together they give the answer away: {leak.identity}."
-
-
-def _flagged_sentinels(roles: Mapping[str, Role]) -> list[Finding]:
-    """A code in a feature may be a real top value, so this doesn't say what it means."""
-    holders = defaultdict(list)
-    for name, role in roles.items():
-        if role.sentinels:
-            holders[spelled_together(role.sentinels)].append(name)
-    return [
-        Finding(
-            "sentinel",
-            f"In {listed(names)}, the value {codes} repeats far outside all others, as a code or a "
-            "cap would. Models read it as a flag, not as an amount. To have it read as an amount, "
-            "name the column with --keep.",
-            tuple(names),
-        )
-        for codes, names in holders.items()
-    ]
-
-
-def _made_into(column: str, features: Sequence[str]) -> str:
+def _made_into(column: str, features: _Names) -> str:
     if list(features) == [column]:
         return "Read by the study's SQL."
     more = f" and {len(features) - 4} more" if len(features) > 4 else ""

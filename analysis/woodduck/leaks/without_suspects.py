@@ -100,9 +100,8 @@ class _Search:
 
     def _error(self, selection: Selection) -> float:
         problem, scale = self.problem, self.problem.target.scale
-        actual = to_scale(
-            problem.task.perfect(problem.sample.target[problem.split.validated]), scale
-        )
+        targets = problem.sample.target[problem.split.validated]
+        actual = to_scale(problem.task.perfect(targets), scale)
         predicted = to_scale(selection.predictions[selection.chosen], scale)
         spread = ((actual - actual.mean(axis=0)) ** 2).sum()
         return float(((actual - predicted) ** 2).sum() / spread) if spread else 1.0
@@ -140,12 +139,11 @@ def _only_the_chosen(selection: Selection) -> Selection:
     blend = selection.blend if selection.chosen == selection.blend_name else None
     names = {name: f"{name}_{WITHOUT_SUSPECTS}" for name in (blend.weights if blend else ())}
     names[selection.chosen] = WITHOUT_SUSPECTS
+    kept = [replace(c, name=names[c.name]) for c in selection.candidates if c.name in names]
     return replace(
         selection,
         entered=[],
-        candidates=[
-            replace(c, name=names[c.name]) for c in selection.candidates if c.name in names
-        ],
+        candidates=kept,
         failures={},
         predictions={WITHOUT_SUSPECTS: selection.predictions[selection.chosen]},
         blend=blend and replace(blend, weights={names[n]: w for n, w in blend.weights.items()}),

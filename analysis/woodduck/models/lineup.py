@@ -16,9 +16,16 @@ from woodduck.tasks.regression import SKEWED
 from woodduck.tasks.scale import MEDIAN, Transform
 from woodduck.tasks.task import Task
 
+# Up to this many rows, smaller trees do as well.
 _SMALL_ROWS = 5000
-_MANY_CLASSES = 8
-_MANY_INPUTS = 150
+# Each round grows a tree per class, and each split looks at every bin of every input. Past these,
+# boosting gets smaller trees or fewer bins.
+_MANY_CLASSES, _MANY_INPUTS, _ALL_BINS, _FEW_BINS = 8, 150, 255, 48
+# Lines and forests gain little from more rows. A line's cost goes by its cells; a forest is stored
+# and exported whole, so each tree's leaves are bounded.
+_FEWEST_ROWS, _MOST_ROWS, _MOST_CELLS, _MOST_LEAVES = 2000, 30_000, 2_000_000, 3000
+# Newton's method is the quickest up to this many coefficients, as its steps cost their cube.
+_NEWTON_COEFFICIENTS = 200
 # Under a time limit: the share of what is left that goes to fits, the time kept for the report,
 # and what the two refits, with more rows and rounds, cost in validation fits.
 _FITTING_SHARE, _REPORT_SECONDS, _REFITS = 0.7, 2.0, 4.5
@@ -37,10 +44,6 @@ class Shape:
     has_exposure: bool = False
 
     @property
-    def scale(self) -> Transform:
-        return self.metric.transform
-
-    @property
     def power(self) -> float | None:
         """The Tweedie power that models are fitted for. A rate's expected value is Poisson's."""
         is_rate = self.has_exposure and self.non_negative and self.metric.rewards_totals
@@ -49,7 +52,8 @@ class Shape:
     @property
     def logged(self) -> Transform:
         """A skewed target is often a product of its causes, whatever the metric."""
-        return "log1p" if self.skewed and not (self.power or self.has_exposure) else self.scale
+        is_product = self.skewed and not (self.power or self.has_exposure)
+        return "log1p" if is_product else self.metric.transform
 
 
 @dataclass(frozen=True)
@@ -64,17 +68,15 @@ class Boosting:
     ordered_levels: bool = True
     # Whether it models a skewed target's ratios, rather than its differences.
     ratios: bool = False
-    bins: int = 255
+    bins: int = _ALL_BINS
 
     def candidate(self, shape: Shape) -> Candidate:
         leaves, rounds, rate = self.leaves[shape.rows > _SMALL_ROWS], self.rounds, self.rate
         if shape.task.outputs > 2:
-            # Each round grows one tree per class.
             rounds = max(25, min(rounds, 3 * rounds // shape.task.outputs))
         if shape.task.outputs > _MANY_CLASSES:
             leaves, rate = max(4, leaves // 3), min(2 * rate, max(rate, 0.15))
-        # Each split looks at every bin of every input.
-        bins = self.bins if shape.inputs <= _MANY_INPUTS else min(self.bins, 48)
+        bins = self.bins if shape.inputs <= _MANY_INPUTS else min(self.bins, _FEW_BINS)
         params: dict[str, Any] = {
             "max_leaf_nodes": leaves,
             "learning_rate": rate,
@@ -86,7 +88,7 @@ class Boosting:
             "n_iter_no_change": round(2 / rate),
             "early_stopping": False,
         }
-        transform = shape.logged if self.ratios else shape.scale
+        transform = shape.logged if self.ratios else shape.metric.transform
         if shape.power:
             params["loss"] = "poisson" if shape.power == 1 else "tweedie"
         elif shape.metric.best_constant == MEDIAN:
@@ -97,7 +99,7 @@ class Boosting:
             params,
             transform,
             prepared=True,
-            ordered_levels=self.ordered_levels or bins < 255,
+            ordered_levels=self.ordered_levels or bins < _ALL_BINS,
             tuned="max_iter",
             power=shape.power,
         )
@@ -147,9 +149,7 @@ def own_candidates(
         return lineup(study.effort, shape)
     left = study.time_limit - (time.monotonic() - workers.started)
     seconds = max(0.1, _FITTING_SHARE * left - _REPORT_SECONDS) * min(workers.count, 2) / searches
-    return _lineup_within(
-        study.effort, shape, seconds=seconds, fits=len(problem.split.scored) + _REFITS
-    )
+    return _lineup_within(study.effort, shape, seconds / (len(problem.split.scored) + _REFITS))
 
 
 def naive_candidates(problem: Problem, guesses: Iterable[Guess]) -> list[Candidate]:
@@ -157,13 +157,9 @@ def naive_candidates(problem: Problem, guesses: Iterable[Guess]) -> list[Candida
     transform, params = problem.metric.transform, {}
     if not problem.task.classifies:
         params = {"strategy": "median" if problem.metric.best_constant == MEDIAN else "mean"}
-    return [
-        Candidate(BASELINE, backend_for(problem.task, "Dummy"), params, transform),
-        *(
-            Candidate(g.offset.removeprefix("_"), REPEATING, {}, transform, repeats=g)
-            for g in guesses
-        ),
-    ]
+    naive = Candidate(BASELINE, REPEATING, transform=transform)
+    repeating = [replace(naive, name=g.offset.removeprefix("_"), repeats=g) for g in guesses]
+    return [replace(naive, backend=backend_for(problem.task, "Dummy"), params=params), *repeating]
 
 
 def lineup(effort: str, shape: Shape) -> list[Candidate]:
@@ -189,13 +185,13 @@ def quick_model(shape: Shape, rounds: int = ROUGH.rounds) -> Candidate:
     return corrected(replace(ROUGH, rounds=rounds).candidate(shape), shape)
 
 
-def _lineup_within(effort: str, shape: Shape, *, seconds: float, fits: float) -> list[Candidate]:
-    """The fullest line-up, up to `effort`, whose `fits` fits of each model take about `seconds`."""
+def _lineup_within(effort: str, shape: Shape, seconds: float) -> list[Candidate]:
+    """The fullest line-up, up to `effort`, that takes about `seconds` to fit once."""
     efforts = list(_BOOSTING)
     for level in reversed(efforts[: efforts.index(effort) + 1]):
         candidates = lineup(level, shape)
         ensembles = sum(candidate.kind in ("forest", "boosting") for candidate in candidates)
-        allowance = seconds / fits / (ensembles + 0.5)
+        allowance = seconds / (ensembles + 0.5)
         # Roughly what a model needs to get anywhere. The allowance, not this guess, is the bound.
         a_round = 30 * (20 + shape.inputs) / 1e6 + shape.rows * shape.inputs / 1e9
         if allowance > a_round * max(1, shape.task.outputs - 1) * 12 / _BOOSTING[level][-1].rate:
@@ -206,13 +202,14 @@ def _lineup_within(effort: str, shape: Shape, *, seconds: float, fits: float) ->
 def readable_tree(shape: Shape) -> Candidate:
     leaf_rows = max(2, min(shape.rows // 20, 5), shape.rows // 200)
     params = {"max_depth": 4, "min_samples_leaf": leaf_rows, **_criterion(shape)}
-    return Candidate("tree", backend_for(shape.task, "DecisionTree"), params, shape.scale)
+    return Candidate(
+        "tree", backend_for(shape.task, "DecisionTree"), params, shape.metric.transform
+    )
 
 
 def linear_model(shape: Shape) -> Candidate:
-    most_rows = max(
-        2000, min(30_000, 2_000_000 // (shape.inputs * max(1, shape.task.outputs // 4)))
-    )
+    affordable = _MOST_CELLS // (shape.inputs * max(1, shape.task.outputs // 4))
+    most_rows = max(_FEWEST_ROWS, min(_MOST_ROWS, affordable))
     ridge = Candidate(
         "linear",
         BACKENDS["Ridge"],
@@ -222,13 +219,13 @@ def linear_model(shape: Shape) -> Candidate:
         path=(300.0, 30.0, 3.0, 0.3, 0.01),
         most_rows=most_rows,
     )
-    solver = "newton-cholesky" if max(2, shape.task.outputs) * shape.inputs <= 200 else "lbfgs"
+    is_small = max(2, shape.task.outputs) * shape.inputs <= _NEWTON_COEFFICIENTS
+    params = {"solver": "newton-cholesky" if is_small else "lbfgs", "warm_start": True}
     if shape.power:
         return replace(
             ridge,
             backend=BACKENDS["PoissonRegressor" if shape.power == 1 else "TweedieRegressor"],
-            params={"solver": solver, "warm_start": True}
-            | ({} if shape.power == 1 else {"power": shape.power}),
+            params=params | ({} if shape.power == 1 else {"power": shape.power}),
             # These penalise the mean loss, where Ridge penalises the sum.
             path=tuple(alpha / min(shape.rows, most_rows) for alpha in ridge.path),
             power=shape.power,
@@ -238,30 +235,24 @@ def linear_model(shape: Shape) -> Candidate:
     return replace(
         ridge,
         backend=BACKENDS["LogisticRegression"],
-        params={"solver": solver, "warm_start": True, "max_iter": 100, "tol": 3e-4},
+        params=params | {"max_iter": 100, "tol": 3e-4},
         tuned="C",
         path=(0.01, 0.05, 0.25, 1.5, 10.0, 50.0),
     )
 
 
 def _forest(shape: Shape, trees: int) -> Candidate:
-    """Its size is bounded, as all its nodes are stored and exported."""
-    rows = min(shape.rows, 30_000)
-    leaf_rows = rows * max(1, shape.task.outputs // 4) // 3000
+    rows = min(shape.rows, _MOST_ROWS)
+    leaf_rows = rows * max(1, shape.task.outputs // 4) // _MOST_LEAVES
     params = {
         "n_estimators": trees,
         "max_features": min(0.4, 40 / shape.inputs),
         "min_samples_leaf": max(3 if shape.task.outputs == 2 else 1, leaf_rows),
         **_criterion(shape),
     }
-    return Candidate(
-        "forest",
-        backend_for(shape.task, "ExtraTrees"),
-        params,
-        shape.scale,
-        prepared=True,
-        most_rows=rows if rows < shape.rows else None,
-    )
+    backend, scale = backend_for(shape.task, "ExtraTrees"), shape.metric.transform
+    most_rows = rows if rows < shape.rows else None
+    return Candidate("forest", backend, params, scale, prepared=True, most_rows=most_rows)
 
 
 def _criterion(shape: Shape) -> dict[str, str]:

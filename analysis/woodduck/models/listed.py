@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import Any, NoReturn
 
 from woodduck.errors import WoodduckError, did_you_mean, first_few
@@ -23,7 +22,7 @@ _EXAMPLES = {
 
 
 @dataclass(frozen=True)
-class Nameable:
+class _Nameable:
     """What one listed model's parameters may name."""
 
     where: str
@@ -32,25 +31,20 @@ class Nameable:
     # In generated SQL, the input column behind each feature. Its name stands for them all.
     made_from: Mapping[str, str]
 
-    def spelt(self, params: Mapping[str, Any]) -> dict[str, Any]:
-        """Return the parameters with each name checked, and spelt as the run spells it."""
-        return {key: self._spelt(key, value) for key, value in params.items()}
-
     def feature(self, key: str, name: object) -> str:
         if not isinstance(name, str):
             self._refuse_shape(key)
         return self._find(key, name, self.features, "a column of features")
 
-    def _spelt(self, key: str, value: Any) -> Any:
+    def spelt(self, key: str, value: Any) -> Any:
+        """Return a parameter with each name in it checked, and spelt as the run spells it."""
         match key, value:
             case "monotonic_cst", dict() if all(map(_SIGNS.__contains__, value.values())):
                 return {self.feature(key, name): sign for name, sign in value.items()}
             case "interaction_cst", [*groups] if set(map(type, groups)) <= {list, tuple, set}:
                 return [self._group(key, group) for group in groups]
             case "categorical_features", [*_] | str() if value != "from_dtype":
-                return list(
-                    map(partial(self.feature, key), [value] if isinstance(value, str) else value)
-                )
+                return self._features(key, value)
             case "class_weight", dict():
                 return {self._label(key, label): weight for label, weight in value.items()}
             case "constant", _ if not self.labels or isinstance(value, str | int | float):
@@ -59,6 +53,9 @@ class Nameable:
         if key in _EXAMPLES and not isinstance(value, str | None):
             self._refuse_shape(key)
         return value
+
+    def _features(self, key: str, names: Sequence[object]) -> list[str]:
+        return [self.feature(key, name) for name in ([names] if isinstance(names, str) else names)]
 
     def _group(self, key: str, names: Sequence[object]) -> list[str]:
         named = {str(name).lower() for name in names}
@@ -96,25 +93,20 @@ def listed_candidates(
         where = f"study.toml, model {model.name!r}:"
         if fault := next(_faults(model, models, problem.target), None):
             raise WoodduckError(f"{where} {fault}")
-        candidates.append(
-            _candidate(model, Nameable(where, features, problem.task.labels, made_from))
-        )
+        names = _Nameable(where, features, problem.task.labels, made_from)
+        candidates.append(_candidate(model, names))
     return candidates
 
 
-def _candidate(model: ListedModel, names: Nameable) -> Candidate:
-    params = names.spelt(model.params)
+def _candidate(model: ListedModel, names: _Nameable) -> Candidate:
+    params = {key: names.spelt(key, value) for key, value in model.params.items()}
     candidate = Candidate(model.name, BACKENDS[model.estimator], params, model.transform)
     one_hot = [names.feature("one_hot", name) for name in model.one_hot]
     signs = params.get("monotonic_cst")
     monotone = {name for name in signs if signs[name]} if isinstance(signs, dict) else set()
     # Another reading of a column, such as its levels, would undo the constraint on it.
-    left_out = {f for f, column in names.made_from.items() if column in monotone} - monotone
-    return replace(
-        candidate,
-        one_hot=(*one_hot, *candidate.regrouped),
-        left_out=frozenset(left_out),
-    )
+    made = frozenset(f for f, column in names.made_from.items() if column in monotone)
+    return replace(candidate, one_hot=(*one_hot, *candidate.regrouped), left_out=made - monotone)
 
 
 def _faults(model: ListedModel, models: Sequence[ListedModel], target: Target) -> Iterator[str]:

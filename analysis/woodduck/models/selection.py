@@ -54,9 +54,7 @@ def select(
     predictions = {c.name: np.vstack([r.predictions for r in results[c.name]]) for c in candidates}
     threshold = problem.study.threshold or problem.task.default_threshold
     rows = Scorer(*problem.sample.labels(problem.split.validated), threshold=threshold)
-    blend = (
-        None if problem.study.models else _worthwhile_blend(problem, candidates, predictions, rows)
-    )
+    blend = _worthwhile_blend(problem, candidates, predictions, rows)
     if blend:
         predictions[BLEND] = blend.combine(predictions)
         candidates = [_grown(c, blend.weights.get(c.name, 0.0)) for c in candidates]
@@ -105,29 +103,24 @@ def _grown(candidate: Candidate, weight: float) -> Candidate:
 
 
 def _best(
-    problem: Problem,
-    candidates: Sequence[Candidate],
-    predictions: Mapping[str, Floats],
-    rows: Scorer,
+    problem: Problem, entered: Sequence[Candidate], predictions: Mapping[str, Floats], rows: Scorer
 ) -> str:
     losses = {name: problem.metric.loss(rows, values).value for name, values in predictions.items()}
     # Of equals, the later is the richer model; an undefined score wins nothing.
     best = min(reversed(losses), key=lambda name: np.nan_to_num(losses[name], nan=np.inf))
-    recent = next((candidate.name for candidate in candidates if candidate.repeats), None)
-    if recent and not _wins_over_time(
-        problem, predictions[best], predictions[recent], rows.threshold
-    ):
-        return recent
-    return best
+    recent = next((candidate.name for candidate in entered if candidate.repeats), None)
+    if not recent or _wins_over_time(problem, predictions[best], predictions[recent], rows):
+        return best
+    return recent
 
 
-def _wins_over_time(problem: Problem, ours: Floats, naive: Floats, threshold: float | None) -> bool:
+def _wins_over_time(problem: Problem, ours: Floats, naive: Floats, scored: Scorer) -> bool:
     """In a few periods, a model can win by following a drift that won't go on.
 
     So it must beat the recent level beyond chance, counting each stretch of time once. One
     huge gain makes that test blind, so it is also enough to win in nearly every stretch.
     """
-    positions, loss = problem.split.validated, problem.metric.loss
+    positions, loss, threshold = problem.split.validated, problem.metric.loss, scored.threshold
     rows = problem.scorer(positions, threshold)
     gain = loss(rows, naive) - loss(rows, ours)
     stretches = problem.split.structure.take(positions).resampling()[1]
@@ -192,13 +185,12 @@ def choose_blend(
 
 
 def _worthwhile_blend(
-    problem: Problem,
-    candidates: Sequence[Candidate],
-    predictions: Mapping[str, Floats],
-    rows: Scorer,
+    problem: Problem, entered: Sequence[Candidate], predictions: Mapping[str, Floats], rows: Scorer
 ) -> Blend | None:
+    if problem.study.models:
+        return None
     blend = choose_blend(predictions, rows, problem.task, problem.metric)
-    forests = [candidate.name for candidate in candidates if candidate.kind == "forest"]
+    forests = [candidate.name for candidate in entered if candidate.kind == "forest"]
     if slight := {name for name in forests if blend.weights.get(name, 1) < _LEAST_FOREST_WEIGHT}:
         others = {name: values for name, values in predictions.items() if name not in slight}
         blend = choose_blend(others, rows, problem.task, problem.metric)

@@ -7,19 +7,14 @@ import numpy as np
 
 from woodduck import sqltext
 from woodduck.arrays import Array
-from woodduck.models.inputs import (
-    CODES,
-    EXPOSURE,
-    FIRST_LEVEL,
-    MISSING,
-    OTHER,
-    Input,
-    place_of,
-)
+from woodduck.models.inputs import CODES, EXPOSURE, FIRST_LEVEL, MISSING, OTHER, Input, place_of
 from woodduck.models.model import MISSING_NUMBER, NUMBER, Blend, Model, Terms
 from woodduck.models.trees import LEAF, Trees
 from woodduck.warehouse import Database
 
+# The fields that are stored under their own names, of a model and of its nodes.
+_AS_THEY_ARE = ("transform", "link", "lowest", "highest")
+_OF_NODES = ("threshold", "cut", "missing_left", "impurity", "samples", "weight")
 _TERM_KINDS = {NUMBER: "number", MISSING_NUMBER: "missing", MISSING: "missing", OTHER: "other"}
 
 
@@ -30,12 +25,9 @@ def store_model(db: Database, name: str, model: Model, inputs: Sequence[Input]) 
     if model.terms:
         _store_terms(db, name, model.terms, inputs)
     return {
-        "transform": model.transform,
-        "link": model.link,
+        **{field: getattr(model, field) for field in _AS_THEY_ARE},
         "intercept": model.intercept.tolist(),
         "tree_weight": model.tree_weight if model.trees else None,
-        "lowest": model.lowest,
-        "highest": model.highest,
     }
 
 
@@ -52,38 +44,25 @@ def load_inputs(db: Database) -> list[Input]:
 
 def load_models(db: Database, name: str, inputs: Sequence[Input]) -> dict[str, Model | Blend]:
     """Load a model by name, with its members if it is a blend."""
-    [(kind, transform)] = db.rows(
-        "select kind, transform from models where model = $name", name=name
-    )
-    if kind != "blend":
+    [record] = db.records("select kind, transform from models where model = $name", name=name)
+    if record["kind"] != "blend":
         return {name: load_model(db, name, inputs)}
-    weights = dict(
-        db.rows(
-            "select model, blend_weight from models where blend = $name order by position",
-            name=name,
-        )
-    )
+    query = "select model, blend_weight from models where blend = $name order by position"
+    weights = dict(db.rows(query, name=name))
     loaded = {member: load_model(db, member, inputs) for member in weights}
-    return {**loaded, name: Blend(weights, transform)}
+    return {**loaded, name: Blend(weights, record["transform"])}
 
 
 def load_model(db: Database, name: str, inputs: Sequence[Input]) -> Model:
     [record] = db.records("from models where model = $name", name=name)
     return Model(
         intercept=np.array(record["intercept"]),
-        link=record["link"],
-        transform=record["transform"],
-        lowest=record["lowest"],
-        highest=record["highest"],
+        **{field: record[field] for field in _AS_THEY_ARE},
         exposure=place_of(EXPOSURE, inputs),
         terms=None if record["tree_weight"] else _load_terms(db, name, inputs),
         trees=load_trees(db, "tree_nodes", name, inputs) if record["tree_weight"] else None,
         tree_weight=record["tree_weight"] or 1.0,
     )
-
-
-def _texts(values: Sequence[str | None]) -> Array:
-    return np.array(values, dtype=object)
 
 
 def store_trees(db: Database, table: str, name: str, trees: Trees, inputs: Sequence[Input]) -> None:
@@ -97,13 +76,8 @@ def store_trees(db: Database, table: str, name: str, trees: Trees, inputs: Seque
         "left_node": trees.left - root,
         "right_node": trees.right - root,
         "input": trees.input,
-        "threshold": trees.threshold,
-        "cut": trees.cut,
         "code_set": trees.code_set,
-        "missing_left": trees.missing_left,
-        "impurity": trees.impurity,
-        "samples": trees.samples,
-        "weight": trees.weight,
+        **{field: getattr(trees, field) for field in _OF_NODES},
         "output": trees.outputs[trees.tree_of],
     }
     values = {f"value_{k}": np.ascontiguousarray(column) for k, column in enumerate(trees.value.T)}
@@ -115,12 +89,8 @@ def store_trees(db: Database, table: str, name: str, trees: Trees, inputs: Seque
         trees.code_sets & (np.arange(CODES) < np.diff(starts)[set_input, None])
     )
     going_left = {"code_set": code_set, "code": code, "place": starts[set_input[code_set]] + code}
-    with (
-        db.registered("new_nodes", nodes | values),
-        db.registered(
-            "going_left", {key: np.ascontiguousarray(v) for key, v in going_left.items()}
-        ),
-    ):
+    going_left = {key: np.ascontiguousarray(column) for key, column in going_left.items()}
+    with db.registered("new_nodes", nodes | values), db.registered("going_left", going_left):
         db.run(
             sqltext.load("models/store_trees", nodes=table, values=", ".join(values)),
             model=name,
@@ -160,43 +130,35 @@ def load_trees(db: Database, table: str, name: str, inputs: Sequence[Input]) -> 
         left=np.where(leaf, LEAF, nodes["left_node"] + root),
         right=np.where(leaf, LEAF, nodes["right_node"] + root),
         input=asked,
-        threshold=nodes["threshold"],
-        cut=nodes["cut"],
-        missing_left=nodes["missing_left"],
         code_set=code_set,
         code_sets=code_sets,
         value=values.reshape(len(leaf), -1),
-        impurity=nodes["impurity"],
-        samples=nodes["samples"],
-        weight=nodes["weight"],
+        **{field: nodes[field] for field in _OF_NODES},
     )
 
 
 def _store_terms(db: Database, name: str, terms: Terms, inputs: Sequence[Input]) -> None:
     count, outputs = terms.coefficients.shape
-    term = np.repeat(np.arange(count), outputs)
     read = [inputs[column] for column in terms.input]
     levels = [
         one.levels[code - FIRST_LEVEL] if one.levels and code >= FIRST_LEVEL else None
         for one, code in zip(read, terms.code, strict=True)
     ]
-    columns = {
-        "term": term,
-        "feature": _texts([one.feature for one in read])[term],
-        "is_category": np.array([one.is_category for one in read])[term],
-        "kind": _texts([_TERM_KINDS.get(code, "level") for code in terms.code])[term],
-        "level": _texts(levels)[term],
-        "fill": terms.fill[term],
-        "low": np.where(np.isinf(terms.low), np.nan, terms.low)[term],
-        "high": np.where(np.isinf(terms.high), np.nan, terms.high)[term],
-        "output": np.tile(np.arange(outputs), count),
-        "coefficient": terms.coefficients.ravel(),
-        "spread": terms.spread[term],
+    by_term: dict[str, Array] = {
+        "term": np.arange(count),
+        "feature": np.array([one.feature for one in read], dtype=object),
+        "is_category": np.array([one.is_category for one in read]),
+        "kind": np.array([_TERM_KINDS.get(code, "level") for code in terms.code], dtype=object),
+        "level": np.array(levels, dtype=object),
+        "fill": terms.fill,
+        "low": np.where(np.isinf(terms.low), np.nan, terms.low),
+        "high": np.where(np.isinf(terms.high), np.nan, terms.high),
+        "spread": terms.spread,
     }
-    with db.registered("new_terms", columns):
-        db.run(
-            "insert into coefficients by name select $model as model, * from new_terms", model=name
-        )
+    columns = {key: np.repeat(values, outputs) for key, values in by_term.items()}
+    columns["output"] = np.tile(np.arange(outputs), count)
+    with db.registered("new_terms", columns | {"coefficient": terms.coefficients.ravel()}) as view:
+        db.run(f"insert into coefficients by name select $name as model, * from {view}", name=name)
 
 
 def _load_terms(db: Database, name: str, inputs: Sequence[Input]) -> Terms | None:
@@ -212,12 +174,7 @@ def _load_terms(db: Database, name: str, inputs: Sequence[Input]) -> Terms | Non
         missing = MISSING if read.is_category else MISSING_NUMBER
         return {"number": NUMBER, "missing": missing, "other": OTHER}[record["kind"]]
 
-    def numbers(key: str) -> Array:
-        return np.array([record[key] for record in records], dtype=float)
-
     codes = [code(record, inputs[column]) for record, column in zip(records, columns, strict=True)]
-    return Terms(
-        np.array(columns),
-        np.array(codes),
-        *map(numbers, ("fill", "low", "high", "coefficients", "spread")),
-    )
+    keys = ("fill", "low", "high", "coefficients", "spread")
+    numbers = (np.array([record[key] for record in records], dtype=float) for key in keys)
+    return Terms(np.array(columns), np.array(codes), *numbers)

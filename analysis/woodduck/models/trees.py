@@ -10,8 +10,8 @@ from woodduck.models.inputs import CODES, MISSING
 
 LEAF = -1
 # Trees are scored in blocks, and rows in chunks, that stay in the processor's cache.
-_BLOCK = 128
-_CELLS = 50_000
+_BLOCK, _BLOCK_NODES, _CELLS = 128, 30_000, 50_000
+# For so few rows, a sieve takes longer to build than the walk does.
 _FEW_ROWS = 200
 
 
@@ -58,7 +58,7 @@ class Trees:
     def add_to(self, raw: Floats, matrix: Floats) -> None:
         """Add each row's leaf values to its raw outputs."""
         width = self.value.shape[1]
-        sieved = len(matrix) > _FEW_ROWS and self._sieves is not None
+        sieved = len(matrix) > _FEW_ROWS and self._sieves_apply
         finder = _Bins(self, matrix) if sieved else Descent(self, matrix)
         for number, block in enumerate(self._blocks):
             output = self.outputs[block[0]]
@@ -67,18 +67,15 @@ class Trees:
                 rows = slice(start, start + step)
                 leaves = finder.leaves(rows, number)
                 if width == 1:
-                    raw[rows, output] += self._steps.take(leaves).sum(axis=1)
+                    raw[rows, output] += self.value.take(leaves).sum(axis=1)
                 else:
                     raw[rows] += self.value.take(leaves, axis=0).sum(axis=1)
 
     @cached_property
-    def _steps(self) -> Floats:
-        return np.ascontiguousarray(self.value[:, 0])
-
-    @cached_property
     def _blocks(self) -> list[Integers]:
         """Groups of trees that add to the same output."""
-        size = _BLOCK if self._sieves_apply else max(1, 30_000 * len(self.roots) // len(self.left))
+        fitting = max(1, _BLOCK_NODES * len(self.roots) // len(self.left))
+        size = _BLOCK if self._sieves_apply else fitting
         groups = [np.flatnonzero(self.outputs == output) for output in np.unique(self.outputs)]
         return [group[at : at + size] for group in groups for at in range(0, len(group), size)]
 
@@ -90,8 +87,8 @@ class Trees:
         return bool(most_nodes < 128 and (self.left[splits] == splits + 1).all())
 
     @cached_property
-    def _sieves(self) -> "list[_Sieve] | None":
-        return [_Sieve(self, block) for block in self._blocks] if self._sieves_apply else None
+    def _sieves(self) -> "list[_Sieve]":
+        return [_Sieve(self, block) for block in self._blocks]
 
     @cached_property
     def _cuts(self) -> dict[int, Floats | None]:
@@ -187,19 +184,15 @@ class _Sieve:
         keeps = (~((one << high) - (one << low))).astype(self.word)
         self.all = np.iinfo(self.word).max
         self.tables: dict[int, Array] = {}
-        for column in np.unique(trees.input[nodes]):
+        for column in np.unique(trees.input[nodes]).tolist():
             asking = trees.input[nodes] == column
-            self.tables[int(column)] = self._table(
-                trees, int(column), nodes[asking], tree[asking], keeps[asking], len(block)
-            )
+            self.tables[column] = self._table(trees, nodes[asking], tree[asking], keeps[asking])
 
-    def _table(
-        self, trees: Trees, column: int, nodes: Array, tree: Array, keeps: Array, width: int
-    ) -> Array:
+    def _table(self, trees: Trees, nodes: Array, tree: Array, keeps: Array) -> Array:
         """The leaves that remain, for each bin of one input and each tree."""
-        cuts = trees._cuts[column]
+        cuts = trees._cuts[trees.input[nodes[0]]]
         bins = CODES if cuts is None else len(cuts) + 2
-        table = np.full((bins, width), self.all, dtype=self.word)
+        table = np.full((bins, len(self.first)), self.all, dtype=self.word)
         if cuts is None:
             masks = np.where(trees.code_sets[trees.code_set[nodes]], self.all, keeps[:, None])
             starts = np.flatnonzero(np.diff(tree, prepend=-1))
@@ -216,15 +209,11 @@ class _Bins:
     """Rows as places among each input's cuts, which is all that a sieve needs."""
 
     def __init__(self, trees: Trees, matrix: Floats) -> None:
-        self._sieves = trees._sieves or []
-        self._rows = np.arange(len(matrix))
-        self._bins = {}
+        self._sieves, self._rows, self._bins = trees._sieves, np.arange(len(matrix)), {}
         for column, cuts in trees._cuts.items():
             values = matrix[:, column]
-            if cuts is None:
-                self._bins[column] = values.astype(np.intp)
-            else:
-                self._bins[column] = np.searchsorted(cuts, values) + np.isnan(values)
+            places = values if cuts is None else np.searchsorted(cuts, values) + np.isnan(values)
+            self._bins[column] = places.astype(np.intp, copy=False)
 
     def leaves(self, rows: slice, block: int) -> Array:
         sieve = self._sieves[block]

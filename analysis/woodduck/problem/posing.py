@@ -10,13 +10,11 @@ from woodduck.errors import WoodduckError, did_you_mean, find_columns, first_few
 from woodduck.findings import Finding
 from woodduck.problem.problem import Problem
 from woodduck.problem.sample import Sample, draw_sample
-from woodduck.problem.target import Target, read_target, target_sentinels, usable_sql
+from woodduck.problem.target import Target, read_target
 from woodduck.settings.study import Study
 from woodduck.splits.choice import choose_split, repeated_test_rows, store_split, swamping_groups
 from woodduck.splits.structure import Split
-from woodduck.sqltext import identifier
 from woodduck.warehouse import Database
-from woodduck.warehouse.types import LARGEST_NUMBER, family_of, is_one_of
 
 
 def pose(db: Database, study: Study) -> Problem:
@@ -24,16 +22,10 @@ def pose(db: Database, study: Study) -> Problem:
     first_test_row = db.value("select count(*) from source")
     if study.test is not None:
         sources.append_rows(db, study.test, reading, study, optional=study.drop)
-    types = db.column_types("source")
     study = _with_spellings(study, reading.target, list(reading.types))
-    _unsign_zeros(db, study.target, types[study.target])
-    sentinels = target_sentinels(db, study.target, types[study.target], study, first_test_row)
-    for option in ("weight", "exposure"):
-        if name := getattr(study, option):
-            _check_multiplier(db, option, name, study.target, sentinels)
-    target = read_target(db, study, types[study.target], sentinels, first_test_row)
+    target, about_target = read_target(db, study, first_test_row)
     _check_binary_settings(study, target)
-    sample, sampling = draw_sample(db, study, target, first_test_row, width=len(types))
+    sample, sampling = draw_sample(db, study, target, first_test_row)
     columns, values = read_columns(db, SAMPLE, skip=[target.name]), sample.target
     in_test = None if study.test is None else sample.row_ids >= first_test_row
     labels = target.column(values), target.outcome(values), target.task.strata(values)
@@ -46,13 +38,13 @@ def pose(db: Database, study: Study) -> Problem:
         rows=target.rows,
         first_test_row=first_test_row,
     )
-    findings = [*reading.findings, *target.findings, *sampling]
+    findings = [*reading.findings, *about_target, *sampling]
     findings += repeated_test_rows(columns, values, split)
     findings += _untrained_classes(target, sample, split) + swamping_groups(split)
-    rows = (
+    new = (
         None if study.predict is None else sources.read_new_rows(db, study.predict, reading, study)
     )
-    return Problem(study, reading, target, sample, columns, split, findings, first_test_row, rows)
+    return Problem(study, reading, target, sample, columns, split, findings, first_test_row, new)
 
 
 def _with_spellings(study: Study, target: str, columns: Sequence[str]) -> Study:
@@ -70,59 +62,29 @@ def _with_spellings(study: Study, target: str, columns: Sequence[str]) -> Study:
             raise WoodduckError(f"--{option} names the target, {target!r}. Name another column.")
         return found
 
-    single = {
-        "time": study.time,
-        "group": study.group,
-        "weight": study.weight,
-        "exposure": study.exposure,
-    }
     drop = [spelled(name, "drop") for name in study.drop]
     keep = [spelled(name, "keep") for name in study.keep]
     if both := set(drop) & set(keep):
         raise WoodduckError(f"--drop and --keep both name {min(both)!r}. Remove one of them.")
+    single = {key: getattr(study, key) for key in ("time", "group", "weight", "exposure")}
     names = {option: spelled(name, option) for option, name in single.items() if name is not None}
-    return study.model_copy(
-        update={"target": target, "drop": drop, "keep": keep, **names} | _masking(study, columns)
-    )
-
-
-def _unsign_zeros(db: Database, name: str, kind: str) -> None:
-    """Rounding leaves -0.0 behind, which as a label would differ from 0.0."""
-    column = identifier(name)
-    signed = f"select bool_or({column} = 0 and signbit({column})) from source"
-    if kind in ("DOUBLE", "FLOAT") and db.value(signed):
-        unsigned = f"if({column} = 0, abs({column}), {column})"
-        db.run(f"alter table source alter {column} type {kind} using {unsigned}")
+    private = find_columns(study.private, columns, key="private")
+    public = find_columns(study.public, columns, key="public")
+    if shown := [name for name in private if name in public]:
+        raise WoodduckError(f"private and public both name {first_few(shown)}. Remove one of each.")
+    lists = {"drop": drop, "keep": keep, "private": private, "public": public}
+    return study.model_copy(update={"target": target, **lists, **names})
 
 
 def _check_binary_settings(study: Study, target: Target) -> None:
-    given = [key for key in ("positive", "threshold", "costs") if getattr(study, key) is not None]
-    if given and target.task.positive is None:
+    keys = [key for key in ("positive", "threshold", "costs") if getattr(study, key) is not None]
+    if keys and target.task.positive is None:
         raise WoodduckError(
-            f"{given[0]} is for a binary task, and this one is {target.task.name}. Remove it."
+            f"{keys[0]} is for a binary task, and this one is {target.task.name}. Remove it."
         )
     if study.threshold and study.costs:
         raise WoodduckError(
             "Set either threshold or costs, not both: the costs choose a threshold."
-        )
-
-
-def _check_multiplier(
-    db: Database, option: str, name: str, target: str, sentinels: Sequence[float]
-) -> None:
-    column, types = identifier(name), db.column_types("source")
-    if family_of(types[name]) != "number":
-        raise WoodduckError(f"The {option} column {name!r} must hold numbers. Name another column.")
-    fine = f"coalesce({column} >= 0 and {column}::double < {LARGEST_NUMBER}, false)"
-    coded = is_one_of(identifier(target), sentinels)
-    labelled = f"{usable_sql(target, types[target])} and not {coded}"
-    [(bad, first)] = db.rows(
-        f"select count(*), min(_row) from source where {labelled} and not {fine}"
-    )
-    if bad:
-        raise WoodduckError(
-            f"The {option} column {name!r} is blank, negative or infinite in {bad:,} rows, first "
-            f"in data row {first + 1:,}. Give them a value, or 0 to leave them out."
         )
 
 
@@ -136,11 +98,3 @@ def _untrained_classes(target: Target, sample: Sample, split: Split) -> list[Fin
         "could not learn it, and the score suffers. The final models learn from all rows."
     )
     return [Finding("untrained_class", message, (target.name,), warning=True)]
-
-
-def _masking(study: Study, columns: Sequence[str]) -> dict[str, list[str]]:
-    private = find_columns(study.private, columns, key="private")
-    public = find_columns(study.public, columns, key="public")
-    if both := [name for name in private if name in public]:
-        raise WoodduckError(f"private and public both name {first_few(both)}. Remove one of each.")
-    return {"private": private, "public": public}

@@ -40,37 +40,27 @@ class Sample:
 
 
 def draw_sample(
-    db: Database, study: Study, target: Target, first_test_row: int, width: int
+    db: Database, study: Study, target: Target, first_test_row: int
 ) -> tuple[Sample, list[Finding]]:
     """Rare classes are sampled more densely, and weighted so that all scores stay true."""
-    most = most_rows(study, columns=width, outputs=target.task.outputs)
+    most = most_rows(study, columns=len(db.column_types("source")), outputs=target.task.outputs)
     test_rows = _count_test_rows(db, study, target, first_test_row)
     counts = np.array(target.class_rows or [target.rows])
     # The data and the test file each get a sample of their own.
-    shares = np.array(
-        [
-            class_shares(counts * max(rows, 1) / target.rows, most)
-            for rows in (target.rows - test_rows, test_rows)
-        ]
-    )
+    parts = (target.rows - test_rows, test_rows)
+    shares = np.array([class_shares(counts * max(rows, 1) / target.rows, most) for rows in parts])
     value = f"given.{identifier(target.name)}"
     if labels := target.task.labels:
         value = f"enum_code({value}::varchar::enum({', '.join(map(literal, labels))}))"
     by_class = bool(np.ptp(shares, axis=1).any())
-    db.run(
-        sqltext.load(
-            "runs/sample", sample=SAMPLE, usable=target.usable, stratum=value if by_class else 0
-        ),
-        seed=study.seed,
-        first_test_row=first_test_row,
-        shares=shares[0].tolist(),
-        test_shares=shares[1].tolist(),
-    )
-    given = f"given.{identifier(study.weight)}" if study.weight else "1"
-    items = f"_row, {value}::double as target, {given}::double as weight"
-    row_ids, values, weight = db.arrays(
-        f"select {items} from {SAMPLE} as given order by _row"
-    ).values()
+    stratum = value if by_class else 0
+    query = sqltext.load("runs/sample", sample=SAMPLE, usable=target.usable, stratum=stratum)
+    own, test = shares.tolist()
+    db.run(query, seed=study.seed, first_test_row=first_test_row, shares=own, test_shares=test)
+    weighting = f"given.{identifier(study.weight)}" if study.weight else "1"
+    items = f"_row, {value}::double as target, {weighting}::double as weight"
+    query = f"select {items} from {SAMPLE} as given order by _row"
+    row_ids, values, weight = db.arrays(query).values()
     if by_class:
         weight = weight / shares[(row_ids >= first_test_row).astype(int), values.astype(int)]
     sample = Sample(row_ids, values, weight if study.weight or by_class else None)

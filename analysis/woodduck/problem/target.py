@@ -2,7 +2,6 @@
 
 import re
 import shlex
-from collections.abc import Collection
 from dataclasses import dataclass
 
 import numpy as np
@@ -52,7 +51,6 @@ class Target:
     metric_reason: str
     # The rows of each of the task's classes.
     class_rows: list[int]
-    findings: list[Finding]
 
     @property
     def scale(self) -> Transform:
@@ -69,42 +67,21 @@ class Target:
         return np.asfortranarray(outcome - outcome.mean(axis=0))
 
 
-def usable_sql(name: str, kind: str) -> str:
-    if family_of(kind) == "number":
-        return f"abs({identifier(name)}::double) < {LARGEST_NUMBER}"
-    return f"{identifier(name)} is not null"
-
-
-def target_sentinels(
-    db: Database, name: str, kind: str, study: Study, first_test_row: int
-) -> tuple[float, ...]:
-    """The rows of --test have no say."""
-    if family_of(kind) != "number" or name in study.keep:
-        return ()
-    found = db.arrays(
-        sqltext.load("runs/target_sample", column=identifier(name), usable=usable_sql(name, kind)),
-        first_test_row=first_test_row,
-        stride=1 + first_test_row // _SEARCHED_ROWS,
-    )
-    return find_sentinels(found["amount"], certain=True)
-
-
-def read_target(
-    db: Database, study: Study, kind: str, sentinels: tuple[float, ...], first_test_row: int
-) -> Target:
-    name = study.target
+def read_target(db: Database, study: Study, first_test_row: int) -> tuple[Target, list[Finding]]:
+    name, kind = study.target, db.column_types("source")[study.target]
     if family_of(kind) in ("date", "clock", "nested"):
         raise WoodduckError(
             f"The target {name!r} holds {kind} values. Predict a number or a category: "
             "derive one in a .sql file, and give that file as the data."
         )
-    usable, found = _survey(db, study, kind, sentinels)
+    _unsign_zeros(db, name, kind)
+    usable, sentinels, found = _survey(db, study, kind, first_test_row)
     findings = _unusable_rows(name, found, study) + _coded_rows(name, sentinels, found["coded"])
     counts = _value_counts(db, name, usable) if found["about_distinct"] < 2 * MOST_CLASSES else {}
     numeric = family_of(kind) == "number"
     if not numeric:
         _check_labels(db, study, kind, usable, counts, found["rows"])
-    kind_of_task, task_reason = choose_task(study, counts, found["rows"], numeric=numeric)
+    kind_of_task, reason = choose_task(study, counts, found["rows"], numeric=numeric)
     if study.test is not None and (
         kind_of_task.classifies or _trains_on_two(db, study, usable, first_test_row)
     ):
@@ -116,27 +93,59 @@ def read_target(
         counts_events=found["whole"] and (found["mean_above_zero"] or 0) < _LARGEST_USUAL_COUNT,
         has_exposure=study.exposure is not None,
     )
-    metric, metric_reason, replaced = choose_metric(study, task, facts)
-    return Target(
-        name, kind, usable, sentinels, found["rows"], facts, task, task_reason, metric,
-        metric_reason, [counts[label] for label in task.labels],
-        [*findings, *replaced, *_rare_classes(name, task, counts)],
-    )  # fmt: skip
+    metric, why, replaced = choose_metric(study, task, facts)
+    rows, sizes = found["rows"], [counts[label] for label in task.labels]
+    target = Target(name, kind, usable, sentinels, rows, facts, task, reason, metric, why, sizes)
+    return target, findings + replaced + _rare_classes(name, task, counts)
+
+
+def _unsign_zeros(db: Database, name: str, kind: str) -> None:
+    """Rounding leaves -0.0 behind, which as a label would differ from 0.0."""
+    column = identifier(name)
+    signed = f"select bool_or({column} = 0 and signbit({column})) from source"
+    if kind in ("DOUBLE", "FLOAT") and db.value(signed):
+        unsigned = f"if({column} = 0, abs({column}), {column})"
+        db.run(f"alter table source alter {column} type {kind} using {unsigned}")
 
 
 def _survey(
-    db: Database, study: Study, kind: str, sentinels: tuple[float, ...]
-) -> tuple[str, Record]:
-    """Return SQL that picks the usable rows, and the counts and moments of the target."""
-    column = identifier(study.target)
-    tests = {"finite": usable_sql(study.target, kind), "coded": is_one_of(column, sentinels)}
-    # Rows that count for nothing could otherwise fill a fold, or the holdout.
-    counting = [f"{identifier(name)} > 0" for name in (study.weight, study.exposure) if name]
-    usable = " and ".join([tests["finite"], f"not {tests['coded']}", *counting])
-    number = f"{column}::double" if family_of(kind) == "number" else "null::double"
+    db: Database, study: Study, kind: str, first_test_row: int
+) -> tuple[str, tuple[float, ...], Record]:
+    """Return SQL that picks the usable rows, the codes for missing, and the target's moments."""
+    column, numeric = identifier(study.target), family_of(kind) == "number"
+    number = f"{column}::double" if numeric else "null::double"
+    finite = f"abs({number}) < {LARGEST_NUMBER}" if numeric else f"{column} is not null"
+    sentinels: tuple[float, ...] = ()
+    if numeric and study.target not in study.keep:
+        # The rows of --test have no say.
+        query = sqltext.load("runs/target_sample", column=column, usable=finite)
+        stride = 1 + first_test_row // _SEARCHED_ROWS
+        amounts = db.arrays(query, first_test_row=first_test_row, stride=stride)["amount"]
+        sentinels = find_sentinels(amounts, certain=True)
+    tests = {"finite": finite, "coded": is_one_of(column, sentinels)}
+    usable = labelled = f"{finite} and not {tests['coded']}"
+    for option in ("weight", "exposure"):
+        if name := getattr(study, option):
+            _check_multiplier(db, option, name, labelled)
+            # Rows that count for nothing could otherwise fill a fold, or the holdout.
+            usable += f" and {identifier(name)} > 0"
     query = sqltext.load("runs/target_facts", column=column, number=number, usable=usable, **tests)
     with db.single_threaded():
-        return usable, db.records(query)[0]
+        return usable, sentinels, db.records(query)[0]
+
+
+def _check_multiplier(db: Database, option: str, name: str, labelled: str) -> None:
+    if family_of(db.column_types("source")[name]) != "number":
+        raise WoodduckError(f"The {option} column {name!r} must hold numbers. Name another column.")
+    column = identifier(name)
+    fine = f"coalesce({column} >= 0 and {column}::double < {LARGEST_NUMBER}, false)"
+    query = f"select count(*), min(_row) from source where {labelled} and not {fine}"
+    [(bad, first)] = db.rows(query)
+    if bad:
+        raise WoodduckError(
+            f"The {option} column {name!r} is blank, negative or infinite in {bad:,} rows, first "
+            f"in data row {first + 1:,}. Give them a value, or 0 to leave them out."
+        )
 
 
 def _value_counts(db: Database, name: str, usable: str) -> dict[str, int]:
@@ -156,17 +165,30 @@ def _check_labels(
     name = study.target
     values = f"select distinct {identifier(name)}::varchar from source where {usable}"
     examples = list(counts) or db.values(f"{values} and _row < 2000 order by 1")
+    texts = [label for label in examples if not _NUMBER.fullmatch(label)]
     typed = {column.strip().lower() for column in study.types}
-    if kind == "VARCHAR" and study.task != "multiclass" and name.lower() not in typed:
+    is_guessed = kind == "VARCHAR" and study.task != "multiclass" and name.lower() not in typed
+    numbers = len(examples) - len(texts)
+    if is_guessed and texts and numbers > max(_MOST_NUMBERED_CLASSES, len(texts)):
         few = 0 < len(counts) <= min(MOST_CLASSES, rows / 2)
-        _refuse_numbers_as_text(name, examples, may_be_classes=few)
+        _refuse_numbers_as_text(name, texts, may_be_classes=few)
     if keys := _asking_for_amounts(study):
         raise WoodduckError(
             f"Regression needs a target of numbers, but {name!r} holds text such as "
-            f"{first_few(_texts_among(examples) or examples, 3)}. Correct those values, or "
+            f"{first_few(texts or examples, 3)}. Correct those values, or "
             f"leave out {' and '.join(f'--{key}' for key in keys)} to predict them as classes.",
             about=keys,
         )
+
+
+def _refuse_numbers_as_text(name: str, texts: list[str], *, may_be_classes: bool) -> None:
+    labelling = " If its values are labels, pass --task multiclass." if may_be_classes else ""
+    raise WoodduckError(
+        f"The target {name!r} holds mostly numbers, but also text such as "
+        f"{first_few(texts, 3)}. Correct those values, or leave their rows out with "
+        f"--type {shlex.quote(f'{name}=number')}.{labelling}",
+        about=["task"] if may_be_classes else [],
+    )
 
 
 def _rare_classes(name: str, task: Task, counts: dict[str, int]) -> list[Finding]:
@@ -217,22 +239,6 @@ def _asking_for_amounts(study: Study) -> list[str]:
         "metric": study.metric and METRICS[study.metric].judges == "amounts",
     }
     return [key for key, asks in asking.items() if asks]
-
-
-def _texts_among(labels: Collection[str]) -> list[str]:
-    return [label for label in labels if not _NUMBER.fullmatch(label)]
-
-
-def _refuse_numbers_as_text(name: str, labels: Collection[str], *, may_be_classes: bool) -> None:
-    others = _texts_among(labels)
-    if others and len(labels) - len(others) > max(_MOST_NUMBERED_CLASSES, len(others)):
-        labelling = " If its values are labels, pass --task multiclass." if may_be_classes else ""
-        raise WoodduckError(
-            f"The target {name!r} holds mostly numbers, but also text such as "
-            f"{first_few(others, 3)}. Correct those values, or leave their rows out with "
-            f"--type {shlex.quote(f'{name}=number')}.{labelling}",
-            about=["task"] if may_be_classes else [],
-        )
 
 
 def _refuse_foreign_labels(db: Database, name: str, usable: str, first_test_row: int) -> None:

@@ -27,7 +27,7 @@ def choose_task(
 ) -> tuple[type[Task], str]:
     task, reason = _asked_task(study) or _natural_task(study, counts, numeric=numeric)
     if task.classifies:
-        _refuse_too_many(study.target, len(counts), rows, study, numeric=numeric)
+        _refuse_too_many(study, len(counts), rows, numeric=numeric)
     return task, reason
 
 
@@ -60,9 +60,8 @@ def _why_codes(study: Study, counts: dict[str, int]) -> str | None:
         return "has only two values"
     if not values or not all(value.is_integer() for value in values):
         return None
-    if name.lower() in map(str.lower, study.labels) or _CLASS_WORD.fullmatch(
-        "".join(name_words(name)[-1:])
-    ):
+    last_word = "".join(name_words(name)[-1:])
+    if name.lower() in map(str.lower, study.labels) or _CLASS_WORD.fullmatch(last_word):
         return "holds whole numbers, and its name or labels mark them as codes"
     if len(values) == 3:
         return "has only three whole values"
@@ -73,7 +72,7 @@ def _why_codes(study: Study, counts: dict[str, int]) -> str | None:
     return None
 
 
-def _refuse_too_many(name: str, classes: int, rows: int, study: Study, *, numeric: bool) -> None:
+def _refuse_too_many(study: Study, classes: int, rows: int, *, numeric: bool) -> None:
     """`classes` is 0 if they were too many to count."""
     if classes > rows / 2:
         fault = f"looks like an id: it has {classes:,} different values in {rows:,} rows"
@@ -86,7 +85,8 @@ def _refuse_too_many(name: str, classes: int, rows: int, study: Study, *, numeri
         advice += " If it holds amounts, pass --task regression"
         fits = not study.metric or METRICS[study.metric].judges == "amounts"
         advice += "." if fits else ", and leave out --metric."
-    raise WoodduckError(f"The target {name!r} {fault}. {advice}", about=["task"] if numeric else [])
+    message = f"The target {study.target!r} {fault}. {advice}"
+    raise WoodduckError(message, about=["task"] if numeric else [])
 
 
 def choose_metric(
@@ -105,9 +105,6 @@ def choose_metric(
         )
     if metric.counts_ratios and facts.negative:
         reason = f"{metric.title} does not apply, as {study.target} has negative values."
-        return (
-            RMSE,
-            reason,
-            [Finding("metric", f"{reason} RMSE is used instead.", (study.target,), True)],
-        )
+        finding = Finding("metric", f"{reason} RMSE is used instead.", (study.target,), True)
+        return RMSE, reason, [finding]
     return metric, "The study sets the metric.", []

@@ -37,9 +37,9 @@ class Metric:
     in_target_units: bool = False
 
     def score(self, scorer: Scorer, predictions: Floats) -> Score:
-        given = predictions[:, 0] if self.judges == "amounts" else predictions
+        judged = predictions[:, 0] if self.judges == "amounts" else predictions
         with np.errstate(all="ignore"):
-            return scorer.as_score(self.value(scorer, given))
+            return scorer.as_score(self.value(scorer, judged))
 
     def loss(self, scorer: Scorer, predictions: Floats) -> Score:
         """The score, turned so that lower is better."""

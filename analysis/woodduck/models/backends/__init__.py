@@ -1,9 +1,8 @@
 """Every estimator that can be fitted, by its name in study.toml."""
 
-from woodduck.models.backends.boosting import HistogramBoosting
-from woodduck.models.backends.cart import Cart, GradientBoosting
 from woodduck.models.backends.linear import GeneralisedLinear, Linear, Logistic
 from woodduck.models.backends.naive import Dummy
+from woodduck.models.backends.trees import Cart, GradientBoosting, HistogramBoosting
 from woodduck.models.candidates import Backend, Kind
 from woodduck.tasks.task import Task
 

@@ -8,32 +8,36 @@ from typing import Any, ClassVar
 import numpy as np
 
 from woodduck.arrays import Floats
-from woodduck.models.backends.scikit import ScikitBackend, link_of
+from woodduck.models.backends.scikit import Design, ScikitBackend, link_of
 from woodduck.models.candidates import Candidate, Job
 from woodduck.models.inputs import Input, Rows
 from woodduck.models.model import MISSING_NUMBER, NUMBER, Model, Terms
 
-_MOST_TERMS = 600
+# Wide tables get fewer bends and levels, as the cost grows with the square of the terms.
+_MOST_TERMS, _MOST_BENDS, _ROWS_A_BEND = 600, 5, 100
+# Enough rows to centre and scale the terms.
+_MEASURED_ROWS = 20_000
+# One wild value in new rows must not give a wild prediction, so numbers are held between these.
+_USUAL_RANGE = (0.002, 0.998)
 # A class with less of the weight than this could hide in a tail, or under the solver's tolerance.
 _RARE_SHARE = 0.01
 _Term = tuple[int, float, float, float]
 
 
-class LinearDesign:
+class LinearDesign(Design):
     """A listed model gets one-hot categories and filled blanks; woodduck's own is also scaled."""
 
     def __init__(self, job: Job) -> None:
         candidate, rows, columns, inputs = job.candidate, job.rows, job.columns, job.rows.inputs
         self.columns, self._prepared = columns, candidate.prepared
-        self.params: dict[str, Any] = {}
         self._rare = np.zeros(len(rows), dtype=bool)
         if job.task.classifies and self._prepared:
             classes = rows.target.astype(np.intp)
             totals = np.bincount(classes, rows.weight)
             shares = (totals / totals.sum())[classes]
             self._rare = shares < _RARE_SHARE
-            self.params["tol"] = candidate.params["tol"] * min(1.0, shares.min() / _RARE_SHARE) ** 2
-        # Wide tables get fewer bends and levels, as the cost grows with the square of the terms.
+            tightening = min(1.0, shares.min() / _RARE_SHARE) ** 2
+            self.params = {"tol": candidate.params["tol"] * tightening}
         self._share = max(2, _MOST_TERMS // max(1, len(columns)))
         found = [
             (column, *term)
@@ -41,26 +45,17 @@ class LinearDesign:
             for term in self._terms_of(inputs[column], rows.matrix[:, column])
         ]
         column, code, fill, low, high = np.array(found).reshape(-1, 5).T
-        self._terms = Terms(column.astype(np.int64), code.astype(np.int64), fill, low, high)
-        values = self._terms.values(rows.at_most(20_000).matrix)
-        self._spread = values.std(axis=0)
-        self._centre = np.zeros(len(found))
-        self._scale = np.ones(len(found))
-        if self._prepared:
-            self._centre = values.mean(axis=0)
-            self._scale = self._scales()
+        self.terms = Terms(column.astype(np.int64), code.astype(np.int64), fill, low, high)
+        values = self.terms.values(rows.at_most(_MEASURED_ROWS).matrix)
+        self.terms.spread = values.std(axis=0)
+        self.centre = values.mean(axis=0) if self._prepared else np.zeros(len(found))
+        self.scale = _scales(self.terms) if self._prepared else np.ones(len(found))
 
     def values(self, matrix: Floats) -> Floats:
-        values = self._terms.values(matrix)
-        values -= self._centre
-        values /= self._scale
+        values = self.terms.values(matrix)
+        values -= self.centre
+        values /= self.scale
         return values
-
-    def model(self, estimator: Any) -> Model:
-        coefficients = np.atleast_2d(estimator.coef_).T / self._scale[:, None]
-        intercept = np.atleast_1d(estimator.intercept_) - self._centre @ coefficients
-        terms = replace(self._terms, coefficients=coefficients, spread=self._spread)
-        return Model(intercept, link_of(estimator, len(intercept)), terms=terms)
 
     def _terms_of(self, column: Input, values: Floats) -> Iterator[_Term]:
         if column.is_category:
@@ -77,8 +72,7 @@ class LinearDesign:
             return
         if len(present) < len(values):
             yield MISSING_NUMBER, np.nan, -np.inf, np.inf
-        # One wild value in new rows must not give a wild prediction.
-        low, high = np.quantile(present, [0.002, 0.998], method="nearest")
+        low, high = np.quantile(present, _USUAL_RANGE, method="nearest")
         if low == high:
             low, high = present.min(), present.max()
         if len(rare := values[self._rare & ~np.isnan(values)]):
@@ -86,28 +80,30 @@ class LinearDesign:
             low, high = min(low, middle), max(high, middle)
         # A trend goes on past its training rows, for as long again.
         yield NUMBER, fill, low, high + (high - low) * column.trend
-        bends = 0 if column.trend else min(5, self._share - 2, len(values) // 100)
+        bends = min(
+            0 if column.trend else _MOST_BENDS, self._share - 2, len(values) // _ROWS_A_BEND
+        )
         knots = np.quantile(present, np.arange(1, bends + 1) / (bends + 1), method="nearest")
         yield from ((NUMBER, fill, knot, high) for knot in np.unique(knots) if low < knot < high)
 
-    def _scales(self) -> Floats:
-        """Scale all of a number's terms by its own spread, so that bends are shrunk the most."""
-        terms, scale = self._terms, np.ones(len(self._spread))
-        numbers = np.flatnonzero(terms.code == NUMBER)
-        _, first, which = np.unique(terms.input[numbers], return_index=True, return_inverse=True)
-        scale[numbers] = self._spread[numbers[first]][which]
-        return np.where(scale > 0, scale, 1.0)
+
+def _scales(terms: Terms) -> Floats:
+    """Scale all of a number's terms by its own spread, so that bends are shrunk the most."""
+    scale, numbers = np.ones(len(terms.code)), np.flatnonzero(terms.code == NUMBER)
+    _, first, which = np.unique(terms.input[numbers], return_index=True, return_inverse=True)
+    scale[numbers] = terms.spread[numbers[first]][which]
+    return np.where(scale > 0, scale, 1.0)
 
 
 class Linear(ScikitBackend[LinearDesign]):
     def prepare(self, job: Job) -> LinearDesign:
         return LinearDesign(job)
 
-    def params(self, job: Job, design: LinearDesign) -> dict[str, Any]:
-        return design.params
-
     def extract(self, estimator: Any, design: LinearDesign) -> Model:
-        return design.model(estimator)
+        coefficients = np.atleast_2d(estimator.coef_).T / design.scale[:, None]
+        intercept = np.atleast_1d(estimator.intercept_) - design.centre @ coefficients
+        terms = replace(design.terms, coefficients=coefficients)
+        return Model(intercept, link_of(estimator, len(intercept)), terms=terms)
 
     def describe(self, candidate: Candidate) -> str:
         return f"{self.words}, with slopes that can change" if candidate.prepared else self.words

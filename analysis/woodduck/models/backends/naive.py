@@ -4,25 +4,17 @@ from typing import Any
 
 import numpy as np
 
-from woodduck.arrays import Floats
-from woodduck.models.backends.scikit import ScikitBackend
+from woodduck.models.backends.scikit import Design, ScikitBackend
 from woodduck.models.candidates import Backend, FitError, Job
 from woodduck.models.inputs import place_of
 from woodduck.models.model import Link, Model, Terms
 
 
-class _NoColumns:
-    columns = ()
+class Dummy(ScikitBackend[Design]):
+    def prepare(self, job: Job) -> Design:
+        return Design()
 
-    def values(self, matrix: Floats) -> Floats:
-        return np.zeros((len(matrix), 1))
-
-
-class Dummy(ScikitBackend[_NoColumns]):
-    def prepare(self, job: Job) -> _NoColumns:
-        return _NoColumns()
-
-    def extract(self, estimator: Any, design: _NoColumns) -> Model:
+    def extract(self, estimator: Any, design: Design) -> Model:
         return Model(self.outputs(estimator, np.zeros((1, 1)))[0])
 
 

@@ -4,7 +4,7 @@ from abc import abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import combinations
-from typing import Any, ClassVar, Generic, Protocol, TypeVar
+from typing import Any, ClassVar, Generic, TypeVar
 
 import numpy as np
 
@@ -17,13 +17,15 @@ from woodduck.models.model import Link, Model, checked_rows
 _GROUP_SIZES = {"no_interactions": 1, "pairwise": 2}
 
 
-class Design(Protocol):
-    """The columns that an estimator is given, and the input behind each."""
+class Design:
+    """The columns that an estimator is given. The plain one is for an estimator that reads none."""
 
-    @property
-    def columns(self) -> Sequence[int]: ...
+    # The input behind each column, and the estimator's parameters that follow from them.
+    columns: Sequence[int] = ()
+    params: Mapping[str, Any] = {}
 
-    def values(self, matrix: Floats) -> Floats: ...
+    def values(self, matrix: Floats) -> Floats:
+        return np.zeros((len(matrix), 1))
 
 
 D = TypeVar("D", bound=Design)
@@ -40,10 +42,6 @@ class ScikitBackend(Backend, Generic[D]):
 
     @abstractmethod
     def extract(self, estimator: Any, design: D) -> Model: ...
-
-    def params(self, job: Job, design: D) -> dict[str, Any]:
-        """The parameters that follow from the design."""
-        return {}
 
     def tune(self, estimator: Any, job: Job, rows: Rows, validation: Rows) -> tuple[Any, float]:
         """Return the fitted estimator, and its tuned parameter."""
@@ -79,10 +77,9 @@ class ScikitBackend(Backend, Generic[D]):
                 f"{unknown[0]!r}.{did_you_mean(unknown[0], known)}"
             )
         seed = {"random_state": job.seed} if "random_state" in known else {}
-        named = by_position(job, design.columns, renumbers_classes=self.renumbers_classes)
-        return estimator.set_params(
-            **{**seed, **self.defaults, **candidate.params, **named, **self.params(job, design)}
-        )
+        named = _by_position(job, design.columns, renumbers_classes=self.renumbers_classes)
+        params = {**seed, **self.defaults, **candidate.params, **named, **design.params}
+        return estimator.set_params(**params)
 
 
 def link_of(estimator: Any, outputs: int) -> Link:
@@ -92,13 +89,10 @@ def link_of(estimator: Any, outputs: int) -> Link:
     return "exp" if loss and type(loss.link).__name__ == "LogLink" else "identity"
 
 
-def by_position(job: Job, places: Sequence[int], *, renumbers_classes: bool) -> dict[str, Any]:
-    """`places` has the input behind each column that the estimator is given."""
-    candidate, labels, columns = (
-        job.candidate,
-        job.task.labels,
-        [job.rows.inputs[k] for k in places],
-    )
+def _by_position(job: Job, places: Sequence[int], *, renumbers_classes: bool) -> dict[str, Any]:
+    """Turn the features and labels that parameters name into positions, which differ by fit."""
+    candidate, labels = job.candidate, job.task.labels
+    columns = [job.rows.inputs[k] for k in places]
     params, features = candidate.params, [read.feature for read in columns]
     bound: dict[str, Any] = {}
     if isinstance(signs := params.get("monotonic_cst"), dict):

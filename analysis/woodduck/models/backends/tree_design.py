@@ -5,10 +5,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from woodduck.arrays import Array, Floats
+from woodduck.models.backends.scikit import Design
 from woodduck.models.candidates import Job
 from woodduck.models.inputs import CODES, MISSING, Rows
 from woodduck.models.trees import Trees
 from woodduck.tasks.task import Task
+
+# Each level is shrunk as if by this many usual rows, which puts rare and unseen ones in the middle.
+_PRIOR = 3
 
 
 @dataclass(frozen=True)
@@ -23,20 +27,19 @@ class _DesignColumn:
     fill: float | None = None
 
 
-class TreeDesign:
+class TreeDesign(Design):
     def __init__(
         self, job: Job, *, binned: bool, regroups: bool = False, fills_blanks: bool = False
     ) -> None:
         """Numbers may be `binned` here. An estimator that `regroups` levels gets their codes."""
         candidate, rows, inputs = job.candidate, job.rows, job.rows.inputs
-        self._bins = candidate.params.get("max_bins", 255) if binned else None
-        self._fills_blanks = fills_blanks
+        bins = candidate.params.get("max_bins", CODES - 1) if binned else None
         self._columns: list[_DesignColumn] = []
         one_hot = set(candidate.one_hot) - set(candidate.regrouped)
         for column in job.columns:
             values = rows.matrix[:, column]
             if not inputs[column].is_category:
-                self._columns.append(self._number(column, values))
+                self._columns.append(_number(column, values, bins, fills_blanks))
             elif inputs[column].feature in one_hot:
                 marks = np.eye(CODES)[np.unique(values).astype(np.intp)]
                 self._columns += [_DesignColumn(column, mark) for mark in marks]
@@ -47,15 +50,8 @@ class TreeDesign:
                 self._columns.append(_DesignColumn(column, ranks))
         # scikit-learn moves these to the front, and counts interaction_cst's positions after that.
         self._columns.sort(key=lambda column: not column.native)
-
-    @property
-    def columns(self) -> list[int]:
-        """The input behind each column."""
-        return [column.input for column in self._columns]
-
-    @property
-    def native(self) -> list[bool]:
-        return [column.native for column in self._columns]
+        self.columns = [column.input for column in self._columns]
+        self.native = [column.native for column in self._columns]
 
     def values(self, matrix: Floats) -> Floats:
         design = np.empty((len(matrix), len(self._columns)), order="F")
@@ -69,12 +65,6 @@ class TreeDesign:
                 values = np.where(np.isnan(values), column.fill, values)
             design[:, place] = values
         return design
-
-    def _number(self, column: int, values: Floats) -> _DesignColumn:
-        present = values[~np.isnan(values)]
-        if self._bins:
-            return _DesignColumn(column, edges=_edges(present, self._bins))
-        return _DesignColumn(column, fill=float(np.median(present)) if self._fills_blanks else None)
 
     def to_inputs(self, trees: Trees) -> Trees:
         """Rewrite splits on design columns as splits on the inputs behind them."""
@@ -101,6 +91,13 @@ class TreeDesign:
         return trees
 
 
+def _number(column: int, values: Floats, bins: int | None, fills_blanks: bool) -> _DesignColumn:
+    present = values[~np.isnan(values)]
+    if bins:
+        return _DesignColumn(column, edges=_edges(present, bins))
+    return _DesignColumn(column, fill=float(np.median(present)) if fills_blanks else None)
+
+
 def _edges(values: Floats, bins: int) -> Floats:
     """Cut between neighbouring values, into bins of about equal counts that narrow in the tails."""
     distinct, counts = np.unique(values, return_counts=True)
@@ -123,12 +120,11 @@ def _ranks(codes: Array, count: int, rows: Rows, task: Task) -> Floats:
     sizes = np.bincount(codes, weight, count)
     if task.classifies:
         classes = int(rows.target.max()) + 1
-        cells = codes * classes + rows.target.astype(np.intp)
+        cells = codes * classes + task.strata(rows.target)
         sums = np.bincount(cells, weight, count * classes).reshape(count, classes)
     else:
         sums = np.bincount(codes, weight * rows.target, count)[:, None]
-    # Shrinking puts rare and unseen levels in the middle.
-    shifts = (sums - sizes[:, None] * sums.sum(axis=0) / sizes.sum()) / (sizes[:, None] + 3)
+    shifts = (sums - np.outer(sizes, sums.sum(axis=0)) / sizes.sum()) / (sizes[:, None] + _PRIOR)
     direction = np.linalg.svd(shifts * np.sqrt(sizes)[:, None], full_matrices=False)[2][0]
     scores = shifts @ (direction if direction[-1] >= 0 else -direction)
     ranks = np.zeros(CODES)

@@ -1,21 +1,8 @@
 """Every metric that can choose a model, in the order that reports list them."""
 
-from woodduck.tasks.metrics import amounts, classes
+from woodduck.tasks.metrics.amounts import MAE, POISSON, R2, RMSE, RMSLE, TWEEDIE
+from woodduck.tasks.metrics.classes import ACCURACY, F1, LOG_LOSS, PRECISION, RECALL, ROC_AUC
 
-METRICS = {
-    metric.name: metric
-    for metric in (
-        amounts.RMSLE,
-        amounts.RMSE,
-        amounts.MAE,
-        amounts.R2,
-        amounts.POISSON,
-        amounts.TWEEDIE,
-        classes.LOG_LOSS,
-        classes.ROC_AUC,
-        classes.ACCURACY,
-        classes.PRECISION,
-        classes.RECALL,
-        classes.F1,
-    )
-}
+_OF_AMOUNTS = (RMSLE, RMSE, MAE, R2, POISSON, TWEEDIE)
+_OF_CLASSES = (LOG_LOSS, ROC_AUC, ACCURACY, PRECISION, RECALL, F1)
+METRICS = {metric.name: metric for metric in _OF_AMOUNTS + _OF_CLASSES}
