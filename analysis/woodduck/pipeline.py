@@ -29,6 +29,7 @@ Progress = Callable[[str], None]
 
 def build_run(study: Study, run: NewRun, workers: Workers, progress: Progress) -> list[str]:
     """Fill the new run's folder, and return the messages for the user."""
+    workers.chores.append(lambda: reporting.preload(pdf=study.pdf))
     with new_warehouse(run.building, study) as db:
         progress("Reading the data")
         problem = pose(db, study)

@@ -1,7 +1,9 @@
 """Results go to standard output; progress, messages and errors to standard error."""
 
+import atexit
 import gc
 import io
+import os
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -17,6 +19,10 @@ class Commands(click.Group):
     """Turns the failures that users can act on into a message and an exit status."""
 
     def __call__(self, *arguments: Any, **settings: Any) -> None:
+        # OpenBLAS starts threads that spin as it loads, and a run limits it to one anyway.
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+        # Python would otherwise search all that is loaded for cycles, several times, as it ends.
+        atexit.register(gc.freeze)
         interrupts.run_interruptibly(lambda: self.main(*arguments, **settings))
 
     def main(self, *arguments: Any, **settings: Any) -> Any:
@@ -29,7 +35,7 @@ class Commands(click.Group):
 
     def invoke(self, ctx: click.Context) -> Any:
         # A command is short, and most of what it allocates is modules that it keeps.
-        gc.set_threshold(50_000)
+        gc.set_threshold(200_000, 50)
         for stream in (sys.stdout, sys.stderr):
             if isinstance(stream, io.TextIOWrapper):
                 stream.reconfigure(encoding="utf-8", errors="backslashreplace")

@@ -35,7 +35,7 @@ def start_error_size(
     rows = training.take(np.searchsorted(split.training, split.validated))
     rows = replace(rows, target=errors / np.exp(_growth_of(errors, ahead) * ahead))
     half = split.structure.take(split.validated).folds(2) == 0
-    return trainer.workers.submit(fit_error_size, rows, half, trainer.seed).result
+    return trainer.workers.start(fit_error_size, rows, half, trainer.seed)
 
 
 def calibrate(

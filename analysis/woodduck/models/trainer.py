@@ -34,11 +34,11 @@ class Trainer:
         return Job(candidate, rows, self.task, self.seed, validation)
 
     def start_fit(self, candidate: Candidate, rows: Rows) -> Pending[Fitted]:
-        return self.workers.submit(fitting.fit, self.job(candidate, rows)).result
+        return self.workers.start(fitting.fit, self.job(candidate, rows))
 
     def start_validation(self, candidate: Candidate, fold: Fold) -> Pending[Validated]:
         job = self.job(candidate, fold.training, fold.validation)
-        return self.workers.submit(fitting.validate, job).result
+        return self.workers.start(fitting.validate, job)
 
     def start_refits(
         self, candidates: Sequence[Candidate], rows: Rows

@@ -36,6 +36,8 @@ class Workers:
         self.count = worker_count(threads, memory)
         self._client = connect(cluster) if cluster else None
         self._pool: Any = None
+        # What this process can get done early, whenever it would otherwise wait for a worker.
+        self.chores: list[Callable[[], object]] = []
         if self._client:
             self.count = sum(self._client.nthreads().values())
 
@@ -43,7 +45,7 @@ class Workers:
         # A worker of multiprocessing.Pool may start no process, and so fits models itself.
         if self.count > 1 and not (self._client or multiprocessing.current_process().daemon):
             try:
-                self._start()
+                self._open_pool()
             except BaseException as failure:
                 self.__exit__(type(failure))
                 raise
@@ -63,7 +65,7 @@ class Workers:
     def _key(self) -> tuple[int, int]:
         return self.count, os.getpid()
 
-    def _start(self) -> None:
+    def _open_pool(self) -> None:
         with suppress(KeyError, BrokenExecutor):
             self._pool = _idle.pop(self._key)
             self.submit(int).result()
@@ -77,6 +79,17 @@ class Workers:
                 initargs=(os.getpid(),),
             )
         self.submit(int)
+
+    def start(self, work: Callable[..., _Result], /, *arguments: Any) -> Callable[[], _Result]:
+        """Return a function that waits for the result, and does chores meanwhile."""
+        future = self.submit(work, *arguments)
+
+        def result() -> _Result:
+            while self.chores and not future.done():
+                self.chores.pop(0)()
+            return future.result()
+
+        return result
 
     def submit(self, work: Callable[..., _Result], /, *arguments: Any) -> "Future[_Result]":
         future: Future[_Result]
