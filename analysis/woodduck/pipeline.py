@@ -19,7 +19,7 @@ from woodduck.problem.posing import pose
 from woodduck.problem.problem import Problem
 from woodduck.records.models import FittedRun
 from woodduck.records.run import record
-from woodduck.runs.resources import new_warehouse
+from woodduck.runs.resources import new_warehouse, warning_filters_restored
 from woodduck.runs.workers import Workers
 from woodduck.settings.study import Study
 from woodduck.warehouse import Database
@@ -30,7 +30,7 @@ Progress = Callable[[str], None]
 def build_run(study: Study, run: NewRun, workers: Workers, progress: Progress) -> list[str]:
     """Fill the new run's folder, and return the messages for the user."""
     workers.chores.append(lambda: reporting.preload(pdf=study.pdf))
-    with new_warehouse(run.building, study) as db:
+    with warning_filters_restored(), new_warehouse(run.building, study) as db:
         progress("Reading the data")
         problem = pose(db, study)
         refuse_lost_columns(problem, run.past)

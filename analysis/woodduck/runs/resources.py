@@ -103,5 +103,5 @@ def one_thread() -> Iterator[None]:
 
 
 def warning_filters_restored() -> AbstractContextManager[None]:
-    """Fits that silence warnings at the same time would otherwise leave them silenced."""
+    """Fits and charts that filter warnings at the same time would otherwise leave them so."""
     return _WARNING_FILTERS.holding(warnings.catch_warnings)
