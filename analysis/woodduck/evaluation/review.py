@@ -73,7 +73,7 @@ def _naive_scores(problem: Problem, training: Rows, tested: Tested) -> list[Reco
         if not (metric.counts_ratios and problem.target.facts.negative):
             guesses = problem.task.constants(metric, rates, tested.scorer)
             constants = {w.replace(" every", every): np.outer(scale, one) for w, one in guesses}
-            records += _best(metric, constants | repeating, tested)
+            records += best_naive(metric, constants | repeating, tested.scorer, tested.predicted)
     return records
 
 
@@ -98,11 +98,11 @@ def _guesses(tested: Tested) -> dict[str, str]:
     return {c.name: c.repeats.words for c in tested.selection.candidates if c.repeats}
 
 
-def _best(metric: Metric, guesses: Mapping[str, Floats], tested: Tested) -> Iterator[Record]:
-    losses = {words: metric.loss(tested.scorer, guessed) for words, guessed in guesses.items()}
+def best_naive(metric: Metric, guesses: Mapping[str, Floats], rows: Scorer, predicted: Floats) -> Iterator[Record]:
+    losses = {words: metric.loss(rows, guessed) for words, guessed in guesses.items()}
     words = min(losses, key=lambda words: np.nan_to_num(losses[words].value, nan=np.inf))
     naive = losses[words]
-    gain = naive - metric.loss(tested.scorer, tested.predicted)
+    gain = naive - metric.loss(rows, predicted)
     if not np.isfinite(gain.value):
         return
     low, high = gain.interval

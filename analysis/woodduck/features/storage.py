@@ -19,14 +19,8 @@ _SORTED_ROWS = 2_000_000
 def store_features(db: Database, features: Features, final: FeatureFit) -> list[Finding]:
     """Run every step on all rows, and say what each step and feature is."""
     findings = _run_on_all_rows(db, features.maker, final)
-    steps = features.maker.runner.steps
-    for step in steps:
-        columns = db.column_types(identifier(step.name))
-        meanings = dict.fromkeys(columns, f"Made by {step.file}.")
-        if "_row" in meanings:
-            meanings["_row"] = "The row in source."
-        comment(db, step.name, step.meaning, meanings)
-    db.insert("sql_steps", numbered(_step_record(step, features) for step in steps))
+    runner = features.maker.runner
+    store_steps(db, runner.steps, generated=features.generated is not None, cross_fitted=runner.cross_fitted)
     db.insert("feature_columns", _feature_records(features, final.rows))
     discovered = features.generated.discovered if features.generated else {}
     records = numbered(
@@ -49,16 +43,28 @@ def _run_on_all_rows(db: Database, maker: FeatureMaker, final: FeatureFit) -> li
     return _blank_non_finite(db, [name for name in types if types[name] in ("DOUBLE", "FLOAT")])
 
 
-def _step_record(step: Step, features: Features) -> Record:
-    return {
-        "name": step.name,
-        "kind": "learns" if step.learns else "applies",
-        "cross_fitted": step.name in features.maker.runner.cross_fitted,
-        "for_features": not is_offset_step(step.name),
-        "generated": features.generated is not None or is_offset_step(step.name),
-        "reads": sorted(step.reads) + sorted(f"train.{name}" for name in step.trains_on),
-        "sql": step.sql,
-    }
+def store_steps(
+    db: Database, steps: Sequence[Step], *, generated: bool, cross_fitted: Collection[str] = (), rows: str = SOURCE
+) -> None:
+    """`rows` names the table that their `_row` refers to."""
+    records = []
+    for step in steps:
+        meanings = dict.fromkeys(db.column_types(identifier(step.name)), f"Made by {step.file}.")
+        if "_row" in meanings:
+            meanings["_row"] = f"The row in {rows}."
+        comment(db, step.name, step.meaning, meanings)
+        records.append(
+            {
+                "name": step.name,
+                "kind": "learns" if step.learns else "applies",
+                "cross_fitted": step.name in cross_fitted,
+                "for_features": not is_offset_step(step.name),
+                "generated": generated or is_offset_step(step.name),
+                "reads": sorted(step.reads) + sorted(f"train.{name}" for name in step.trains_on),
+                "sql": step.sql,
+            }
+        )
+    db.insert("sql_steps", numbered(records))
 
 
 def _feature_records(features: Features, rows: Rows) -> list[Record]:
@@ -76,7 +82,7 @@ def _feature_records(features: Features, rows: Rows) -> list[Record]:
     }
     for read, values in zip(rows.inputs, rows.matrix.T, strict=True):
         if not read.offset:
-            records[read.feature] |= _as_read(read, values)
+            records[read.feature] |= as_read(read, values)
     # Those that models read come first, in the order of the matrix.
     order = dict.fromkeys([*(read.feature for read in rows.inputs if not read.offset), *records])
     offsets = (
@@ -86,7 +92,7 @@ def _feature_records(features: Features, rows: Rows) -> list[Record]:
     return numbered([*(records[name] for name in order), *offsets])
 
 
-def _as_read(read: Input, values: Floats) -> Record:
+def as_read(read: Input, values: Floats) -> Record:
     if read.levels is not None:
         own = {"kind": "category", "missing": int((values == MISSING).sum())}
         return {"levels": list(read.levels)} | ({} if read.on_request else own)

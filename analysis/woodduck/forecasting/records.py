@@ -92,19 +92,19 @@ def _store_columns(db: Database, problem: ForecastProblem, read: set[str]) -> di
     layout, types = problem.panel.layout, db.column_types(SOURCE)
     needed = {layout.target, layout.time, *layout.series, *read}
     records = [
-        {"name": name, "type": types[name], "role": role, "reason": reason}
+        {"name": name, "type": types[name], "role": role.role, "reason": role.reason}
         | {"used": name in needed - {layout.target}, "required": name in needed}
         | {"sentinels": list(problem.sentinels if name == layout.target else ())}
-        for name, (role, reason) in problem.roles.items()
+        for name, role in problem.roles.items()
     ]
     db.insert("columns", numbered(records))
-    meanings = {name: f"Input column. Role: {role}." for name, (role, _) in problem.roles.items()}
+    meanings = {name: f"Input column. Role: {role.role}." for name, role in problem.roles.items()}
     comment(db, SOURCE, "One row per input row, typed.", {"_row": "Its place in the input, from 0."} | meanings)
-    return {n: why for n, (role, why) in problem.roles.items() if role in ("unused", "identifier")}
+    return {n: r.reason for n, r in problem.roles.items() if r.role in ("unused", "identifier")}
 
 
 def _store_features(db: Database, fitted: FittedForecast, sources: Mapping[str, list[str]]) -> None:
-    store_steps(db, fitted.features.steps, generated=not fitted.problem.study.step_files, row="forecasts")
+    store_steps(db, fitted.features.steps, generated=not fitted.problem.study.step_files, rows="forecasts")
     types, rows = db.column_types(FEATURES), fitted.training.rows
     records: dict[str, Record] = {}
     for read, values in zip(rows.inputs, rows.matrix.T, strict=True):

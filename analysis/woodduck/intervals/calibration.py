@@ -35,7 +35,7 @@ def start_error_size(
     rows = training.take(np.searchsorted(split.training, split.validated))
     rows = replace(rows, target=errors / np.exp(_growth_of(errors, ahead) * ahead))
     half = split.structure.take(split.validated).folds(2) == 0
-    return trainer.workers.submit(fit_error_size, rows, half, trainer.seed).result
+    return trainer.workers.start(fit_error_size, rows, half, trainer.seed)
 
 
 def calibrate(
@@ -90,7 +90,7 @@ def _interval(
         order = np.argsort(split.structure.units[positions], kind="stable")
         folds = split.folds[positions[order]]
         periods = [ratios[order][folds == fold] for fold in np.unique(folds)]
-        low, high = _drifting_ends(periods, level)
+        low, high = drifting_ends(periods, level)
     else:
         low, high = conformal_ends(ratios, level)
     return Interval(low, high, problem.target.scale, None if negative else 0.0, growth)
@@ -110,7 +110,7 @@ def _growth_of(errors: Floats, ahead: Floats) -> float:
     return float(_POWERS[(np.log(means + 1e-300) + _POWERS * ahead.mean()).argmin()])
 
 
-def _drifting_ends(periods: Sequence[Floats], level: float) -> tuple[float, float]:
+def drifting_ends(periods: Sequence[Floats], level: float) -> tuple[float, float]:
     """Like `conformal_ends`, for errors from a few periods, each in the order of time.
 
     The part of the error that lasts through a stretch could as well have had the other sign. And

@@ -62,7 +62,7 @@ def _store_selection(
     db.insert("metrics", metric_records(problem, tested))
     _store_predictions(db, problem, tested)
     selection = tested.selection
-    records = {c.name: _candidate_record(c) for c in (*selection.entered, *final.candidates)}
+    records = {c.name: candidate_record(c) for c in (*selection.entered, *final.candidates)}
     for name, cause in selection.failures.items():
         records[name]["failure"] = cause
     for name, one in final.fitted.items():
@@ -81,7 +81,7 @@ def _store_selection(
     return {n: r | ends.get(n, {}) | {"close_to_best": n in close} for n, r in records.items()}
 
 
-def _candidate_record(candidate: Candidate) -> Record:
+def candidate_record(candidate: Candidate) -> Record:
     return {
         "kind": candidate.kind,
         "estimator": candidate.backend.estimator or None,
