@@ -25,7 +25,7 @@ def pose(db: Database, study: Study) -> Problem:
     if study.test is not None:
         sources.append_rows(db, study.test, reading, study, optional=study.drop)
     types = db.column_types("source")
-    study = _with_spellings(study, reading.target, list(reading.types))
+    study = with_spellings(study, reading.target, list(reading.types))
     _unsign_zeros(db, study.target, types[study.target])
     sentinels = target_sentinels(db, study.target, types[study.target], study, first_test_row)
     for option in ("weight", "exposure"):
@@ -55,7 +55,7 @@ def pose(db: Database, study: Study) -> Problem:
     return Problem(study, reading, target, sample, columns, split, findings, first_test_row, rows)
 
 
-def _with_spellings(study: Study, target: str, columns: Sequence[str]) -> Study:
+def with_spellings(study: Study, target: str, columns: Sequence[str]) -> Study:
     spellings = {column.lower(): column for column in columns}
 
     def spelled(name: str, option: str) -> str:

@@ -92,7 +92,7 @@ def read_target(
             "derive one in a .sql file, and give that file as the data."
         )
     usable, found = _survey(db, study, kind, sentinels)
-    findings = _unusable_rows(name, found, study) + _coded_rows(name, sentinels, found["coded"])
+    findings = _unusable_rows(name, found, study) + coded_rows(name, sentinels, found["coded"])
     counts = _value_counts(db, name, usable) if found["about_distinct"] < 2 * MOST_CLASSES else {}
     numeric = family_of(kind) == "number"
     if not numeric:
@@ -187,7 +187,7 @@ def _unusable_rows(name: str, facts: Record, study: Study) -> list[Finding]:
     return [Finding("missing_target", message, (name,))] if listed else []
 
 
-def _coded_rows(name: str, sentinels: tuple[float, ...], rows: int) -> list[Finding]:
+def coded_rows(name: str, sentinels: tuple[float, ...], rows: int) -> list[Finding]:
     message = (
         f"In {rows:,} rows, {name} holds {spelled_together(sentinels)}, far outside its other "
         "values. That is taken as a code for missing, so those rows are left out of fitting and "

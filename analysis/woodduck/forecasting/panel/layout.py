@@ -1,11 +1,14 @@
 """How a table's rows make series, and the tables that hold those."""
 
-from dataclasses import dataclass
-from typing import Literal
+import json
+from dataclasses import asdict, dataclass, field
+from typing import Any, Literal, Self
 
 from woodduck.findings import Finding
+from woodduck.forecasting.panel.clocks import Clock
+from woodduck.forecasting.panel.grid import Every as Every  # noqa: PLC0414
+from woodduck.forecasting.panel.grid import Grid
 
-Every = Literal["hour", "day", "week", "month", "quarter", "year", "step"]
 # The name of a period's holiday, or NULL, where a study asks for a calendar.
 HOLIDAY = "_holiday"
 
@@ -26,6 +29,23 @@ class Layout:
     static: tuple[str, ...]
     past_only: tuple[str, ...]
     holidays: str | None
+    clock: Clock = field(default_factory=Clock)
+    grid: Grid = field(default_factory=Grid)
+    # Whether a series may have several rows in a period, which are summed.
+    sums: bool = False
+    # The numbers that stand for a missing target.
+    sentinels: tuple[float, ...] = ()
+
+    def to_json(self) -> str:
+        return json.dumps(asdict(self), ensure_ascii=False)
+
+    @classmethod
+    def from_json(cls, text: str) -> Self:
+        def with_tuples(stored: dict[str, Any]) -> dict[str, Any]:
+            return {key: tuple(v) if isinstance(v, list) else v for key, v in stored.items()}
+
+        stored = json.loads(text, object_hook=with_tuples)
+        return cls(**stored | {"clock": Clock(**stored["clock"]), "grid": Grid(**stored["grid"])})
 
 
 @dataclass(frozen=True)
