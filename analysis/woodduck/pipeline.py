@@ -9,6 +9,9 @@ from woodduck.features.draft import draft_features
 from woodduck.features.feature_set import Features, encode
 from woodduck.features.offsets import with_offsets
 from woodduck.features.roles import find_roles
+from woodduck.forecasting.fitting import fit_forecast
+from woodduck.forecasting.panel.posing import pose_forecast
+from woodduck.forecasting.records import record_forecast
 from woodduck.leaks.policy import bar_leaks, screen
 from woodduck.leaks.without_suspects import fit_without_suspects
 from woodduck.models.log_scale_trial import with_sound_totals

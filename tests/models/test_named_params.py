@@ -1,7 +1,5 @@
 """Parameters that name features or labels reach those, wherever a fit puts their columns."""
 
-from types import SimpleNamespace
-
 import numpy as np
 import pandas as pd
 import pytest

@@ -25,6 +25,7 @@ from woodduck.models.trainer import TRIAL_ROWS, Pending, Trainer
 from woodduck.problem.problem import Problem
 from woodduck.tasks.metric import Metric
 from woodduck.tasks.metrics.amounts import R2
+from woodduck.tasks.scoring import Scorer
 from woodduck.warehouse import Record
 
 # A score that is this much worse than a naive guess's is called worse, even if chance allows it.
@@ -98,7 +99,9 @@ def _guesses(tested: Tested) -> dict[str, str]:
     return {c.name: c.repeats.words for c in tested.selection.candidates if c.repeats}
 
 
-def best_naive(metric: Metric, guesses: Mapping[str, Floats], rows: Scorer, predicted: Floats) -> Iterator[Record]:
+def best_naive(
+    metric: Metric, guesses: Mapping[str, Floats], rows: Scorer, predicted: Floats
+) -> Iterator[Record]:
     losses = {words: metric.loss(rows, guessed) for words, guessed in guesses.items()}
     words = min(losses, key=lambda words: np.nan_to_num(losses[words].value, nan=np.inf))
     naive = losses[words]

@@ -133,7 +133,13 @@ class Features:
 def encode(problem: Problem, draft: Draft, screened: Screened) -> Features:
     specs = draft.generated.specs if draft.generated else {}
     made_from = {name: spec.sources[0] for name, spec in specs.items()}
-    listed = listed_candidates(problem.study.models, problem.task, problem.target.facts, [feature.name for feature in draft.features], made_from)
+    listed = listed_candidates(
+        problem.study.models,
+        problem.task,
+        problem.target.facts,
+        [feature.name for feature in draft.features],
+        made_from,
+    )
     used = screened.used
     if draft.generated or not listed or not _names_its_columns(draft.maker.runner.steps):
         used = sorted(used, key=lambda feature: feature.name)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Literal
 
 from woodduck import sqltext
@@ -252,4 +253,3 @@ def new_name(taken: set[str], *words: str) -> str:
         name = f"{stem}_{number}"
     taken.add(name)
     return name
-

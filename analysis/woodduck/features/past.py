@@ -1,7 +1,23 @@
 """Find which of the past's pairs a step can read, so that no others are made."""
 
+import copy
+from collections.abc import Iterator
+
+from woodduck import sqltext
+from woodduck.features.steps import PAST
+from woodduck.sqltext import Node
+
 _PLACES = {"_lag", "_age", "_step"}
-_PURE = {"COLUMN_REF", "CONSTANT", "COMPARISON", "CONJUNCTION", "OPERATOR", "FUNCTION", "CAST", "BETWEEN"}
+_PURE = {
+    "COLUMN_REF",
+    "CONSTANT",
+    "COMPARISON",
+    "CONJUNCTION",
+    "OPERATOR",
+    "FUNCTION",
+    "CAST",
+    "BETWEEN",
+}
 
 
 def window_of(sql: str) -> str | None:
@@ -11,7 +27,8 @@ def window_of(sql: str) -> str | None:
     """
     tree = sqltext.whole_tree(sql)
     windows = {
-        id(table): " and ".join(filter(None, (_as_sql(test, table, alone) for test in tests))) or "true"
+        id(table): " and ".join(filter(None, (_as_sql(test, table, alone) for test in tests)))
+        or "true"
         for select in sqltext.walk(tree)
         if select.get("type") == "SELECT_NODE"
         for alone in [select["from_table"]["type"] == "BASE_TABLE"]
@@ -33,7 +50,9 @@ def _filtered(node: Node, tests: list[Node]) -> Iterator[tuple[Node, list[Node]]
         return
     own = _conjuncts(node["condition"])
     # A WHERE test of an outer join's other side also sees the rows that found no partner.
-    sides = {"INNER": (tests + own, tests + own), "LEFT": (tests, own)}.get(node["join_type"], ([], []))
+    sides = {"INNER": (tests + own, tests + own), "LEFT": (tests, own)}.get(
+        node["join_type"], ([], [])
+    )
     yield from _filtered(node["left"], sides[0])
     yield from _filtered(node["right"], sides[1])
 

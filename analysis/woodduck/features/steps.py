@@ -10,6 +10,7 @@ from woodduck import sqltext
 from woodduck.errors import WoodduckError, did_you_mean
 from woodduck.sqltext import Node
 from woodduck.warehouse import documented_tables
+from woodduck.warehouse.schema import FORECAST_SCHEMA, PANEL_TABLES
 
 SOURCE, FEATURES, TRAIN, PAST = "source", "features", "train", "past"
 # These take a table's name as an argument, which would hide it from the rules below.
@@ -118,7 +119,9 @@ def _file_names(texts: Mapping[str, str], forecasts: bool) -> dict[str, str]:
     return files
 
 
-def _references(tree: Node, file: str, files: Mapping[str, str], forecasts: bool) -> tuple[set[str], set[str], bool]:
+def _references(
+    tree: Node, file: str, files: Mapping[str, str], forecasts: bool
+) -> tuple[set[str], set[str], bool]:
     """Return the steps read plainly, those read through train., and whether files are read."""
     plain: set[str] = set()
     trained: set[str] = set()
@@ -148,7 +151,9 @@ def _check_schema(file: str, schema: list[str], name: str, forecasts: bool) -> N
         _refuse(file, f"a forecast's step reads only {allowed}, not {schema[0]}.{name}.")
     if not forecasts and schema not in ([], [TRAIN]):
         hint = " Only a forecast has a past: set a horizon." if schema == [PAST] else ""
-        _refuse(file, f"a step reads only source, other steps and train.<step>, not {schema[0]}.{hint}")
+        _refuse(
+            file, f"a step reads only source, other steps and train.<step>, not {schema[0]}.{hint}"
+        )
 
 
 def _tables(node: Any, ctes: frozenset[str]) -> Iterator[Node]:

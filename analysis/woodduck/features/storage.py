@@ -1,12 +1,14 @@
 """Store the final fit: its steps as tables, and its features."""
 
+from collections.abc import Collection, Sequence
+
 import numpy as np
 
 from woodduck.arrays import Floats
 from woodduck.features.feature_set import FeatureFit, Features
 from woodduck.features.maker import FeatureMaker
 from woodduck.features.runner import WAREHOUSE, is_offset_step
-from woodduck.features.steps import FEATURES, Step
+from woodduck.features.steps import FEATURES, SOURCE, Step
 from woodduck.findings import Finding
 from woodduck.models.inputs import MISSING, Input, Rows
 from woodduck.sqltext import identifier, identifiers
@@ -20,7 +22,9 @@ def store_features(db: Database, features: Features, final: FeatureFit) -> list[
     """Run every step on all rows, and say what each step and feature is."""
     findings = _run_on_all_rows(db, features.maker, final)
     runner = features.maker.runner
-    store_steps(db, runner.steps, generated=features.generated is not None, cross_fitted=runner.cross_fitted)
+    store_steps(
+        db, runner.steps, generated=features.generated is not None, cross_fitted=runner.cross_fitted
+    )
     db.insert("feature_columns", _feature_records(features, final.rows))
     discovered = features.generated.discovered if features.generated else {}
     records = numbered(
@@ -44,7 +48,12 @@ def _run_on_all_rows(db: Database, maker: FeatureMaker, final: FeatureFit) -> li
 
 
 def store_steps(
-    db: Database, steps: Sequence[Step], *, generated: bool, cross_fitted: Collection[str] = (), rows: str = SOURCE
+    db: Database,
+    steps: Sequence[Step],
+    *,
+    generated: bool,
+    cross_fitted: Collection[str] = (),
+    rows: str = SOURCE,
 ) -> None:
     """`rows` names the table that their `_row` refers to."""
     records = []

@@ -1,5 +1,27 @@
 """Forecast from past origins, choose a model on the earlier ones, and score it on the last."""
 
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import product
+
+import numpy as np
+
+from woodduck.arrays import Floats, Mask, some_of
+from woodduck.forecasting.cases import Cases
+from woodduck.forecasting.intervals import ForecastInterval, calibrate_forecasts
+from woodduck.forecasting.statistical import Outlook
+from woodduck.models.candidates import BLEND
+from woodduck.models.model import Blend
+from woodduck.models.selection import choose_blend
+from woodduck.splits.structure import Structure
+from woodduck.tasks.forecast import Forecast
+from woodduck.tasks.metric import Metric
+from woodduck.tasks.metrics.amounts import TOTAL_BIAS
+from woodduck.tasks.metrics.series import MASE
+from woodduck.tasks.scoring import Scorer
+from woodduck.warehouse import Record
+
 # From this many series, a score's interval comes from resampling them; else from its periods.
 _MANY_SERIES = 30
 _MOST_BLENDED = 50_000
@@ -18,7 +40,9 @@ class Backtests:
     def scorer(self, which: Mask) -> Scorer:
         series, period = self.cases.series[which], self.cases.period[which]
         by_series = len(np.unique(series)) >= _MANY_SERIES
-        structure = Structure("group" if by_series else "time", series if by_series else period, 0 * series, 0)
+        structure = Structure(
+            "group" if by_series else "time", series if by_series else period, 0 * series, 0
+        )
         scorer = structure.scorer(self.actual[which], None, None)
         scorer.scale = self.outlook.scale[which]
         return scorer
@@ -34,7 +58,9 @@ class Backtests:
     def interval(self, model: str, level: float, *, final: bool) -> ForecastInterval:
         """The final one has the holdout's errors too."""
         used = ~self.held | final
-        return calibrate_forecasts(self.cases, self.outlook, self.actual, self.forecasts[model], used, level)
+        return calibrate_forecasts(
+            self.cases, self.outlook, self.actual, self.forecasts[model], used, level
+        )
 
 
 def choose_model(tests: Backtests, metric: Metric) -> tuple[Backtests, Blend | None, str]:
@@ -42,7 +68,9 @@ def choose_model(tests: Backtests, metric: Metric) -> tuple[Backtests, Blend | N
     rows = np.flatnonzero(~tests.held)
     rows = rows[some_of(len(rows), _MOST_BLENDED)]
     scale = tests.outlook.scale[rows]
-    weight = 1 / np.where(scale > 0, scale, np.inf) if metric == MASE and (scale > 0).any() else None
+    weight = (
+        1 / np.where(scale > 0, scale, np.inf) if metric == MASE and (scale > 0).any() else None
+    )
     made = {name: values[rows, None] for name, values in tests.forecasts.items()}
     blend: Blend | None = choose_blend(made, Scorer(tests.actual[rows], weight), Forecast(), metric)
     if blend and len(blend.weights) > 1:
@@ -59,14 +87,26 @@ def choose_model(tests: Backtests, metric: Metric) -> tuple[Backtests, Blend | N
 
 def forecast_metric_records(tests: Backtests) -> Iterator[Record]:
     """The scores from earlier origins show how much the next one's may differ from the last."""
-    origins = [tests.cases.origin == origin for origin in np.unique(tests.cases.origin[~tests.held])]
+    origins = [
+        tests.cases.origin == origin for origin in np.unique(tests.cases.origin[~tests.held])
+    ]
     earlier = [(tests.scorer(own), own) for own in origins]
-    for (model, values), metric in product(tests.forecasts.items(), [*Forecast.metrics(), TOTAL_BIAS]):
+    for (model, values), metric in product(
+        tests.forecasts.items(), [*Forecast.metrics(), TOTAL_BIAS]
+    ):
         before = [metric.score(scorer, values[own, None]) for scorer, own in earlier]
-        for part, scorer, rows, others in (("cv", tests.validation, ~tests.held, []), ("holdout", tests.holdout, tests.held, before)):
-            score, key = metric.score(scorer, values[rows, None]), {"model": model, "part": part, "metric": metric.name}
+        for part, scorer, rows, others in (
+            ("cv", tests.validation, ~tests.held, []),
+            ("holdout", tests.holdout, tests.held, before),
+        ):
+            score, key = (
+                metric.score(scorer, values[rows, None]),
+                {"model": model, "part": part, "metric": metric.name},
+            )
             if np.isfinite(score.value):
                 low, high = metric.interval(score, others, 0.0)
                 yield key | {"value": score.value, "low": low, "high": high}
             else:
-                yield key | {"note": "Not defined: these series never change, or add up to nothing."}
+                yield key | {
+                    "note": "Not defined: these series never change, or add up to nothing."
+                }

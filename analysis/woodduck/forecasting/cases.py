@@ -1,5 +1,19 @@
 """The forecasts that a run makes: those that it learns from, its backtests, and the real one."""
 
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from woodduck import sqltext
+from woodduck.arrays import Array, Floats, Integers
+from woodduck.errors import WoodduckError
+from woodduck.forecasting.panel.layout import Panel
+from woodduck.forecasting.rhythm import RHYTHMS
+from woodduck.sqltext import identifier
+from woodduck.warehouse import Database
+from woodduck.wording.prose import counted
+
 _FEWEST_PERIODS = 8
 # Validation has more origins where series are few, to reach about this many forecasts.
 _VALIDATED, _FEWEST_ORIGINS, _MOST_ORIGINS = 3000, 2, 8
@@ -34,7 +48,9 @@ def holdout_origin(panel: Panel) -> int:
     """Where history is short, the holdout is its second half, and shorter than the horizon."""
     periods, layout = panel.origin + 1, panel.layout
     if periods < max(_FEWEST_PERIODS, layout.horizon):
-        advice = "Add earlier rows" if periods < _FEWEST_PERIODS else f"Give --horizon {periods // 2}"
+        advice = (
+            "Add earlier rows" if periods < _FEWEST_PERIODS else f"Give --horizon {periods // 2}"
+        )
         raise WoodduckError(
             f"The history has {counted(periods, layout.every)}, too few to test a forecast of "
             f"{layout.horizon:,}. It needs {_FEWEST_PERIODS}, and as many as the horizon. {advice}."

@@ -1,6 +1,31 @@
 """Run a forecast's steps on some cases. Each sees only what was known at its own origin."""
 
-from itertools import compress
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache, partial
+from itertools import compress, pairwise
+
+import numpy as np
+
+from woodduck import sqltext
+from woodduck.arrays import Array, Floats, some_of
+from woodduck.errors import WoodduckError, first_few
+from woodduck.features.draft import refuse_reading_the_data
+from woodduck.features.encoding import learn_levels, read_matrix
+from woodduck.features.lineage import trace
+from woodduck.features.past import window_of
+from woodduck.features.runner import WAREHOUSE, WORK, Learned, StepRunner
+from woodduck.features.steps import FEATURES, PAST, SOURCE, Step, needed_for, parse_steps
+from woodduck.forecasting.cases import Cases
+from woodduck.forecasting.generation import generate_steps
+from woodduck.forecasting.panel.layout import HOLIDAY, Panel
+from woodduck.models.inputs import Input
+from woodduck.models.model import Model
+from woodduck.settings.loading import read_study_file
+from woodduck.settings.study import Study
+from woodduck.sqltext import identifier, literal
+from woodduck.warehouse import Database
+from woodduck.warehouse.types import family_of
 
 BASE, SCALE = "_base", "_scale"
 _CASES, _PLACES = "memory.main.forecast_cases", "memory.main.past_places"
@@ -34,7 +59,9 @@ class Design:
 
     def predict(self, models: Mapping[str, Model]) -> dict[str, Floats]:
         scale = np.nan_to_num(self.scale)
-        return {n: self.base + scale * model.predict(self.matrix)[:, 0] for n, model in models.items()}
+        return {
+            n: self.base + scale * model.predict(self.matrix)[:, 0] for n, model in models.items()
+        }
 
 
 @dataclass(frozen=True)
@@ -80,7 +107,11 @@ class ForecastFeatures:
         """The input columns behind each feature, once some have been made."""
         steps, layout = needed_for([FEATURES], self.steps, learned=True), self.panel.layout
         made = {
-            step.name: list(self.db.column_types(f"{WAREHOUSE if step.learns else WORK}.{identifier(step.name)}"))
+            step.name: list(
+                self.db.column_types(
+                    f"{WAREHOUSE if step.learns else WORK}.{identifier(step.name)}"
+                )
+            )
             for step in steps
         }
         columns = [layout.target, *self._ahead(), *layout.past_only]
@@ -89,17 +120,20 @@ class ForecastFeatures:
 
     def refuse_looking_across(self, cases: Cases, table: str) -> None:
         """Another forecast may have a later origin, and so know this one's outcome."""
-        picked, inputs = some_of(len(cases), min(_CHECKED_CASES, len(cases) // 2)), self.inputs(table)
+        picked, inputs = (
+            some_of(len(cases), min(_CHECKED_CASES, len(cases) // 2)),
+            self.inputs(table),
+        )
         self.make(cases.take(picked), part := "memory.main.checked_features")
         apart, together = self.design(part, inputs), self.design(table, inputs)
         one = np.column_stack([apart.matrix, apart.base, apart.scale])
         other = np.column_stack([together.matrix, together.base, together.scale])[picked]
-        differs = ~np.isclose(one, other, rtol=1e-6, equal_nan=True).all(axis=0)
+        differs = np.any(~np.isclose(one, other, equal_nan=True), axis=0)
         if names := list(compress([*(read.feature for read in inputs), BASE, SCALE], differs)):
             raise WoodduckError(
-                f"features.sql: {first_few(names)} changes with the other rows of source, which are "
-                "other forecasts and may know the future. Take earlier values from past.source, "
-                "and group by _row."
+                f"features.sql: {first_few(names)} changes with the other rows of source, which "
+                "are other forecasts and may know the future. Take earlier values from "
+                "past.source, and group by _row."
             )
 
     def _ahead(self) -> dict[str, str]:
@@ -123,13 +157,22 @@ class ForecastFeatures:
             "first_series": cases.series.min(initial=2**31),
             "last_series": cases.series.max(initial=0),
         }
-        rows = sqltext.load("forecast/source", columns=_items(self._ahead()), has_known=literal(bool(layout.known)), **slots)
-        runner = _PastRunner(db, self.steps, layout.target, offer=partial(self._offer_past, cases, slots))
+        rows = sqltext.load(
+            "forecast/source",
+            columns=_items(self._ahead()),
+            has_known=literal(bool(layout.known)),
+            **slots,
+        )
+        runner = _PastRunner(
+            db, self.steps, layout.target, offer=partial(self._offer_past, cases, slots)
+        )
         try:
             runner.apply(Learned((WAREHOUSE,)), rows, everything=everything)
         except WoodduckError as error:
             if hidden := [n for n in layout.past_only if f'"{n.lower()}"' in str(error).lower()]:
-                error.add_note(f"{hidden[0]} is known only up to the origin. Read it from past.source.")
+                error.add_note(
+                    f"{hidden[0]} is known only up to the origin. Read it from past.source."
+                )
             raise
 
     def _offer_past(self, cases: Cases, slots: Mapping[str, object], step: Step) -> None:
@@ -137,11 +180,10 @@ class ForecastFeatures:
             return
         db, layout, last = self.db, self.panel.layout, int(cases.origin.max(initial=0))
         age = _AGES.get(layout.every, f"to_{layout.every}s({{}})").format("back::int")
-        db.run(
-            f"create or replace table {_PLACES} as from (select _step, _step + back as _lag, {age} as _age "
-            f"from range(1, {layout.horizon + 1}) as steps (_step), range({last + 1}) as backs (back)) "
-            f"where {window}"
+        places = sqltext.load(
+            "forecast/places", age=age, horizon=layout.horizon, last=last, window=window
         )
+        db.run(f"create or replace table {_PLACES} as {places}")
         reach = db.value(f"select coalesce(max(_lag - _step), 0) from {_PLACES}")
         earlier = self._ahead() | dict.fromkeys((layout.target, *layout.past_only), "observations")
         pairs = sqltext.load(
@@ -170,5 +212,7 @@ def learn_steps(db: Database, panel: Panel, study: Study) -> ForecastFeatures:
     steps = parse_steps(texts, target=study.target, forecasts=True)
     if study.folder:
         refuse_reading_the_data(steps, study, study.folder)
-    StepRunner(db, steps, study.target, study.folder).learn(WAREHOUSE, rows="select 0 as _row", labels="")
+    StepRunner(db, steps, study.target, study.folder).learn(
+        WAREHOUSE, rows="select 0 as _row", labels=""
+    )
     return ForecastFeatures(db, panel, steps)

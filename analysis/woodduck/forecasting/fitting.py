@@ -1,5 +1,32 @@
 """A forecast, top to bottom: featurise, backtest, choose, refit and look ahead."""
 
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from woodduck.arrays import Floats
+from woodduck.errors import WoodduckError
+from woodduck.features.steps import FEATURES
+from woodduck.forecasting.backtesting import Backtests, choose_model
+from woodduck.forecasting.cases import Cases, backtest_cases, future_cases, holdout_origin
+from woodduck.forecasting.effects import known_effects
+from woodduck.forecasting.features import ForecastFeatures, learn_steps
+from woodduck.forecasting.panel.posing import ForecastProblem
+from woodduck.forecasting.regressors import SCALED_TARGET, Training, prepare_training
+from woodduck.forecasting.statistical import History, Outlook
+from woodduck.models.candidates import BLEND
+from woodduck.models.fitting import Fitted
+from woodduck.models.model import Blend, Model
+from woodduck.models.trainer import Trainer
+from woodduck.runs.workers import Workers
+from woodduck.settings.study import Study
+from woodduck.tasks.forecast import Forecast
+from woodduck.tasks.metric import Metric
+from woodduck.tasks.metrics import METRICS
+from woodduck.warehouse import Database, Record
+from woodduck.wording.prose import listed
+
 _BACKTEST_TABLE = "memory.main.backtest_features"
 
 
@@ -44,14 +71,15 @@ def fit_forecast(
     future = future_cases(db, panel)
     features.make(future, FEATURES, keeps_steps=True)
     ahead = history.outlook(future)
-    reporting.preload(pdf=study.pdf)
     earlier = _models(validating())
     later, learned = _models(testing()), {name: np.empty(len(cases)) for name in earlier}
     for rows, models in ((~held, earlier), (held, later)):
         for name, values in design.take(rows).predict(models).items():
             learned[name][rows] = values
     made = outlook.beside(learned)
-    tests, blend, chosen = choose_model(Backtests(cases, history.actual(cases), outlook, made, held), metric)
+    tests, blend, chosen = choose_model(
+        Backtests(cases, history.actual(cases), outlook, made, held), metric
+    )
 
     progress("Forecasting")
     weights = blend.weights if blend and chosen == BLEND else {chosen: 1.0}
@@ -60,7 +88,19 @@ def fit_forecast(
     made = ahead.beside(features.design(FEATURES, training.rows.inputs).predict(_models(final)))
     made |= {BLEND: blend.combine(made)} if blend else {}
     return FittedForecast(
-        problem, features, metric, reason, training, tests, blend, chosen, final, effects, future, ahead, made
+        problem,
+        features,
+        metric,
+        reason,
+        training,
+        tests,
+        blend,
+        chosen,
+        final,
+        effects,
+        future,
+        ahead,
+        made,
     )
 
 
@@ -69,7 +109,9 @@ def forecast_metric(study: Study) -> tuple[Metric, str]:
         return Forecast().default_metric(SCALED_TARGET)
     if METRICS[study.metric] not in Forecast.metrics():
         names = listed([metric.name for metric in Forecast.metrics()], "or")
-        raise WoodduckError(f"The metric {study.metric} does not fit a forecast. Give {names}.", about=["metric"])
+        raise WoodduckError(
+            f"The metric {study.metric} does not fit a forecast. Give {names}.", about=["metric"]
+        )
     return METRICS[study.metric], "The study sets the metric."
 
 

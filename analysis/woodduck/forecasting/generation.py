@@ -1,8 +1,20 @@
 """Write the SQL of a forecast that has none."""
 
+import re
+from collections.abc import Mapping
+from functools import partial
+
+from woodduck import sqltext
+from woodduck.features.generation import new_name
+from woodduck.forecasting.panel.layout import HOLIDAY, Layout
+from woodduck.forecasting.rhythm import RHYTHMS
+from woodduck.splits.timeline import source_column
+from woodduck.sqltext import readable_identifier
+from woodduck.warehouse.types import family_of
+
 # Columns that are known only up to the origin seldom help, so few of them are tried.
 _MOST_PAST_ONLY = 6
-_SEASONAL_BASE = f"""-- The usual value at this point of the season, moved with the level since.
+_SEASONAL_BASE = """-- The usual value at this point of the season, moved with the level since.
         coalesce(
             if(
                 four_season_level > 0 and level >= 0,
@@ -85,7 +97,11 @@ class _Columns:
         self.lags: dict[str, str] = {}
         self.features: dict[str, str] = {}
         self._rhythm = RHYTHMS[layout.every]
-        taken = re.findall(r"\w+", sqltext.load("forecast/features", base="", scaled="", others="", joins="") + str(_LONGER))
+        taken = re.findall(
+            r"\w+",
+            sqltext.load("forecast/features", base="", scaled="", others="", joins="")
+            + str(_LONGER),
+        )
         self._name = partial(new_name, {*taken, layout.target.lower()})
         for part in self._rhythm.calendar:
             self._add(part.replace("isodow", "weekday"), f"{part}({source_column(layout.time)})")
@@ -93,7 +109,9 @@ class _Columns:
             self._add("holiday", f"source.{HOLIDAY}")
             self._add_known("is_holiday", f"({{}}{HOLIDAY} is not null)::int")
         amounts = {
-            name: "{}" + readable_identifier(name).replace("{", "{{").replace("}", "}}") + "::double"
+            name: "{}"
+            + readable_identifier(name).replace("{", "{{").replace("}", "}}")
+            + "::double"
             for name, kind in types.items()
             if family_of(kind) in ("number", "boolean")
         }
@@ -113,7 +131,9 @@ class _Columns:
         own, past = value.format("source."), value.format("")
         usual = self._name(name, "recent")
         rhythm = self._rhythm
-        self.recent[usual] = f"avg({past}) filter (_back < {rhythm.cycle if rhythm.has_shape else rhythm.window})"
+        self.recent[usual] = (
+            f"avg({past}) filter (_back < {rhythm.cycle if rhythm.has_shape else rhythm.window})"
+        )
         self._add(name, own)
         self._add(f"{name} vs recent", f"{own} - levels.{readable_identifier(usual)}")
         if rhythm.has_shape:
@@ -129,4 +149,6 @@ class _Columns:
 
 def _items(items: Mapping[str, str], depth: int = 1) -> str:
     indent = "    " * depth
-    return "".join(f",\n{indent}{sql} as {readable_identifier(name)}" for name, sql in items.items())
+    return "".join(
+        f",\n{indent}{sql} as {readable_identifier(name)}" for name, sql in items.items()
+    )

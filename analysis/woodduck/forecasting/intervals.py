@@ -1,5 +1,14 @@
 """Conformal intervals from backtest errors. They widen with the step, and with the forecast."""
 
+from dataclasses import dataclass
+
+import numpy as np
+
+from woodduck.arrays import Floats, Integers, Mask, some_of
+from woodduck.forecasting.cases import Cases
+from woodduck.forecasting.statistical import Outlook
+from woodduck.intervals.calibration import drifting_ends
+
 # The powers of the step, and of a forecast's size for its series, that errors may grow with.
 _GROWTHS, _POWERS = np.linspace(0.1, 1, 10), np.linspace(0, 1, 5)
 # A forecast of 0 still errs: it counts as this share of its series' level.

@@ -1,5 +1,42 @@
 """Write what a forecast found to the warehouse."""
 
+from collections.abc import Iterator, Mapping
+from dataclasses import asdict
+
+import numpy as np
+
+from woodduck import sqltext
+from woodduck.arrays import Array
+from woodduck.evaluation.review import best_naive
+from woodduck.features.specs import FeatureSpec
+from woodduck.features.steps import FEATURES, SOURCE
+from woodduck.features.storage import as_read, store_steps
+from woodduck.findings import Finding, store_findings
+from woodduck.forecasting.backtesting import forecast_metric_records
+from woodduck.forecasting.cases import Cases
+from woodduck.forecasting.fitting import FittedForecast
+from woodduck.forecasting.intervals import ForecastInterval
+from woodduck.forecasting.panel.layout import Panel
+from woodduck.forecasting.panel.posing import ForecastProblem
+from woodduck.forecasting.predicting import write_answers
+from woodduck.forecasting.rhythm import LAST_VALUE, RHYTHMS
+from woodduck.forecasting.statistical import NAIVE, SEASONAL_NAIVE, SMOOTHING, THETA
+from woodduck.forecasting.subtotals import store_subtotals
+from woodduck.models.candidates import BLEND, check_against
+from woodduck.models.storage import load_inputs, load_model, store_model
+from woodduck.monitoring.history import NewRun
+from woodduck.records.models import candidate_record
+from woodduck.records.run import close_record, store_labels, store_run_info
+from woodduck.reporting.privacy.deciding import decide_masks
+from woodduck.runs.folder import PREDICTIONS_FILE
+from woodduck.sqltext import identifier
+from woodduck.tasks.forecast import Forecast
+from woodduck.tasks.scoring import share_interval
+from woodduck.warehouse import Database, Record, comment, create_schema, numbered
+from woodduck.warehouse.schema import FORECAST_SCHEMA
+from woodduck.wording.formats import percent
+from woodduck.wording.prose import capitalised, counted, listed
+
 _WORDS = {
     NAIVE: ("baseline", "Repeating the last value"),
     SMOOTHING: ("smoothing", "Exponential smoothing, with a damped trend and a seasonal shape"),
@@ -9,7 +46,12 @@ _WORDS = {
 _MOST_FOR_ALL_MODELS = 200_000
 # Intervals that miss their level by this much go on page one.
 _CLEAR_MISS = 0.05
-_TIMES = {"backtests": ("origin", "time"), "forecasts": ("time",), "subtotals": ("origin", "time"), "past_forecasts": ("origin", "time")}
+_TIMES = {
+    "backtests": ("origin", "time"),
+    "forecasts": ("time",),
+    "subtotals": ("origin", "time"),
+    "past_forecasts": ("origin", "time"),
+}
 
 
 def record_forecast(db: Database, fitted: FittedForecast, run: NewRun) -> None:
@@ -28,7 +70,9 @@ def record_forecast(db: Database, fitted: FittedForecast, run: NewRun) -> None:
     made = {"prediction": predicted, "low": low, "high": high, "_row": np.arange(len(low))}
     made |= {"baseline": fitted.outlook.forecasts[SEASONAL_NAIVE], "scale": fitted.outlook.scale}
     _insert(db, "forecasts", panel, fitted.future, made)
-    store_subtotals(db, panel, fitted.chosen, growth=intervals[fitted.chosen].growth, level=study.interval)
+    store_subtotals(
+        db, panel, fitted.chosen, growth=intervals[fitted.chosen].growth, level=study.interval
+    )
     for table, records in fitted.effects.items():
         db.insert(table, records)
     findings += write_answers(db, panel, "forecasts", run.building / PREDICTIONS_FILE)
@@ -39,15 +83,17 @@ def record_forecast(db: Database, fitted: FittedForecast, run: NewRun) -> None:
 def _create_tables(db: Database, panel: Panel) -> None:
     create_schema(db, FORECAST_SCHEMA)
     kind = db.column_types("periods")[panel.layout.time]
-    changes = (f"alter table {t} alter {c} type {kind} using null" for t in _TIMES for c in _TIMES[t])
+    changes = (
+        f"alter table {t} alter {c} type {kind} using null" for t in _TIMES for c in _TIMES[t]
+    )
     db.run(";".join(changes))
 
 
 def _store_set_up(db: Database, fitted: FittedForecast, run: NewRun) -> None:
     problem, tests, layout = fitted.problem, fitted.tests, fitted.problem.panel.layout
     last = int(tests.cases.origin.max())
-    query = f"select {identifier(layout.time)}::varchar from periods where _period in ($last, $last + 1) order by _period"
-    until, start = db.values(query, last=last)
+    query = f"select {identifier(layout.time)}::varchar from periods order by _period"
+    until, start = db.values(f"{query} limit 2 offset {last}")
     origins = len(np.unique(tests.cases.origin))
     info = {
         "target": layout.target,
@@ -99,33 +145,59 @@ def _store_columns(db: Database, problem: ForecastProblem, read: set[str]) -> di
     ]
     db.insert("columns", numbered(records))
     meanings = {name: f"Input column. Role: {role.role}." for name, role in problem.roles.items()}
-    comment(db, SOURCE, "One row per input row, typed.", {"_row": "Its place in the input, from 0."} | meanings)
+    comment(
+        db,
+        SOURCE,
+        "One row per input row, typed.",
+        {"_row": "Its place in the input, from 0."} | meanings,
+    )
     return {n: r.reason for n, r in problem.roles.items() if r.role in ("unused", "identifier")}
 
 
 def _store_features(db: Database, fitted: FittedForecast, sources: Mapping[str, list[str]]) -> None:
-    store_steps(db, fitted.features.steps, generated=not fitted.problem.study.step_files, rows="forecasts")
+    store_steps(
+        db, fitted.features.steps, generated=not fitted.problem.study.step_files, rows="forecasts"
+    )
     types, rows = db.column_types(FEATURES), fitted.training.rows
     records: dict[str, Record] = {}
     for read, values in zip(rows.inputs, rows.matrix.T, strict=True):
         name, spec = read.feature, FeatureSpec("sql", tuple(sources[read.feature]))
-        about = {"feature": name, "type": types[name], "sources": sources[name], "recipe": spec.kind}
-        records[name] = records.get(name, about) | {"description": spec.description} | as_read(read, values)
+        about = {
+            "feature": name,
+            "type": types[name],
+            "sources": sources[name],
+            "recipe": spec.kind,
+        }
+        records[name] = (
+            records.get(name, about) | {"description": spec.description} | as_read(read, values)
+        )
     db.insert("feature_columns", numbered(records.values()))
 
 
-def _store_models(db: Database, fitted: FittedForecast, intervals: Mapping[str, ForecastInterval]) -> None:
+def _store_models(
+    db: Database, fitted: FittedForecast, intervals: Mapping[str, ForecastInterval]
+) -> None:
     words = {SEASONAL_NAIVE: ("baseline", capitalised(_baseline_words(fitted)))} | _WORDS
-    records: dict[str, Record] = {n: {"kind": kind, "description": text} for n, (kind, text) in words.items()}
+    records: dict[str, Record] = {
+        n: {"kind": kind, "description": text} for n, (kind, text) in words.items()
+    }
     rows = fitted.training.known_at(fitted.problem.panel.origin)
     for one in fitted.training.candidates:
-        records[one.name] = candidate_record(one) | store_model(db, one.name, fitted.final[one.name].model, rows.inputs)
+        records[one.name] = candidate_record(one) | store_model(
+            db, one.name, fitted.final[one.name].model, rows.inputs
+        )
     if blend := fitted.blend:
         for name, weight in blend.weights.items():
             records[name] |= {"blend": BLEND, "blend_weight": weight}
-        records[BLEND] = {"kind": "blend", "description": f"A weighted mean of {listed(list(blend.weights))}"}
+        records[BLEND] = {
+            "kind": "blend",
+            "description": f"A weighted mean of {listed(list(blend.weights))}",
+        }
     tests = fitted.tests
-    losses = {n: fitted.metric.loss(tests.holdout, made[tests.held, None]) for n, made in tests.forecasts.items()}
+    losses = {
+        n: fitted.metric.loss(tests.holdout, made[tests.held, None])
+        for n, made in tests.forecasts.items()
+    }
     for name, interval in intervals.items():
         low, high = (losses[name] - losses[fitted.chosen]).interval
         records[name] |= {"model": name, "close_to_best": not (low > 0 or high < 0)}
@@ -138,21 +210,43 @@ def _store_models(db: Database, fitted: FittedForecast, intervals: Mapping[str, 
 def _store_scores(db: Database, fitted: FittedForecast) -> Iterator[Finding]:
     tests, chosen, level = fitted.tests, fitted.chosen, fitted.problem.study.interval
     held = {name: made[tests.held, None] for name, made in tests.forecasts.items()}
-    ends = tests.interval(chosen, level, final=False).ends(tests.forecasts[chosen], tests.cases.step, tests.outlook)
-    covered = tests.holdout.as_score(tests.holdout.mean(((ends[0] <= tests.actual) & (tests.actual <= ends[1]))[tests.held]))
+    ends = tests.interval(chosen, level, final=False).ends(
+        tests.forecasts[chosen], tests.cases.step, tests.outlook
+    )
+    covered = tests.holdout.as_score(
+        tests.holdout.mean(((ends[0] <= tests.actual) & (tests.actual <= ends[1]))[tests.held])
+    )
     low, high = share_interval(covered, (), 0.0)
-    coverage = {"model": chosen, "part": "holdout", "metric": "coverage", "value": covered.value, "low": low, "high": high}
+    coverage = {
+        "model": chosen,
+        "part": "holdout",
+        "metric": "coverage",
+        "value": covered.value,
+        "low": low,
+        "high": high,
+    }
     db.insert("metrics", [*forecast_metric_records(tests), coverage])
     guesses = {_baseline_words(fitted): held[SEASONAL_NAIVE]}
-    naive = [r for m in Forecast.metrics() for r in best_naive(m, guesses, tests.holdout, held[chosen])]
+    naive = [
+        r for m in Forecast.metrics() for r in best_naive(m, guesses, tests.holdout, held[chosen])
+    ]
     db.insert("naive_scores", naive)
     for name in held if len(tests.cases) <= _MOST_FOR_ALL_MODELS else {SEASONAL_NAIVE, chosen}:
-        columns = {"actual": tests.actual, "predicted": tests.forecasts[name], "scale": tests.outlook.scale}
+        columns = {
+            "actual": tests.actual,
+            "predicted": tests.forecasts[name],
+            "scale": tests.outlook.scale,
+        }
         if name == chosen:
-            columns |= {key: np.where(tests.held, end, np.nan) for key, end in zip(("low", "high"), ends, strict=True)}
+            columns |= {
+                key: np.where(tests.held, end, np.nan)
+                for key, end in zip(("low", "high"), ends, strict=True)
+            }
         _insert(db, "backtests", fitted.problem.panel, tests.cases, columns, model=name)
     if not any(row["metric"] == fitted.metric.name and row["verdict"] == "better" for row in naive):
-        yield Finding("no_signal", "The chosen model does not reliably beat the seasonal naive forecast.")
+        yield Finding(
+            "no_signal", "The chosen model does not reliably beat the seasonal naive forecast."
+        )
     if level - covered.value > _CLEAR_MISS:
         message = (
             f"The {percent(level)} intervals held only {percent(covered.value)} of what happened "
@@ -166,22 +260,27 @@ def _untested_steps(fitted: FittedForecast) -> Iterator[Finding]:
     layout, tested = fitted.problem.panel.layout, int(fitted.tests.cases.step.max())
     if fitted.problem.panel.origin - fitted.tests.cases.origin.max() < layout.horizon:
         message = (
-            f"The history is short, so no backtest looked more than {counted(tested, layout.every)} "
-            f"ahead. The forecast goes to {layout.horizon:,}, where its errors are only extrapolated."
+            f"The history is short, so backtests looked only {counted(tested, layout.every)} "
+            f"ahead. The forecast goes to {layout.horizon:,}, where its errors are extrapolated."
         )
         yield Finding("untested_steps", message, warning=True)
 
 
-def _insert(db: Database, table: str, panel: Panel, cases: Cases, columns: Mapping[str, Array], model: str | None = None) -> None:
-    time = identifier(panel.layout.time)
-    own = ""
-    if model:
-        part = f"if(_period - step = {cases.origin.max()}, 'holdout', 'validation')"
-        origin = f"(select {time} from periods as past where past._period = made._period - made.step)"
-        own = f", {literal(model)} as model, {part} as part, {origin} as origin"
+def _insert(
+    db: Database,
+    table: str,
+    panel: Panel,
+    cases: Cases,
+    columns: Mapping[str, Array],
+    model: str | None = None,
+) -> None:
     keys = {"_series": cases.series, "_period": cases.period, "step": cases.step}
-    with db.registered("made", keys | {name: np.ascontiguousarray(v) for name, v in columns.items()}):
-        db.run(
-            f"insert into {table} by name select made.*, series._name as series, periods.{time} as time{own} "
-            "from made join series using (_series) join periods using (_period) order by _period - step, _series, step"
+    query = sqltext.load("forecast/named_cases", time=identifier(panel.layout.time))
+    items = "*, $model as model" if model else "* exclude (origin, part)"
+    with db.registered(
+        "made", keys | {name: np.ascontiguousarray(v) for name, v in columns.items()}
+    ):
+        parameters = {"last": int(cases.origin.max(initial=0))} | (
+            {"model": model} if model else {}
         )
+        db.run(f"insert into {table} by name select {items} from ({query})", **parameters)

@@ -1,7 +1,31 @@
 """The models that learn from all series at once: one for every step, from the features."""
 
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from woodduck.arrays import Integers
+from woodduck.errors import WoodduckError
+from woodduck.forecasting.cases import training_cases
+from woodduck.forecasting.features import ForecastFeatures
+from woodduck.forecasting.panel.posing import ForecastProblem
+from woodduck.forecasting.statistical import STATISTICAL
+from woodduck.models.backends import BACKENDS
+from woodduck.models.candidates import BLEND, Candidate
+from woodduck.models.fitting import Fitted
+from woodduck.models.inputs import Rows
+from woodduck.models.listed import listed_candidates
+from woodduck.models.trainer import Pending, Trainer
+from woodduck.tasks.forecast import Forecast
+from woodduck.tasks.metric import Metric
+from woodduck.tasks.task import TargetFacts
+
 # By effort: the forecasts to learn from, and boosting's rounds, rate and leaves.
-_EFFORTS = {"quick": (12_000, 50, 0.25, 24), "standard": (30_000, 100, 0.15, 31), "best": (120_000, 350, 0.06, 63)}
+_EFFORTS = {
+    "quick": (12_000, 50, 0.25, 24),
+    "standard": (30_000, 100, 0.15, 31),
+    "best": (120_000, 350, 0.06, 63),
+}
 # A table with this many rows has more to teach, and the time for it.
 _LARGE_ROWS, _MORE_IF_LARGE = 1_000_000, 4
 _FEWEST_ROWS = 100
@@ -44,7 +68,9 @@ def prepare_training(
     names = list(features.db.column_types(_TABLE))
     listed = listed_candidates(study.models, Forecast(), SCALED_TARGET, names, {})
     if taken := {one.name for one in listed} & {*STATISTICAL, BLEND}:
-        raise WoodduckError(f"study.toml: a forecast has its own model {min(taken)!r}. Rename yours.")
+        raise WoodduckError(
+            f"study.toml: a forecast has its own model {min(taken)!r}. Rename yours."
+        )
     inputs = features.inputs(_TABLE, {name for one in listed for name in one.one_hot})
     design = features.design(_TABLE, inputs)
     with np.errstate(all="ignore"):
@@ -70,5 +96,3 @@ def _boosting(effort: str, metric: Metric, rows: int) -> Candidate:
     }
     backend = BACKENDS["HistGradientBoostingRegressor"]
     return Candidate("boosting", backend, params, prepared=True, ordered_levels=True)
-
-

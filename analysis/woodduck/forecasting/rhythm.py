@@ -1,5 +1,9 @@
 """The seasons of each kind of period, and how far back its features look."""
 
+from dataclasses import dataclass
+
+from woodduck.forecasting.panel.grid import Every
+
 
 @dataclass(frozen=True)
 class Rhythm:

@@ -1,5 +1,12 @@
 """Exponential smoothing and the Theta method, on seasonally adjusted series, all at once."""
 
+from itertools import product
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from woodduck.arrays import Floats, Mask, known_mean
+
 # They read this many seasons, and at least this many periods.
 _SEASONS, _FEWEST_PERIODS = 7, 60
 # Each season counts this much less than the next, since seasonal shapes change.
@@ -22,7 +29,11 @@ def smooth(values: Floats, season: int, horizon: int) -> tuple[Floats, Floats]:
     Rates are averaged by their likelihood, which is steadier than picking the best.
     """
     periods = periods_read(season)
-    values = np.pad(values[:, -periods:], ((0, 0), (max(0, periods - values.shape[1]), 0)), constant_values=np.nan)
+    values = np.pad(
+        values[:, -periods:],
+        ((0, 0), (max(0, periods - values.shape[1]), 0)),
+        constant_values=np.nan,
+    )
     # Where a series is always above 0, its season is a factor.
     by_ratio = (np.fmin.reduce(values, axis=1) > 0)[:, None]
     shape = _seasonal_shape(values, season, by_ratio)
@@ -38,9 +49,13 @@ def smooth(values: Floats, season: int, horizon: int) -> tuple[Floats, Floats]:
     smoothed = (weights * level).sum(axis=1, keepdims=True) + damped
     weights = _normalised(fit[:, flat])
     lag = np.minimum(1 / (weights @ rate[flat]), _LONGEST_LAG)[:, None]
-    theta = (weights * level[:, flat]).sum(axis=1, keepdims=True) + _slope(adjusted) / 2 * (steps + lag)
+    theta = (weights * level[:, flat]).sum(axis=1, keepdims=True) + _slope(adjusted) / 2 * (
+        steps + lag
+    )
     ahead = shape[:, steps % season]
-    first, second = (np.where(by_ratio, one * (1 + ahead), one + ahead) for one in (smoothed, theta))
+    first, second = (
+        np.where(by_ratio, one * (1 + ahead), one + ahead) for one in (smoothed, theta)
+    )
     return first, second
 
 

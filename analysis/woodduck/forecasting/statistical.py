@@ -1,5 +1,19 @@
 """The forecasts that each series makes from its own values alone. They have nothing to store."""
 
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from woodduck.arrays import Floats, known_mean
+from woodduck.forecasting.cases import Cases
+from woodduck.forecasting.panel.layout import Panel
+from woodduck.forecasting.rhythm import RHYTHMS, Rhythm
+from woodduck.forecasting.smoothing import carried_forward, periods_read, smooth
+from woodduck.sqltext import identifier
+from woodduck.warehouse import Database
+
 SEASONAL_NAIVE, NAIVE = "seasonal_naive", "naive"
 SMOOTHING, THETA = "exponential_smoothing", "theta"
 STATISTICAL = (SEASONAL_NAIVE, NAIVE, SMOOTHING, THETA)
@@ -24,7 +38,7 @@ class Outlook:
     lowest: Floats
 
     def beside(self, learned: Mapping[str, Floats]) -> dict[str, Floats]:
-        """Add the regressors' forecasts. Where they have nothing to go on, take the last value."""
+        """Add the regressors' forecasts. Where one has none, take the last value."""
         return self.forecasts | {
             name: np.maximum(np.where(np.isfinite(made), made, self.forecasts[NAIVE]), self.lowest)
             for name, made in learned.items()
@@ -63,14 +77,20 @@ class History:
             past, steps = self.values[series, : origin + 1 - self.start], cases.step[own]
             forecasts = [one[which, steps - 1] for one in self._forecasts(past, int(steps.max()))]
             table[:, own] = [*forecasts, *(one[which] for one in self._sizes(past))]
-        return Outlook(dict(zip(STATISTICAL, np.maximum(table[:4], table[-1]), strict=True)), *table[4:])
+        return Outlook(
+            dict(zip(STATISTICAL, np.maximum(table[:4], table[-1]), strict=True)), *table[4:]
+        )
 
     def _forecasts(self, past: Floats, horizon: int) -> list[Floats]:
         """Where a method has nothing to go on, the last value stands in."""
         season, last = self.rhythm.season, carried_forward(past)[:, -1:]
         whole = np.pad(past, ((0, 0), (-past.shape[1] % season, 0)), constant_values=np.nan)
-        by_place = whole.reshape(len(past), -1, season).swapaxes(1, 2).reshape(len(past) * season, -1)
-        seasonal = carried_forward(by_place)[:, -1].reshape(-1, season)[:, np.arange(horizon) % season]
+        by_place = (
+            whole.reshape(len(past), -1, season).swapaxes(1, 2).reshape(len(past) * season, -1)
+        )
+        seasonal = carried_forward(by_place)[:, -1].reshape(-1, season)[
+            :, np.arange(horizon) % season
+        ]
         made = seasonal, np.tile(last, horizon), *smooth(past, season, horizon)
         return [np.where(np.isfinite(one), one, last) for one in made]
 

@@ -1,13 +1,26 @@
-"""Add the forecasts up, in total and by each series column, with intervals from their own errors."""
+"""Add the forecasts up, in total and by series column, with intervals from their own errors."""
+
+import numpy as np
+
+from woodduck import sqltext
+from woodduck.forecasting.intervals import ends_over_origins
+from woodduck.forecasting.panel.layout import Panel
+from woodduck.forecasting.statistical import SEASONAL_NAIVE
+from woodduck.sqltext import identifier
+from woodduck.warehouse import Database
 
 _MOST_GROUPS = 100
 
 
-def store_subtotals(db: Database, panel: Panel, chosen: str, *, growth: float, level: float) -> None:
+def store_subtotals(
+    db: Database, panel: Panel, chosen: str, *, growth: float, level: float
+) -> None:
     layout = panel.layout
     for name in (None, *(layout.series if len(layout.series) > 1 else ())):
         value = f"series.{identifier(name)}::varchar" if name else "null::varchar"
-        query = sqltext.load("forecast/subtotals", value=value, time=identifier(layout.time), most=_MOST_GROUPS)
+        query = sqltext.load(
+            "forecast/subtotals", value=value, time=identifier(layout.time), most=_MOST_GROUPS
+        )
         db.run(query, name=name, model=chosen, baseline=SEASONAL_NAIVE, origin=panel.origin)
     rows = db.arrays(sqltext.load("forecast/subtotal_errors"), growth=growth)
     ends = np.full((2, len(rows["row"])), np.nan)

@@ -7,9 +7,8 @@ from typing import Any, NoReturn
 from woodduck.errors import WoodduckError, did_you_mean, first_few
 from woodduck.models.backends import BACKENDS
 from woodduck.models.candidates import BASELINE, WITHOUT_SUSPECTS, Candidate
-from woodduck.problem.problem import Problem
-from woodduck.problem.target import Target
 from woodduck.settings.study import ListedModel
+from woodduck.tasks.task import TargetFacts, Task
 
 _SIGNS = (-1, 0, 1)
 _EXAMPLES = {
@@ -85,7 +84,11 @@ class _Nameable:
 
 
 def listed_candidates(
-    models: Sequence[ListedModel], task: Task, facts: TargetFacts, features: Sequence[str], made_from: Mapping[str, str]
+    models: Sequence[ListedModel],
+    task: Task,
+    facts: TargetFacts,
+    features: Sequence[str],
+    made_from: Mapping[str, str],
 ) -> list[Candidate]:
     """In generated SQL, `made_from` gives the input column behind each feature."""
     candidates = []
@@ -109,7 +112,9 @@ def _candidate(model: ListedModel, names: _Nameable) -> Candidate:
     return replace(candidate, one_hot=(*one_hot, *candidate.regrouped), left_out=made - monotone)
 
 
-def _faults(model: ListedModel, models: Sequence[ListedModel], task: Task, facts: TargetFacts) -> Iterator[str]:
+def _faults(
+    model: ListedModel, models: Sequence[ListedModel], task: Task, facts: TargetFacts
+) -> Iterator[str]:
     if [other.name for other in models].count(model.name) > 1:
         yield "two models have this name. Rename one."
     suited = [name for name, one in BACKENDS.items() if one.classifies == task.classifies]

@@ -22,7 +22,7 @@ def pose(db: Database, study: Study) -> Problem:
     first_test_row = db.value("select count(*) from source")
     if study.test is not None:
         sources.append_rows(db, study.test, reading, study, optional=study.drop)
-    study = _with_spellings(study, reading.target, list(reading.types))
+    study = with_spellings(study, reading.target, list(reading.types))
     target, about_target = read_target(db, study, first_test_row)
     _check_binary_settings(study, target)
     sample, sampling = draw_sample(db, study, target, first_test_row)
@@ -47,7 +47,7 @@ def pose(db: Database, study: Study) -> Problem:
     return Problem(study, reading, target, sample, columns, split, findings, first_test_row, new)
 
 
-def _with_spellings(study: Study, target: str, columns: Sequence[str]) -> Study:
+def with_spellings(study: Study, target: str, columns: Sequence[str]) -> Study:
     spellings = {column.lower(): column for column in columns}
 
     def spelled(name: str, option: str) -> str:

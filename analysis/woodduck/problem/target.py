@@ -76,7 +76,7 @@ def read_target(db: Database, study: Study, first_test_row: int) -> tuple[Target
         )
     _unsign_zeros(db, name, kind)
     usable, sentinels, found = _survey(db, study, kind, first_test_row)
-    findings = _unusable_rows(name, found, study) + _coded_rows(name, sentinels, found["coded"])
+    findings = _unusable_rows(name, found, study) + coded_rows(name, sentinels, found["coded"])
     counts = _value_counts(db, name, usable) if found["about_distinct"] < 2 * MOST_CLASSES else {}
     numeric = family_of(kind) == "number"
     if not numeric:
@@ -108,20 +108,34 @@ def _unsign_zeros(db: Database, name: str, kind: str) -> None:
         db.run(f"alter table source alter {column} type {kind} using {unsigned}")
 
 
+def usable_sql(name: str, kind: str) -> str:
+    if family_of(kind) == "number":
+        return f"abs({identifier(name)}::double) < {LARGEST_NUMBER}"
+    return f"{identifier(name)} is not null"
+
+
+def target_sentinels(
+    db: Database, name: str, kind: str, study: Study, first_test_row: int
+) -> tuple[float, ...]:
+    """The rows of --test have no say."""
+    if family_of(kind) != "number" or name in study.keep:
+        return ()
+    query = sqltext.load(
+        "runs/target_sample", column=identifier(name), usable=usable_sql(name, kind)
+    )
+    found = db.arrays(
+        query, first_test_row=first_test_row, stride=1 + first_test_row // _SEARCHED_ROWS
+    )
+    return find_sentinels(found["amount"], certain=True)
+
+
 def _survey(
     db: Database, study: Study, kind: str, first_test_row: int
 ) -> tuple[str, tuple[float, ...], Record]:
     """Return SQL that picks the usable rows, the codes for missing, and the target's moments."""
-    column, numeric = identifier(study.target), family_of(kind) == "number"
-    number = f"{column}::double" if numeric else "null::double"
-    finite = f"abs({number}) < {LARGEST_NUMBER}" if numeric else f"{column} is not null"
-    sentinels: tuple[float, ...] = ()
-    if numeric and study.target not in study.keep:
-        # The rows of --test have no say.
-        query = sqltext.load("runs/target_sample", column=column, usable=finite)
-        stride = 1 + first_test_row // _SEARCHED_ROWS
-        amounts = db.arrays(query, first_test_row=first_test_row, stride=stride)["amount"]
-        sentinels = find_sentinels(amounts, certain=True)
+    column, finite = identifier(study.target), usable_sql(study.target, kind)
+    sentinels = target_sentinels(db, study.target, kind, study, first_test_row)
+    number = f"{column}::double" if family_of(kind) == "number" else "null::double"
     tests = {"finite": finite, "coded": is_one_of(column, sentinels)}
     usable = labelled = f"{finite} and not {tests['coded']}"
     for option in ("weight", "exposure"):
@@ -216,7 +230,7 @@ def _unusable_rows(name: str, facts: Record, study: Study) -> list[Finding]:
     return [Finding("missing_target", message, (name,))] if listed else []
 
 
-def _coded_rows(name: str, sentinels: tuple[float, ...], rows: int) -> list[Finding]:
+def coded_rows(name: str, sentinels: tuple[float, ...], rows: int) -> list[Finding]:
     message = (
         f"In {rows:,} rows, {name} holds {spelled_together(sentinels)}, far outside its other "
         "values. That is taken as a code for missing, so those rows are left out of fitting and "

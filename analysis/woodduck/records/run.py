@@ -29,7 +29,7 @@ from woodduck.sources.identity import path_digest
 from woodduck.sources.script import may_read_files, paths_from
 from woodduck.sqltext import identifiers
 from woodduck.version import FORMAT, VERSION
-from woodduck.warehouse import Database, comment, numbered, stored_task
+from woodduck.warehouse import Database, Record, comment, numbered, stored_task
 
 # These are stored elsewhere, or are no part of what a run is and may name places on the machine.
 _NOT_RECORDED = {*CONDUCT_KEYS, "stylesheet", "sections", "labels", "introduction", "gates"}
@@ -98,7 +98,9 @@ def _store_run_info(db: Database, run: NewRun, problem: Problem, selection: Sele
     store_run_info(db, run, study, problem.reading, info)
 
 
-def store_run_info(db: Database, run: NewRun, study: Study, reading: sources.Reading, own: Record) -> None:
+def store_run_info(
+    db: Database, run: NewRun, study: Study, reading: sources.Reading, own: Record
+) -> None:
     """`own` holds the cells that depend on the kind of run."""
     info = own | {
         "format": FORMAT,

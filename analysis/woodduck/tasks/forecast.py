@@ -1,5 +1,12 @@
 """Predicting the next amounts of some series."""
 
+from woodduck.tasks.metric import Metric
+from woodduck.tasks.metrics import METRICS
+from woodduck.tasks.metrics.amounts import MAE, RMSE
+from woodduck.tasks.metrics.series import MASE, WAPE
+from woodduck.tasks.regression import Regression
+from woodduck.tasks.task import TargetFacts
+
 
 class Forecast(Regression):
     name = "forecast"

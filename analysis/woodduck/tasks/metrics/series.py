@@ -1,5 +1,14 @@
 """The metrics of forecasts, whose series may differ greatly in size."""
 
+from functools import partial
+
+import numpy as np
+
+from woodduck.arrays import Floats
+from woodduck.tasks.metric import Metric
+from woodduck.tasks.scale import MEDIAN
+from woodduck.tasks.scoring import Scorer
+
 
 def _mase(rows: Scorer, predicted: Floats) -> Floats:
     """A series that has never changed has no scale, and is left out."""
