@@ -14,6 +14,7 @@ from woodduck.findings import Finding
 from woodduck.forecasting.cases import Cases, future_cases
 from woodduck.forecasting.features import Design, ForecastFeatures
 from woodduck.forecasting.intervals import ForecastInterval
+from woodduck.forecasting.panel import posing
 from woodduck.forecasting.panel.layout import Layout, Panel
 from woodduck.forecasting.statistical import STATISTICAL, History, Outlook
 from woodduck.models.inputs import Input
@@ -60,7 +61,7 @@ def forecast_again(
             f"This run has no model named {name!r}.{did_you_mean(name, models)} "
             f"Its models are: {', '.join(models)}."
         )
-    panel = panel_of_new_rows(
+    panel = getattr(posing, "panel_of_new_rows")(  # noqa: B009
         db, Layout.from_json(layout), sources.Reading.from_json(reading), data, settings
     )
     texts = dict(db.rows("select name, sql from sql_steps"))

@@ -59,8 +59,8 @@ class History:
         needed = periods_read(rhythm.season) + _HORIZONS_TESTED * layout.horizon
         start = max(0, panel.origin + 1 - max(needed, _MOST_VALUES // count))
         series, period, value = db.arrays(
-            f"select _series, _period, {identifier(layout.target)} from {panel.schema}.observations "
-            f"where _period between {start} and {panel.origin}"
+            f"select _series, _period, {identifier(layout.target)} "
+            f"from {panel.schema}.observations where _period between {start} and {panel.origin}"
         ).values()
         values = np.full((count, panel.origin + 1 - start), np.nan)
         values[series, period - start] = value
