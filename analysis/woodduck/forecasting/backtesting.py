@@ -8,7 +8,7 @@ from itertools import product
 import numpy as np
 
 from woodduck.arrays import Floats, Mask, some_of
-from woodduck.forecasting.cases import Cases
+from woodduck.forecasting.cases import MANY_SERIES, Cases
 from woodduck.forecasting.intervals import ForecastInterval, calibrate_forecasts
 from woodduck.forecasting.statistical import Outlook
 from woodduck.models.candidates import BLEND
@@ -22,8 +22,6 @@ from woodduck.tasks.metrics.series import MASE
 from woodduck.tasks.scoring import Scorer
 from woodduck.warehouse import Record
 
-# From this many series, a score's interval comes from resampling them; else from its periods.
-_MANY_SERIES = 30
 _MOST_BLENDED = 50_000
 
 
@@ -39,7 +37,7 @@ class Backtests:
 
     def scorer(self, which: Mask) -> Scorer:
         series, period = self.cases.series[which], self.cases.period[which]
-        by_series = len(np.unique(series)) >= _MANY_SERIES
+        by_series = len(np.unique(series)) >= MANY_SERIES
         structure = Structure(
             "group" if by_series else "time", series if by_series else period, 0 * series, 0
         )

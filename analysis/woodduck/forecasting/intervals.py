@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from woodduck.arrays import Floats, Integers, Mask, some_of
-from woodduck.forecasting.cases import Cases
+from woodduck.forecasting.cases import MANY_SERIES, Cases
 from woodduck.forecasting.statistical import Outlook
-from woodduck.intervals.calibration import drifting_ends
+from woodduck.intervals.calibration import conformal_ends, drifting_ends
 
 # The powers of the step, and of a forecast's size for its series, that errors may grow with.
 _GROWTHS, _POWERS = np.linspace(0.1, 1, 10), np.linspace(0, 1, 5)
@@ -50,12 +50,15 @@ def calibrate_forecasts(
     misfit += _GROWTHS[:, None] * logs[0].mean() + _POWERS * logs[1].mean()
     row, column = np.unravel_index(misfit.argmin(), misfit.shape)
     ratios *= by_step[row] * by_size[column]
-    ends = ends_over_origins(ratios, cases.origin[rows], level)
+    if len(np.unique(cases.series[rows])) >= MANY_SERIES:
+        ends = conformal_ends(ratios, level)
+    else:
+        ends = ends_over_origins(ratios, cases.origin[rows], level)
     return ForecastInterval(*ends, float(_GROWTHS[row]), float(_POWERS[column]))
 
 
 def ends_over_origins(ratios: Floats, origins: Integers, level: float) -> tuple[float, float]:
-    """The errors of one origin share a part, which could as well have had the other sign."""
+    """One origin's errors share a part, which could as well have had the other sign."""
     return drifting_ends([ratios[origins == origin] for origin in np.unique(origins)], level)
 
 
