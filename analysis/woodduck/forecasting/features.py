@@ -120,10 +120,8 @@ class ForecastFeatures:
 
     def refuse_looking_across(self, cases: Cases, table: str) -> None:
         """Another forecast may have a later origin, and so know this one's outcome."""
-        picked, inputs = (
-            some_of(len(cases), min(_CHECKED_CASES, len(cases) // 2)),
-            self.inputs(table),
-        )
+        early = np.flatnonzero(cases.origin <= np.median(cases.origin))
+        picked, inputs = early[some_of(len(early), _CHECKED_CASES)], self.inputs(table)
         self.make(cases.take(picked), part := "memory.main.checked_features")
         apart, together = self.design(part, inputs), self.design(table, inputs)
         one = np.column_stack([apart.matrix, apart.base, apart.scale])
