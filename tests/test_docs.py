@@ -7,6 +7,8 @@ import pytest
 
 from woodduck.cli import main
 from woodduck.settings.study import Study
+from woodduck.warehouse import documented_tables
+from woodduck.warehouse.schema import FORECAST_SCHEMA
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -57,6 +59,11 @@ def test_the_warehouse_reference_is_its_comments(demo_run, tmp_path):
         if table not in ("source", "features"):
             lines = "".join(f"| `{c.column_name}` | {c.meaning} |\n" for c in own.itertuples())
             expected += f"\n## {table}\n\n{rows}\n\n| Column | Meaning |\n|---|---|\n{lines}"
+    for table in documented_tables(FORECAST_SCHEMA):
+        lines = "".join(f"| `{name}` | {meaning} |\n" for name, meaning in table.columns.items())
+        expected += (
+            f"\n## {table.name}\n\n{table.meaning}\n\n| Column | Meaning |\n|---|---|\n{lines}"
+        )
     introduction, reference = page("warehouse.md").split(REFERENCE_START)
     (tmp_path / "warehouse.md").write_text(
         introduction + REFERENCE_START + expected, encoding="utf-8"

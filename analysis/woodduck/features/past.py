@@ -8,16 +8,8 @@ from woodduck.features.steps import PAST
 from woodduck.sqltext import Node
 
 _PLACES = {"_lag", "_age", "_step"}
-_PURE = {
-    "COLUMN_REF",
-    "CONSTANT",
-    "COMPARISON",
-    "CONJUNCTION",
-    "OPERATOR",
-    "FUNCTION",
-    "CAST",
-    "BETWEEN",
-}
+# A test with one of these may read more than its own row.
+_REACHING = {"SUBQUERY", "WINDOW", "LAMBDA", "STAR", "POSITIONAL_REFERENCE"}
 
 
 def window_of(sql: str) -> str | None:
@@ -73,4 +65,4 @@ def _as_sql(test: Node, table: Node, alone: bool) -> str | None:
         if name not in _PLACES or not is_own:
             return None
         node["column_names"] = [name]
-    return sqltext.expression_sql(test) if {node["class"] for node in nodes} <= _PURE else None
+    return None if {node["class"] for node in nodes} & _REACHING else sqltext.expression_sql(test)
