@@ -22,13 +22,13 @@ def examples():
 
 
 def test_a_new_metric_chooses_the_model_and_is_reported(examples, monkeypatch, fit, page_text):
-    monkeypatch.setitem(METRICS, "wape", examples["WAPE"])
-    run = fit(homes(), target="price", metric="wape")
+    monkeypatch.setitem(METRICS, "mape", examples["MAPE"])
+    run = fit(homes(), target="price", metric="mape")
     rows = run.query("from predictions semi join run_info using (model)")
     score, (low, high) = run.summary["score"], run.summary["interval"]
-    assert score == pytest.approx((rows.predicted - rows.actual).abs().sum() / rows.actual.sum())
+    assert score == pytest.approx((rows.predicted / rows.actual - 1).abs().mean())
     assert low < score < high < run.summary["baseline"]
-    assert f"WAPE {score:.1%}" in page_text(run)
+    assert f"MAPE {score:.1%}" in page_text(run)
 
 
 def test_a_new_task_runs_and_predicts(examples, monkeypatch, fit):

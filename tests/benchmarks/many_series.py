@@ -1,8 +1,8 @@
-"""Write daily series of five years, as a chain of shops would have."""
-
-import sys
+"""Forecast many daily series 28 days ahead, as a chain of shops would."""
 
 import duckdb
+
+from measure import measure, table
 
 SALES = """
 select
@@ -16,11 +16,15 @@ select
 from range({series}) as a(series), range({days}) as b(day)
 order by series, b.day
 """
+SIZES = [(3000, 183), (3000, 1826), (30_000, 1826)]
 
 
-def write(path, series, days=1826):
-    duckdb.sql(f"copy ({SALES.format(series=series, days=days)}) to '{path}'")
-
-
-if __name__ == "__main__":
-    write(sys.argv[1], *map(int, sys.argv[2:]))
+def figures(scratch, options):
+    rows = []
+    for series, days in SIZES:
+        file = scratch / "sales.csv"
+        duckdb.sql(f"copy ({SALES.format(series=series, days=days)}) to '{file}'")
+        asked = ["--target", "units", "--horizon", 28, "--series", "store", "--series", "item"]
+        took = measure("run", file, *asked, "--no-pdf", "--out", scratch / f"{series}-{days}")
+        rows.append([f"{series:,}", f"{days:,}", f"{took.seconds:.0f}", f"{took.gigabytes:.1f}"])
+    return table(["Series", "Days", "Seconds", "Peak GB"], rows)

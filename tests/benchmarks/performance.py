@@ -14,6 +14,9 @@ PAGE = ROOT / "docs" / "performance.md"
 PARTS = [
     "honesty_table",
     "racing",
+    "forecast_racing",
+    "fresh_forecasts",
+    "many_series",
     "scale",
     "interfaces",
     "reading",
@@ -29,6 +32,7 @@ def main():
         "parts", nargs="*", metavar="PART", help=f"of {', '.join(PARTS)}; default: all"
     )
     parser.add_argument("--peers", type=Path, default=Path(), help="where the peers are installed")
+    parser.add_argument("--series-data", type=Path, help="see fresh_forecasts.py")
     options = parser.parse_args()
     sys.path.append(str(ROOT / "tests"))
     for part in options.parts or PARTS:

@@ -48,6 +48,6 @@ def lost_lookups(
         f"{listed(files)} looks up the target of other rows. A training row may see only the "
         f"targets of other folds, so {result}, and the model learns less than it could. If it is "
         "an earlier value that you will know in time, add it as a column in a .sql file that you "
-        "give as the data, with lag()."
+        "give as the data, with lag(). To forecast a series, give --horizon instead."
     )
     yield Finding("cross_fitted_lookup", message, warning=True)
