@@ -5,9 +5,10 @@ from typing import TYPE_CHECKING
 
 from woodduck.reporting.charts.output import inline_svg, save
 from woodduck.reporting.charts.plot import Axis, Plot
+from woodduck.reporting.forecast.facts import ForecastFacts, facts_of
+from woodduck.reporting.forecast.verdict import headline as forecast_headline
 from woodduck.reporting.page import compose, render, templates
 from woodduck.reporting.pdf import load_weasyprint, write_pdf
-from woodduck.reporting.run import RunFacts
 from woodduck.reporting.verdict import score_sentence
 from woodduck.warehouse import Database
 from woodduck.wording.prose import plain
@@ -24,8 +25,9 @@ _NO_GLYPHS = (
 
 
 def headline(db: Database) -> str:
-    """Say in one plain sentence how well the chosen model did, against the baseline."""
-    return plain(score_sentence(RunFacts(db)))
+    """Say plainly how well the chosen model did, against the baseline."""
+    run = facts_of(db)
+    return plain(forecast_headline(run) if isinstance(run, ForecastFacts) else score_sentence(run))
 
 
 def preload(*, pdf: bool = False) -> None:
@@ -38,12 +40,12 @@ def preload(*, pdf: bool = False) -> None:
 
 
 def figures(db: Database) -> dict[str, "Figure"]:
-    return compose(RunFacts(db)).figures()
+    return compose(facts_of(db)).figures()
 
 
 def write_report(db: Database, folder: Path, *, pdf: bool, figures: str | None = None) -> list[str]:
     """Write report.html, and if asked report.pdf and the figures. Return messages for the user."""
-    run = RunFacts(db)
+    run = facts_of(db)
     report, messages = compose(run), []
     run.guard.masks.aliases.store_new()
     (folder / "report.html").write_text(render(report, paper=False), encoding="utf-8")

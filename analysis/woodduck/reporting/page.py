@@ -12,6 +12,8 @@ from markupsafe import Markup
 from woodduck.reporting.blocks import Chart, Pair, ReportSection
 from woodduck.reporting.charts.output import InlineSvg, figure_of, inline_svg
 from woodduck.reporting.charts.plot import Plot
+from woodduck.reporting.forecast import answer as forecast_answer
+from woodduck.reporting.forecast.facts import ForecastFacts
 from woodduck.reporting.highlight import highlighted
 from woodduck.reporting.run import RunFacts
 from woodduck.reporting.sections import answer, data, drivers, errors, method, models, study, trees
@@ -33,6 +35,12 @@ SECTIONS: tuple[Callable[[RunFacts], ReportSection | None], ...] = (
     drivers.what_drives_it,
     trees.a_readable_tree,
     one_row_at_a_time,
+    method.how_it_was_made,
+)
+FORECAST_SECTIONS: tuple[Callable[[ForecastFacts], ReportSection | None], ...] = (
+    forecast_answer.the_answer,
+    what_changed,
+    study.from_the_study,
     method.how_it_was_made,
 )
 # A name of one word is told from an ordinary word only where it is set apart.
@@ -82,10 +90,14 @@ class Report:
 def compose(run: RunFacts) -> Report:
     info = run.info
     started = f"{info.started.day} {info.started:%B %Y, %H:%M} UTC"
+    if isinstance(run, ForecastFacts):
+        doing, sections = "Forecasting", [build(run) for build in FORECAST_SECTIONS]
+    else:
+        doing, sections = "Predicting", [build(run) for build in SECTIONS]
     return Report(
-        title=info.title or f"Predicting {info.target}",
+        title=info.title or f"{doing} {info.target}",
         byline=" · ".join(filter(None, [info.data, counted(info.rows_read, "row"), started])),
-        sections=[section for build in SECTIONS if (section := build(run))],
+        sections=list(filter(None, sections)),
         # CSS reads "\/" as "/", but HTML can't take it for the end of the style element.
         stylesheet=Markup((info.stylesheet or "").replace("</", "<\\/")),
         renamed=run.listings.renamed,

@@ -10,6 +10,7 @@ from woodduck.tasks.task import TargetFacts
 
 class Forecast(Regression):
     name = "forecast"
+    report_parts = ("forecast",)
     plain_metric = WAPE
     key_metrics = (WAPE, MASE, RMSE)
     compared_metrics = (WAPE, MASE, RMSE)

@@ -1,12 +1,14 @@
 """Predicting an amount."""
 
+from typing import ClassVar
+
 import numpy as np
 
 from woodduck.arrays import Floats, Integers
 from woodduck.tasks.metric import Metric
 from woodduck.tasks.metrics.amounts import MAE, POISSON, R2, RMSE, RMSLE, TOTAL_BIAS, TWEEDIE
 from woodduck.tasks.scoring import Scorer
-from woodduck.tasks.task import Constant, TargetFacts, Task
+from woodduck.tasks.task import Constant, ReportPart, TargetFacts, Task
 
 # Skewness from which a non-negative target is better judged by ratios.
 SKEWED = 1.0
@@ -20,7 +22,12 @@ class Regression(Task):
     judged = ("amounts",)
     side_metrics = (TOTAL_BIAS,)
     plain_loss = RMSE
-    report_parts = ("histogram", "residuals", "staircases", "timeline")
+    report_parts: ClassVar[tuple[ReportPart, ...]] = (
+        "histogram",
+        "residuals",
+        "staircases",
+        "timeline",
+    )
     plain_metric = MAE
     key_metrics = (MAE, R2, RMSE)
     compared_metrics = (RMSE, MAE, R2)

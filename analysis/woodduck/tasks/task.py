@@ -13,7 +13,9 @@ from woodduck.tasks.scoring import Scorer
 # A naive guess in words, and its prediction for one row.
 Constant = tuple[str, Floats]
 # The parts of the report that suit only some tasks.
-ReportPart = Literal["histogram", "residuals", "staircases", "classes", "thresholds", "timeline"]
+ReportPart = Literal[
+    "histogram", "residuals", "staircases", "classes", "thresholds", "timeline", "forecast"
+]
 
 
 @dataclass(frozen=True)

@@ -55,18 +55,21 @@ class KeyFigures(Block):
 def the_answer(run: RunFacts) -> ReportSection:
     metrics = [run.info.metric] if run.score().value is not None else []
     metrics += run.scored_besides(run.task.key_metrics)
-    introduction = (run.info.introduction or "").split("\n\n")
     return ReportSection(
         "The answer",
         [
             Paragraph(lead(run), "lead"),
             KeyFigures([_key_figure(run, metric) for metric in metrics[:3]]),
-            *(Paragraph(text) for text in introduction if text.strip()),
+            *introduction(run),
             Points("How it was tested", [_testing(run)]),
             Points("The main drivers", [_drivers(run)]),
             Points("What to distrust", list(_doubts(run)) or [_ONLY_THESE_ROWS], "caution"),
         ],
     )
+
+
+def introduction(run: RunFacts) -> list[Paragraph]:
+    return [Paragraph(text) for text in (run.info.introduction or "").split("\n\n") if text.strip()]
 
 
 def _drivers(run: RunFacts) -> str:
