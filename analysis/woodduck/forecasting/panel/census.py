@@ -62,6 +62,11 @@ def take_census(
     )
     db.run(f"create table {table} as {query}")
     found = db.arrays(f"select _first, _last, _present, _repeats, _floor from {table}")
+    if not len(found["_first"]):
+        raise WoodduckError(
+            f"None of these series has a value of {layout.target!r} to forecast from. Add their "
+            "history, or spell them as the run's data does."
+        )
     changes = f"select distinct unnest(list_where(range({len(columns)}), _changes)) from {table}"
     places = sorted(db.values(changes)) if columns else []
     open_before = np.append(0, np.cumsum(span.expected(layout)))

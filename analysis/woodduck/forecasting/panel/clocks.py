@@ -38,7 +38,8 @@ class Clock:
     # For each column, SQL that writes `_time` as the data does; none if it is written as it is.
     writes: tuple[str, ...] = ()
     is_step: bool = False
-    is_zoned: bool = False
+    # Times with a zone have become UTC, and look like any others that needed converting.
+    may_be_zoned: bool = False
 
 
 def find_clock(columns: Mapping[str, Glance], given: str | None) -> Clock:
@@ -99,8 +100,14 @@ def _dated(column: Glance, parts: Mapping[str, Glance]) -> Clock:
     if column.type == "DATE" and "hour" in parts:
         hours, writes = _hours(parts["hour"])
         return Clock((column.name, parts["hour"].name), reads + hours, ("_time::date", writes))
-    is_zoned = "ZONE" in column.type
-    return Clock((column.name,), reads, ("_time::timestamptz",) * is_zoned, is_zoned=is_zoned)
+    spelling = column.rule.date_format or ""
+    if re.search("%[qV]", spelling):
+        # strftime has no %q.
+        written = f"strftime(_time, {literal(spelling.replace('%q', '%%q'))})"
+        return Clock((column.name,), reads, (f"replace({written}, '%q', quarter(_time)::varchar)",))
+    return Clock(
+        (column.name,), reads, may_be_zoned=column.type != "DATE" and column.rule.formatted
+    )
 
 
 def _hours(column: Glance) -> tuple[str, str]:
@@ -113,9 +120,9 @@ def _hours(column: Glance) -> tuple[str, str]:
 
 
 def _part_of(column: Glance) -> str | None:
-    if column.type == "TIME":
-        return "hour"
     words = set(name_words(column.name)) - _FILLERS
+    if column.type == "TIME":
+        return "hour" if words <= {"time", "hour", "day"} else None
     part = next((part for part, names in _PART_NAMES.items() if words and words <= names), None)
     if part == "year":
         return part if _holds_years(column) else None

@@ -1,11 +1,12 @@
 """Find the period from the gaps between a table's times."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from woodduck.arrays import Integers
 from woodduck.errors import WoodduckError
+from woodduck.findings import Finding
 from woodduck.forecasting.panel.clocks import Clock
 from woodduck.forecasting.panel.grid import DAY, HOUR, LENGTHS, MONTHS, Every, Grid, months_of
 from woodduck.warehouse import Database
@@ -29,6 +30,7 @@ class Frequency:
     reason: str
     # Whether the rows' times are finer than the periods.
     is_finer: bool = False
+    findings: list[Finding] = field(default_factory=list)
 
 
 def find_frequency(db: Database, clock: Clock, every: Every | None) -> Frequency:
@@ -36,7 +38,7 @@ def find_frequency(db: Database, clock: Clock, every: Every | None) -> Frequency
     name = listed(clock.columns)
     if clock.is_step:
         return _steps(clock, moments, every)
-    own = _own_period(moments)
+    own = own_period(moments)
     if own and every in (None, own):
         clock, moments = _local(clock, moments, own)
         reason = f"The times in {name} are most often one {own} apart."
@@ -55,8 +57,13 @@ def find_frequency(db: Database, clock: Clock, every: Every | None) -> Frequency
             f"Give --every {own}, or a longer period."
         )
     reason = f"The rows are summed by {'ISO week' if every == 'week' else every} of {name}"
-    reason += f"{', in UTC' * clock.is_zoned}, as --every asks."
-    return Frequency(replace(clock, writes=()), Grid.of_calendar(every), reason, is_finer=True)
+    reason += f", as --every asks.{' Any time with a zone is read in UTC.' * clock.may_be_zoned}"
+    message = (
+        f"Each week counts whole in the {every} that its time is in, so some {every}s hold a week "
+        "more than others."
+    )
+    uneven = [Finding("uneven_periods", message, clock.columns)] if own == "week" else []
+    return Frequency(replace(clock, writes=()), Grid.of_calendar(every), reason, True, uneven)
 
 
 def _moments(db: Database, clock: Clock) -> Integers:
@@ -83,7 +90,7 @@ def _steps(clock: Clock, moments: Integers, every: Every | None) -> Frequency:
     return Frequency(clock, Grid("step", length, int(moments[0] % length)), reason)
 
 
-def _own_period(moments: Integers) -> Every | None:
+def own_period(moments: Integers) -> Every | None:
     gaps = np.diff(moments)
     for every, length in LENGTHS.items():
         regular = (np.abs(gaps / length - 1) <= _NEAR).mean() >= _REGULAR
@@ -93,9 +100,9 @@ def _own_period(moments: Integers) -> Every | None:
 
 
 def _local(clock: Clock, moments: Integers, every: Every) -> tuple[Clock, Integers]:
-    """Zoned times are read in UTC, where a local midnight may fall on the day before."""
-    hours = set((moments % DAY).tolist())
-    if not clock.is_zoned or every == "hour" or len(hours) > 2 or hours == {DAY // 2}:
+    """In UTC, a local midnight moves by an hour in summer, and may fall on the day before."""
+    changes = np.diff(np.unique(moments % DAY)).tolist()
+    if not clock.may_be_zoned or every == "hour" or changes not in ([HOUR], [DAY - HOUR]):
         return clock, moments
     reads = f"date_trunc('day', {clock.reads} + to_microseconds({_FURTHEST_EAST}))"
     return replace(clock, reads=reads, writes=()), (moments + _FURTHEST_EAST) // DAY * DAY

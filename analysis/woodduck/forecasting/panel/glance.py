@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from woodduck.sources.type_rules import Rule
 from woodduck.sqltext import identifier
 from woodduck.warehouse import Database
 from woodduck.warehouse.types import Family, family_of
@@ -15,11 +16,15 @@ _VALUES = 60
 @dataclass(frozen=True)
 class Glance:
     name: str
-    type: str
+    rule: Rule
     filled: int
     distinct: int
     # Some of its different values, as text.
     values: list[str]
+
+    @property
+    def type(self) -> str:
+        return self.rule.type
 
     @property
     def family(self) -> Family:
@@ -31,16 +36,16 @@ class Glance:
         return self.family == "number" and bool(self.values) and all(whole)
 
 
-def glance(db: Database, types: Mapping[str, str], rows: int) -> dict[str, Glance]:
-    if not types:
+def glance(db: Database, rules: Mapping[str, Rule], rows: int) -> dict[str, Glance]:
+    if not rules:
         return {}
-    lists = ", ".join(f"list({identifier(name)}::varchar order by _row)" for name in types)
+    lists = ", ".join(f"list({identifier(name)}::varchar order by _row)" for name in rules)
     # A hash keeps clear of the cycles that a stride would fall in with.
     [cells] = db.rows(f"select {lists} from source where hash(_row) % {1 + rows // _ROWS} = 0")
     found = {}
-    for (name, kind), column in zip(types.items(), cells, strict=True):
+    for (name, rule), column in zip(rules.items(), cells, strict=True):
         filled = [value for value in column if value is not None]
         values = sorted(set(filled), key=lambda value: (len(value), value))
         ends = values[:_VALUES] + values[_VALUES:][-_VALUES:]
-        found[name] = Glance(name, kind, len(filled), len(values), ends)
+        found[name] = Glance(name, rule, len(filled), len(values), ends)
     return found

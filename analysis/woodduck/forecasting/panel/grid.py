@@ -56,7 +56,7 @@ class Grid:
         """SQL for a moment in the type that suits these periods."""
         if self.every == "step":
             return moment
-        is_date = self.every != "hour" and (self.phase + self.label) % DAY < 12
+        is_date = self.every != "hour" and self.label % DAY == 0
         return f"make_timestamp({moment}){'::date' if is_date else ''}"
 
     def starts(self, ticks: Integers) -> Integers:

@@ -1,19 +1,21 @@
 """Decide when each other column can be read: at the forecast date, or only up to the origin."""
 
-from collections.abc import Mapping, Sequence
+import shlex
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 from woodduck.columns.identifiers import named_like_id
 from woodduck.features.roles import DROPPED, Role
 from woodduck.findings import Finding
 from woodduck.forecasting.panel.census import Census
+from woodduck.forecasting.panel.future import filled_in_future, outcomes
 from woodduck.forecasting.panel.glance import Glance
 from woodduck.forecasting.panel.layout import Layout
 from woodduck.forecasting.panel.rows import Rows
 from woodduck.forecasting.panel.span import Span
 from woodduck.settings.study import Study
-from woodduck.sqltext import identifier
 from woodduck.warehouse import Database
+from woodduck.wording.prose import listed
 
 # Text with more values than this, most of them in one row each, is no category.
 _MANY_VALUES, _MOSTLY_DIFFERENT = 50, 0.5
@@ -53,30 +55,31 @@ def sort_inputs(
     static = [name for name in columns if name not in roles and name not in census.changing]
     varying = [name for name in columns if name not in roles and name in census.changing]
     filled = filled_in_future(db, rows, span, varying)
-    barred: dict[str, str] = {}
+    doubted = {n: v for n, v in filled.items() if columns[n].family == "number"}
+    doubted = {name: values for name, values in doubted.items() if name not in study.keep}
+    causes = outcomes(db, rows, layout, doubted, (census.present, census.series))
+    barred = {name: f"{why}, so it is read only up to the origin." for name, why in causes.items()}
     known = [name for name in filled if name not in barred]
     reasons = dict.fromkeys(varying, _PAST) | dict.fromkeys(known, _KNOWN) | barred
     for name, reason in (reasons | dict.fromkeys(static, _STATIC)).items():
         roles[name] = Role("number" if columns[name].family == "number" else "category", reason)
     past = tuple(name for name in varying if name not in known)
     layout = replace(layout, known=tuple(known), static=tuple(static), past_only=past)
-    findings = [
-        Finding("not_known", f"{n}: {why}", (n,), warning=True) for n, why in barred.items()
-    ]
-    return Inputs(layout, roles, findings)
+    return Inputs(layout, roles, _findings(layout, census, barred))
 
 
-def filled_in_future(db: Database, rows: Rows, span: Span, names: Sequence[str]) -> list[str]:
-    """The rows of an unfinished period have happened, so they don't show what will be known."""
-    filled = set()
-    futures = [(f"{rows.history} where _tick > {span.latest} and _amount is null", list(names))]
-    futures.append((rows.asked or "", [name for name in names if name in rows.asked_columns]))
-    for relation, held in futures:
-        if held:
-            counts = ", ".join(f"count({identifier(name)})" for name in held)
-            [found] = db.rows(f"select {counts} from {relation}")
-            filled |= {name for name, count in zip(held, found, strict=True) if count}
-    return [name for name in names if name in filled]
+def _findings(layout: Layout, census: Census, barred: Mapping[str, str]) -> list[Finding]:
+    findings = []
+    for name, why in barred.items():
+        message = f"The future rows fill {name}. {why} If it is truly known ahead, pass --keep "
+        findings.append(Finding("not_known", f"{message}{shlex.quote(name)}.", (name,), True))
+    if layout.known and layout.absent == "zero" and census.absent:
+        message = (
+            f"Where a series has no row, {layout.target} is taken as 0, with the series' last "
+            f"values of {listed(layout.known)}. If the true ones differed, add those rows."
+        )
+        findings.append(Finding("carried_forward", message, layout.known))
+    return findings
 
 
 def _left_out(column: Glance, census: Census, *, kept: bool) -> Role | None:

@@ -35,7 +35,7 @@ def likely_keys(columns: Mapping[str, Glance]) -> list[str]:
     return [key.name for key in keys if key.distinct > 1][:_MOST_CANDIDATES]
 
 
-def options(names: Sequence[str]) -> str:
+def series_options(names: Sequence[str]) -> str:
     return " ".join(f"--series {shlex.quote(name)}" for name in names)
 
 
@@ -90,7 +90,7 @@ def _unique_by(
 
 def _advice(layout: Layout, choices: Sequence[Sequence[str]], likely: Sequence[str]) -> str:
     if choices:
-        offered = ", or ".join(map(options, choices[:4]))
+        offered = ", or ".join(map(series_options, choices[:4]))
         return f"The rows make series in more than one way. Give {offered}."
     opening = f"There are several rows for one {layout.every}, and no columns clearly make series."
     naming = f"name the columns of a series with --series (perhaps {first_few(likely, 5)})"

@@ -12,20 +12,20 @@ from woodduck.forecasting.panel.calendars import holiday_code
 from woodduck.forecasting.panel.census import read_absence, take_census
 from woodduck.forecasting.panel.clocks import find_clock
 from woodduck.forecasting.panel.frequency import find_frequency
+from woodduck.forecasting.panel.future import future_coverage, partly_known
 from woodduck.forecasting.panel.glance import Glance, glance
 from woodduck.forecasting.panel.inputs import readable, sort_inputs
 from woodduck.forecasting.panel.keys import find_series, likely_keys
 from woodduck.forecasting.panel.layout import HOLIDAY, Layout, Panel
 from woodduck.forecasting.panel.requests import refuse_unplaced, steps_asked
 from woodduck.forecasting.panel.rows import RESERVED, Rows, placed
-from woodduck.forecasting.panel.span import Span, find_span
+from woodduck.forecasting.panel.span import Span, find_span, unusable_rows
 from woodduck.forecasting.panel.tables import write_panel
 from woodduck.problem.posing import with_spellings
-from woodduck.problem.target import coded_rows, target_sentinels
+from woodduck.problem.target import target_sentinels
 from woodduck.settings.study import Study
-from woodduck.sqltext import identifier
 from woodduck.warehouse import Database, comment
-from woodduck.warehouse.types import family_of, is_one_of
+from woodduck.warehouse.types import family_of
 from woodduck.wording.prose import counted, listed
 
 _BY_BACKTEST = "it is scored by backtests on its own last periods"
@@ -70,7 +70,7 @@ def pose_forecast(db: Database, study: Study) -> ForecastProblem:
     count = db.value("select count(*) from source")
     sentinels = target_sentinels(db, study.target, types[study.target], study, count)
     spare = {study.target, *study.series, *study.drop} - {study.time}
-    columns = glance(db, {name: kind for name, kind in types.items() if name not in spare}, count)
+    columns = glance(db, {n: rule for n, rule in reading.rules.items() if n not in spare}, count)
     found = find_frequency(db, find_clock(columns, study.time), study.every)
     layout = Layout(
         study.target, found.clock.columns[0], found.grid.every, tuple(study.series),
@@ -91,8 +91,9 @@ def pose_forecast(db: Database, study: Study) -> ForecastProblem:
     _comment(db, panel.layout)
     has_gaps = census.absent or (absent == "zero" and _has_filled(db, panel, census.present))
     info = _info(panel, found.reason, series_reason, absent_reason if has_gaps else None)
-    usable, unusable = _usable_rows(db, history, layout, span)
+    usable, unusable = unusable_rows(db, history, layout, span)
     findings = [*reading.findings, *unusable, *asking, *panel.findings, *inputs.findings]
+    findings += found.findings + partly_known(*future_coverage(db, panel, span))
     if layout.sums and census.repeats and not layout.series and likely_keys(columns):
         findings.append(Finding("one_series", series_reason))
     roles = {name: inputs.roles[name] for name in types}
@@ -175,27 +176,6 @@ def _with_requests(
 def _has_filled(db: Database, panel: Panel, present: int) -> bool:
     count = db.value(f"select count(*) from observations where _period <= {panel.origin}")
     return bool(count > present)
-
-
-def _usable_rows(
-    db: Database, history: str, layout: Layout, span: Span
-) -> tuple[int, list[Finding]]:
-    target = layout.target
-    [(usable, untimed, coded, blank)] = db.rows(
-        "select count(_amount), count(_amount) filter (_tick is null), "
-        f"count(*) filter ({is_one_of(identifier(target), layout.sentinels)}), "
-        f"count(*) filter (_amount is null and _tick <= {span.latest}) from {history}"
-    )
-    findings = coded_rows(target, layout.sentinels, coded)
-    if untimed:
-        message = f"Rows with no time in {listed(layout.clock.columns)} are left out: {untimed:,}."
-        findings.append(Finding("missing_time", message, layout.clock.columns, warning=True))
-    if blank > coded:
-        message = f"{target} has no usable value in {counted(blank, 'row')} of the history. "
-        message += "Such a value is taken as unknown, not as 0"
-        message += ", and a sum is of its period's other rows." if layout.sums else "."
-        findings.append(Finding("missing_target", message, (target,)))
-    return usable, findings
 
 
 def _info(panel: Panel, every: str, series: str, absent: str | None) -> dict[str, Any]:

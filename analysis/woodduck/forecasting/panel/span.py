@@ -10,9 +10,12 @@ from woodduck.errors import WoodduckError
 from woodduck.findings import Finding
 from woodduck.forecasting.panel.grid import CYCLES, DAY, HOUR, Grid, months_of, written
 from woodduck.forecasting.panel.layout import Layout
+from woodduck.problem.target import coded_rows
+from woodduck.sqltext import identifier
 from woodduck.warehouse import Database
+from woodduck.warehouse.types import is_one_of
 from woodduck.wording.formats import number
-from woodduck.wording.prose import capitalised, counted
+from woodduck.wording.prose import capitalised, counted, listed
 
 # Over 50 years of hours.
 MOST_PERIODS = 500_000
@@ -54,7 +57,7 @@ class Span:
 
 def at_clock_change(layout: Layout, ticks: Integers) -> Mask:
     """Clocks change in the small hours of a Sunday in spring or autumn."""
-    if layout.every != "hour" or layout.clock.is_zoned:
+    if layout.every != "hour":
         return np.zeros(len(ticks), bool)
     moments = ticks * HOUR
     in_season = np.isin(months_of(moments) % 12 + 1, (3, 4, 9, 10, 11))
@@ -88,6 +91,28 @@ def find_span(db: Database, rows: str, layout: Layout) -> Span:
         findings.append(unfinished)
         origin -= 1
     return Span(first, origin, int(ticks[-1]), ticks, facts, findings)
+
+
+def unusable_rows(
+    db: Database, history: str, layout: Layout, span: Span
+) -> tuple[int, list[Finding]]:
+    """Return how many rows have a usable target, and what is wrong with the others."""
+    target = layout.target
+    [(usable, untimed, coded, blank)] = db.rows(
+        "select count(_amount), count(_amount) filter (_tick is null), "
+        f"count(*) filter ({is_one_of(identifier(target), layout.sentinels)}), "
+        f"count(*) filter (_amount is null and _tick <= {span.latest}) from {history}"
+    )
+    findings = coded_rows(target, layout.sentinels, coded)
+    if untimed:
+        message = f"Rows with no time in {listed(layout.clock.columns)} are left out: {untimed:,}."
+        findings.append(Finding("missing_time", message, layout.clock.columns, warning=True))
+    if blank > coded:
+        message = f"{target} has no usable value in {counted(blank, 'row')} of the history. "
+        message += "Such a value is taken as unknown, not as 0"
+        message += ", and a sum is of its period's other rows." if layout.sums else "."
+        findings.append(Finding("missing_target", message, (target,)))
+    return usable, findings
 
 
 def _without_strays(ticks: Integers, rows: Integers, grid: Grid) -> tuple[slice, list[Finding]]:
