@@ -101,8 +101,8 @@ def _dated(column: Glance, parts: Mapping[str, Glance]) -> Clock:
         hours, writes = _hours(parts["hour"])
         return Clock((column.name, parts["hour"].name), reads + hours, ("_time::date", writes))
     spelling = column.rule.date_format or ""
-    if re.search("%[qV]", spelling):
-        # strftime has no %q.
+    if spelling and not re.search("%-?[dj]", spelling):
+        # A period such as 2024-Q1 was read as its first day. strftime has no %q.
         written = f"strftime(_time, {literal(spelling.replace('%q', '%%q'))})"
         return Clock((column.name,), reads, (f"replace({written}, '%q', quarter(_time)::varchar)",))
     return Clock(

@@ -19,6 +19,7 @@ class Glance:
     rule: Rule
     filled: int
     distinct: int
+    has_blanks: bool
     # Some of its different values, as text.
     values: list[str]
 
@@ -47,5 +48,5 @@ def glance(db: Database, rules: Mapping[str, Rule], rows: int) -> dict[str, Glan
         filled = [value for value in column if value is not None]
         values = sorted(set(filled), key=lambda value: (len(value), value))
         ends = values[:_VALUES] + values[_VALUES:][-_VALUES:]
-        found[name] = Glance(name, rule, len(filled), len(values), ends)
+        found[name] = Glance(name, rule, len(filled), len(values), None in column, ends)
     return found

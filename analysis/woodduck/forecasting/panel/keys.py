@@ -32,7 +32,7 @@ def likely_keys(columns: Mapping[str, Glance]) -> list[str]:
     """Text and codes first, and then the other whole numbers."""
     keys = [c for c in columns.values() if c.family in ("text", "boolean") or c.is_whole]
     keys.sort(key=lambda key: key.family != "text" and not named_like_code(key.name))
-    return [key.name for key in keys if key.distinct > 1][:_MOST_CANDIDATES]
+    return [key.name for key in keys if key.distinct + key.has_blanks > 1][:_MOST_CANDIDATES]
 
 
 def series_options(names: Sequence[str]) -> str:

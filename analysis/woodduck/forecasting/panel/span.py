@@ -69,7 +69,7 @@ def find_span(db: Database, rows: str, layout: Layout) -> Span:
     if len(facts["tick"]) < 2:
         raise WoodduckError(
             f"{layout.target!r} has a value in {counted(len(facts['tick']), layout.every)}, which "
-            "is too few to forecast from. Give a longer history, or a shorter period with --every."
+            "is too few to forecast from. Give a longer history."
         )
     kept, findings = _without_strays(facts["tick"], facts["rows"], layout.grid)
     facts = {name: values[kept] for name, values in facts.items()}
