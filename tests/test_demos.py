@@ -120,3 +120,10 @@ def test_quadratic_steps(demo_run):
     assert cuts("tree_depth_3") == sorted([*shallow, 0.045839, 0.129780, 0.287296, 0.903992])
     root = "select value[1] from tree_nodes where model = 'tree_depth_2' and node = 0"
     assert one(run, root) == pytest.approx(0.353869, abs=1e-6)
+
+
+def test_the_bike_forecast_is_for_the_two_blanked_days_and_knows_their_weather(demo_run):
+    run = demo_run("bike_forecast")
+    assert one(run, "select count(*) from forecasts where time >= '2012-12-30'") == 48
+    assert one(run, "select known_columns @> ['temp', 'weather'] from forecast_info")
+    assert run.summary["score"] < run.summary["baseline"]

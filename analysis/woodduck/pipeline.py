@@ -10,6 +10,7 @@ from woodduck.features.feature_set import Features, encode
 from woodduck.features.offsets import with_offsets
 from woodduck.features.roles import find_roles
 from woodduck.forecasting.fitting import fit_forecast
+from woodduck.forecasting.panel.hint import horizon_hint
 from woodduck.forecasting.panel.posing import pose_forecast
 from woodduck.forecasting.records import record_forecast
 from woodduck.leaks.policy import bar_leaks, screen
@@ -28,6 +29,7 @@ from woodduck.settings.study import Study
 from woodduck.warehouse import Database
 
 Progress = Callable[[str], None]
+_SAID = "select message from findings where warning or kind = 'could_forecast' order by position"
 
 
 def build_run(study: Study, run: NewRun, workers: Workers, progress: Progress) -> list[str]:
@@ -40,11 +42,12 @@ def build_run(study: Study, run: NewRun, workers: Workers, progress: Progress) -
         else:
             problem = pose(db, study)
             refuse_lost_columns(problem, run.past)
+            problem.findings.extend(horizon_hint(problem))
             fitted = fit(db, problem, workers, progress)
             progress("Predicting and comparing")
             record(db, fitted, run)
         progress("Writing the report")
-        messages = db.values("select message from findings where warning order by position")
+        messages = db.values(_SAID)
         messages += reporting.write_report(db, run.building, pdf=study.pdf)
         db.finish()
     return messages

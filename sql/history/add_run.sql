@@ -13,6 +13,7 @@ select
     run_info.target,
     run_info.task,
     $positive as positive,
+    $forecast as forecast,
     run_info.split,
     run_info.metric,
     $higher_is_better as higher_is_better,
@@ -23,6 +24,7 @@ select
             (history.target, history.task, history.split, history.metric)
             = (run_info.target, run_info.task, run_info.split, run_info.metric)
             and history.positive is not distinct from $positive
+            and history.forecast is not distinct from $forecast
     ), run_info.run) as series,
     run_info.model,
     holdout.value as score,

@@ -5,12 +5,13 @@ create table history (
     passed boolean, -- Whether it passed its gates, and so became the latest.
     failed_gates varchar[], -- The gates that it failed.
     target varchar, -- The column that it predicted.
-    task varchar, -- regression, binary or multiclass.
+    task varchar, -- regression, binary, multiclass or forecast.
     positive varchar, -- Binary: the positive class.
+    forecast varchar, -- A forecast's horizon, period, time column and series columns, in words.
     split varchar, -- How its holdout was set aside.
     metric varchar, -- What its scores measure.
     higher_is_better boolean, -- Whether a higher score is the better one.
-    series varchar, -- The first run with this target, task, positive class, split and metric. Only runs of one series are compared.
+    series varchar, -- The first run with this target, task, positive class, forecast, split and metric. Only runs of one series are compared.
     model varchar, -- Its chosen model.
     score double, -- That model's score on the holdout.
     low double, -- The lower end of the score's 95% interval.
@@ -25,7 +26,7 @@ create table history (
     shared_change double, -- Its score on those rows, less the previous run's.
     shared_change_low double, -- The lower end of that difference's 95% interval, row by row.
     shared_change_high double, -- The upper end of that interval.
-    new_rows_scored bigint, -- New labelled rows that the previous run's model was scored on.
+    new_rows_scored bigint, -- New labelled rows that the previous run's model was scored on; in a forecast, its forecasts that now have outcomes.
     new_rows_score double, -- That model's score on them.
     new_rows_low double, -- The lower end of that score's 95% interval.
     new_rows_high double, -- The upper end of that interval.

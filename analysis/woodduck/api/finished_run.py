@@ -73,6 +73,7 @@ class Run:
     ) -> "pd.DataFrame | list[str]":
         """Return a file's or a frame's rows with their predictions, and `attrs["messages"]`.
 
+        A forecast takes newer history, and returns one row for each series and step after it.
         With `output`, write CSV or Parquet in bounded memory instead, and return the messages.
         `reading` takes the options of `run` that say how a file is read, such as `sheet`; or
         `cluster`, to spread Parquet files over a Dask cluster.

@@ -15,7 +15,7 @@ from woodduck.errors import MachineError, WoodduckError, did_you_mean, first_lin
 from woodduck.evaluation.totals import total_findings
 from woodduck.prediction import output
 from woodduck.prediction.explaining import Explained, explain_rows
-from woodduck.prediction.predictor import Predictor
+from woodduck.prediction.predictor import Predictor, is_forecast
 from woodduck.prediction.scoring import Predicted, predict_rows
 from woodduck.runs.folder import WAREHOUSE_FILE
 from woodduck.settings.reading import ReadingSettings
@@ -43,6 +43,10 @@ def predict_frame(
 ) -> "pd.DataFrame":
     import pandas as pd
 
+    if is_forecast(db):
+        from woodduck.api.forecasts import forecast_frame
+
+        return forecast_frame(db, _as_data(data), model, _settings(options))
     predictor = Predictor.load(db, model)
     predicted = predict_rows(predictor, _read_rows(db, data, options))
     if isinstance(data, pd.DataFrame):
@@ -60,16 +64,26 @@ def predict_file(
     db: Database, data: Any, model: str | None, options: Mapping[str, Any], file: Path
 ) -> list[str]:
     _check_destination(db, file, _as_data(data))
+    try:
+        if is_forecast(db):
+            from woodduck.api.forecasts import forecast_file
+
+            return forecast_file(db, _as_data(data), model, _settings(options), file)
+        return _predict_in_batches(db, data, model, options, file)
+    except (duckdb.IOException, duckdb.OutOfMemoryException, duckdb.FatalException) as error:
+        raise MachineError(f"{file} was not written. {first_line(error)}") from None
+
+
+def _predict_in_batches(
+    db: Database, data: Any, model: str | None, options: Mapping[str, Any], file: Path
+) -> list[str]:
     predictor = Predictor.load(db, model)
     if not predictor.whole_batch:
         per_thread = _MEMORY_MB_PER_THREAD + _MEMORY_MB_PER_COLUMN * len(predictor.types)
         threads = db.value("select current_setting('threads')")
         db.run(f"set memory_limit = '{_MEMORY_MB + threads * per_thread}MB'")
-    try:
-        predicted = predict_rows(predictor, _read_rows(db, data, options))
-        output.write_predictions(db, predicted, file)
-    except (duckdb.IOException, duckdb.OutOfMemoryException, duckdb.FatalException) as error:
-        raise MachineError(f"{file} was not written. {first_line(error)}") from None
+    predicted = predict_rows(predictor, _read_rows(db, data, options))
+    output.write_predictions(db, predicted, file)
     return _messages(predictor, predicted)
 
 
@@ -126,6 +140,11 @@ def predict_on_cluster(
     """Each worker predicts whole files; their parts are joined here, in order."""
     from woodduck.runs.workers import connect
 
+    if is_forecast(db):
+        raise WoodduckError(
+            "A forecast reads each series' history whole, so its input can't be spread. "
+            "Omit --cluster."
+        )
     data = _as_data(data)
     files = existing_files(data) if isinstance(data, Path) else []
     if not files or any(one.suffix.lower() not in (".parquet", ".pq") for one in files):
@@ -188,6 +207,13 @@ class Explanation:
 def explanation_of(
     db: Database, data: Any, where: str, model: str | None, options: Mapping[str, Any]
 ) -> Explanation:
+    if is_forecast(db):
+        from woodduck.api.forecasts import explained_forecasts
+
+        name, explained, messages = explained_forecasts(
+            db, _as_data(data), model, _settings(options), where=where, most=_MOST_EXPLAINED
+        )
+        return Explanation(name, explained, [[] for _ in explained], messages)
     predictor = Predictor.load(db, model)
     rows = _read_rows(db, data, options)
     explained, found = explain_rows(predictor, rows, where, most=_MOST_EXPLAINED, setting="--where")

@@ -19,6 +19,7 @@ from woodduck.errors import WoodduckError
 from woodduck.features.feature_set import Features
 from woodduck.features.runner import is_offset_step
 from woodduck.findings import Finding
+from woodduck.forecasting.rehearsal import Rehearsal, rehearse
 from woodduck.models.trainer import Trainer
 from woodduck.monitoring import schedules
 from woodduck.pipeline import featurise
@@ -32,9 +33,13 @@ from woodduck.settings.study import PATH_KEYS, STUDY_FILE, Study
 from woodduck.sources.identity import files_of
 from woodduck.sources.paths import is_sql
 from woodduck.sources.script import read_script
+from woodduck.tasks.forecast import Forecast
+from woodduck.warehouse import Database
 
 # About what a small table's run takes: the warehouse's own tables, the models and the report.
 _BYTES_BESIDES_DATA = 10e6
+# By key of study.toml: what woodduck chose by itself, and why.
+Chosen = dict[str, tuple[str, str]]
 
 
 @dataclass(frozen=True)
@@ -54,6 +59,8 @@ class Checked:
 def check(study: Any, **options: Any) -> Checked:
     """Read a study's data and run its SQL. No model is kept, and nothing is written."""
     settings = load_study(study, options)
+    if settings.horizon:
+        return _checked_forecast(_rehearsed(settings))
     with _featurised(settings, Workers(threads=1), discovers=False) as (problem, features):
         steps = [step.name for step in features.maker.runner.steps]
         return Checked(
@@ -66,6 +73,20 @@ def check(study: Any, **options: Any) -> Checked:
             excluded=features.screened.excluded,
             findings=[*features.screened.findings, *problem.findings],
         )
+
+
+def _checked_forecast(rehearsal: Rehearsal) -> Checked:
+    problem = rehearsal.problem
+    return Checked(
+        rows=problem.rows,
+        task=Forecast.name,
+        metric=rehearsal.metric.name,
+        split="time",
+        steps=list(rehearsal.steps),
+        features=rehearsal.features,
+        excluded=problem.excluded,
+        findings=problem.findings,
+    )
 
 
 def init(
@@ -91,14 +112,25 @@ def init(
 
 
 @contextmanager
-def _featurised(
-    study: Study, workers: Workers, *, discovers: bool
-) -> Iterator[tuple[Problem, Features]]:
-    """The start of a run, in a warehouse that is thrown away."""
+def _thrown_away(study: Study) -> Iterator[Database]:
     with (
         tempfile.TemporaryDirectory(prefix="woodduck-") as folder,
         new_warehouse(Path(folder), study) as db,
     ):
+        yield db
+
+
+def _rehearsed(study: Study) -> Rehearsal:
+    with _thrown_away(study) as db:
+        return rehearse(db, study)
+
+
+@contextmanager
+def _featurised(
+    study: Study, workers: Workers, *, discovers: bool
+) -> Iterator[tuple[Problem, Features]]:
+    """The start of a run, in a warehouse that is thrown away."""
+    with _thrown_away(study) as db:
         problem = pose(db, study)
         trainer = Trainer(workers, problem.task, study.seed)
         problem, features = featurise(db, problem, trainer, discovers=discovers)
@@ -119,30 +151,48 @@ def _generated_files(study: Study, folder: Path) -> dict[str, str]:
         raise WoodduckError(
             "A study reads its data from a file. Save the table, and name that file."
         )
-    with (
-        Workers(study.threads, study.memory, study.cluster) as workers,
-        _featurised(study, workers, discovers=True) as (problem, features),
-    ):
-        assert features.generated is not None
-        steps = {f"{name}.sql": sql for name, sql in features.generated.steps.items()}
+    settled, steps, chosen = (_drafted_forecast if study.horizon else _drafted)(study)
     # A name that the file repeats is told apart only as it was given, as in cost_1.
-    settled = problem.study
     if settled.target.lower() != study.target.lower():
         settled = settled.model_copy(update={"target": study.target})
     relative = {
         key: system.path_from(folder.resolve(), p.resolve()) for key, p in paths.items() if p
     }
     settings = settled.model_dump(mode="json", exclude_defaults=True, exclude=set(paths))
-    return {STUDY_FILE: _toml(relative | settings, problem)} | steps
+    files = {f"{name}.sql": sql for name, sql in steps.items()}
+    return {STUDY_FILE: _toml(relative | settings, chosen)} | files
 
 
-def _toml(settings: dict[str, Any], problem: Problem) -> str:
+def _drafted(study: Study) -> tuple[Study, dict[str, str], Chosen]:
+    with (
+        Workers(study.threads, study.memory, study.cluster) as workers,
+        _featurised(study, workers, discovers=True) as (problem, features),
+    ):
+        assert features.generated is not None
+        chosen = {
+            "task": (problem.task.name, problem.target.task_reason),
+            "metric": (problem.metric.name, problem.target.metric_reason),
+            "split": (problem.split.structure.kind, problem.split.reason),
+        }
+        return problem.study, dict(features.generated.steps), chosen
+
+
+def _drafted_forecast(study: Study) -> tuple[Study, dict[str, str], Chosen]:
+    """The period is only noted: once it is set, repeated rows are summed instead of refused."""
+    rehearsal = _rehearsed(study)
+    problem, layout = rehearsal.problem, rehearsal.problem.panel.layout
+    found: dict[str, Any] = {"horizon": study.horizon, "series": list(layout.series)}
+    # No key names a time that is spread over several columns.
+    found |= {"time": layout.time} if len(layout.clock.columns) == 1 else {}
+    chosen = {"metric": (rehearsal.metric.name, rehearsal.metric_reason)}
+    if layout.every != "step":
+        summing = f"Set this to sum a series' rows in each {layout.every}."
+        chosen["every"] = layout.every, f"{problem.info['every_reason']} {summing}"
+    return problem.study.model_copy(update=found), rehearsal.steps, chosen
+
+
+def _toml(settings: dict[str, Any], chosen: Chosen) -> str:
     """What woodduck chose by itself is noted in comments, above the first table."""
-    chosen = {
-        "task": (problem.task.name, problem.target.task_reason),
-        "metric": (problem.metric.name, problem.target.metric_reason),
-        "split": (problem.split.structure.kind, problem.split.reason),
-    }
     notes = "".join(
         f'\n# {" ".join(reason.split())}\n# {key} = "{value}"\n'
         for key, (value, reason) in chosen.items()

@@ -80,13 +80,13 @@ _reading = _together(
 _study = _together(
     _option("target", "COL", "The column to predict."),
     _option("out", "DIR", "Where runs go. Default: under reports/."),
-    _option("task", "TASK", "regression, binary or multiclass."),
+    _option("task", "TASK", "regression, binary, multiclass or forecast."),
     _option("metric", "NAME", "What chooses the model, such as mae or roc_auc."),
     _option("effort", "LEVEL", "quick, standard (the default) or best."),
     _option("time-limit", "SECONDS", "Bounds the time that --effort best takes."),
     _option("split", "KIND", "random, time or group."),
     _option("holdout", "FRACTION", "The share of rows set aside for the score. Default: 0.2."),
-    _option("time", "COL", "Split by this column, earlier from later."),
+    _option("time", "COL", "Split by this column, earlier from later; or a forecast's time."),
     _option("group", "COL", "Keep the rows of each of its values together."),
     _option("weight", "COL", "Weight rows by this column."),
     _option("exposure", "COL", "Model the target as a rate per unit of this column."),
@@ -122,7 +122,7 @@ def main() -> None:
 @_flag("no-pdf", "Write only the HTML reports.")
 @_repeating
 def demo(name: str | None, **settings: Any) -> None:
-    """Run an example study: bike, titanic or quadratic. With no NAME, run all three."""
+    """Run an example study: bike, bike_forecast, titanic or quadratic. With no NAME, run all."""
     with progress(quiet=settings["quiet"]) as show:
         runs = woodduck.demo(name, progress=show, **_typed(settings))
     for finished in [] if settings["quiet"] else runs:
@@ -225,7 +225,7 @@ def query(out: str, sql: str | None, form: str) -> None:
 @_reading
 @click.option("--cluster", metavar="ADDRESS", help="A Dask scheduler to spread Parquet files over.")
 def predict(out: str, data: str, output: str, **settings: Any) -> None:
-    """Predict new rows. With no -o, print them as CSV."""
+    """Predict new rows, or forecast from newer history. With no -o, print them as CSV."""
     if settings["cluster"] and output == "-":
         raise click.UsageError("A cluster writes to a file. Name it with -o.")
     with tempfile.TemporaryDirectory(prefix="woodduck-") as aside:

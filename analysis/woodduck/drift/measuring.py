@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
@@ -64,17 +65,26 @@ def called_out(db: Database, drifts: Sequence[Drift], *, rows: str, earlier: str
         message = f"In {rows}, {drift.name} has changed from {earlier}: {drift.change}."
         findings.append(Finding("drift", message, (drift.name,), warning=True))
     if others := [drift.name for drift in large[_MOST_NAMED:]]:
-        message = f"Also changed in {rows}, but relied on less: {first_few(others)}."
+        # A forecast measures no importance.
+        less = ", but relied on less" if len(shares) > 1 else ""
+        message = f"Also changed in {rows}{less}: {first_few(others)}."
         findings.append(Finding("drift", message, tuple(others)))
     return findings
 
 
 def measure_drift(
-    db: Database, before: str, after: str, types: Mapping[str, str], *, time: str | None
+    db: Database,
+    before: str,
+    after: str,
+    types: Mapping[str, str],
+    *,
+    time: str | None,
+    seasonal: bool = False,
 ) -> list[Drift]:
     """Compare columns of two SELECTs that have `_row`. Too few rows give no result.
 
-    `time` is the column that orders the earlier rows, if one does.
+    `time` is the column that orders the earlier rows, if one does. With `seasonal`, values are
+    expected to trend and to come round again.
     """
     types = {name: kind for name, kind in types.items() if family_of(kind) != "nested"}
     rows_before = db.value(f"select count(*) from ({before})")
@@ -95,6 +105,7 @@ def measure_drift(
         compared = distance.compare(old, new, ordered=ordered)
         real = compared.p_value < _FALSE_ALARMS / len(types)
         real = real and compared.distance > _usual_distance(old, stretch, ordered=ordered)
+        real = real and not (seasonal and _is_in_season(old, new, stretch, ordered=ordered))
         change = _change(db, name, kind, compared, old, new) if real else None
         drifts.append(Drift(name, compared.distance, real, change))
     db.run(f"drop table {_BEFORE}; drop table {_AFTER}")
@@ -124,6 +135,15 @@ def _usual_distance(values: Floats, share: float, *, ordered: bool) -> float:
     starts = np.linspace(0, len(values) - rows, count).astype(int)
     stretches = (values[start : start + rows] for start in starts)
     return _MARGIN + max(distance.compare(values, s, ordered=ordered).distance for s in stretches)
+
+
+def _is_in_season(old: Floats, new: Floats, share: float, *, ordered: bool) -> bool:
+    """Whether the new values are as like some earlier stretch as recent ones were to the next."""
+    rows = min(max(FEWEST_COMPARED_ROWS, round(share * len(old))), len(old) // _FEWEST_STRETCHES)
+    stretches = [old[end - rows : end] for end in range(len(old), rows - 1, -rows)]
+    recent = pairwise(stretches[:_MOST_STRETCHES])
+    usual = _MARGIN + max(distance.compare(a, b, ordered=ordered).distance for b, a in recent)
+    return any(distance.compare(s, new, ordered=ordered).distance <= usual for s in stretches)
 
 
 def _change(

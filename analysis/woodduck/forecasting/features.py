@@ -114,7 +114,7 @@ class ForecastFeatures:
             )
             for step in steps
         }
-        columns = [layout.target, *self._ahead(), *layout.past_only]
+        columns = [layout.target, *self.ahead(), *layout.past_only]
         traced = trace(steps, [*columns, "_step", "_lag", "_age"], made)
         return {name: [c for c in behind if c in columns] for name, behind in traced.items()}
 
@@ -134,7 +134,7 @@ class ForecastFeatures:
                 "past.source, and group by _row."
             )
 
-    def _ahead(self) -> dict[str, str]:
+    def ahead(self) -> dict[str, str]:
         """The columns that are known of a period ahead of time, and the table that has each."""
         layout = self.panel.layout
         calendar = [layout.time, HOLIDAY] if layout.holidays else [layout.time]
@@ -157,7 +157,7 @@ class ForecastFeatures:
         }
         rows = sqltext.load(
             "forecast/source",
-            columns=_items(self._ahead()),
+            columns=_items(self.ahead()),
             has_known=literal(bool(layout.known)),
             **slots,
         )
@@ -183,7 +183,7 @@ class ForecastFeatures:
         )
         db.run(f"create or replace table {_PLACES} as {places}")
         reach = db.value(f"select coalesce(max(_lag - _step), 0) from {_PLACES}")
-        earlier = self._ahead() | dict.fromkeys((layout.target, *layout.past_only), "observations")
+        earlier = self.ahead() | dict.fromkeys((layout.target, *layout.past_only), "observations")
         pairs = sqltext.load(
             "forecast/past",
             places=_PLACES,

@@ -59,7 +59,7 @@ def record_forecast(db: Database, fitted: FittedForecast, run: NewRun) -> None:
     study, sources = problem.study, fitted.features.sources()
     _create_tables(db, panel)
     _store_set_up(db, fitted, run)
-    excluded = _store_columns(db, problem, {name for names in sources.values() for name in names})
+    _store_columns(db, problem, {name for names in sources.values() for name in names})
     decide_masks(db, private=study.private, public=study.public)
     _store_features(db, fitted, sources)
     intervals = {n: fitted.tests.interval(n, study.interval, final=True) for n in fitted.forecasts}
@@ -77,7 +77,7 @@ def record_forecast(db: Database, fitted: FittedForecast, run: NewRun) -> None:
         db.insert(table, records)
     findings += write_answers(db, panel, "forecasts", run.building / PREDICTIONS_FILE)
     store_findings(db, [*findings, *problem.findings])
-    close_record(db, study, run, excluded)
+    close_record(db, study, run, problem.excluded)
 
 
 def _create_tables(db: Database, panel: Panel) -> None:
@@ -133,8 +133,7 @@ def _baseline_words(fitted: FittedForecast) -> str:
     return f"repeating {rhythm.words if _season(fitted) > 1 else LAST_VALUE}"
 
 
-def _store_columns(db: Database, problem: ForecastProblem, read: set[str]) -> dict[str, str]:
-    """Return each column that is left out, and why."""
+def _store_columns(db: Database, problem: ForecastProblem, read: set[str]) -> None:
     layout, types = problem.panel.layout, db.column_types(SOURCE)
     needed = {layout.target, layout.time, *layout.series, *read}
     records = [
@@ -151,7 +150,6 @@ def _store_columns(db: Database, problem: ForecastProblem, read: set[str]) -> di
         "One row per input row, typed.",
         {"_row": "Its place in the input, from 0."} | meanings,
     )
-    return {n: r.reason for n, r in problem.roles.items() if r.role in ("unused", "identifier")}
 
 
 def _store_features(db: Database, fitted: FittedForecast, sources: Mapping[str, list[str]]) -> None:

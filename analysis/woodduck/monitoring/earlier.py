@@ -61,7 +61,7 @@ class EarlierRun:
     def repeats(self, signature: str | None, study: Study) -> bool:
         """Whether it was made from the same things, and still has every file that is asked for."""
         wanted = [SUMMARY_FILE, REPORT_FILE, *([PDF_FILE] if study.pdf else [])]
-        wanted += [] if study.predict is None else [PREDICTIONS_FILE]
+        wanted += [] if study.predict is None and not study.horizon else [PREDICTIONS_FILE]
         same = signature is not None and signature == self.record["signature"]
         files = [self.folder / name for name in wanted]
         return same and all(file.is_file() and file.stat().st_size for file in files)
@@ -149,6 +149,9 @@ class Choices:
 
     def after(self, study: Study, info: Mapping[str, Any], positive: str | None) -> "Choices":
         """Return what later runs should keep, given this one's row of run_info."""
+        if study.horizon:
+            # Its task, metric and split don't depend on the data.
+            return self
         if self.run and self._gave_way(info):
             settings = self.settings | {"metric": info["metric"]}
             reasons = self.reasons | {"metric": info["metric_reason"]}

@@ -111,7 +111,13 @@ def _age_gate(db: Database, study: Study, run: Record, most: timedelta) -> GateR
         column = _age_column(db, column or db.value("select time_column from run_info"))
         value = f"try_cast({identifier(column)} as timestamp)"
         what = f"The newest {column} is"
-        moment = db.value(f"select max({value}) filter (where isfinite({value})) from source")
+        rows = "source"
+        if study.horizon:
+            # The rows that wait for a forecast are dated ahead, however stale the history is.
+            target = db.value("select target from run_info")
+            what = f"The newest {column} with a value of {target} is"
+            rows += f" where {identifier(target)} is not null"
+        moment = db.value(f"select max({value}) filter (where isfinite({value})) from {rows}")
     if moment is None:
         return GateResult("max_age", False, f"{column} holds no dates, so the age is unknown.")
     age = max(utc_now() - moment, timedelta())

@@ -13,11 +13,18 @@ from woodduck.errors import WoodduckError, first_few
 from woodduck.findings import Finding, store_findings
 from woodduck.monitoring import gates
 from woodduck.monitoring.earlier import Choices, EarlierRun, Past
+from woodduck.monitoring.past_forecasts import (
+    forecast_in_words,
+    score_past_forecasts,
+    store_past_forecasts,
+)
 from woodduck.monitoring.previous_model import compare_on_shared_rows, score_previous_model
 from woodduck.monitoring.signature import Signature
+from woodduck.prediction.predictor import is_forecast
 from woodduck.problem.problem import Problem
 from woodduck.settings.study import Study
 from woodduck.sqltext import identifier, literal
+from woodduck.tasks.forecast import Forecast
 from woodduck.tasks.metrics import METRICS
 from woodduck.warehouse import Database, Record, numbered, stored_task
 from woodduck.warehouse.types import family_of
@@ -42,7 +49,7 @@ class NewRun:
 
 
 def refuse_lost_columns(problem: Problem, past: Past) -> None:
-    if not (problem.lacking and past.last_good):
+    if not (problem.lacking and past.last_good) or past.last_good.record["task"] == Forecast.name:
         return
     with past.last_good.open() as last:
         used = last.values("select name from columns where required")
@@ -80,6 +87,7 @@ def _add_own_row(db: Database, study: Study, run: NewRun) -> None:
     db.run(
         sqltext.load("history/add_run"),
         positive=positive,
+        forecast=forecast_in_words(db) if study.horizon else None,
         higher_is_better=not METRICS[info["metric"]].lower_is_better,
         signature=run.signature.whole if signed else None,
         choices=run.choices.after(study, info, positive).to_json(),
@@ -109,10 +117,15 @@ def _store_changes(db: Database, earlier: EarlierRun) -> None:
     db.run(sqltext.load("history/column_changes"))
     rows, shared = _in_earlier_terms(db)
     [(target, time)] = db.rows("select target, time_column from earlier.run_info")
+    before, forecasts = _BEFORE, is_forecast(db)
+    if forecasts and target in shared:
+        # The rows that wait for a forecast are replaced in every run, which is no change.
+        labelled = f" where {identifier(target)} is not null"
+        before, rows = before + labelled, f"from ({rows}){labelled}"
 
     key = _row_key(db, rows, shared, time)
     tally = sqltext.load(
-        "history/new_rows", table=_NEW_ROWS, tally=_TALLY, key=key, before=_BEFORE, after=rows
+        "history/new_rows", table=_NEW_ROWS, tally=_TALLY, key=key, before=before, after=rows
     )
     [(new, gone, distinct_share)] = db.rows(tally)
     db.run(f"drop table {_TALLY}")
@@ -121,15 +134,25 @@ def _store_changes(db: Database, earlier: EarlierRun) -> None:
     store_findings(db, _lost(db))
 
     types = {name: c["type"] for name, c in shared.items() if c["used"] or name == target}
-    _store_drift(db, rows, types, time, only_new=known and new >= FEWEST_COMPARED_ROWS)
+    _store_drift(db, before, rows, types, time, only_new=known and new >= FEWEST_COMPARED_ROWS)
 
     usable = set(db.values("select name from earlier.columns where required")) <= shared.keys()
     series = db.value("select series from history semi join run_info using (run)")
-    if series != earlier.record["series"]:
+    comparable = series == earlier.record["series"]
+    if forecasts and earlier.record["task"] == Forecast.name:
+        _follow_up_forecasts(db, earlier, comparable=comparable)
+    if forecasts or not comparable:
         return
     _note(db, **compare_on_shared_rows(db, _BEFORE, rows, key))
     if known and new and usable:
         facts, findings = score_previous_model(db, earlier, rows, _NEW_ROWS)
+        _note(db, **facts)
+        store_findings(db, findings)
+
+
+def _follow_up_forecasts(db: Database, earlier: EarlierRun, *, comparable: bool) -> None:
+    if store_past_forecasts(db) and comparable:
+        facts, findings = score_past_forecasts(db, earlier.record)
         _note(db, **facts)
         store_findings(db, findings)
 
@@ -200,11 +223,17 @@ def _lost(db: Database) -> list[Finding]:
 
 
 def _store_drift(
-    db: Database, rows: str, types: Mapping[str, str], time: str | None, *, only_new: bool
+    db: Database,
+    before: str,
+    rows: str,
+    types: Mapping[str, str],
+    time: str | None,
+    *,
+    only_new: bool,
 ) -> None:
     which, where = ("new", "the new rows") if only_new else ("all", "this run's rows")
     rows = f"from ({rows}) semi join {_NEW_ROWS} using (_row)" if only_new else rows
-    drifts = measure_drift(db, _BEFORE, rows, types, time=time)
+    drifts = measure_drift(db, before, rows, types, time=time, seasonal=is_forecast(db))
     shares = dict(db.rows(sqltext.load("history/reliance")))
     shares[db.value("select target from run_info")] = None
     records = (

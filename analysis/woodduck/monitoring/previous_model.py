@@ -23,7 +23,7 @@ from woodduck.warehouse.types import family_of, is_one_of, number_sql
 _MOST_ROWS, _MOST_CELLS = 50_000, 5_000_000
 _FEWEST_TO_JUDGE = 30
 # How much worse than its holdout score a model must do, besides beyond chance, to be called out.
-_MUCH_WORSE = 0.1
+MUCH_WORSE = 0.1
 _SCORED = "memory.main.scored_since_previous"
 _SENTINELS = "select sentinels from columns where role = 'target'"
 # Fewer moments or groups can't show how much the score varies between them.
@@ -112,19 +112,25 @@ def _labelled(
     return db.arrays(f"from {_SCORED} order by _row")
 
 
-def _worse_than_claimed(run: Record) -> list[Finding]:
+def is_worse_than_claimed(run: Record) -> bool:
+    """`run` is a row of history, with what its own model has since scored as its new_rows."""
     claimed, got = run["score"], run["new_rows_score"]
-    if claimed is None or abs(got - claimed) <= _MUCH_WORSE * abs(claimed):
-        return []
+    if claimed is None or abs(got - claimed) <= MUCH_WORSE * abs(claimed):
+        return False
     if run["higher_is_better"]:
-        worse = run["new_rows_high"] < run["low"]
-    else:
-        worse = run["new_rows_low"] > run["high"]
+        return bool(run["new_rows_high"] < run["low"])
+    return bool(run["new_rows_low"] > run["high"])
+
+
+def _worse_than_claimed(run: Record) -> list[Finding]:
+    if not is_worse_than_claimed(run):
+        return []
+    claimed, got = run["score"], run["new_rows_score"]
     message = (
         f"The last good run's model did worse on the {run['new_rows_scored']:,} labelled rows that "
         f"are new than on its own holdout: {run['metric']} {got:.3g}, against {claimed:.3g}."
     )
-    return [Finding("previous_model", message, warning=True)] if worse else []
+    return [Finding("previous_model", message, warning=True)]
 
 
 def compare_on_shared_rows(db: Database, before: str, after: str, key: str) -> Record:

@@ -24,7 +24,7 @@ from woodduck.sources import NewRows
 from woodduck.sqltext import identifier
 from woodduck.warehouse import Database
 
-_CHOSEN = "memory.main.woodduck_chosen_rows"
+CHOSEN = "memory.main.woodduck_chosen_rows"
 # Enough training rows to settle the mean of a linear term.
 _USUAL_ROWS = 5_000
 
@@ -72,9 +72,9 @@ def explain_rows(
     db = predictor.db
     typed, findings = as_source(predictor, rows)
     written = select_rows(typed_columns(db, rows), rows.relation)
-    _choose_rows(db, written, where, most=most, setting=setting)
+    choose_rows(db, written, where, most=most, setting=setting)
     explained = _explain_chosen(predictor, typed)
-    chosen = f"select * from ({typed}) semi join {_CHOSEN} using (_row)"
+    chosen = f"select * from ({typed}) semi join {CHOSEN} using (_row)"
     return explained, rows.findings + findings + novel_values(db, chosen, len(explained))
 
 
@@ -83,16 +83,16 @@ def is_single_tree(predictor: Predictor) -> bool:
     return bool(predictor.db.value(query, name=predictor.name))
 
 
-def _choose_rows(db: Database, rows: str, where: str, *, most: int, setting: str) -> None:
+def choose_rows(db: Database, rows: str, where: str, *, most: int, setting: str) -> None:
     """Pick the rows to explain from a SELECT, by the user's condition, which `setting` names."""
     query = f"select _row from ({rows}) as given where (\n{where}\n)"
     try:
         sqltext.parse_select(f"select {where}\n", file=setting)
-        db.run(f"create or replace table {_CHOSEN} as {query} order by _row limit {most + 1}")
+        db.run(f"create or replace table {CHOSEN} as {query} order by _row limit {most + 1}")
     except duckdb.Error as error:
         reason = str(error).split("\n\nLINE")[0]
         raise WoodduckError(f"{setting} must be SQL over the input's columns. {reason}") from None
-    if db.value(f"select count(*) from {_CHOSEN}") > most:
+    if db.value(f"select count(*) from {CHOSEN}") > most:
         raise WoodduckError(f"{setting} picks more than {most:,} rows. Narrow it.")
 
 
@@ -101,7 +101,7 @@ def _explain_chosen(predictor: Predictor, rows: str) -> list[Explained]:
     db, outcome, target = predictor.db, predictor.outcome, predictor.runner.target
     looked_up = {name: credited_name(name, table) for name, table in lookup_tables(db).items()}
     columns, sharing = _sharing(predictor, looked_up)
-    features = predictor.features(rows, only=_CHOSEN)
+    features = predictor.features(rows, only=CHOSEN)
     matrix = predictor.encoded(features)
     answers = predictor.answer(matrix)
     records = [dict(zip(outcome.names, row, strict=True)) for row in answers.tolist()]

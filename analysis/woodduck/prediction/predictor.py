@@ -16,6 +16,7 @@ from woodduck.models import storage
 from woodduck.models.inputs import Input
 from woodduck.models.model import Blend, Model, predict_all
 from woodduck.sqltext import identifier
+from woodduck.tasks.forecast import Forecast
 from woodduck.tasks.metrics.classes import classes_of
 from woodduck.warehouse import Database, stored_task
 
@@ -50,6 +51,22 @@ class Quantity:
         return np.column_stack([predicted, *ends])
 
 
+def is_forecast(db: Database) -> bool:
+    """Whether a run is one that `Predictor` can't load."""
+    return bool(db.value("select task from run_info") == Forecast.name)
+
+
+def model_named(db: Database, model: str | None, known: Sequence[str]) -> str:
+    """Return the model that is asked for, or else the chosen one."""
+    name: str = model or db.value("select model from run_info")
+    if name not in known:
+        raise WoodduckError(
+            f"This run has no model named {name!r}.{did_you_mean(name, known)} "
+            f"Its models are: {', '.join(known)}."
+        )
+    return name
+
+
 @dataclass(frozen=True)
 class Predictor:
     name: str
@@ -65,16 +82,11 @@ class Predictor:
 
     @classmethod
     def load(cls, db: Database, model: str | None = None) -> Self:
-        [(target, chosen, whole_batch)] = db.rows("select target, model, whole_batch from run_info")
-        name = model or chosen
+        [(target, whole_batch)] = db.rows("select target, whole_batch from run_info")
         known = db.values(
             "select model from models semi join metrics using (model) order by position"
         )
-        if name not in known:
-            raise WoodduckError(
-                f"This run has no model named {name!r}.{did_you_mean(name, known)} "
-                f"Its models are: {', '.join(known)}."
-            )
+        name = model_named(db, model, known)
         steps = parse_steps(dict(db.rows("select name, sql from sql_steps")), target=target)
         inputs = storage.load_inputs(db)
         types = dict(db.rows("select name, type from columns order by position"))

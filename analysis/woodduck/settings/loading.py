@@ -11,6 +11,8 @@ from pydantic import BaseModel, ValidationError
 from woodduck.errors import WoodduckError, did_you_mean
 from woodduck.settings.study import PATH_KEYS, STUDY_FILE, Gates, Study
 from woodduck.sqltext import parse_select
+from woodduck.tasks.forecast import Forecast
+from woodduck.tasks.metrics import METRICS
 
 
 def load_study(source: Any, options: Mapping[str, Any]) -> Study:
@@ -24,6 +26,7 @@ def load_study(source: Any, options: Mapping[str, Any]) -> Study:
         raise WoodduckError("Name the column to predict with --target COL.")
     study = _validated(settings, overrides, folder)
     _refuse_unsound(study.gates)
+    _refuse_half_a_forecast(study)
     return study
 
 
@@ -33,6 +36,19 @@ def _refuse_unsound(gates: Gates) -> None:
         parse_select(sql, file=f"The gate {name}")
     if gates.age_column and gates.max_age is None:
         raise WoodduckError("age_column under [gates] needs a max_age. Add one, or remove it.")
+
+
+def _refuse_half_a_forecast(study: Study) -> None:
+    asked = [f"--{key}" for key in ("series", "every", "holidays") if getattr(study, key)]
+    if study.task == Forecast.name:
+        asked.append(f"--task {study.task}")
+    if study.metric and METRICS[study.metric].for_forecasts:
+        asked.append(f"--metric {study.metric}")
+    if asked and not study.horizon:
+        raise WoodduckError(
+            f"{asked[0]} is for a forecast. Add --horizon N (horizon in {STUDY_FILE}), the number "
+            f"of periods to look ahead; or, for no forecast, remove {asked[0]}."
+        )
 
 
 def _study_folder(source: Any) -> Path | None:

@@ -61,6 +61,11 @@ class ForecastProblem:
     # All of them, the reading's and the panel's included.
     findings: list[Finding]
 
+    @property
+    def excluded(self) -> dict[str, str]:
+        """Each column that is left out, and why."""
+        return {n: r.reason for n, r in self.roles.items() if r.role in ("unused", "identifier")}
+
 
 def pose_forecast(db: Database, study: Study) -> ForecastProblem:
     _refuse_unsuited(study)

@@ -11,7 +11,7 @@ from woodduck.prediction.export.headers import headers_of
 from woodduck.prediction.export.models import ModelWriter
 from woodduck.prediction.export.postgres import Postgres
 from woodduck.prediction.export.text import comment, cte, indented, select
-from woodduck.prediction.predictor import Predictor
+from woodduck.prediction.predictor import Predictor, is_forecast
 from woodduck.prediction.typing_rows import taking_fractions
 from woodduck.sources import Reading
 from woodduck.sources.type_rules import is_exact
@@ -24,6 +24,11 @@ _NAME_PART = r'"(?:[^"]|"")+"|[^".]+'
 
 
 def export_sql(db: Database, table: str, dialect: str, model: str | None) -> str:
+    if is_forecast(db):
+        raise WoodduckError(
+            "A forecast can't be exported as SQL, as its smoothing models and intervals work from "
+            "each series' whole history. Use `woodduck predict`, and load the file that it writes."
+        )
     if dialect.lower() not in _DIALECTS:
         raise WoodduckError(
             f"There is no dialect {dialect!r}.{did_you_mean(dialect, _DIALECTS)} "
