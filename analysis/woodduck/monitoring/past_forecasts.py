@@ -64,8 +64,9 @@ def score_past_forecasts(db: Database, earlier: Record) -> tuple[Record, list[Fi
         return {}, []
     steps, metric = np.unique(rows["step"]), METRICS[earlier["metric"]]
     by_series = rows["series"].max() >= (_MANY_SERIES if len(steps) >= _FEWEST_PERIODS else 2)
-    kind, units = ("group", rows["series"]) if by_series else ("time", rows["step"])
-    scorer = Structure(kind, units, 0 * units, seed=0).scorer(rows["actual"], None, None)
+    units = rows["series" if by_series else "step"]
+    structure = Structure("group" if by_series else "time", units, 0 * units, seed=0)
+    scorer = structure.scorer(rows["actual"], None, None)
     scorer.scale = rows["scale"]
     score, baseline = (metric.score(scorer, rows[n][:, None]) for n in ("prediction", "baseline"))
     if not np.isfinite(score.value):

@@ -21,6 +21,7 @@ from woodduck.reporting.rows import (
     Estimate,
 )
 from woodduck.reporting.run import Result, RunFacts
+from woodduck.tasks.forecast import Forecast
 from woodduck.tasks.metrics import METRICS
 from woodduck.wording.formats import BLANK, DAY, EPOCH, count, day, fixed, percent
 from woodduck.wording.prose import capitalised, clipped, counted, listed, names, together
@@ -101,6 +102,10 @@ def what_changed(run: RunFacts) -> ReportSection | None:
     return ReportSection("What changed", blocks)
 
 
+def _forecasts(run: RunFacts) -> bool:
+    return isinstance(run.task, Forecast)
+
+
 def _seconds(row: _PastRun) -> float:
     return float((row.started - EPOCH).total_seconds())
 
@@ -134,11 +139,12 @@ def _summary(run: RunFacts, now: _PastRun, previous: _PastRun | None) -> str:
         rows += f": {count(now.rows_new)} new" + (
             f", and {count(now.rows_gone)} gone" if now.rows_gone else ""
         )
+    terms = "metric, horizon, period, time or series" if _forecasts(run) else "metric or split"
     return together(
         f"The last good run was on {_when(previous)} UTC.",
         f"{score}{verdict and f', which is {verdict}'}."
         if previous.comparable
-        else "Its target, metric or split was another, so the two scores are not compared.",
+        else f"Its target, {terms} was another, so the two scores are not compared.",
         now.shared_rows and _row_by_row(run, now),
         f"{rows}.",
         now.rows_new is None and "Which of them are new can't be told.",
@@ -323,6 +329,7 @@ def _drift(run: RunFacts, now: _PastRun) -> Iterator[Block]:
             return capitalised(row.change)
         return "Small" if row.beyond_chance else "Within its usual variation"
 
+    reliance = ["target" if row.reliance is None else percent(row.reliance) for row in rows]
     yield DataTable(
         "Drift",
         f"In {compared}, {names(drifted)} changed by much, and beyond chance."
@@ -330,16 +337,15 @@ def _drift(run: RunFacts, now: _PastRun) -> Iterator[Block]:
         else f"In {compared}, no column changed by much and beyond chance.",
         [
             words("Column", [clipped(row.name) for row in rows]),
-            figures(
-                "Reliance", ["target" if r.reliance is None else percent(r.reliance) for r in rows]
-            ),
+            # A forecast measures no importance.
+            *([] if _forecasts(run) else [figures("Reliance", reliance)]),
             figures("Drift", [size(row) for row in rows]),
             words("What changed", [verdict(row) for row in rows]),
         ],
         queries=[result.sql],
         note=together(
-            "Drift is the share of rows that would have to change for a column to look as it did. "
-            "Reliance is its share of the model's importance.",
+            "Drift is the share of rows that would have to change for a column to look as it did.",
+            not _forecasts(run) and "Reliance is its share of the model's importance.",
             run.info.time_column
             and "A change no larger than earlier stretches of time showed is usual variation.",
             _left_out(result.rows),
