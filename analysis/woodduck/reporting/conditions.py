@@ -6,11 +6,7 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
 from woodduck.reporting.privacy.guard import RARE_VALUE
-from woodduck.reporting.rows import (
-    NodeRow,
-    SegmentRow,
-    typed,
-)
+from woodduck.reporting.rows import NodeRow, SegmentRow, typed
 from woodduck.reporting.run import RunFacts
 from woodduck.reporting.subjects import Subject, column_subject, feature_subject
 from woodduck.wording.formats import day, trimmed

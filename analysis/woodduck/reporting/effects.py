@@ -7,9 +7,7 @@ from statistics import median
 from typing import NamedTuple
 
 from woodduck.reporting.charts.plot import MOST_SERIES
-from woodduck.reporting.rows import (
-    ImportanceRow,
-)
+from woodduck.reporting.rows import ImportanceRow
 from woodduck.reporting.run import RunFacts
 from woodduck.sqltext import literal
 from woodduck.wording.formats import day, trimmed

@@ -5,9 +5,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from woodduck.reporting.conditions import branches
-from woodduck.reporting.rows import (
-    NodeRow,
-)
+from woodduck.reporting.rows import NodeRow
 from woodduck.reporting.run import RunFacts
 from woodduck.wording.formats import trimmed
 from woodduck.wording.prose import counted, listed

@@ -6,10 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
 from woodduck.features.specs import FeatureSpec
-from woodduck.reporting.rows import (
-    FeatureRow,
-    ProfileRow,
-)
+from woodduck.reporting.rows import FeatureRow, ProfileRow
 from woodduck.reporting.run import RunFacts
 from woodduck.wording.formats import day, decimals_for, moment, trimmed
 from woodduck.wording.prose import named

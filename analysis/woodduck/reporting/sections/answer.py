@@ -9,9 +9,7 @@ from woodduck.evaluation.totals import total_findings
 from woodduck.models.candidates import WITHOUT_SUSPECTS
 from woodduck.reporting.blocks import Block, Paragraph, Points, ReportSection
 from woodduck.reporting.conditions import segment_words
-from woodduck.reporting.rows import (
-    FindingRow,
-)
+from woodduck.reporting.rows import FindingRow
 from woodduck.reporting.run import RunFacts
 from woodduck.reporting.verdict import lead
 from woodduck.tasks.metrics import METRICS

@@ -7,9 +7,7 @@ from typing import NamedTuple
 
 from woodduck.reporting.blocks import Block, DataTable, TableColumn, figures, words
 from woodduck.reporting.charts.drawing import bar
-from woodduck.reporting.rows import (
-    ModelRow,
-)
+from woodduck.reporting.rows import ModelRow
 from woodduck.reporting.run import RunFacts
 from woodduck.reporting.subjects import Subject, feature_subject
 from woodduck.sqltext import literal

@@ -22,11 +22,7 @@ from woodduck.reporting.charts.drawing import bar, spark_bars
 from woodduck.reporting.charts.plot import Axis, Plot
 from woodduck.reporting.privacy.aliases import aliases_sql
 from woodduck.reporting.privacy.crowds import HistogramBar, crowded_bars
-from woodduck.reporting.rows import (
-    ColumnRow,
-    ProfileRow,
-    typed,
-)
+from woodduck.reporting.rows import ColumnRow, ProfileRow, typed
 from woodduck.reporting.run import RunFacts
 from woodduck.reporting.sections.answer import is_on_page_one
 from woodduck.reporting.subjects import column_subject

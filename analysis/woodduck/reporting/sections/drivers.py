@@ -13,10 +13,7 @@ from woodduck.reporting.blocks import (
     words,
 )
 from woodduck.reporting.charts.drawing import BLUE, estimate_bars
-from woodduck.reporting.rows import (
-    Estimate,
-    ImportanceRow,
-)
+from woodduck.reporting.rows import Estimate, ImportanceRow
 from woodduck.reporting.run import RunFacts
 from woodduck.reporting.sections.coefficients import coefficients
 from woodduck.reporting.sections.effects import effect_charts

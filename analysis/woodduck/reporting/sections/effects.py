@@ -7,9 +7,7 @@ from woodduck.reporting.agreement import agreement
 from woodduck.reporting.blocks import Chart
 from woodduck.reporting.charts.plot import Axis, Plot
 from woodduck.reporting.effects import Effect, EffectPoint, effects_of
-from woodduck.reporting.rows import (
-    ImportanceRow,
-)
+from woodduck.reporting.rows import ImportanceRow
 from woodduck.reporting.run import RunFacts
 from woodduck.wording.formats import Format, count, percent
 from woodduck.wording.prose import clipped, counted, named, names, sentence, together, told_apart

@@ -18,9 +18,7 @@ from woodduck.reporting.blocks import (
 )
 from woodduck.reporting.charts.drawing import BLUE, GUIDE, estimate_bars
 from woodduck.reporting.charts.plot import Axis, Plot
-from woodduck.reporting.rows import (
-    ModelRow,
-)
+from woodduck.reporting.rows import ModelRow
 from woodduck.reporting.run import RunFacts
 from woodduck.tasks.metrics import METRICS
 from woodduck.wording.formats import count, percent

@@ -17,9 +17,7 @@ from woodduck.reporting.blocks import (
 from woodduck.reporting.charts.drawing import bar
 from woodduck.reporting.charts.plot import Axis, Plot
 from woodduck.reporting.privacy.crowds import HistogramBar, crowded_bars
-from woodduck.reporting.rows import (
-    CloudPoint,
-)
+from woodduck.reporting.rows import CloudPoint
 from woodduck.reporting.run import RunFacts
 from woodduck.sqltext import load
 from woodduck.wording.formats import decimals_for, percent, signed, trimmed

@@ -16,9 +16,7 @@ from woodduck.reporting.blocks import (
     words,
 )
 from woodduck.reporting.charts.plot import Axis, Plot
-from woodduck.reporting.rows import (
-    CloudPoint,
-)
+from woodduck.reporting.rows import CloudPoint
 from woodduck.reporting.run import RunFacts
 from woodduck.reporting.trees.diagram import Diagram
 from woodduck.reporting.trees.nodes import MOST_NODES, Node, Tree

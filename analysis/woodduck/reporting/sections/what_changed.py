@@ -17,9 +17,7 @@ from woodduck.reporting.blocks import (
 )
 from woodduck.reporting.charts.drawing import BLUE, ORANGE, PAGE_WIDTH, bar
 from woodduck.reporting.charts.plot import Axis, Plot
-from woodduck.reporting.rows import (
-    Estimate,
-)
+from woodduck.reporting.rows import Estimate
 from woodduck.reporting.run import Result, RunFacts
 from woodduck.tasks.metrics import METRICS
 from woodduck.wording.formats import BLANK, DAY, EPOCH, count, day, fixed, percent

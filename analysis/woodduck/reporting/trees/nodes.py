@@ -7,10 +7,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple, Self
 
 from woodduck.reporting.conditions import Condition, branches
-from woodduck.reporting.rows import (
-    ModelRow,
-    NodeRow,
-)
+from woodduck.reporting.rows import ModelRow, NodeRow
 from woodduck.reporting.run import RunFacts
 from woodduck.sqltext import literal
 from woodduck.wording.formats import compact, count, fixed, percent

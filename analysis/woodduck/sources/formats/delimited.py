@@ -112,9 +112,7 @@ def _suspect_rows_sql(raw: RawTable, layout: Layout) -> str:
     header = zip(columns[:3], layout.header.cells if layout.header else [], strict=False)
     same = [f"coalesce({column}, '') = {sqltext.literal(name)}" for column, name in header]
     return sqltext.load(
-        "sources/suspect_rows",
-        columns=", ".join(columns),
-        is_header=" and ".join(same) or "false",
+        "sources/suspect_rows", columns=", ".join(columns), is_header=" and ".join(same) or "false"
     )
 
 
