@@ -1,0 +1,1 @@
+from fixtures.shop_runs import command, new_file  # noqa: F401
