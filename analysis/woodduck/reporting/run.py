@@ -101,9 +101,7 @@ class RunFacts:
         return record | {"row": record.get("_row")}
 
     def _classes(self) -> Iterator[ClassRow]:
-        for number, row in enumerate(
-            self.table(ClassRow, "target_classes order by class"), start=1
-        ):
+        for number, row in enumerate(self.table(ClassRow, "target_classes order by class"), 1):
             stand_in = self._stand_in(self.info.target, row.label)
             yield row._replace(
                 name=f"rare class {number}" if stand_in == RARE_VALUE else stand_in or row.name

@@ -1,7 +1,5 @@
 """Open any input as one raw table."""
 
-from __future__ import annotations
-
 import re
 import tempfile
 from collections.abc import Iterator
@@ -44,7 +42,7 @@ _INPUT_FAULTS = (
 def opened(
     db: Database,
     data: Data,
-    settings: ReadingSettings,
+    settings: "ReadingSettings",
     *,
     target: str | None = None,
     trained: Reading | None = None,

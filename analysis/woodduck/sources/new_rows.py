@@ -1,7 +1,5 @@
 """Read rows to predict or to test on, giving each column the type that training gave it."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
@@ -60,7 +58,9 @@ class _Conversion:
         return converted if self.rule.type == self.type else f"try_cast({converted} as {self.type})"
 
 
-def read_new_rows(db: Database, data: Data, reading: Reading, settings: ReadingSettings) -> NewRows:
+def read_new_rows(
+    db: Database, data: Data, reading: Reading, settings: "ReadingSettings"
+) -> NewRows:
     """Load rows to predict into scratch space. The warehouse may be read-only."""
     with opened(db, data, settings, trained=reading) as source:
         conversions = _conversions(source, reading)
@@ -80,7 +80,7 @@ def append_rows(
     db: Database,
     data: Data,
     reading: Reading,
-    settings: ReadingSettings,
+    settings: "ReadingSettings",
     *,
     optional: Sequence[str] = (),
 ) -> int:

@@ -1,7 +1,5 @@
 """A table as its file holds it: its columns have names, but its text has no types yet."""
 
-from __future__ import annotations
-
 import json
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
@@ -77,7 +75,7 @@ class ReadJob:
     """What every reader needs, and the scratch objects that it leaves to be dropped."""
 
     db: Database
-    settings: ReadingSettings
+    settings: "ReadingSettings"
     folder: Path
     # Rows to learn from have a target, and new rows the reading of those.
     target: str | None = None

@@ -1,7 +1,5 @@
 """Read the table to learn from, and create `source`."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING
 
 from woodduck.errors import WoodduckError
@@ -22,7 +20,7 @@ if TYPE_CHECKING:
 
 
 def read_source(
-    db: Database, data: Data, settings: ReadingSettings, *, target: str | None = None
+    db: Database, data: Data, settings: "ReadingSettings", *, target: str | None = None
 ) -> Reading:
     """Create the table `source`: `_row`, then the input's columns, typed."""
     with opened(db, data, settings, target=target) as whole:

@@ -138,6 +138,6 @@ class Database:
             self.run(f"set threads = {threads}")
 
 
-def numbered(records: Iterable[Mapping[str, Any]], start: int = 0) -> list[Record]:
+def numbered(records: Iterable[Mapping[str, Any]]) -> list[Record]:
     """Give each row its `position`."""
-    return [{"position": place, **record} for place, record in enumerate(records, start)]
+    return [{"position": place, **record} for place, record in enumerate(records)]

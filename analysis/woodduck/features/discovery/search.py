@@ -169,17 +169,15 @@ def _distinct_groupings(groups: Mapping[str, Integers]) -> dict[str, Integers]:
     return {key: groups[key] for key in distinct.values()}
 
 
+_positions = cache(some_of)
+
+
 def _binned(values: Floats) -> Array:
-    probe = np.sort(values[_probe(len(values))])
+    probe = np.sort(values[_positions(len(values), _PROBE_ROWS)])
     probe = probe[~np.isnan(probe)]
     edges = probe[np.arange(1, _BINS) * len(probe) // _BINS] if len(probe) else probe
     codes = (values > edges[:, None]).sum(axis=0, dtype=np.uint8)
     return np.where(np.isnan(values), _BINS, codes).astype(np.uint8)
-
-
-@cache
-def _probe(rows: int) -> Integers:
-    return some_of(rows, _PROBE_ROWS)
 
 
 def _gain(codes: Array, errors: Floats) -> float:

@@ -1,7 +1,7 @@
 """The report's colours, what our own drawings are made of, and the bars in tables' cells."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass, field
 
 from woodduck.reporting.rows import Estimate
@@ -120,11 +120,9 @@ def estimate_bars(
     ]
 
 
-def spark_bars(
-    heights: Sequence[float], *, apart: bool, overflows: Collection[int] = (), width: float = 72
-) -> Drawing:
+def spark_bars(heights: Sequence[float], *, apart: bool, overflows: Container[int]) -> Drawing:
     """Draw a tiny histogram. Bars that stand `apart` are categories; `overflows` lists places."""
-    tall, tallest = 14, max(heights) or 1
+    width, tall, tallest = 72, 14, max(heights) or 1
     pitch = min(width / len(heights), 12)
     gap = 1.5 if apart or pitch >= 6 else 0
     sizes = [max(tall * height / tallest, 0.7) if height else 0 for height in heights]
