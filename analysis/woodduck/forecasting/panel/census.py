@@ -75,9 +75,14 @@ def take_census(
     if repeats and not layout.sums:
         _refuse_repeats(db, rows, layout, span)
     return Census(
-        table, len(found["_first"]), repeats, [columns[place] for place in places], present,
-        max(0, possible - present), float(found["_floor"].mean()),
-    )  # fmt: skip
+        table,
+        len(found["_first"]),
+        repeats,
+        [columns[place] for place in places],
+        present,
+        max(0, possible - present),
+        float(found["_floor"].mean()),
+    )
 
 
 def refuse_size(series: int, periods: int, layout: Layout, most: int) -> None:

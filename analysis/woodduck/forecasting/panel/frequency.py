@@ -57,7 +57,9 @@ def find_frequency(db: Database, clock: Clock, every: Every | None) -> Frequency
             f"Give --every {own}, or a longer period."
         )
     reason = f"The rows are summed by {'ISO week' if every == 'week' else every} of {name}"
-    reason += f", as --every asks.{' Any time with a zone is read in UTC.' * clock.may_be_zoned}"
+    reason += ", as --every asks."
+    if clock.may_be_zoned:
+        reason += " Any time with a zone is read in UTC."
     message = (
         f"Each week counts whole in the {every} that its time is in, so some {every}s hold a week "
         "more than others."

@@ -78,10 +78,21 @@ def pose_forecast(db: Database, study: Study) -> ForecastProblem:
     columns = glance(db, {n: rule for n, rule in reading.rules.items() if n not in spare}, count)
     found = find_frequency(db, find_clock(columns, study.time), study.every)
     layout = Layout(
-        study.target, found.clock.columns[0], found.grid.every, tuple(study.series),
-        study.horizon or 1, "unknown", (), (), (), holidays, found.clock, found.grid,
-        study.every is not None, sentinels,
-    )  # fmt: skip
+        study.target,
+        found.clock.columns[0],
+        found.grid.every,
+        tuple(study.series),
+        study.horizon or 1,
+        "unknown",
+        (),
+        (),
+        (),
+        holidays,
+        found.clock,
+        found.grid,
+        study.every is not None,
+        sentinels,
+    )
     columns = {name: c for name, c in columns.items() if name not in found.clock.columns}
     history = placed("source", layout).history
     span = find_span(db, history, layout)
