@@ -66,7 +66,8 @@ def test_each_run_scores_the_earlier_forecasts_against_what_happened(forecast):
 
 def test_only_runs_of_one_kind_and_horizon_are_compared(forecast):
     forecast(sales(60))
-    shorter = forecast(sales(63), horizon=3)
+    shorter = forecast(sales(63).dropna(), horizon=3)
+    assert "no_longer_known" in warnings(shorter)
     assert len(shorter.query("from past_forecasts where actual is not null")) == 12
     plain = forecast(sales(66), horizon=None)
     assert any("--horizon" in message for message in plain.messages)

@@ -81,6 +81,16 @@ def test_contributions_add_up_from_the_recent_level_and_credit_the_offer(run, fi
     assert 15 < offers.iloc[1] - offers.iloc[0] < 40
 
 
+def test_the_floor_is_credited_where_a_regressor_would_go_below_zero(fit):
+    rows = sales(60).assign(units=lambda rows: rows.units * 0 + 10 * rows.offer)
+    rows.loc[rows.units.isna(), "offer"] = -1
+    line = {"name": "line", "estimator": "LinearRegression"}
+    run = fit(rows, target="units", horizon=7, keep=["offer"], models=[line])
+    lines = run.explain(rows, model="line")
+    assert (lines.total == 0).all()
+    assert (lines.query("column == '(floor)'").contribution > 5).all()
+
+
 def test_smoothing_owes_everything_to_the_target(run, file):
     arguments = "--where", "day = '2024-07-20' and store = 'a'", "--model", "theta"
     [row] = json.loads(printed("explain", run.folder, file, *arguments, "--format", "json"))

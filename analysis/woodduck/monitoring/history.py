@@ -15,6 +15,7 @@ from woodduck.monitoring import gates
 from woodduck.monitoring.earlier import Choices, EarlierRun, Past
 from woodduck.monitoring.past_forecasts import (
     forecast_in_words,
+    no_longer_known,
     score_past_forecasts,
     store_past_forecasts,
 )
@@ -151,6 +152,7 @@ def _store_changes(db: Database, earlier: EarlierRun) -> None:
 
 
 def _follow_up_forecasts(db: Database, earlier: EarlierRun, *, comparable: bool) -> None:
+    store_findings(db, no_longer_known(db))
     if store_past_forecasts(db) and comparable:
         facts, findings = score_past_forecasts(db, earlier.record)
         _note(db, **facts)

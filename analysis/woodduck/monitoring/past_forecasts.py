@@ -3,6 +3,7 @@
 import numpy as np
 
 from woodduck import sqltext
+from woodduck.errors import first_few
 from woodduck.findings import Finding
 from woodduck.monitoring.previous_model import MUCH_WORSE, is_worse_than_claimed
 from woodduck.splits.structure import Structure
@@ -55,6 +56,19 @@ def store_past_forecasts(db: Database) -> bool:
     )
     db.run(query)
     return True
+
+
+def no_longer_known(db: Database) -> list[Finding]:
+    """An export that loses its future rows still makes a forecast, but a poorer one."""
+    names = db.values(
+        "select name from earlier.columns, earlier.forecast_info as was, forecast_info as now "
+        "where used and name in was.known_columns and name in now.past_columns order by position"
+    )
+    message = (
+        f"The last good run read {first_few(names)} at the forecast date, but this one only up to "
+        "the origin. Check the rows for the periods ahead."
+    )
+    return [Finding("no_longer_known", message, tuple(names), warning=True)] if names else []
 
 
 def score_past_forecasts(db: Database, earlier: Record) -> tuple[Record, list[Finding]]:

@@ -139,7 +139,11 @@ def _summary(run: RunFacts, now: _PastRun, previous: _PastRun | None) -> str:
         rows += f": {count(now.rows_new)} new" + (
             f", and {count(now.rows_gone)} gone" if now.rows_gone else ""
         )
-    terms = "metric, horizon, period, time or series" if _forecasts(run) else "metric or split"
+    terms = (
+        "task, metric, horizon, period, time or series"
+        if _forecasts(run)
+        else "task, metric or split"
+    )
     return together(
         f"The last good run was on {_when(previous)} UTC.",
         f"{score}{verdict and f', which is {verdict}'}."
