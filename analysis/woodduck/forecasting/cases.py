@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from woodduck import sqltext
-from woodduck.arrays import Array, Floats, Integers
+from woodduck.arrays import Array, Floats, Integers, some_of
 from woodduck.errors import WoodduckError
 from woodduck.forecasting.panel.layout import Panel
 from woodduck.forecasting.rhythm import RHYTHMS
@@ -71,13 +71,13 @@ def backtest_cases(values: Floats, start: int, holdout: int, horizon: int) -> Ca
     span = max(1, min(wanted * horizon, int(_VALIDATED_SHARE * (holdout + 1)), holdout - start))
     count = max(_FEWEST_ORIGINS, span // horizon)
     origins = sorted({holdout - math.ceil(span * k / count) for k in range(1, count + 1)})
-    stride, parts = math.ceil(len(values) * span / _MOST_VALIDATED), []
+    sampled, parts = some_of(len(values), math.ceil(_MOST_VALIDATED / span)), []
     for origin in (*origins, holdout):
         end = origin + horizon if origin == holdout else min(origin + horizon, holdout)
         at = origin - start
         series, step = np.nonzero(known[:, at + 1 : end - start + 1] & has_past[:, [at]])
         part = np.stack([series, np.full(len(step), origin), step + 1])
-        parts.append(part if origin == holdout else part[:, series % stride == 0])
+        parts.append(part if origin == holdout else part[:, np.isin(series, sampled)])
     cases = Cases(*np.hstack(parts))
     if not (cases.origin == holdout).any() or (cases.origin == holdout).all():
         raise WoodduckError(

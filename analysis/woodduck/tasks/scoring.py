@@ -76,6 +76,7 @@ class Score:
             )
         return replace(self, value=float(value), resampled=resampled, left_out=left_out)
 
+    @np.errstate(invalid="ignore")
     def __sub__(self, other: "Score") -> "Score":
         return Score(
             self.value - other.value,
