@@ -52,6 +52,19 @@ _LONGER: dict[str, tuple[list[str], dict[str, str], dict[str, str]]] = {
             "last_year_date_move": "year_date - before_year_date",
         },
     ),
+    # One week of a small series is too noisy to show the season, so its neighbours are read too.
+    "week": (
+        ["_lag between 50 and 54", "_lag between 102 and 106"],
+        {
+            "around_year_1": "avg({0}) filter (_lag between 50 and 54)",
+            "around_year_2": "avg({0}) filter (_lag between 102 and 106)",
+        },
+        {
+            "around_last_year": "around_year_1 - _base",
+            "around_last_year_move": "around_year_1 - earlier_level",
+            "around_two_years": "list_avg([around_year_1, around_year_2]) - _base",
+        },
+    ),
 }
 
 
