@@ -214,3 +214,18 @@ def test_a_short_history_says_what_was_not_tested_or_is_refused(fit):
     )
     with pytest.raises(WoodduckError, match=r"9 months, too few.*--horizon 4"):
         fit(table, target="units", horizon=12)
+
+
+def test_a_lucky_last_origin_is_seldom_called_a_reliable_win(fit):
+    """Nothing beats the last value of a random walk, but a trend can hold for eight steps."""
+
+    def verdict(seed):
+        walk = 1000 + np.random.default_rng(seed).normal(0, 10, 50).cumsum()
+        rows = pd.DataFrame({"year": range(1950, 2000), "level": walk})
+        run = fit(rows, target="level", horizon=8)
+        return run.query(
+            "select gain_low > 0 as won, verdict from naive_scores where metric = 'rmse'"
+        )
+
+    found = pd.concat(map(verdict, range(12)))
+    assert (found.verdict == "better").sum() <= 1 < found.won.sum()

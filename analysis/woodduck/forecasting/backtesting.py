@@ -10,7 +10,7 @@ import numpy as np
 from woodduck.arrays import Floats, Mask, some_of
 from woodduck.forecasting.cases import MANY_SERIES, Cases
 from woodduck.forecasting.intervals import ForecastInterval, calibrate_forecasts
-from woodduck.forecasting.statistical import Outlook
+from woodduck.forecasting.statistical import SEASONAL_NAIVE, Outlook
 from woodduck.models.candidates import BLEND
 from woodduck.models.model import Blend
 from woodduck.models.selection import choose_blend
@@ -19,7 +19,7 @@ from woodduck.tasks.forecast import Forecast
 from woodduck.tasks.metric import Metric
 from woodduck.tasks.metrics.amounts import TOTAL_BIAS
 from woodduck.tasks.metrics.series import MASE
-from woodduck.tasks.scoring import Scorer
+from woodduck.tasks.scoring import Scorer, Z
 from woodduck.warehouse import Record
 
 _MOST_BLENDED = 50_000
@@ -53,6 +53,22 @@ class Backtests:
     def validation(self) -> Scorer:
         return self.scorer(~self.held)
 
+    @cached_property
+    def by_origin(self) -> list[tuple[Scorer, Mask]]:
+        """The last is the holdout."""
+        origins = (self.cases.origin == origin for origin in np.unique(self.cases.origin))
+        return [(self.scorer(own), own) for own in origins]
+
+    def wins_across_origins(self, model: str, metric: Metric) -> bool:
+        """One origin's errors share a part, so a win at every step of it may be luck."""
+        naive, losses = (
+            np.array([metric.loss(rows, made[own, None]).value for rows, own in self.by_origin])
+            for made in (self.forecasts[SEASONAL_NAIVE], self.forecasts[model])
+        )
+        defined = naive + losses > 0
+        gains = (naive - losses)[defined] / (naive + losses)[defined]
+        return len(gains) > 1 and gains.mean() > Z * gains.std(ddof=1) / len(gains) ** 0.5
+
     def interval(self, model: str, level: float, *, final: bool) -> ForecastInterval:
         """The final one has the holdout's errors too."""
         used = ~self.held | final
@@ -85,10 +101,7 @@ def choose_model(tests: Backtests, metric: Metric) -> tuple[Backtests, Blend | N
 
 def forecast_metric_records(tests: Backtests) -> Iterator[Record]:
     """The scores from earlier origins show how much the next one's may differ from the last."""
-    origins = [
-        tests.cases.origin == origin for origin in np.unique(tests.cases.origin[~tests.held])
-    ]
-    earlier = [(tests.scorer(own), own) for own in origins]
+    earlier = tests.by_origin[:-1]
     for (model, values), metric in product(
         tests.forecasts.items(), [*Forecast.metrics(), TOTAL_BIAS]
     ):

@@ -31,6 +31,7 @@ from woodduck.reporting.privacy.deciding import decide_masks
 from woodduck.runs.folder import PREDICTIONS_FILE
 from woodduck.sqltext import identifier
 from woodduck.tasks.forecast import Forecast
+from woodduck.tasks.metrics import METRICS
 from woodduck.tasks.scoring import share_interval
 from woodduck.warehouse import Database, Record, comment, create_schema, numbered
 from woodduck.warehouse.schema import FORECAST_SCHEMA
@@ -228,6 +229,11 @@ def _store_scores(db: Database, fitted: FittedForecast) -> Iterator[Finding]:
     naive = [
         r for m in Forecast.metrics() for r in best_naive(m, guesses, tests.holdout, held[chosen])
     ]
+    for row in naive:
+        if row["verdict"] == "better" and not tests.wins_across_origins(
+            chosen, METRICS[row["metric"]]
+        ):
+            row["verdict"] = "tie"
     db.insert("naive_scores", naive)
     for name in held if len(tests.cases) <= _MOST_FOR_ALL_MODELS else {SEASONAL_NAIVE, chosen}:
         columns = {
