@@ -10,11 +10,12 @@ import pytest
 
 import engines
 import woodduck
-from fixtures.shops import fit_shops
+from fixtures.shops import fit_shops, forecast_sales
 from woodduck.version import FORMAT
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
-STORED = sorted(file.parent for file in FIXTURES.glob("format_*/*/warehouse.duckdb.xz"))
+FORECASTS = sorted(FIXTURES.glob("format_*/forecast"))
+STORED = sorted({file.parent for file in FIXTURES.glob("format_*/*/*.xz")} - set(FORECASTS))
 
 
 def unpacked(stored, folder):
@@ -41,7 +42,17 @@ def test_a_stored_run_still_predicts_explains_and_exports_the_same(stored, tmp_p
     assert run.summary["task"] == stored.name
 
 
-@pytest.mark.parametrize("stored", STORED, ids=lambda run: f"{run.parent.name}-{run.name}")
+@pytest.mark.parametrize("stored", FORECASTS, ids=lambda run: run.parent.name)
+def test_a_stored_forecast_still_predicts_the_same(stored, tmp_path):
+    run = unpacked(stored, tmp_path)
+    run.predict(stored.parent / "newer_months.csv", output=tmp_path / ".." / "again.csv")
+    again = pd.read_csv(tmp_path / ".." / "again.csv")
+    pd.testing.assert_frame_equal(again, pd.read_csv(stored / "predicted.csv"), rtol=1e-9)
+
+
+@pytest.mark.parametrize(
+    "stored", STORED + FORECASTS, ids=lambda run: f"{run.parent.name}-{run.name}"
+)
 @pytest.mark.skipif(sys.platform == "win32", reason="needs a symbolic link")
 def test_a_stored_run_is_drawn_again_and_its_history_goes_on(stored, tmp_path):
     name = json.loads((stored / "summary.json").read_bytes())["run"]
@@ -50,9 +61,14 @@ def test_a_stored_run_is_drawn_again_and_its_history_goes_on(stored, tmp_path):
     old = unpacked(stored, folder)
     before = (folder / "warehouse.duckdb").read_bytes()
     old.render(tmp_path / "again", pdf=False)
-    assert "best naive guess" in (tmp_path / "again" / "report.html").read_text(encoding="utf-8")
+    baseline = "seasonal naive" if stored in FORECASTS else "best naive guess"
+    assert baseline in (tmp_path / "again" / "report.html").read_text(encoding="utf-8")
 
-    new = fit_shops(tmp_path, stored.name, rows=150)
+    new = (
+        forecast_sales(tmp_path, 39)
+        if stored in FORECASTS
+        else fit_shops(tmp_path, stored.name, rows=150)
+    )
     assert new.query("select run from history order by run").run.tolist() == [
         name,
         new.summary["run"],
