@@ -12,7 +12,7 @@ from markupsafe import Markup
 from woodduck.reporting.blocks import Chart, Pair, ReportSection
 from woodduck.reporting.charts.output import InlineSvg, figure_of, inline_svg
 from woodduck.reporting.charts.plot import Plot
-from woodduck.reporting.forecast import answer as forecast_answer
+from woodduck.reporting.forecast.contents import FORECAST_SECTIONS
 from woodduck.reporting.forecast.facts import ForecastFacts
 from woodduck.reporting.highlight import highlighted
 from woodduck.reporting.run import RunFacts
@@ -35,12 +35,6 @@ SECTIONS: tuple[Callable[[RunFacts], ReportSection | None], ...] = (
     drivers.what_drives_it,
     trees.a_readable_tree,
     one_row_at_a_time,
-    method.how_it_was_made,
-)
-FORECAST_SECTIONS: tuple[Callable[[ForecastFacts], ReportSection | None], ...] = (
-    forecast_answer.the_answer,
-    what_changed,
-    study.from_the_study,
     method.how_it_was_made,
 )
 # A name of one word is told from an ordinary word only where it is set apart.

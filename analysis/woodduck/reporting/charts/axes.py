@@ -23,6 +23,8 @@ _DATES = {360 * DAY: "%Y", 28 * DAY: "%b %Y", DAY: "%d %b", 60: "%H:%M", 0: "%H:
 def ticks_of(axis: Axis) -> Ticks:
     if axis.levels:
         return 0.5 - len(axis.levels), 0.5, {-at: name for at, name in enumerate(axis.levels)}
+    if axis.names:
+        return min(axis.names), max(axis.names), dict(axis.names.items())
     if axis.kind == "hour":
         return 0, 24, {hour: f"{hour}:00" for hour in range(0, 25, 6)}
     low, high = _extent(axis.values)

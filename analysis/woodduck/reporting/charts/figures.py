@@ -157,6 +157,8 @@ class DrawnPlot:
     def _layer(self, style: Style, points: Floats, series: int) -> None:
         if style in ("bars", "tails"):
             self._histogram(points, GUIDE if style == "tails" else tint(BLUE, 0.8))
+        elif style == "band":
+            self._band(points, tint(PALETTE[series], 0.2))
         elif style == "cloud":
             self._cloud(points)
         else:
@@ -174,6 +176,14 @@ class DrawnPlot:
         end = np.maximum(end - 0.7 * self._pixel, start + 0.8 * self._pixel)
         least = 0.8 * self._axes.get_ylim()[1] / self._plot.height
         self._boxes(start, end, np.zeros(len(bars)), np.maximum(height, least), colour)
+
+    def _band(self, points: Floats, colour: str) -> None:
+        """It lies under the grid. A band of one point is a bar."""
+        if len(points) == 1:
+            points = points + np.outer([-5, 5], [self._pixel, 0, 0])
+        outline = np.vstack([points[:, [0, 1]], points[::-1, [0, 2]]])
+        look: dict[str, Any] = {"facecolor": colour, "linewidth": 0, "clip_on": False, "zorder": 0}
+        self._axes.add_artist(PathPatch(Path(outline), **look))
 
     def _boxes(self, left: Floats, right: Floats, low: Floats, high: Floats, colour: str) -> None:
         """One path for all is far quicker to draw and to print than a patch for each."""
@@ -220,6 +230,7 @@ def _line(style: Style, series: int, x: Any = (), y: Any = ()) -> Line2D:
     looks: dict[Style, dict[str, Any]] = {
         "line": {"lw": 1.8, "dashes": _DASHES[series]},
         "marks": marks,
+        "dots": marks | {"ms": 3},
         "rings": marks | {"mfc": WHITE, "mew": 1.1},
         "halos": marks | {"mfc": WHITE, "mew": 2, "ms": 9, "color": INK},
         "steps": {"lw": 2, "color": drawing.ORANGE},

@@ -1,6 +1,7 @@
 """What a chart with two axes shows, in the data's own units. matplotlib draws it later."""
 
-from collections.abc import Iterable, Sequence
+import math
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from typing import Literal, NamedTuple
 
@@ -8,8 +9,11 @@ from woodduck.reporting.charts.drawing import HALF_WIDTH, PALETTE
 
 MOST_SERIES = len(PALETTE)
 # Points are (x, y), but for a cloud (x, y, weight), and for bars and tails (start, end, height).
+# A band's are (x, low, high). A line breaks at a y of NaN.
 # Rings are hollow markers to compare a series with; halos single some of its points out.
-Style = Literal["line", "marks", "rings", "halos", "steps", "guide", "bars", "tails", "cloud"]
+Style = Literal[
+    "line", "marks", "dots", "rings", "halos", "steps", "guide", "bars", "tails", "cloud", "band"
+]
 
 
 class Axis(NamedTuple):
@@ -19,6 +23,8 @@ class Axis(NamedTuple):
     title: str = ""
     kind: Literal["number", "whole", "percent", "log", "time", "hour"] = "number"
     levels: Sequence[str] = ()
+    # The places of ticks that have names, such as the days of the week.
+    names: Mapping[int, str] | None = None
 
 
 def share_axis(title: str) -> Axis:
@@ -42,6 +48,11 @@ class Plot:
 
     def add(self, style: Style, points: Iterable[Sequence[float]], series: int = 0) -> None:
         """A point beyond the axes, even an infinite one, is drawn at their edge."""
-        if points := list(points):
-            alone = style == "line" and len(points) == 1
-            self.layers.append(("marks" if alone else style, points, series))
+        points = list(points)
+        if style == "line":
+            # A line can't show a point that has no neighbour.
+            drawn = [False, *(not math.isnan(point[1]) for point in points), False]
+            alone = (p for at, p in enumerate(points) if drawn[at : at + 3] == [False, True, False])
+            self.add("dots" if points[1:] else "marks", alone, series)
+        if len(points) > (style == "line"):
+            self.layers.append((style, points, series))

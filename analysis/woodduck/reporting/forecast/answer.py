@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from woodduck.reporting.blocks import Paragraph, Points, ReportSection
 from woodduck.reporting.forecast.facts import ForecastFacts
+from woodduck.reporting.forecast.pictures import the_total
 from woodduck.reporting.forecast.verdict import lead
 from woodduck.reporting.sections.answer import KeyFigure, KeyFigures, introduction, is_on_page_one
 from woodduck.tasks.metrics import METRICS
@@ -22,6 +23,7 @@ def the_answer(run: ForecastFacts) -> ReportSection:
         "The answer",
         [
             Paragraph(lead(run), "lead"),
+            *the_total(run),
             KeyFigures([_key_figure(run, name) for name in [run.judge.name, *others][:3]]),
             *introduction(run),
             Points("How it was tested", [_testing(run)]),
@@ -53,7 +55,8 @@ def _testing(run: ForecastFacts) -> str:
         f"The choice was {named(run.chosen.model)}: {in_a_sentence(description)}.",
         f"The scores above are from the last origin, {run.periods.name(counts.holdout_origin)},",
         f"on {counted(counts.holdout_values, 'later value')} that took no part in any choice.",
-        taken and f"Any {run.every} with no row was taken as {taken}. {setup.absent_reason}",
+        taken
+        and f"In a series, any {run.every} with no row was taken as {taken}. {setup.absent_reason}",
     )
 
 

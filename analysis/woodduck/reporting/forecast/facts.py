@@ -12,6 +12,8 @@ from woodduck.warehouse import Database, stored_task
 
 SEASONAL_NAIVE = "seasonal_naive"
 MOST_LISTED = 8
+# Periods of history in a chart: enough to show a trend, and few enough to tell apart.
+_FEWEST_SHOWN, _MOST_SHOWN = 36, 400
 # Periods that lie a multiple of this apart are alike.
 _CYCLES = {"hour": 168, "day": 7, "week": 52, "month": 12, "quarter": 4}
 # These kinds of model read nothing but the target.
@@ -106,6 +108,12 @@ class ForecastFacts(RunFacts):
         horizon, cycles = self.setup.horizon, (_CYCLES.get(self.every, 1), self.setup.season)
         lags = (cycle * math.ceil(horizon / cycle) for cycle in cycles)
         return next((lag for lag in lags if lag <= self.origin + 1), horizon)
+
+    @property
+    def shown_periods(self) -> int:
+        """Charts show two seasons or horizons of the history, and the like past period."""
+        recent = max(_FEWEST_SHOWN, 2 * self.setup.season, 2 * self.setup.horizon)
+        return max(min(recent, _MOST_SHOWN), self.like_lag)
 
     @cached_property
     def like_span(self) -> str:

@@ -63,13 +63,15 @@ def the_data(run: RunFacts) -> ReportSection:
     if "classes" in run.task.report_parts:
         blocks += _classes(run)
     blocks += _columns(run, {name: bars[name, None] for name in run.columns}, histograms.sql)
-    blocks += _masked_columns(run)
+    blocks += masked_columns(run)
+    return ReportSection("The data", [*blocks, *also_noticed(run)])
+
+
+def also_noticed(run: RunFacts) -> list[Block]:
     notes = [
         row.message for row in run.findings if not is_on_page_one(row) and row.kind != "no_signal"
     ]
-    if notes:
-        blocks.append(Points("Also noticed", notes))
-    return ReportSection("The data", blocks)
+    return [Points("Also noticed", notes)] if notes else []
 
 
 def _shown_bars(run: RunFacts, bars: Sequence[_Bar]) -> list[_Bar]:
@@ -258,7 +260,7 @@ def _named_or_counted(labels: Sequence[str]) -> str:
     return joined if len(joined) <= VALUES_LENGTH else counted(len(labels), "value")
 
 
-def _masked_columns(run: RunFacts) -> Iterator[Block]:
+def masked_columns(run: RunFacts) -> Iterator[Block]:
     masks = run.guard.masks
     holds = masks.columns | {
         feature: f"values made from {names(sources, 3)}" if sources else "values of its own"

@@ -43,6 +43,7 @@ def how_it_was_made(run: RunFacts) -> ReportSection:
         if steps[1:]
         else "The features come from the SQL below.",
         any(step.kind == "learns" for step in steps)
+        and "forecast" not in run.task.report_parts
         and "A step that learns reads only training rows, and is rebuilt for each validation fold.",
         "Every figure in this report can be queried from the run's warehouse.duckdb.",
     )
@@ -98,11 +99,14 @@ def _record(run: RunFacts) -> DataTable:
         settings["positive"] = run.class_name(1)
     versions = json.loads(info.versions or "{}")
     how = "at random" if info.validation == "random" else f"by {info.validation}"
+    folds = f"{counted(info.folds, 'fold')}, split {how}"
+    if "forecast" in run.task.report_parts:
+        folds = f"backtests from {counted(info.folds, 'origin')} before the last"
     facts = {
         "Run": info.run,
         "Input": info.data,
         "SHA-256": info.fingerprint or "not known for this kind of input",
-        "Validation": f"{counted(info.folds, 'fold')}, split {how}",
+        "Validation": folds,
         "Settings": _setting({k: v for k, v in settings.items() if k not in _SHOWN_ELSEWHERE}),
         "Versions": listed([f"{name} {version}" for name, version in versions.items()], most=20),
     }

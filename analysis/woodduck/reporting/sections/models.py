@@ -37,7 +37,7 @@ class _SizeScore(NamedTuple):
 
 
 def the_models(run: RunFacts) -> ReportSection:
-    blocks = [_scores(run), Points("Worth knowing", [*_notes(run), *_mishaps(run)])]
+    blocks = [_scores(run), Points("Worth knowing", [*_notes(run), *mishaps(run)])]
     return ReportSection("The models", [*blocks, *_discovered(run), *_learning_curve(run)])
 
 
@@ -104,9 +104,7 @@ def _notes(run: RunFacts) -> Iterator[str]:
         not run.metric.power and info.metric_reason,
         info.split == "file" and info.split_reason,
     )
-    if parts := [m for m in run.fitted() if m.blend_weight]:
-        shares = [f"{percent(m.blend_weight)} {named(m.model)}" for m in parts]
-        yield f"The blend is {listed(shares)}."
+    yield from blend_shares(run)
     if (coverage := run.score("coverage").value) is not None and info.interval_level:
         yield (
             f"Each prediction comes with a {percent(info.interval_level)} interval. On the "
@@ -121,7 +119,13 @@ def _notes(run: RunFacts) -> Iterator[str]:
         )
 
 
-def _mishaps(run: RunFacts) -> Iterator[str]:
+def blend_shares(run: RunFacts) -> Iterator[str]:
+    if parts := [m for m in run.fitted() if m.blend_weight]:
+        shares = [f"{percent(m.blend_weight)} {named(m.model)}" for m in parts]
+        yield f"The blend is {listed(shares)}."
+
+
+def mishaps(run: RunFacts) -> Iterator[str]:
     if run.metric.counts_ratios:
         counts = {model.model: run.score(model=model).floored for model in run.fitted()}
         if floored := [f"{count(n)} of {named(model)}" for model, n in counts.items() if n]:

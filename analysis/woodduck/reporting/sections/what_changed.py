@@ -1,6 +1,6 @@
 """What has changed since the last good run, and whether this one passed its gates."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
 from itertools import chain
 from typing import NamedTuple
@@ -82,8 +82,8 @@ class _DriftRow(NamedTuple):
     change: str
 
 
-def what_changed(run: RunFacts) -> ReportSection | None:
-    """A first run has only its gates to show, if it has any."""
+def what_changed(run: RunFacts, outcomes: Iterable[Block] | None = None) -> ReportSection | None:
+    """A first run has only its gates to show. `outcomes` replace the score on the new rows."""
     history, gates = run.query(_PastRun, "history_runs"), list(_gates(run))
     now, *earlier = history.rows
     if not earlier:
@@ -95,8 +95,10 @@ def what_changed(run: RunFacts) -> ReportSection | None:
         *_score_over_time(run, history),
         _recent_runs(run, history),
     ]
+    blocks += outcomes or ()
     if previous:
-        blocks += [*_on_new_rows(run, history, previous), *_columns(run), *_drift(run, now)]
+        blocks += _on_new_rows(run, history, previous) if outcomes is None else ()
+        blocks += [*_columns(run), *_drift(run, now)]
     return ReportSection("What changed", blocks)
 
 
