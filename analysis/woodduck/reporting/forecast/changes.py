@@ -50,7 +50,7 @@ def _past_forecasts(run: ForecastFacts) -> Iterator[Block]:
         f"{show(rows[0].naive_miss)}."
     )
     note = (
-        "These are real forecasts, not backtests. Misses are averages, and bias is the net error as "
+        "These are real forecasts, not backtests. Misses are averages, and bias is net error as "
         "a share of what happened. Runs with different steps or periods are not alike."
     )
     title = "How earlier forecasts turned out"

@@ -14,8 +14,7 @@ def the_data(run: ForecastFacts) -> ReportSection:
     reading = together(
         f"The history covers {run.periods.span(0, run.origin)},",
         f"in {counted(counts.series, 'series', 'series')}.",
-        ended
-        and f"Of these, {count(ended)} {'has' if ended == 1 else 'have'} no forecast, having ended.",
+        ended and f"Of these, {count(ended)} {'has' if ended == 1 else 'have'} ended.",
         setup.every_reason,
         setup.series_reason,
         setup.holidays and f"Holidays are those of the calendar {setup.holidays}.",

@@ -59,7 +59,7 @@ def _known_columns(run: ForecastFacts) -> Iterator[Block]:
     yield Paragraph(
         together(
             shown
-            and f"Each table shows what a known column added to the average forecast of {run.target} "
+            and f"A table shows what a column added to the average forecast of {run.target} "
             "in validation. That is what the model did with it, and no proof of cause.",
             rest
             and f"There is no table for {listed([*map(_title, rest)], 'or')}, which added less, or "
