@@ -123,7 +123,7 @@ def read_absence(
     ones = facts["ones"].sum() / facts["rows"].sum()
     absent = census.absent / (census.absent + census.present)
     if summed:
-        return "zero", f"The rows are summed, and the sum for any {every} with no rows is 0."
+        return "zero", "That follows from summing the rows."
     if zeros := int(facts["zeros"].sum()):
         written = counted(zeros, "row")
         return "unknown", f"The data writes 0 where {target} is 0 ({written}), so a gap is not one."

@@ -21,7 +21,7 @@ from woodduck.wording.prose import listed
 _MANY_VALUES, _MOSTLY_DIFFERENT = 50, 0.5
 _KNOWN = "The future rows have it, so it is read at the forecast date."
 _STATIC = "It never changes within a series."
-_PAST = "No future rows give it, so it is read only up to the origin."
+_PAST = "No future rows give it, so it is known only up to the origin."
 
 
 @dataclass(frozen=True)
@@ -58,7 +58,7 @@ def sort_inputs(
     doubted = {n: v for n, v in filled.items() if columns[n].family == "number"}
     doubted = {name: values for name, values in doubted.items() if name not in study.keep}
     causes = outcomes(db, rows, layout, doubted, (census.present, census.series))
-    barred = {name: f"{why}, so it is read only up to the origin." for name, why in causes.items()}
+    barred = {name: f"{why}, so it is known only up to the origin." for name, why in causes.items()}
     known = [name for name in filled if name not in barred]
     reasons = dict.fromkeys(varying, _PAST) | dict.fromkeys(known, _KNOWN) | barred
     for name, reason in (reasons | dict.fromkeys(static, _STATIC)).items():

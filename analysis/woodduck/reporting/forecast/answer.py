@@ -67,6 +67,8 @@ def _doubts(run: ForecastFacts) -> Iterator[str]:
             f"{run.metric.title} is not defined for these values, which never changed or add up to "
             f"nothing, so {run.judge.title} is shown instead."
         )
+    if (naive := run.naive_score(run.judge.name)) and naive.verdict == "worse":
+        yield "From the last origin, the seasonal naive forecast did better than the model."
     yield from filter(None, [_known_columns(run), _sums(run)])
     if untested := run.counts.untested:
         yield (
@@ -95,8 +97,8 @@ def _known_columns(run: ForecastFacts) -> str:
 def _sums(run: ForecastFacts) -> str:
     bias = run.score("total_bias")
     off = bias.value is not None and (
-        f"From the last origin, the forecasts added up to {percent(abs(bias.value), 1)} "
-        f"{'more' if bias.value > 0 else 'less'} than what happened."
+        f"From the last origin, the sum of the forecasts was {percent(abs(bias.value), 1)} "
+        f"{'above' if bias.value > 0 else 'below'} what happened."
     )
     if run.metric.rewards_totals:
         is_notable = abs(bias.value or 0) >= _NOTABLE_BIAS

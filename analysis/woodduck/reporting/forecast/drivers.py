@@ -59,7 +59,7 @@ def _known_columns(run: ForecastFacts) -> Iterator[Block]:
     yield Paragraph(
         together(
             shown
-            and f"A table shows what a column added to the average forecast of {run.target} "
+            and f"Each table shows what a column added to the average forecast of {run.target} "
             "in validation. That is what the model did with it, and no proof of cause.",
             rest
             and f"There is no table for {listed([*map(_title, rest)], 'or')}, which added less, or "
@@ -80,7 +80,7 @@ def _table(run: ForecastFacts, rows: Sequence[_Effect], among: Sequence[float], 
         words("", [bar(row.adds, among, width=70) for row in rows]),
     ]
     adds = [row.adds for row in rows]
-    takeaway = f"From {signed(min(adds), show)} to {signed(max(adds), show)}, by its value."
+    takeaway = f"The forecasts move by {signed(min(adds), show)} to {signed(max(adds), show)}."
     return DataTable(f"The effect of {_title(rows[0].name)}", takeaway, columns, queries=[sql])
 
 

@@ -173,9 +173,9 @@ def _by_series(run: ForecastFacts) -> Iterator[Block]:
     ]
     takeaway = together(
         against,
-        f"In {counted(rows[0].doubtful, 'series', 'series')} still running, the misses were over",
-        f"{_DOUBTFUL} times the usual share of the values.",
-        rows[0].doubtful > len(rows) and "These went furthest beyond it, in amount.",
+        f"In {counted(rows[0].doubtful, 'running series', 'running series')}, the misses were",
+        f"over {_DOUBTFUL} times what is usual for their size.",
+        rows[0].doubtful > len(rows) and f"These {len(rows)} went furthest beyond that.",
     )
     note = f"Averages per {run.every}, after the last origin."
     queries = [found.sql, contest.sql]

@@ -9,6 +9,7 @@ from woodduck.reporting.run import Result, RunFacts
 from woodduck.sqltext import identifier, literal, load
 from woodduck.tasks.metrics.amounts import MAE
 from woodduck.warehouse import Database, stored_task
+from woodduck.wording.prose import clipped
 
 SEASONAL_NAIVE = "seasonal_naive"
 MOST_LISTED = 8
@@ -159,7 +160,9 @@ class ForecastFacts(RunFacts):
         return f"[{', '.join(values)}]::varchar[]"
 
     def key_name(self, column: str, value: str | None) -> str:
-        return "missing" if value is None else self.label(column, value)
+        name = "missing" if value is None else self.label(column, value)
+        # A bare number says nothing by itself.
+        return f"{clipped(column)} {name}" if name.isdigit() else name
 
     def series_name(self, keys: list[str | None]) -> str:
         return " / ".join(map(self.key_name, self.setup.series_columns, keys))

@@ -42,8 +42,11 @@ class Periods:
         """Such as "the 3 months from Jan 2020 to Mar 2020"."""
         if first == last:
             return self.name(first)
-        ends = (self.name(p).removeprefix(f"the {self.every} of ") for p in (first, last))
-        return f"the {self.counted(last - first + 1)} from {' to '.join(ends)}"
+        ends, prefix = [self.name(first), self.name(last)], f"the {self.every} of "
+        # A week goes by one of its days, which need not be its last.
+        word = "dated" if ends[-1].startswith(prefix) else "from"
+        between = " to ".join(end.removeprefix(prefix) for end in ends)
+        return f"the {self.counted(last - first + 1)} {word} {between}"
 
     def axis(self, first: int, last: int) -> Axis:
         ends = [self.places[first], self.places[last]]

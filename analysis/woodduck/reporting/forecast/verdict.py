@@ -4,7 +4,7 @@ from woodduck.reporting.forecast.facts import ForecastFacts, Sum
 from woodduck.wording.formats import compact, count, percent
 from woodduck.wording.prose import in_a_sentence, named, together
 
-_VERDICTS = {"better": "reliably beat", "tie": "could not be told from", "worse": "did worse than"}
+_VERDICTS = {"better": "reliably beat", "tie": "did not reliably beat", "worse": "did worse than"}
 
 
 def headline(run: ForecastFacts) -> str:
