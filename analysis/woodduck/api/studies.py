@@ -19,7 +19,7 @@ from woodduck.errors import WoodduckError
 from woodduck.features.feature_set import Features
 from woodduck.features.runner import is_offset_step
 from woodduck.findings import Finding
-from woodduck.forecasting.rehearsal import Rehearsal, rehearse
+from woodduck.forecasting.dry_run import DryRun, dry_run
 from woodduck.models.trainer import Trainer
 from woodduck.monitoring import schedules
 from woodduck.pipeline import featurise
@@ -60,7 +60,7 @@ def check(study: Any, **options: Any) -> Checked:
     """Read a study's data and run its SQL. No model is kept, and nothing is written."""
     settings = load_study(study, options)
     if settings.horizon:
-        return _checked_forecast(_rehearsed(settings))
+        return _checked_forecast(_dry_run(settings))
     with _featurised(settings, Workers(threads=1), discovers=False) as (problem, features):
         steps = [step.name for step in features.maker.runner.steps]
         return Checked(
@@ -75,15 +75,15 @@ def check(study: Any, **options: Any) -> Checked:
         )
 
 
-def _checked_forecast(rehearsal: Rehearsal) -> Checked:
-    problem = rehearsal.problem
+def _checked_forecast(tried: DryRun) -> Checked:
+    problem = tried.problem
     return Checked(
         rows=problem.rows,
         task=Forecast.name,
-        metric=rehearsal.metric.name,
+        metric=tried.metric.name,
         split="time",
-        steps=list(rehearsal.steps),
-        features=rehearsal.features,
+        steps=list(tried.steps),
+        features=tried.features,
         excluded=problem.excluded,
         findings=problem.findings,
     )
@@ -120,9 +120,9 @@ def _thrown_away(study: Study) -> Iterator[Database]:
         yield db
 
 
-def _rehearsed(study: Study) -> Rehearsal:
+def _dry_run(study: Study) -> DryRun:
     with _thrown_away(study) as db:
-        return rehearse(db, study)
+        return dry_run(db, study)
 
 
 @contextmanager
@@ -179,16 +179,16 @@ def _drafted(study: Study) -> tuple[Study, dict[str, str], Chosen]:
 
 def _drafted_forecast(study: Study) -> tuple[Study, dict[str, str], Chosen]:
     """The period is only noted: once it is set, repeated rows are summed instead of refused."""
-    rehearsal = _rehearsed(study)
-    problem, layout = rehearsal.problem, rehearsal.problem.panel.layout
+    tried = _dry_run(study)
+    problem, layout = tried.problem, tried.problem.panel.layout
     found: dict[str, Any] = {"horizon": study.horizon, "series": list(layout.series)}
     # No key names a time that is spread over several columns.
     found |= {"time": layout.time} if len(layout.clock.columns) == 1 else {}
-    chosen = {"metric": (rehearsal.metric.name, rehearsal.metric_reason)}
+    chosen = {"metric": (tried.metric.name, tried.metric_reason)}
     if layout.every != "step":
         summing = f"Set this to sum a series' rows in each {layout.every}."
         chosen["every"] = layout.every, f"{problem.info['every_reason']} {summing}"
-    return problem.study.model_copy(update=found), rehearsal.steps, chosen
+    return problem.study.model_copy(update=found), tried.steps, chosen
 
 
 def _toml(settings: dict[str, Any], chosen: Chosen) -> str:

@@ -27,7 +27,7 @@ def the_answer(run: ForecastFacts) -> ReportSection:
             KeyFigures([_key_figure(run, name) for name in [run.judge.name, *others][:3]]),
             *introduction(run),
             Points("How it was tested", [_testing(run)]),
-            Points("What to distrust", list(_doubts(run)), "caution"),
+            Points("What to distrust", list(_caveats(run)), "caution"),
         ],
     )
 
@@ -60,7 +60,7 @@ def _testing(run: ForecastFacts) -> str:
     )
 
 
-def _doubts(run: ForecastFacts) -> Iterator[str]:
+def _caveats(run: ForecastFacts) -> Iterator[str]:
     yield from (row.message for row in run.findings if is_on_page_one(row))
     if run.judge is not run.metric:
         yield (

@@ -61,7 +61,7 @@ def the_answer(run: RunFacts) -> ReportSection:
             *introduction(run),
             Points("How it was tested", [_testing(run)]),
             Points("The main drivers", [_drivers(run)]),
-            Points("What to distrust", list(_doubts(run)) or [_ONLY_THESE_ROWS], "caution"),
+            Points("What to distrust", list(_caveats(run)) or [_ONLY_THESE_ROWS], "caution"),
         ],
     )
 
@@ -149,7 +149,7 @@ def is_on_page_one(finding: FindingRow) -> bool:
     return bool(finding.warning or finding.kind in _ON_PAGE_ONE)
 
 
-def _doubts(run: RunFacts) -> Iterator[str]:
+def _caveats(run: RunFacts) -> Iterator[str]:
     shown = [row for row in run.findings if is_on_page_one(row)]
     yield from (row.message for row in shown)
     if not any(row.kind == "total" for row in shown):

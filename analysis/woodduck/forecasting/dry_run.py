@@ -14,7 +14,7 @@ from woodduck.warehouse import Database
 
 
 @dataclass(frozen=True)
-class Rehearsal:
+class DryRun:
     problem: ForecastProblem
     metric: Metric
     metric_reason: str
@@ -23,7 +23,7 @@ class Rehearsal:
     features: list[str]
 
 
-def rehearse(db: Database, study: Study) -> Rehearsal:
+def dry_run(db: Database, study: Study) -> DryRun:
     problem, (metric, reason) = pose_forecast(db, study), forecast_metric(study)
     panel = problem.panel
     last, history = holdout_origin(panel), History.read(db, panel)
@@ -31,6 +31,6 @@ def rehearse(db: Database, study: Study) -> Rehearsal:
     cases = backtest_cases(history.values, history.start, last, panel.layout.horizon)
     training = prepare_training(problem, features, metric, int(cases.origin.min()))
     # The future's rows can break the SQL too.
-    features.make(future_cases(db, panel), "memory.main.rehearsed_features")
+    features.make(future_cases(db, panel), "memory.main.dry_features")
     names = list(dict.fromkeys(read.feature for read in training.rows.inputs))
-    return Rehearsal(problem, metric, reason, {s.name: s.sql for s in features.steps}, names)
+    return DryRun(problem, metric, reason, {s.name: s.sql for s in features.steps}, names)
