@@ -1,10 +1,11 @@
 """How much of the machine a run takes. Without settings, a container's limits are the machine's."""
 
+import sys
 import threading
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -90,10 +91,16 @@ class _Shared:
 _BLAS, _WARNING_FILTERS = _Shared(), _Shared()
 
 
+@lru_cache(maxsize=1)
+def _loaded_libraries(module_count: int) -> ThreadpoolController:
+    """The search takes as long as a small fit, and only an import can add to what it finds."""
+    return ThreadpoolController()
+
+
 @contextmanager
 def one_thread() -> Iterator[None]:
     """Limit the numerical libraries that are loaded, so that no sum depends on the cores."""
-    loaded = ThreadpoolController()
+    loaded = _loaded_libraries(len(sys.modules))
     # OpenMP's limit belongs to the calling thread, and that of BLAS to the process.
     with (
         loaded.select(user_api="openmp").limit(limits=1),
