@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pytest
 
 import woodduck
 from woodduck.wording.formats import compact
@@ -50,3 +51,23 @@ def test_a_short_constant_series_of_steps_has_a_report(tmp_path: Path) -> None:
     _, page = _report(frame, tmp_path / "out", horizon=1, time="t", metric="mase")
     assert "MASE is not defined" in page
     assert "The forecast in parts" not in page
+
+
+@pytest.mark.parametrize(
+    ("months", "words"),
+    [
+        (9, "(repeating the last value)"),
+        (14, "last year, or where that is unknown the last value)"),
+    ],
+)
+def test_numbered_series_with_a_short_history_are_described_as_they_are(
+    fit, page_text, months, words
+):
+    times = pd.date_range("2023-01-01", periods=months, freq="MS")
+    rows = [(shop, time, 50.0 * shop + n % 5) for shop in (1, 2) for n, time in enumerate(times)]
+    ended = [(3, time, 20.0 + n) for n, time in enumerate(times[:4])]
+    table = pd.DataFrame(rows + ended, columns=["shop", "month", "sold"])
+    text = page_text(fit(table, target="sold", horizon=3))
+    assert words in text
+    assert "shop 2" in text
+    assert "Of these, 1 has ended." in text

@@ -130,8 +130,13 @@ def _season(fitted: FittedForecast) -> int:
 
 
 def _baseline_words(fitted: FittedForecast) -> str:
-    rhythm = RHYTHMS[fitted.problem.panel.layout.every]
-    return f"repeating {rhythm.words if _season(fitted) > 1 else LAST_VALUE}"
+    panel = fitted.problem.panel
+    rhythm = RHYTHMS[panel.layout.every]
+    if _season(fitted) == rhythm.season:
+        return f"repeating {rhythm.words}"
+    if panel.origin + panel.layout.horizon < rhythm.season:
+        return f"repeating {LAST_VALUE}"
+    return f"repeating {rhythm.words}, or where that is unknown {LAST_VALUE}"
 
 
 def _store_columns(db: Database, problem: ForecastProblem, read: set[str]) -> None:
