@@ -71,7 +71,7 @@ def _known_columns(run: ForecastFacts) -> Iterator[Block]:
 
 
 def _table(run: ForecastFacts, rows: Sequence[_Effect], among: Sequence[float], sql: str) -> Block:
-    show = alike(row.adds for row in rows)
+    show = alike([max(map(abs, among))])
     values = [_value(run, row, place) for place, row in enumerate(rows, 1)]
     columns = [
         words("Value", values),

@@ -174,7 +174,7 @@ def _by_series(run: ForecastFacts) -> Iterator[Block]:
     takeaway = together(
         against,
         f"In {counted(rows[0].doubtful, 'running series', 'running series')}, the misses were",
-        f"over {_DOUBTFUL} times what is usual for their size.",
+        f"over {_DOUBTFUL} times what is usual for such a size.",
         rows[0].doubtful > len(rows) and f"These {len(rows)} went furthest beyond that.",
     )
     note = f"Averages per {run.every}, after the last origin."
