@@ -29,8 +29,8 @@ _MANY_CODES, _LEANED_ON = 25, 0.1
 _CODE_ROWS, _CODE_TYPES = 5000, ("VARCHAR", "BIGINT", "INTEGER", "DOUBLE")
 # Fewer periods or groups than this in the holdout are worth saying.
 _FEW_UNITS = 8
-# Intervals that miss their level by this much, and beyond chance, go on page one.
-_CLEAR_MISS = 0.05
+# Intervals that miss their level by this much are worth saying, and by twice this a warning.
+CLEAR_MISS = 0.05
 # A share of the baseline's error, and the holdout rows from which it can't be luck.
 _NEAR_PERFECT, _FEWEST_PERFECT = 0.07, 200
 # Fewer rows with a known code say nothing of what an unknown one costs.
@@ -106,13 +106,13 @@ def about_the_holdout(problem: Problem, tested: Tested) -> Iterator[Finding]:
     covered = coverage(tested, tested.selection.chosen)
     level, rows = problem.study.interval, int(split.holdout.sum())
     chance = Z * (level * (1 - level) / rows) ** 0.5
-    if covered and level - covered.value > max(_CLEAR_MISS, chance):
+    if covered and level - covered.value > max(CLEAR_MISS, chance):
         message = (
             f"The {percent(level)} prediction intervals held only {percent(covered.value)} of the "
             "holdout's true values. Those for new rows were set again with these errors, and may "
             "still be too narrow."
         )
-        yield Finding("coverage", message, warning=level - covered.value > 2 * _CLEAR_MISS)
+        yield Finding("coverage", message, warning=level - covered.value > 2 * CLEAR_MISS)
 
 
 def failed_models(selection: Selection) -> Iterator[Finding]:

@@ -91,10 +91,14 @@ def metric_records(problem: Problem, tested: Tested) -> list[Record]:
         held.append(key | {"part": "holdout"} | cells)
     for model in tested.predictions:
         if share := coverage(tested, model):
-            low, high = share_interval(share, (), 0.0)
-            key = {"model": model, "metric": "coverage", "part": "holdout"}
-            held.append(key | {"value": share.value, "low": low, "high": high})
+            held.append(coverage_record(model, share))
     return validated + held
+
+
+def coverage_record(model: str, share: Score) -> Record:
+    low, high = share_interval(share, (), 0.0)
+    key = {"model": model, "metric": "coverage", "part": "holdout"}
+    return key | {"value": share.value, "low": low, "high": high}
 
 
 def coverage(tested: Tested, model: str) -> Score | None:

@@ -8,14 +8,14 @@ from itertools import product
 import numpy as np
 
 from woodduck.arrays import Floats, Mask, some_of
-from woodduck.forecasting.cases import MANY_SERIES, Cases
+from woodduck.forecasting.cases import Cases
 from woodduck.forecasting.intervals import ForecastInterval, calibrate_forecasts
-from woodduck.forecasting.statistical import SEASONAL_NAIVE, Outlook
+from woodduck.forecasting.statistical import Outlook
 from woodduck.models.candidates import BLEND
 from woodduck.models.model import Blend
 from woodduck.models.selection import choose_blend
 from woodduck.splits.structure import Structure
-from woodduck.tasks.forecast import Forecast
+from woodduck.tasks.forecast import MANY_SERIES, SEASONAL_NAIVE, Forecast
 from woodduck.tasks.metric import Metric
 from woodduck.tasks.metrics.amounts import TOTAL_BIAS
 from woodduck.tasks.metrics.series import MASE

@@ -23,8 +23,6 @@ _VALIDATED_SHARE, _MOST_VALIDATED = 0.45, 200_000
 _RECENCY = 2
 # A value is learned at no more steps than this: more would only repeat it.
 _MOST_COPIES = 6
-# This many series are independent enough to be resampled, and to set an interval between them.
-MANY_SERIES = 30
 
 
 @dataclass(frozen=True)

@@ -10,11 +10,12 @@ from woodduck.arrays import Floats, some_of
 from woodduck.features.steps import SOURCE
 from woodduck.forecasting.backtesting import Backtests
 from woodduck.forecasting.features import Design, ForecastFeatures
-from woodduck.forecasting.panel.layout import HOLIDAY, Layout
+from woodduck.forecasting.panel.layout import Layout
 from woodduck.models.inputs import Rows
 from woodduck.models.model import Model
 from woodduck.prediction.contributions import saabas_contributions
 from woodduck.sqltext import identifier, literal
+from woodduck.tasks.forecast import HOLIDAY
 from woodduck.warehouse import Record, numbered
 from woodduck.warehouse.types import family_of
 
@@ -59,7 +60,7 @@ def known_effects(
     models: Mapping[str, Model],
     weights: Mapping[str, float],
     chosen: str,
-) -> dict[str, list[Record]]:
+) -> list[Record]:
     """The rows of `known_effects`, from the validation forecasts and the models that made them."""
     db, layout = features.db, features.panel.layout
     names = [*layout.known, *([HOLIDAY] if layout.holidays else [])]
@@ -82,4 +83,4 @@ def known_effects(
         )
         with db.registered("explained", columns | {"_predicted": tests.forecasts[chosen][rows]}):
             records += numbered({"name": name} | row for row in db.records(query))
-    return {"known_effects": records}
+    return records

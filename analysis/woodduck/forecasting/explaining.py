@@ -8,13 +8,13 @@ from woodduck.errors import WoodduckError, first_few
 from woodduck.features.runner import WAREHOUSE
 from woodduck.features.steps import FEATURES
 from woodduck.forecasting.effects import added_by_column
-from woodduck.forecasting.panel.layout import HOLIDAY
 from woodduck.forecasting.predicting import ANSWERS, MADE, NewForecast
 from woodduck.forecasting.smoothing import carried_forward
 from woodduck.models.inputs import Rows
 from woodduck.prediction.explaining import CHOSEN, Explained, Share, choose_rows
 from woodduck.prediction.scoring import giving_way
 from woodduck.sqltext import identifier
+from woodduck.tasks.forecast import HOLIDAY
 
 _HOLIDAYS, _FLOOR = "(holidays)", "(floor)"
 # Enough of the run's own forecasts to settle the mean of a linear term.

@@ -18,12 +18,13 @@ from woodduck.features.runner import WAREHOUSE, WORK, Learned, StepRunner
 from woodduck.features.steps import FEATURES, PAST, SOURCE, Step, needed_for, parse_steps
 from woodduck.forecasting.cases import Cases
 from woodduck.forecasting.generation import generate_steps
-from woodduck.forecasting.panel.layout import HOLIDAY, Panel
+from woodduck.forecasting.panel.layout import Panel
 from woodduck.models.inputs import Input
 from woodduck.models.model import Model
 from woodduck.settings.loading import read_study_file
 from woodduck.settings.study import Study
 from woodduck.sqltext import identifier, literal
+from woodduck.tasks.forecast import HOLIDAY
 from woodduck.warehouse import Database
 from woodduck.warehouse.types import family_of
 

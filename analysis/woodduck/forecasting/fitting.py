@@ -42,7 +42,7 @@ class FittedForecast:
     chosen: str
     # The regressors that learned from all of the history, and what each known column did in tests.
     final: dict[str, Fitted]
-    effects: dict[str, list[Record]]
+    effects: list[Record]
     future: Cases
     outlook: Outlook
     forecasts: dict[str, Floats]

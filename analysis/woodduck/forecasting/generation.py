@@ -6,10 +6,11 @@ from functools import partial
 
 from woodduck import sqltext
 from woodduck.features.generation import new_name
-from woodduck.forecasting.panel.layout import HOLIDAY, Layout
+from woodduck.forecasting.panel.layout import Layout
 from woodduck.forecasting.rhythm import RHYTHMS
 from woodduck.splits.timeline import source_column
 from woodduck.sqltext import readable_identifier
+from woodduck.tasks.forecast import HOLIDAY
 from woodduck.warehouse.types import family_of
 
 # Columns that are known only up to the origin seldom help, so few of them are tried.

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from woodduck.arrays import Floats, Integers, Mask, some_of
-from woodduck.forecasting.cases import MANY_SERIES, Cases
+from woodduck.forecasting.cases import Cases
 from woodduck.forecasting.statistical import Outlook
 from woodduck.intervals.calibration import conformal_ends, drifting_ends
+from woodduck.tasks.forecast import MANY_SERIES
 
 # The powers of the step, and of a forecast's size for its series, that errors may grow with.
 _GROWTHS, _POWERS = np.linspace(0.1, 1, 10), np.linspace(0, 1, 5)

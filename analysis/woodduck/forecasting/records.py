@@ -7,6 +7,8 @@ import numpy as np
 
 from woodduck import sqltext
 from woodduck.arrays import Array
+from woodduck.evaluation.caveats import CLEAR_MISS
+from woodduck.evaluation.holdout import coverage_record
 from woodduck.evaluation.review import best_naive
 from woodduck.features.specs import FeatureSpec
 from woodduck.features.steps import FEATURES, SOURCE
@@ -20,7 +22,7 @@ from woodduck.forecasting.panel.layout import Panel
 from woodduck.forecasting.panel.posing import ForecastProblem
 from woodduck.forecasting.predicting import write_answers
 from woodduck.forecasting.rhythm import LAST_VALUE, RHYTHMS
-from woodduck.forecasting.statistical import NAIVE, SEASONAL_NAIVE, SMOOTHING, THETA
+from woodduck.forecasting.statistical import NAIVE, SMOOTHING, THETA
 from woodduck.forecasting.subtotals import store_subtotals
 from woodduck.models.candidates import BLEND, check_against
 from woodduck.models.storage import load_inputs, load_model, store_model
@@ -30,9 +32,8 @@ from woodduck.records.run import close_record, store_labels, store_run_info
 from woodduck.reporting.privacy.deciding import decide_masks
 from woodduck.runs.folder import PREDICTIONS_FILE
 from woodduck.sqltext import identifier
-from woodduck.tasks.forecast import Forecast
+from woodduck.tasks.forecast import SEASONAL_NAIVE, Forecast
 from woodduck.tasks.metrics import METRICS
-from woodduck.tasks.scoring import share_interval
 from woodduck.warehouse import Database, Record, comment, create_schema, numbered
 from woodduck.warehouse.schema import FORECAST_SCHEMA
 from woodduck.wording.formats import percent
@@ -45,8 +46,6 @@ _WORDS = {
 }
 # With more backtest forecasts than this, only the chosen model's and the baseline's are kept.
 _MOST_FOR_ALL_MODELS = 200_000
-# Intervals that miss their level by this much go on page one.
-_CLEAR_MISS = 0.05
 _TIMES = {
     "backtests": ("origin", "time"),
     "forecasts": ("time",),
@@ -74,8 +73,7 @@ def record_forecast(db: Database, fitted: FittedForecast, run: NewRun) -> None:
     store_subtotals(
         db, panel, fitted.chosen, growth=intervals[fitted.chosen].growth, level=study.interval
     )
-    for table, records in fitted.effects.items():
-        db.insert(table, records)
+    db.insert("known_effects", fitted.effects)
     findings += write_answers(db, panel, "forecasts", run.building / PREDICTIONS_FILE)
     store_findings(db, [*findings, *problem.findings])
     close_record(db, study, run, problem.excluded)
@@ -220,16 +218,7 @@ def _store_scores(db: Database, fitted: FittedForecast) -> Iterator[Finding]:
     covered = tests.holdout.as_score(
         tests.holdout.mean(((ends[0] <= tests.actual) & (tests.actual <= ends[1]))[tests.held])
     )
-    low, high = share_interval(covered, (), 0.0)
-    coverage = {
-        "model": chosen,
-        "part": "holdout",
-        "metric": "coverage",
-        "value": covered.value,
-        "low": low,
-        "high": high,
-    }
-    db.insert("metrics", [*forecast_metric_records(tests), coverage])
+    db.insert("metrics", [*forecast_metric_records(tests), coverage_record(chosen, covered)])
     guesses = {_baseline_words(fitted): held[SEASONAL_NAIVE]}
     naive = [
         r for m in Forecast.metrics() for r in best_naive(m, guesses, tests.holdout, held[chosen])
@@ -256,13 +245,13 @@ def _store_scores(db: Database, fitted: FittedForecast) -> Iterator[Finding]:
         yield Finding(
             "no_signal", "The chosen model does not reliably beat the seasonal naive forecast."
         )
-    if level - covered.value > _CLEAR_MISS:
+    if level - covered.value > CLEAR_MISS:
         message = (
             f"The {percent(level)} intervals held only {percent(covered.value)} of what happened "
             "after the last origin. Those of the forecast were set again with these errors, and "
             "may still be too narrow."
         )
-        yield Finding("coverage", message, warning=level - covered.value > 2 * _CLEAR_MISS)
+        yield Finding("coverage", message, warning=level - covered.value > 2 * CLEAR_MISS)
 
 
 def _untested_steps(fitted: FittedForecast) -> Iterator[Finding]:

@@ -12,9 +12,10 @@ from woodduck.forecasting.panel.layout import Panel
 from woodduck.forecasting.rhythm import RHYTHMS, Rhythm
 from woodduck.forecasting.smoothing import carried_forward, periods_read, smooth
 from woodduck.sqltext import identifier
+from woodduck.tasks.forecast import SEASONAL_NAIVE
 from woodduck.warehouse import Database
 
-SEASONAL_NAIVE, NAIVE = "seasonal_naive", "naive"
+NAIVE = "naive"
 SMOOTHING, THETA = "exponential_smoothing", "theta"
 STATISTICAL = (SEASONAL_NAIVE, NAIVE, SMOOTHING, THETA)
 # The values that are held in memory: all of them, or in a large table the last of each series.

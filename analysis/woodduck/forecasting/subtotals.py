@@ -5,8 +5,8 @@ import numpy as np
 from woodduck import sqltext
 from woodduck.forecasting.intervals import ends_over_origins
 from woodduck.forecasting.panel.layout import Panel
-from woodduck.forecasting.statistical import SEASONAL_NAIVE
 from woodduck.sqltext import identifier
+from woodduck.tasks.forecast import SEASONAL_NAIVE
 from woodduck.warehouse import Database
 
 _MOST_GROUPS = 100

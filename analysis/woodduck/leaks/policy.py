@@ -20,8 +20,6 @@ from woodduck.sources import describe
 from woodduck.warehouse.types import family_of, spelled_together
 from woodduck.wording.prose import listed
 
-# A feature of an identifier is still one, if it has this many values for each row.
-_MOSTLY_UNIQUE = 0.9
 _Names = Sequence[str]
 
 
@@ -130,8 +128,8 @@ def _exclusion(
     if feature.family == "nested":
         return unreadable_role(feature)
     if len(sources) == 1 and (role := roles.found[sources[0]]).role == "identifier":
-        still_unique = len(feature.distinct) > _MOSTLY_UNIQUE * len(feature.present)
-        return role if still_unique and feature.family != "date" else None
+        # A feature of an identifier is still one, if it tells the rows apart.
+        return role if feature.mostly_unique and feature.family != "date" else None
     return None
 
 

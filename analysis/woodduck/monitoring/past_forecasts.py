@@ -5,9 +5,10 @@ import numpy as np
 from woodduck import sqltext
 from woodduck.errors import first_few
 from woodduck.findings import Finding
-from woodduck.monitoring.previous_model import MUCH_WORSE, is_worse_than_claimed
+from woodduck.monitoring.previous_model import MUCH_WORSE, is_worse_than_claimed, new_rows_facts
 from woodduck.splits.structure import Structure
 from woodduck.sqltext import identifier
+from woodduck.tasks.forecast import MANY_SERIES
 from woodduck.tasks.metrics import METRICS
 from woodduck.tasks.scoring import Scorer
 from woodduck.warehouse import Database, Record
@@ -18,8 +19,6 @@ from woodduck.wording.prose import counted, listed
 _MOST_ORIGINS, _MOST_ROWS = 100, 1_000_000
 # With fewer outcomes, or fewer periods to resample, a score's interval means little.
 _FEWEST_OUTCOMES = _FEWEST_PERIODS = 5
-# From this many series, they are resampled instead, as in backtests.
-_MANY_SERIES = 30
 _SUBJECT = (
     "select target, time_column, every, list_sort(series_columns) "
     "from {0}.run_info, {0}.forecast_info"
@@ -77,7 +76,7 @@ def score_past_forecasts(db: Database, earlier: Record) -> tuple[Record, list[Fi
     if not (count := len(rows["actual"])):
         return {}, []
     steps, metric = np.unique(rows["step"]), METRICS[earlier["metric"]]
-    by_series = rows["series"].max() >= (_MANY_SERIES if len(steps) >= _FEWEST_PERIODS else 2)
+    by_series = rows["series"].max() >= (MANY_SERIES if len(steps) >= _FEWEST_PERIODS else 2)
     units = rows["series" if by_series else "step"]
     structure = Structure("group" if by_series else "time", units, 0 * units, seed=0)
     scorer = structure.scorer(rows["actual"], None, None)
@@ -86,14 +85,7 @@ def score_past_forecasts(db: Database, earlier: Record) -> tuple[Record, list[Fi
     if not np.isfinite(score.value):
         return {}, []
     judged = count >= _FEWEST_OUTCOMES
-    low, high = metric.interval(score, (), 0.0) if judged else (None, None)
-    facts = {
-        "new_rows_scored": count,
-        "new_rows_score": score.value,
-        "new_rows_low": low,
-        "new_rows_high": high,
-        "new_rows_baseline": baseline.value,
-    }
+    facts = new_rows_facts(metric, score, baseline.value, count, judged=judged)
     if not (judged and is_worse_than_claimed(earlier | facts)):
         return facts, []
     # A few periods are all lucky or unlucky together, which resampling them can't show.

@@ -15,7 +15,7 @@ from woodduck.splits.structure import Structure
 from woodduck.sqltext import identifier, literal
 from woodduck.tasks.metric import Metric
 from woodduck.tasks.metrics import METRICS
-from woodduck.tasks.scoring import Scorer
+from woodduck.tasks.scoring import Score, Scorer
 from woodduck.tasks.task import Task
 from woodduck.warehouse import Database, Record, stored_task
 from woodduck.warehouse.types import family_of, is_one_of, number_sql
@@ -62,15 +62,23 @@ def score_previous_model(
     if not np.isfinite(score.value):
         return {}, []
     judged = count >= _FEWEST_TO_JUDGE and structure.unit_count >= _FEWEST_UNITS
+    baseline = _best_naive(scorer, metric, [guess.predict(matrix) for guess in guesses])
+    facts = new_rows_facts(metric, score, baseline, count, judged=judged)
+    return facts, _worse_than_claimed(earlier.record | facts) if judged else []
+
+
+def new_rows_facts(
+    metric: Metric, score: Score, baseline: float, count: int, *, judged: bool
+) -> Record:
+    """The history's figures. Too few rows to be `judged` get no interval."""
     low, high = metric.interval(score, (), 0.0) if judged else (None, None)
-    facts = {
+    return {
         "new_rows_scored": count,
         "new_rows_score": score.value,
         "new_rows_low": low,
         "new_rows_high": high,
-        "new_rows_baseline": _best_naive(scorer, metric, [g.predict(matrix) for g in guesses]),
+        "new_rows_baseline": baseline,
     }
-    return facts, _worse_than_claimed(earlier.record | facts) if judged else []
 
 
 def _best_naive(scorer: Scorer, metric: Metric, guesses: list[Floats]) -> float:

@@ -7,6 +7,14 @@ from woodduck.tasks.metrics.series import MASE, WAPE
 from woodduck.tasks.regression import Regression
 from woodduck.tasks.task import TargetFacts
 
+SEASONAL_NAIVE = "seasonal_naive"
+# The name of a period's holiday, or NULL, where a study asks for a calendar.
+HOLIDAY = "_holiday"
+# The periods after which opening hours, working days or seasons come round.
+CYCLES = {"hour": 168, "day": 7, "week": 52, "month": 12, "quarter": 4}
+# This many series are independent enough to be resampled, and to set an interval between them.
+MANY_SERIES = 30
+
 
 class Forecast(Regression):
     name = "forecast"

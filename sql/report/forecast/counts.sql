@@ -12,7 +12,6 @@ select
     (select count(*) from ahead) as forecast,
     (select count(*) from ahead anti join (from tested where part = 'holdout') using (_series)) as untested,
     max(_period - step) as holdout_origin,
-    max(_period) as holdout_end,
     count(*) filter (part = 'holdout') as holdout_values,
     count(distinct _series) filter (part = 'holdout') as holdout_series,
     count(distinct _series) filter (part = 'validation') as validation_series

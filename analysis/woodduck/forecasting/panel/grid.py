@@ -24,8 +24,6 @@ LENGTHS: dict[Every, int] = {
     "year": 365 * DAY,
 }
 MONTHS: dict[Every, int] = {"month": 1, "quarter": 3, "year": 12}
-# The periods after which opening hours, working days or seasons come round.
-CYCLES: dict[Every, int] = {"hour": 168, "day": 7, "week": 52, "month": 12, "quarter": 4}
 # 1970 began on a Thursday.
 _FIRST_MONDAY = 4 * DAY
 

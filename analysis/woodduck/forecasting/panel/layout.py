@@ -9,9 +9,6 @@ from woodduck.forecasting.panel.clocks import Clock
 from woodduck.forecasting.panel.grid import Every as Every  # noqa: PLC0414
 from woodduck.forecasting.panel.grid import Grid
 
-# The name of a period's holiday, or NULL, where a study asks for a calendar.
-HOLIDAY = "_holiday"
-
 
 @dataclass(frozen=True)
 class Layout:

@@ -16,7 +16,7 @@ from woodduck.forecasting.panel.future import future_coverage, partly_known
 from woodduck.forecasting.panel.glance import Glance, glance
 from woodduck.forecasting.panel.inputs import readable, sort_inputs
 from woodduck.forecasting.panel.keys import find_series, likely_keys
-from woodduck.forecasting.panel.layout import HOLIDAY, Layout, Panel
+from woodduck.forecasting.panel.layout import Layout, Panel
 from woodduck.forecasting.panel.requests import refuse_unplaced, steps_asked
 from woodduck.forecasting.panel.rows import RESERVED, Rows, placed
 from woodduck.forecasting.panel.span import Span, find_span, unusable_rows
@@ -24,6 +24,7 @@ from woodduck.forecasting.panel.tables import write_panel
 from woodduck.problem.posing import with_spellings
 from woodduck.problem.target import target_sentinels
 from woodduck.settings.study import Study
+from woodduck.tasks.forecast import HOLIDAY
 from woodduck.warehouse import Database, comment
 from woodduck.warehouse.types import family_of
 from woodduck.wording.prose import counted, listed

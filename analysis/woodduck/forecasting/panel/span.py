@@ -8,10 +8,11 @@ from woodduck import sqltext
 from woodduck.arrays import Array, Floats, Integers, Mask
 from woodduck.errors import WoodduckError
 from woodduck.findings import Finding
-from woodduck.forecasting.panel.grid import CYCLES, DAY, HOUR, Grid, months_of, written
+from woodduck.forecasting.panel.grid import DAY, HOUR, Grid, months_of, written
 from woodduck.forecasting.panel.layout import Layout
 from woodduck.problem.target import coded_rows
 from woodduck.sqltext import identifier
+from woodduck.tasks.forecast import CYCLES
 from woodduck.warehouse import Database
 from woodduck.warehouse.types import is_one_of
 from woodduck.wording.formats import number

@@ -6,11 +6,12 @@ from woodduck import sqltext
 from woodduck.forecasting.panel.calendars import holiday_names
 from woodduck.forecasting.panel.census import Census, refuse_size
 from woodduck.forecasting.panel.grid import Every
-from woodduck.forecasting.panel.layout import HOLIDAY, Layout, Panel
+from woodduck.forecasting.panel.layout import Layout, Panel
 from woodduck.forecasting.panel.requests import write_requests
 from woodduck.forecasting.panel.rows import Rows, same_series
 from woodduck.forecasting.panel.span import Span
 from woodduck.sqltext import identifier
+from woodduck.tasks.forecast import HOLIDAY
 from woodduck.warehouse import Database
 from woodduck.warehouse.types import family_of, number_sql
 

@@ -8,13 +8,12 @@ from woodduck.reporting.forecast.pictures import the_total
 from woodduck.reporting.forecast.verdict import lead
 from woodduck.reporting.sections.answer import KeyFigure, KeyFigures, introduction, is_on_page_one
 from woodduck.tasks.metrics import METRICS
+from woodduck.tasks.metrics.amounts import NOTABLE_BIAS
 from woodduck.wording.formats import count, percent
 from woodduck.wording.prose import capitalised, counted, in_a_sentence, named, names, together
 
 # With fewer values in the test, luck has a large part in the score.
 _FEW_VALUES = 30
-# A total that missed by this much is worth a line, whatever the metric.
-_NOTABLE_BIAS = 0.05
 
 
 def the_answer(run: ForecastFacts) -> ReportSection:
@@ -101,7 +100,7 @@ def _sums(run: ForecastFacts) -> str:
         f"{'above' if bias.value > 0 else 'below'} what happened."
     )
     if run.metric.rewards_totals:
-        is_notable = abs(bias.value or 0) >= _NOTABLE_BIAS
+        is_notable = abs(bias.value or 0) >= NOTABLE_BIAS
         return together(is_notable and off)
     return together(
         f"{run.metric.title} rewards medians, and a sum of medians can be far from the real total.",

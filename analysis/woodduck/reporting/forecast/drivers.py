@@ -16,11 +16,11 @@ from woodduck.reporting.blocks import (
 from woodduck.reporting.charts.drawing import bar
 from woodduck.reporting.forecast.facts import ForecastFacts
 from woodduck.reporting.forecast.shapes import seasonal_shapes
+from woodduck.tasks.forecast import HOLIDAY
 from woodduck.wording.formats import alike, count, signed, trimmed
 from woodduck.wording.prose import listed, named, together
 
 _MOST_COLUMNS = 4
-_HOLIDAY = "_holiday"
 
 
 class _Effect(NamedTuple):
@@ -39,11 +39,11 @@ def what_moves_it(run: ForecastFacts) -> ReportSection | None:
 
 
 def _title(name: str) -> str:
-    return "the holidays" if name == _HOLIDAY else named(name)
+    return "the holidays" if name == HOLIDAY else named(name)
 
 
 def _known_columns(run: ForecastFacts) -> Iterator[Block]:
-    known = [*run.setup.known_columns, *([_HOLIDAY] if run.setup.holidays else [])]
+    known = [*run.setup.known_columns, *([HOLIDAY] if run.setup.holidays else [])]
     if not known:
         return
     if not run.reads_columns:
@@ -85,7 +85,7 @@ def _table(run: ForecastFacts, rows: Sequence[_Effect], among: Sequence[float], 
 
 
 def _value(run: ForecastFacts, row: _Effect, place: int) -> str:
-    if row.name == _HOLIDAY:
+    if row.name == HOLIDAY:
         return row.value or "no holiday"
     if row.value is not None:
         return run.label(row.name, row.value.removesuffix(".0"))

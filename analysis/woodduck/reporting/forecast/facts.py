@@ -7,16 +7,14 @@ from typing import NamedTuple
 from woodduck.reporting.forecast.periods import Periods
 from woodduck.reporting.run import Result, RunFacts
 from woodduck.sqltext import identifier, literal, load
+from woodduck.tasks.forecast import CYCLES, SEASONAL_NAIVE
 from woodduck.tasks.metrics.amounts import MAE
 from woodduck.warehouse import Database, stored_task
 from woodduck.wording.prose import clipped
 
-SEASONAL_NAIVE = "seasonal_naive"
 MOST_LISTED = 8
 # Periods of history in a chart: enough to show a trend, and few enough to tell apart.
 _FEWEST_SHOWN, _MOST_SHOWN = 36, 400
-# Periods that lie a multiple of this apart are alike.
-_CYCLES = {"hour": 168, "day": 7, "week": 52, "month": 12, "quarter": 4}
 # These kinds of model read nothing but the target.
 _TARGET_ONLY = ("baseline", "smoothing", "blend")
 
@@ -39,9 +37,7 @@ class Counts(NamedTuple):
     series: int
     forecast: int
     untested: int
-    # The last origin, and the last period with an outcome after it.
     holdout_origin: int
-    holdout_end: int
     holdout_values: int
     holdout_series: int
     validation_series: int
@@ -106,7 +102,7 @@ class ForecastFacts(RunFacts):
     @cached_property
     def like_lag(self) -> int:
         """How far back the latest stretch lies that is at the horizon's place in the season."""
-        horizon, cycles = self.setup.horizon, (_CYCLES.get(self.every, 1), self.setup.season)
+        horizon, cycles = self.setup.horizon, (CYCLES.get(self.every, 1), self.setup.season)
         lags = (cycle * math.ceil(horizon / cycle) for cycle in cycles)
         return next((lag for lag in lags if lag <= self.origin + 1), horizon)
 
