@@ -99,6 +99,23 @@ def walk(tree: Any) -> Iterator[Node]:
             pending.extend(node)
 
 
+def text_of(sql: str, node: Node) -> str:
+    """Return what a node of a statement's tree was written as."""
+    return sql.encode()[_place(node)].decode()
+
+
+def rewritten(sql: str, edits: Iterable[tuple[Node, str]]) -> str:
+    """Replace the text of some nodes, so that comments and line numbers stay."""
+    text = bytearray(sql.encode())
+    for node, new in sorted(edits, key=lambda edit: -_place(edit[0]).start):
+        text[_place(node)] = new.encode()
+    return text.decode()
+
+
+def _place(node: Node) -> slice:
+    return slice(start := node["query_location"], start + node["query_location_length"])
+
+
 def without_semicolon(sql: str) -> str:
     """Return one statement in a form that can stand inside brackets, on lines of its own."""
     text = sql.encode()

@@ -7,7 +7,7 @@ create table run_info (
     title varchar, -- The report's title, if the study sets one.
     introduction varchar, -- The study's own opening text.
     data varchar, -- Name of the input, without its folder.
-    fingerprint varchar, -- SHA-256 of the input; NULL where it can't be known.
+    fingerprint varchar, -- SHA-256 of the input, with any related tables; NULL where it can't be known.
     target varchar, -- The column that is predicted.
     task varchar, -- regression, binary or multiclass.
     task_reason varchar, -- Why that task, as a sentence.
@@ -23,6 +23,8 @@ create table run_info (
     group_column varchar, -- The column whose groups a group split keeps whole.
     weight_column varchar, -- The column that weights rows in fits, metrics and charts.
     exposure_column varchar, -- The column that a predicted rate is multiplied by.
+    as_of_column varchar, -- The column that holds the moment at which each row is predicted.
+    label json, -- The study's [label], with its defaults filled in, if that made the target.
     model varchar, -- The chosen model.
     threshold double, -- Binary: the probability of the positive class from which it is predicted.
     threshold_reason varchar, -- Binary: where that threshold came from, as a sentence.
@@ -67,7 +69,7 @@ create table findings (
 -- One row per labelled row: its part in the split.
 create table splits (
     _row bigint, -- The row in source.
-    part varchar, -- train or holdout.
+    part varchar, -- train or holdout; or gap, if its label's window reaches into the holdout, so that only the final models learn from it.
     fold integer, -- Its validation fold, from 0; NULL in the holdout and outside the sample.
     sampled boolean -- Whether models were fitted or scored on it; all are, but in large tables.
 );

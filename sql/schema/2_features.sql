@@ -4,9 +4,9 @@ create table feature_columns (
     feature varchar, -- Its name.
     type varchar, -- Its DuckDB type.
     kind varchar, -- How models read it: number (dates and times as seconds since 1970) or category; NULL if they don't.
-    sources varchar[], -- The input columns that it is made from.
-    recipe varchar, -- What it is: column, level, quantity, missing, sentinel, date_part, length, word, share, effect or discovered; in a study's own SQL, lookup or sql.
-    argument varchar, -- The recipe's unit, date part, word, class, code, expression or lookup table; for a column, the codes that are blanked in it; or NULL.
+    sources varchar[], -- The input columns that it is made from. Those of a related table read as in orders.amount.
+    recipe varchar, -- What it is: column, level, quantity, missing, sentinel, date_part, length, word, share, effect, discovered, elapsed or related; in a study's own SQL, lookup or sql.
+    argument varchar, -- The recipe's unit, date part, word, class, code, expression, moment or table; for a column, the codes that are blanked in it; or NULL.
     description varchar, -- The same in words, such as "the weekday of sold".
     reason varchar, -- Why models don't read it; NULL if they do.
     missing bigint, -- Rows of the final fit in which it is NULL or not finite.

@@ -35,7 +35,7 @@ _MOST_EXPLAINED = 10_000
 
 def _read_rows(db: Database, data: Any, options: Mapping[str, Any]) -> sources.NewRows:
     reading = sources.Reading.from_json(db.value("select reading from run_info"))
-    return sources.read_new_rows(db, _as_data(data), reading, _settings(options))
+    return sources.read_new_rows(db, _as_data(data), reading, ReadingSettings.checked(options))
 
 
 def predict_frame(
@@ -46,7 +46,7 @@ def predict_frame(
     if is_forecast(db):
         from woodduck.api.forecasts import forecast_frame
 
-        return forecast_frame(db, _as_data(data), model, _settings(options))
+        return forecast_frame(db, _as_data(data), model, ReadingSettings.checked(options))
     predictor = Predictor.load(db, model)
     predicted = predict_rows(predictor, _read_rows(db, data, options))
     if isinstance(data, pd.DataFrame):
@@ -68,7 +68,7 @@ def predict_file(
         if is_forecast(db):
             from woodduck.api.forecasts import forecast_file
 
-            return forecast_file(db, _as_data(data), model, _settings(options), file)
+            return forecast_file(db, _as_data(data), model, ReadingSettings.checked(options), file)
         return _predict_in_batches(db, data, model, options, file)
     except (duckdb.IOException, duckdb.OutOfMemoryException, duckdb.FatalException) as error:
         raise MachineError(f"{file} was not written. {first_line(error)}") from None
@@ -96,17 +96,6 @@ def _as_data(data: Any) -> sources.Data:
     return Path(data).expanduser() if isinstance(data, str | os.PathLike) else data
 
 
-def _settings(options: Mapping[str, Any]) -> ReadingSettings:
-    try:
-        return ReadingSettings.model_validate({k: v for k, v in options.items() if v is not None})
-    except ValidationError as error:
-        problem = error.errors()[0]
-    key = str(problem["loc"][0])
-    if problem["type"] == "extra_forbidden":
-        raise WoodduckError(
-            f"Unknown option {key!r}.{did_you_mean(key, ReadingSettings.model_fields)}"
-        )
-    raise WoodduckError(f"{key} can't be {problem['input']!r}. {problem['msg']}.")
 
 
 def _check_destination(db: Database, file: Path, data: sources.Data) -> None:
@@ -211,7 +200,7 @@ def explanation_of(
         from woodduck.api.forecasts import explained_forecasts
 
         name, explained, messages = explained_forecasts(
-            db, _as_data(data), model, _settings(options), where=where, most=_MOST_EXPLAINED
+            db, _as_data(data), model, ReadingSettings.checked(options), where=where, most=_MOST_EXPLAINED
         )
         return Explanation(name, explained, [[] for _ in explained], messages)
     predictor = Predictor.load(db, model)

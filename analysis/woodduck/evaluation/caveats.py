@@ -94,7 +94,7 @@ def near_perfect(problem: Problem, tested: Tested, importance: Sequence[Record])
 def about_the_holdout(problem: Problem, tested: Tested) -> Iterator[Finding]:
     """Say if it has few periods or groups, or if its rows often fell outside their intervals."""
     split = problem.split
-    units = split.structure.take(split.holdout).unit_count
+    units = len(np.unique(split.units[split.holdout]))
     column = {"time": listed(split.time_parts), "group": split.group_column}.get(split.name)
     if column and units < _FEW_UNITS:
         kind = "period" if split.name == "time" else "group"

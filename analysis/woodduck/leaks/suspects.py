@@ -79,7 +79,7 @@ def _time_and_series(problem: Problem, used: set[str], outcome: Floats) -> tuple
     split, time = problem.split, set(problem.split.time_parts)
     if not split.time_column:
         return time, 0.0
-    moments = split.structure.units[split.training].astype(float)
+    moments = split.units[split.training].astype(float)
     keys = [c.take(split.training) for c in problem.columns if c.name in used - time]
     series = find_series(keys, np.unique(moments, return_inverse=True)[1])
     return time | {key.name for key in series}, explained_by(Column.unnamed(moments), outcome)

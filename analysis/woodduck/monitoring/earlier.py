@@ -126,6 +126,12 @@ class Past:
         return run
 
 
+def _split_settings(study: Study, info: Mapping[str, Any]) -> dict[str, str]:
+    if (kind := info["validation"]) == "random":
+        return {} if study.split else {"split": kind}
+    return {} if getattr(study, kind) else {"split": kind, kind: info[f"{kind}_column"]}
+
+
 @dataclass(frozen=True)
 class Choices:
     """Like with like: what a study's first run chose by itself is kept until the study changes."""
@@ -161,10 +167,8 @@ class Choices:
             return self
         made = {"task": info["task"], "metric": info["metric"], "positive": positive}
         settings = {key: value for key, value in made.items() if value and not getattr(study, key)}
-        if (kind := info["validation"]) == "random":
-            settings |= {} if study.split else {"split": kind}
-        elif not getattr(study, kind):
-            settings |= {"split": kind, kind: info[f"{kind}_column"]}
+        # Moments settle the split by themselves.
+        settings |= {} if info["as_of_column"] else _split_settings(study, info)
         reasons = {key: info[f"{key}_reason"] for key in settings if f"{key}_reason" in info}
         return Choices(self.study, info["run"], f"{info['started']:%Y-%m-%d}", settings, reasons)
 

@@ -11,6 +11,10 @@ from woodduck.findings import Finding
 from woodduck.problem.problem import Problem
 from woodduck.problem.sample import Sample, draw_sample
 from woodduck.problem.target import Target, read_target
+from woodduck.related.gathering import from_label, with_related
+from woodduck.related.loading import Loaded
+from woodduck.related.refreshing import at_their_moments, latest_rows, out_of_date
+from woodduck.related.tables import Relations
 from woodduck.settings.study import Study
 from woodduck.splits.choice import choose_split, repeated_test_rows, store_split, swamping_groups
 from woodduck.splits.structure import Split
@@ -18,18 +22,18 @@ from woodduck.warehouse import Database
 
 
 def pose(db: Database, study: Study) -> Problem:
-    reading = sources.read_source(db, study.data, study, target=study.target)
-    first_test_row = db.value("select count(*) from source")
-    if study.test is not None:
-        sources.append_rows(db, study.test, reading, study, optional=study.drop)
-    study = with_spellings(study, reading.target, list(reading.types))
+    reading, related, first_test_row = _read(db, study)
+    relations = related.relations
+    study = study.model_copy(update={"as_of": relations.as_of, "label": relations.label})
+    study = with_spellings(study, reading.target, [*reading.types, *relations.columns])
+    _refuse_related_columns(study, list(reading.types))
     target, about_target = read_target(db, study, first_test_row)
     _check_binary_settings(study, target)
     sample, sampling = draw_sample(db, study, target, first_test_row)
     columns, values = read_columns(db, SAMPLE, skip=[target.name]), sample.target
     in_test = None if study.test is None else sample.row_ids >= first_test_row
     labels = target.column(values), target.outcome(values), target.task.strata(values)
-    split = choose_split(db, study, columns, *labels, in_test)
+    split = choose_split(db, study, columns, *labels, in_test, relations.keys())
     store_split(
         db,
         split,
@@ -37,14 +41,50 @@ def pose(db: Database, study: Study) -> Problem:
         usable=target.usable,
         rows=target.rows,
         first_test_row=first_test_row,
+        label=study.label,
     )
-    findings = [*reading.findings, *about_target, *sampling]
+    findings = [*reading.findings, *related.findings, *about_target, *sampling]
+    findings += out_of_date(db, relations, f"(from source where {target.usable})")
     findings += repeated_test_rows(columns, values, split)
     findings += _untrained_classes(target, sample, split) + swamping_groups(split)
-    new = (
-        None if study.predict is None else sources.read_new_rows(db, study.predict, reading, study)
+    new = _rows_to_predict(db, study, reading, relations)
+    return Problem(
+        study, reading, related, target, sample, columns, split, findings, first_test_row, new
     )
-    return Problem(study, reading, target, sample, columns, split, findings, first_test_row, new)
+
+
+def _read(db: Database, study: Study) -> tuple[sources.Reading, Loaded, int]:
+    """Create source. Also return the `_row` from which it holds the rows of --test."""
+    count = "select count(*) from source"
+    if study.label:
+        return *from_label(db, study), db.value(count)
+    reading = sources.read_source(db, study.data, study, target=study.target)
+    first_test_row = db.value(count)
+    if study.test is not None:
+        sources.append_rows(db, study.test, reading, study, optional=study.drop)
+    spelled = study.model_copy(update={"target": reading.target})
+    return reading, with_related(db, spelled), first_test_row
+
+
+def _rows_to_predict(
+    db: Database, study: Study, reading: sources.Reading, relations: Relations
+) -> sources.NewRows | None:
+    if study.predict is None:
+        is_made = study.label and (study.data is None or relations.entities)
+        return latest_rows(db, relations) if is_made else None
+    rows = at_their_moments(db, relations, sources.read_new_rows(db, study.predict, reading, study))
+    if lacking := [name for name in relations.required if name not in rows.typed]:
+        raise WoodduckError(
+            f"{sources.describe(study.predict)} lacks {first_few(lacking)}, by which its rows find "
+            "their related rows. Add it."
+        )
+    return rows
+
+
+def _refuse_related_columns(study: Study, own: Sequence[str]) -> None:
+    for option in ("time", "group", "weight", "exposure"):
+        if (name := getattr(study, option)) and name not in own:
+            raise WoodduckError(f"--{option} names {name!r}. It needs a column of the data itself.")
 
 
 def with_spellings(study: Study, target: str, columns: Sequence[str]) -> Study:
@@ -55,7 +95,7 @@ def with_spellings(study: Study, target: str, columns: Sequence[str]) -> Study:
         if found is None:
             raise WoodduckError(
                 f"--{option} names {name!r}, which is not a column of "
-                f"{sources.describe(study.data)}.{did_you_mean(name, columns)}",
+                f"{sources.describe(study.main_data)}.{did_you_mean(name, columns)}",
                 about=[option],
             )
         if found == target and option != "keep":

@@ -9,6 +9,8 @@ from woodduck.columns.column import Column
 from woodduck.findings import Finding
 from woodduck.problem.sample import Sample
 from woodduck.problem.target import Target
+from woodduck.related.loading import Loaded
+from woodduck.related.tables import Relations
 from woodduck.settings.study import Study
 from woodduck.splits.structure import Split
 from woodduck.tasks.metric import Metric
@@ -21,6 +23,7 @@ class Problem:
     # With every column's name as the table spells it.
     study: Study
     reading: sources.Reading
+    related: Loaded
     target: Target
     sample: Sample
     # The sample's columns, but for the target, in the order of their names.
@@ -41,6 +44,10 @@ class Problem:
         return self.target.metric
 
     @property
+    def relations(self) -> Relations:
+        return self.related.relations
+
+    @property
     def is_sampled(self) -> bool:
         return len(self.sample.row_ids) < self.target.rows
 
@@ -58,6 +65,11 @@ class Problem:
         """For showing. What isn't an input column comes last."""
         places = {name: place for place, name in enumerate(self.reading.types)}
         return sorted(names, key=lambda name: places.get(name, len(places)))
+
+    def required(self, sources: Collection[str]) -> list[str]:
+        """What new rows need, for features that are made from these columns."""
+        needed = {*sources, *self.relations.required}
+        return [name for name in self.reading.types if name in needed]
 
     def outcome(self, positions: Integers) -> Floats:
         return self.target.outcome(self.sample.target[positions])

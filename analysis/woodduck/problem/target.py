@@ -143,6 +143,8 @@ def _survey(
             _check_multiplier(db, option, name, labelled)
             # Rows that count for nothing could otherwise fill a fold, or the holdout.
             usable += f" and {identifier(name)} > 0"
+    if study.as_of:
+        usable += f" and {identifier(study.as_of)} is not null"
     query = sqltext.load("runs/target_facts", column=column, number=number, usable=usable, **tests)
     with db.single_threaded():
         return usable, sentinels, db.records(query)[0]
@@ -213,11 +215,13 @@ def _rare_classes(name: str, task: Task, counts: dict[str, int]) -> list[Finding
 
 def _unusable_rows(name: str, facts: Record, study: Study) -> list[Finding]:
     multiplier = " or ".join(key for key in ("weight", "exposure") if getattr(study, key))
+    idle = [f"of {multiplier} 0"] if multiplier else []
+    idle += [f"with no {study.as_of}"] if study.as_of else []
     causes = {
         "blank": "blank",
         "not_a_number": "NaN",
         "infinite": "infinite or too large",
-        "weightless": f"of {multiplier} 0",
+        "weightless": " or ".join(idle),
     }
     listed = ", ".join(f"{facts[key]:,} {cause}" for key, cause in causes.items() if facts[key])
     if facts["rows"] < FEWEST_ROWS:
@@ -225,7 +229,8 @@ def _unusable_rows(name: str, facts: Record, study: Study) -> list[Finding]:
             f"Only {facts['rows']} rows have a usable {name!r}{listed and f' ({listed})'}. "
             f"At least {FEWEST_ROWS} rows are needed to fit a model and test it."
         )
-    lacking = f"{name} or no {multiplier}" if facts["weightless"] else name
+    needed = " or ".join(filter(None, [multiplier, study.as_of]))
+    lacking = f"{name} or no {needed}" if facts["weightless"] else name
     message = f"Rows with no usable {lacking} are left out of fitting and scoring: {listed}."
     return [Finding("missing_target", message, (name,))] if listed else []
 

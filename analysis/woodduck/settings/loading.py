@@ -9,6 +9,7 @@ from typing import Any, get_args
 from pydantic import BaseModel, ValidationError
 
 from woodduck.errors import WoodduckError, did_you_mean
+from woodduck.settings.related import WITH_KEYS, named_tables, table_name
 from woodduck.settings.study import PATH_KEYS, STUDY_FILE, Gates, Study
 from woodduck.sqltext import parse_select
 from woodduck.tasks.forecast import Forecast
@@ -27,7 +28,23 @@ def load_study(source: Any, options: Mapping[str, Any]) -> Study:
     study = _validated(settings, overrides, folder)
     _refuse_unsound(study.gates)
     _refuse_half_a_forecast(study)
-    return study
+    return _with_sound_label(study)
+
+
+def _with_sound_label(study: Study) -> Study:
+    if not study.label:
+        if study.data is None:
+            where = f"{study.folder / STUDY_FILE}: " if study.folder else ""
+            raise WoodduckError(f"{where}The key 'data' is missing. Add it.")
+        return study
+    if (events := table_name(study.label.events)) not in study.tables:
+        raise WoodduckError(
+            f"[label] is from {study.label.events!r}, which is no related table."
+            f"{did_you_mean(events, study.tables) or f' Add [tables.{events}].'}"
+        )
+    if study.test is not None:
+        raise WoodduckError("[label] tests on its latest snapshots. Remove test.")
+    return study.model_copy(update={"label": study.label.model_copy(update={"events": events})})
 
 
 def _refuse_unsound(gates: Gates) -> None:
@@ -39,6 +56,11 @@ def _refuse_unsound(gates: Gates) -> None:
 
 
 def _refuse_half_a_forecast(study: Study) -> None:
+    if study.horizon and (study.tables or study.as_of):
+        raise WoodduckError(
+            "A forecast reads one table, and its moments are its periods, so it takes no --with "
+            "or --as-of. Join other tables in a .sql file, and give that as the data."
+        )
     asked = [f"--{key}" for key in ("series", "every", "holidays") if getattr(study, key)]
     if study.task == Forecast.name:
         asked.append(f"--task {study.task}")
@@ -89,15 +111,21 @@ def _spelled(settings: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _with_paths(settings: dict[str, Any], base: Path) -> dict[str, Any]:
-    return settings | {
+    paths = {
         key: base / Path(settings[key]).expanduser()
         for key in PATH_KEYS
         if isinstance(settings.get(key), str | os.PathLike)
     }
+    others = {key: value for key, value in settings.items() if key not in WITH_KEYS}
+    return others | paths | {"tables": named_tables(settings, base)}
 
 
 def _validated(settings: dict[str, Any], overrides: dict[str, Any], folder: Path | None) -> Study:
-    settings = settings | overrides
+    # An option that names a table's file leaves its keys as the study has them.
+    tables = settings["tables"] | {
+        name: settings["tables"].get(name, {}) | own for name, own in overrides["tables"].items()
+    }
+    settings = settings | overrides | {"tables": tables}
     if "folder" in settings:
         raise WoodduckError("Unknown key 'folder'. To say where a run goes, set 'out'.")
     if "pinned" in settings:
@@ -107,7 +135,9 @@ def _validated(settings: dict[str, Any], overrides: dict[str, Any], folder: Path
     except ValidationError as error:
         # A misspelt key also leaves the right one missing; the misspelling is the cause.
         problems = sorted(error.errors(), key=lambda problem: problem["type"] != "extra_forbidden")
-    where = f"{folder / STUDY_FILE}: " if folder and problems[0]["loc"][0] not in overrides else ""
+    key = problems[0]["loc"][0]
+    is_typed = key in overrides and (key != "tables" or overrides[key])
+    where = f"{folder / STUDY_FILE}: " if folder and not is_typed else ""
     raise WoodduckError(where + _explained(problems[0]))
 
 
@@ -117,6 +147,8 @@ def _explained(problem: Mapping[str, Any]) -> str:
     if problem["type"] == "missing":
         return f"The key {key!r} is missing{inside}. Add it."
     if problem["type"] != "extra_forbidden":
+        # What follows a table's key names one of the types that it may have.
+        path = path[:3] if parents[:1] == ["tables"] else path
         return f"{'.'.join(path)} can't be {problem['input']!r}. {problem['msg']}."
     known = _keys_under(parents)
     if parents and key in _keys_under([]):
@@ -127,11 +159,12 @@ def _explained(problem: Mapping[str, Any]) -> str:
 
 def _keys_under(parents: list[str]) -> list[str]:
     model: type[BaseModel] = Study
-    for parent in parents:
+    # A table's own name is no key.
+    for parent in parents[:1] if parents[:1] == ["tables"] else parents:
         annotation = model.model_fields[parent].annotation
         model = next(
             option
             for option in (*get_args(annotation), annotation)
             if isinstance(option, type) and issubclass(option, BaseModel)
         )
-    return [key for key, field in model.model_fields.items() if not field.exclude]
+    return [field.alias or key for key, field in model.model_fields.items() if not field.exclude]

@@ -1,9 +1,11 @@
 """Settings that settle how a file is read."""
 
-from typing import Literal
+from collections.abc import Mapping
+from typing import Any, Literal, Self
 
-from pydantic import Field, field_validator
+from pydantic import Field, ValidationError, field_validator
 
+from woodduck.errors import WoodduckError, did_you_mean
 from woodduck.settings import Settings
 
 _SEPARATORS = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "pipe": "|", "space": " "}
@@ -29,6 +31,18 @@ class ReadingSettings(Settings):
     date_order: Literal["day-first", "month-first", "year-first"] | None = None
     decimal: Literal["point", "comma"] | None = None
     types: dict[str, str] = Field(default_factory=dict)
+
+    @classmethod
+    def checked(cls, options: Mapping[str, Any]) -> Self:
+        """Options that are None are not given."""
+        try:
+            return cls.model_validate({k: v for k, v in options.items() if v is not None})
+        except ValidationError as error:
+            problem = error.errors()[0]
+        key = str(problem["loc"][0])
+        if problem["type"] == "extra_forbidden":
+            raise WoodduckError(f"Unknown option {key!r}.{did_you_mean(key, cls.model_fields)}")
+        raise WoodduckError(f"{key} can't be {problem['input']!r}. {problem['msg']}.")
 
     @field_validator("separator")
     @classmethod

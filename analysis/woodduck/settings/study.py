@@ -16,6 +16,7 @@ from pydantic import (
 
 from woodduck.settings import Settings
 from woodduck.settings.reading import ReadingSettings
+from woodduck.settings.related import Label, TableSettings
 from woodduck.tasks import TASKS
 from woodduck.tasks.metrics import METRICS
 
@@ -110,7 +111,8 @@ class ListedModel(Settings):
 class Study(ReadingSettings, ReportSettings):
     """Everything that a run is told. Each of the data keys is a path or a frame."""
 
-    data: Any
+    # Only [label] can do without it.
+    data: Any = None
     target: str
     test: Any = None
     predict: Any = None
@@ -125,11 +127,15 @@ class Study(ReadingSettings, ReportSettings):
     group: str | None = None
     weight: str | None = None
     exposure: str | None = None
+    as_of: str | None = None
     seed: int = Field(0, ge=0, lt=2**32)
 
     drop: ColumnNames = []
     keep: ColumnNames = []
     whole_batch: bool = False
+
+    tables: dict[str, TableSettings] = Field(default_factory=dict)
+    label: Label | None = None
 
     # A forecast: how many periods ahead, of which series.
     horizon: int | None = Field(None, ge=1, le=1000)
@@ -181,8 +187,19 @@ class Study(ReadingSettings, ReportSettings):
         return getattr(self, key) is not None and key not in self.pinned
 
     @property
+    def inputs(self) -> dict[str, Any]:
+        """All the data that it names, by key."""
+        own = {key: data for key in DATA_KEYS if (data := getattr(self, key)) is not None}
+        return own | {f"tables.{name}": table.data for name, table in self.tables.items()}
+
+    @property
+    def main_data(self) -> Any:
+        """What its rows come from."""
+        return self.tables[self.label.events].data if self.data is None and self.label else self.data
+
+    @property
     def data_paths(self) -> list[Path]:
-        return [path for key in DATA_KEYS if isinstance(path := getattr(self, key), Path)]
+        return [path for path in self.inputs.values() if isinstance(path, Path)]
 
     @property
     def step_files(self) -> list[Path]:
@@ -195,7 +212,7 @@ class Study(ReadingSettings, ReportSettings):
     def name(self) -> str:
         if self.folder:
             return self.folder.name
-        stem = self.data.name.split(".")[0] if isinstance(self.data, Path) else ""
+        stem = self.main_data.name.split(".")[0] if isinstance(self.main_data, Path) else ""
         return "".join(c for c in stem if c not in "*?[]").strip("-_ ") or "table"
 
     @property

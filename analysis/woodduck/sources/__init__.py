@@ -8,7 +8,7 @@ from woodduck.sources.column_types.conversion import conversion_sql
 from woodduck.sources.identity import Data, describe, fingerprint
 from woodduck.sources.new_rows import NewRows, append_rows, read_new_rows
 from woodduck.sources.script import files_read
-from woodduck.sources.training import read_source
+from woodduck.sources.training import read_source, read_table
 from woodduck.sources.type_rules import Reading
 
 __all__ = [
@@ -22,4 +22,5 @@ __all__ = [
     "fingerprint",
     "read_new_rows",
     "read_source",
+    "read_table",
 ]

@@ -46,11 +46,12 @@ def opened(
     *,
     target: str | None = None,
     trained: Reading | None = None,
+    preferred: str = "",
 ) -> Iterator[OpenTable]:
     """The raw table may be a view of the file, so it lasts only as long as the block."""
     spill = db.value("select current_setting('temp_directory')")
     with tempfile.TemporaryDirectory(dir=spill) as folder, file_errors(data), unchanged(data):
-        job = ReadJob(db, settings, Path(folder).absolute(), target, trained)
+        job = ReadJob(db, settings, Path(folder).absolute(), target, trained, preferred)
         try:
             with _blaming(describe(data)):
                 yield _named(job, _load(job, data), describe(data))

@@ -59,10 +59,10 @@ class _Conversion:
 
 
 def read_new_rows(
-    db: Database, data: Data, reading: Reading, settings: "ReadingSettings"
+    db: Database, data: Data, reading: Reading, settings: "ReadingSettings", *, preferred: str = ""
 ) -> NewRows:
     """Load rows to predict into scratch space. The warehouse may be read-only."""
-    with opened(db, data, settings, trained=reading) as source:
+    with opened(db, data, settings, trained=reading, preferred=preferred) as source:
         conversions = _conversions(source, reading)
         unconverted = _count_unconverted(source, conversions)
         relation = f"memory.main.{scratch_name()}"

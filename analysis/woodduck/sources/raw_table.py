@@ -80,6 +80,8 @@ class ReadJob:
     # Rows to learn from have a target, and new rows the reading of those.
     target: str | None = None
     trained: Reading | None = None
+    # The sheet or table to take, if the file has it and the settings name none.
+    preferred: str = ""
     cleanup: list[str] = field(default_factory=list)
 
     @property

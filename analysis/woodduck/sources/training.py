@@ -1,4 +1,4 @@
-"""Read the table to learn from, and create `source`."""
+"""Read a table to learn from, and settle its types."""
 
 from typing import TYPE_CHECKING
 
@@ -23,7 +23,22 @@ def read_source(
     db: Database, data: Data, settings: "ReadingSettings", *, target: str | None = None
 ) -> Reading:
     """Create the table `source`: `_row`, then the input's columns, typed."""
-    with opened(db, data, settings, target=target) as whole:
+    reading = read_table(db, data, settings, into="source", target=target)
+    comment(db, "source", "One row per input row.", {"_row": "Place in the input, from 0."})
+    return reading
+
+
+def read_table(
+    db: Database,
+    data: Data,
+    settings: "ReadingSettings",
+    *,
+    into: str,
+    target: str | None = None,
+    preferred: str = "",
+) -> Reading:
+    """`preferred` names the sheet or table to take, if the file has it."""
+    with opened(db, data, settings, target=target, preferred=preferred) as whole:
         target = _find_target(whole, target) if target else ""
         if not whole.count:
             raise WoodduckError(f"{whole.name} has column names but no rows to learn from.")
@@ -31,12 +46,11 @@ def read_source(
         _refuse_spoilt_target(typing, target)
         rules = {column.name: typing.rules[column.name] for column in source.columns}
         unconverted = count_unconverted(source, typing.doubtful(source.columns))
-        source.copy_to("source", {name: typing.sql[name] for name in rules})
-        comment(db, "source", "One row per input row.", {"_row": "Place in the input, from 0."})
+        source.copy_to(into, {name: typing.sql[name] for name in rules})
         record_losses(source, unconverted)
     # Only --type can make a column lose more values than it keeps.
     kept = {
-        u.name: db.value(f"select count({identifier(u.name)}) from source") for u in unconverted
+        u.name: db.value(f"select count({identifier(u.name)}) from {into}") for u in unconverted
     }
     grave = {target, *(u.name for u in unconverted if u.rows > kept[u.name])}
     findings = [

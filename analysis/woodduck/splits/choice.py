@@ -10,13 +10,15 @@ from woodduck.columns.association import centred
 from woodduck.columns.column import SAMPLE, Column
 from woodduck.errors import WoodduckError
 from woodduck.findings import Finding
+from woodduck.settings.related import Label
 from woodduck.settings.study import Study
 from woodduck.splits.clocks import find_clock
 from woodduck.splits.dates import find_time, may_tell_time
 from woodduck.splits.groups import duplicate_sets, find_group, look_alike_groups
+from woodduck.splits.moments import split_by_moments
 from woodduck.splits.periods import Period, read_periods
-from woodduck.splits.structure import Kind, Split, Structure, validation_folds
-from woodduck.sqltext import identifier
+from woodduck.splits.structure import GAP, HELD_OUT, Kind, Split, Structure, validation_folds
+from woodduck.sqltext import identifier, literal
 from woodduck.warehouse import Database
 from woodduck.wording.prose import listed
 
@@ -37,8 +39,14 @@ def choose_split(
     outcome: Floats,
     strata: Integers,
     in_test: Mask | None,
+    keys: Sequence[str] = (),
 ) -> Split:
-    """All are of the rows of SAMPLE. Those `in_test`, the test file, take no part in the choice."""
+    """All are of the rows of SAMPLE. Those `in_test`, the test file, take no part in the choice.
+
+    `keys` are the columns that related tables join.
+    """
+    if split := split_by_moments(db, study, columns, strata, in_test, keys):
+        return split
     own = np.arange(len(outcome)) if in_test is None else np.flatnonzero(~in_test)
     periods = read_periods(db, SAMPLE, columns)
     kind, column, reason = _Chooser(study, columns, periods, target, outcome, own).choose()
@@ -231,16 +239,27 @@ def _refuse_unordered_text(db: Database, name: str) -> None:
 
 
 def store_split(
-    db: Database, split: Split, row_ids: Integers, *, usable: str, rows: int, first_test_row: int
+    db: Database,
+    split: Split,
+    row_ids: Integers,
+    *,
+    usable: str,
+    rows: int,
+    first_test_row: int,
+    label: Label | None,
 ) -> None:
     """`usable` is SQL that picks the labelled `rows`, of which `row_ids` were sampled."""
-    later = f"source._row >= {first_test_row}"
+    later, in_gap = f"source._row >= {first_test_row}", "false"
     if name := {"time": split.time_column, "group": split.group_column}.get(split.name):
         column = identifier(name)
-        held = f"from {SAMPLE} where _row in (select _row from placed where fold < 0)"
+        held = f"from {SAMPLE} where _row in (select _row from placed where fold = {HELD_OUT})"
         later = f"source.{column} in (select {column} {held})"
         if split.name == "time":
-            later = f"source.{column} >= (select min({column}) {held})"
+            first = f"(select min({column}) {held})"
+            later = f"source.{column} >= {first}"
+            if label and (split.folds == GAP).any():
+                in_gap = f"source.{column} + interval {literal(label.within)} > {first}"
     ordering = "order by source._row" if rows == len(row_ids) else ""
     with db.registered("placed", {"_row": row_ids, "fold": split.folds}):
-        db.run(sqltext.load("runs/splits", later=later, usable=usable, ordering=ordering))
+        slots = {"later": later, "in_gap": in_gap, "held_out": HELD_OUT}
+        db.run(sqltext.load("runs/splits", usable=usable, ordering=ordering, **slots))

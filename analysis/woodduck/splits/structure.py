@@ -10,6 +10,8 @@ from woodduck.arrays import Array, Floats, Integers, Mask
 from woodduck.tasks.scoring import Scorer
 
 Kind = Literal["random", "time", "group"]
+# In place of a fold. The gap's rows precede the holdout, but their labels were not known by then.
+HELD_OUT, GAP = -1, -2
 # A unit with this share of all rows, and this many times the usual size, would swamp its fold.
 _SWAMPING_SHARE, _SWAMPING_SIZE = 0.04, 8
 _MOST_BLOCKS = 1000
@@ -42,9 +44,18 @@ class Structure:
     # Each row's class, to keep the classes' shares; all 0 for regression.
     strata: Integers
     seed: int
+    # Where labels come from a window of time: the first unit at which each row's is known.
+    known_from: Integers | None = None
 
     def take(self, rows: Array) -> "Structure":
-        return Structure(self.kind, self.units[rows], self.strata[rows], self.seed)
+        known_from = None if self.known_from is None else self.known_from[rows]
+        return Structure(self.kind, self.units[rows], self.strata[rows], self.seed, known_from)
+
+    def known_before(self, rows: Mask) -> Mask:
+        """Mark the rows whose label's window is over when the first of these is predicted."""
+        if self.known_from is None:
+            return np.ones(len(rows), dtype=bool)
+        return np.asarray(self.known_from <= self.units[rows].min())
 
     @property
     def unit_count(self) -> int:
@@ -84,7 +95,9 @@ class Structure:
 
     def trains_for(self, folds: Integers, fold: int) -> Mask:
         """Return the rows that may be learned from, to predict one fold."""
-        return folds < fold if self.kind == "time" else np.not_equal(folds, fold)
+        if self.kind != "time":
+            return np.not_equal(folds, fold)
+        return (folds < fold) & self.known_before(folds == fold)
 
     def is_ordinary(self) -> Mask:
         """Mark the rows that may be scored: all but those of units that would swamp a score."""
@@ -135,7 +148,7 @@ class Split:
     reason: str
     structure: Structure
     holdout: Mask
-    # Each training row's fold; -1 in the holdout.
+    # Each training row's fold; HELD_OUT or GAP for the others.
     folds: Integers
     # The folds that validation scores.
     scored: tuple[int, ...]
@@ -143,10 +156,17 @@ class Split:
     group_column: str | None = None
     # The columns that together give a row's time, such as year and month.
     time_parts: tuple[str, ...] = ()
+    # Each row's moment in order, where the holdout is later but the folds are not by time.
+    ranked_times: Integers | None = None
+
+    @property
+    def units(self) -> Integers:
+        """What the holdout was set aside by."""
+        return self.structure.units if self.ranked_times is None else self.ranked_times
 
     @property
     def training(self) -> Integers:
-        return np.flatnonzero(~self.holdout)
+        return np.flatnonzero(self.folds >= 0)
 
     @property
     def held_out(self) -> Integers:
@@ -160,25 +180,26 @@ class Split:
     @property
     def edges(self) -> tuple[int, int]:
         """Under a time split: the last row of the training part, and the first of the holdout."""
-        order = np.argsort(self.structure.units, kind="stable")
-        return int(order[len(self.training) - 1]), int(order[len(self.training)])
+        order = np.argsort(self.units, kind="stable")
+        return int(order[len(self.training) - 1]), int(order[-len(self.held_out)])
 
     def validations(self) -> list[tuple[Integers, Integers]]:
         """Return the rows to fit on and the rows to score, for each scored fold."""
-        fitted = (self.structure.trains_for(self.folds, k) & ~self.holdout for k in self.scored)
+        fitted = (self.structure.trains_for(self.folds, k) & (self.folds >= 0) for k in self.scored)
         scored = (np.flatnonzero(self.folds == fold) for fold in self.scored)
         return list(zip(map(np.flatnonzero, fitted), scored, strict=True))
 
 
 def validation_folds(
-    structure: Structure, holdout: Mask, effort: str
+    structure: Structure, holdout: Mask, effort: str, gap: Mask | None = None
 ) -> tuple[Integers, tuple[int, ...]]:
     """Cut the training part into folds, and score enough of them for a steady comparison."""
-    training = structure.take(~holdout)
+    trains = ~holdout if gap is None else ~holdout & ~gap
+    training = structure.take(trains)
     rows = len(training.units)
-    folds = np.full(len(holdout), -1)
-    folds[~holdout] = training.folds(_FOLDS if rows < _LARGE_ROWS else _LARGE_FOLDS)
-    count = int(folds[~holdout][training.is_ordinary()].max()) + 1
+    folds = np.where(holdout, HELD_OUT, GAP)
+    folds[trains] = training.folds(_FOLDS if rows < _LARGE_ROWS else _LARGE_FOLDS)
+    count = int(folds[trains][training.is_ordinary()].max()) + 1
     wanted = math.ceil(_ROWS_SCORED[effort] * count / rows)
     if structure.strata.any():
         # Validation can set nothing for a class that it has hardly met.

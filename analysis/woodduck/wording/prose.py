@@ -10,6 +10,7 @@ from woodduck.wording.formats import count
 # Unicode keeps these noncharacters for a program's own use.
 _OPEN, _CLOSE = "\ufdd0", "\ufdd1"
 _NAMED = re.compile(f"{_OPEN}([^{_OPEN}{_CLOSE}]*){_CLOSE}")
+_PLURAL = re.compile(r"((?<=ss)|(?<=x)|(?<=ch)|(?<=sh))es$|s$")
 
 
 def named(text: str) -> str:
@@ -77,3 +78,10 @@ def in_a_sentence(description: str) -> str:
 def together(*sentences: object) -> str:
     """Join the sentences that apply; `condition and "..."` gives one that may not."""
     return " ".join(text for text in sentences if isinstance(text, str) and text)
+
+
+def singular(noun: str) -> str:
+    """Undo a regular English plural, and leave any other word as it is."""
+    if noun.endswith(("ss", "us", "is", "series", "news")):
+        return noun
+    return re.sub(r"(?<=[^aeiou])ies$", "y", noun) if noun.endswith("ies") else _PLURAL.sub("", noun)

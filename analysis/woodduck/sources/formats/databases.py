@@ -55,7 +55,7 @@ def load_sqlite(job: ReadJob, path: Path) -> RawTable:
 def _chosen(job: ReadJob, tables: Sequence[tuple[str, ...]], path: Path) -> tuple[str, ...]:
     """Pick one of some schemas' tables."""
     names = [name if schema == "main" else f"{schema}.{name}" for schema, name in tables]
-    wanted = job.settings.table
+    wanted = job.settings.table or (job.preferred if job.preferred in map(key, names) else None)
     chosen = [
         table
         for table, name in zip(tables, names, strict=True)

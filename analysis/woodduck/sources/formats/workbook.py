@@ -60,7 +60,8 @@ def load_workbook(job: ReadJob, path: Path) -> RawTable:
 
 
 def _candidate_sheets(job: ReadJob, book: calamine.CalamineWorkbook, path: Path) -> list[str]:
-    wanted, names = job.settings.sheet, book.sheet_names
+    names = book.sheet_names
+    wanted = job.settings.sheet or (job.preferred if job.preferred in map(key, names) else None)
     if wanted is None:
         shown = calamine.SheetVisibleEnum.Visible
         cells = calamine.SheetTypeEnum.WorkSheet

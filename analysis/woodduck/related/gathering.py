@@ -1,0 +1,167 @@
+"""Make `source` and its related tables, whether the study gives its rows or [label] makes them."""
+
+from dataclasses import replace
+
+from woodduck import sources
+from woodduck.errors import WoodduckError, first_few
+from woodduck.findings import Finding
+from woodduck.related import labels
+from woodduck.related.loading import Loaded, join_tables, read_table, read_tables, record_of
+from woodduck.related.tables import SOURCE, RelatedTable, Relations
+from woodduck.related.times import filled_later, overwritten_dates
+from woodduck.settings.related import table_name
+from woodduck.settings.study import Study
+from woodduck.sources.names import find_column, key
+from woodduck.sources.type_rules import Rule
+from woodduck.sqltext import identifier, identifiers
+from woodduck.warehouse import Database, comment
+from woodduck.warehouse.types import family_of
+from woodduck.wording.prose import listed
+
+_ENTITIES, _SNAPSHOTS = "memory.main.entities", "memory.main.snapshots"
+_TELLS = (
+    "It often lies after the row's moment, and is seldom blank, so even blanking it would tell of "
+    "the future."
+)
+
+
+def with_related(db: Database, study: Study) -> Loaded:
+    """For a source that holds the study's rows."""
+    as_of = study.as_of and _moment_column(db, study, SOURCE)
+    if not study.tables:
+        return Loaded(Relations(as_of=as_of))
+    return _barring_dates(db, join_tables(db, study, read_tables(db, study), as_of))
+
+
+def from_label(db: Database, study: Study) -> tuple[sources.Reading, Loaded]:
+    """Create source: one row for each entity and snapshot."""
+    assert study.label is not None
+    study = study.model_copy(update={"label": labels.with_defaults(study.label)})
+    tables = read_tables(db, study)
+    given = None if study.data is None else read_table(db, SOURCE, study.data, study)
+    reading = given.reading if given else _keys_of_events(db, study, tables)
+    if given:
+        db.run(f"create table {SOURCE} as from {given.relation}")
+    has_moments = bool(given and study.as_of and key(study.as_of) in map(key, reading.rules))
+    as_of = _moment_column(db, study, SOURCE) if has_moments else study.as_of or labels.SNAPSHOT
+    _refuse_taken_names(study, reading, None if has_moments else as_of)
+    loaded = join_tables(db, study, tables, as_of if has_moments else None)
+    loaded = replace(loaded, relations=replace(loaded.relations, as_of=as_of))
+    if has_moments:
+        db.run(f"create table {_SNAPSHOTS} as from {SOURCE}")
+    else:
+        loaded = _with_entities(db, study, loaded, given)
+        _take_snapshots(db, loaded.relations)
+    labelled = labels.labelled_sql(db, loaded.relations, _SNAPSHOTS, study.target)
+    db.run(f"create or replace table {SOURCE} as {labelled}; drop table {_SNAPSHOTS}")
+    comment(db, SOURCE, "One row per entity and snapshot.", {})
+    types = db.column_types(SOURCE)
+    rules = {name: reading.rules.get(name, Rule(types[name])) for name in list(types)[1:]}
+    reading = replace(reading, target=study.target, rules=rules, headers=())
+    return reading, _barring_dates(db, loaded)
+
+
+def _moment_column(db: Database, study: Study, rows: str) -> str:
+    types, data = db.column_types(rows), sources.describe(study.data)
+    name = find_column(str(study.as_of), list(types)[1:], role="--as-of", source=data)
+    if family_of(types[name]) != "date":
+        raise WoodduckError(
+            f"--as-of names {name!r}, which was not read as dates. Say how they are written, as in "
+            f"--type {name}=%Y%m%d, or name another column."
+        )
+    return name
+
+
+def _refuse_taken_names(study: Study, reading: sources.Reading, as_of: str | None) -> None:
+    taken = set(map(key, reading.rules))
+    for setting, name in (("target", study.target), ("as_of", as_of)):
+        if name and key(name) in taken:
+            raise WoodduckError(
+                f"[label] makes the column {name!r}, which the data already has. Give {setting} "
+                "another name."
+            )
+        taken.add(key(name or ""))
+
+
+def _keys_of_events(db: Database, study: Study, tables: dict[str, RelatedTable]) -> sources.Reading:
+    """With no data, source starts as the keys of the table that the label's events come under."""
+    assert study.label is not None
+    name, seen = study.label.events, set()
+    while (parent := table_name(study.tables[name].parent or "")) in tables.keys() - seen:
+        seen.add(name := parent)
+    table, on = tables[name], study.tables[name].on
+    if not on:
+        raise WoodduckError(
+            f'Say whose events they are, with on = "COL" under [tables.{name}]. Its columns are '
+            f"{first_few(list(table.types))}."
+        )
+    role = f"Under [tables.{name}], on ="
+    own = {find_column(n, table.types, role=role, source=name): on[n] for n in on}
+    own = {name: name if key(name) == key(new) else new for name, new in own.items()}
+    items = ", ".join(f"{identifier(name)} as {identifier(new)}" for name, new in own.items())
+    keys = f"select distinct {items} from {table.relation}"
+    db.run(f"create table {SOURCE} as select row_number() over () as _row, * from ({keys}) where columns(*) is not null")
+    return sources.Reading("", {new: table.reading.rules[name] for name, new in own.items()})
+
+
+def _with_entities(db: Database, study: Study, loaded: Loaded, given: RelatedTable | None) -> Loaded:
+    if not given:
+        return loaded
+    relations = loaded.relations
+    assert relations.label is not None
+    keys = list(relations.chain(relations.label.events)[0].on.values())
+    repeated = f"select count(*) from (select {identifiers(keys)} from {SOURCE}) where columns(*) is not null group by columns(*) having count(*) > 1"
+    if db.value(repeated):
+        raise WoodduckError(
+            f"{sources.describe(study.data)} has several rows for one {listed(keys)}. With [label], "
+            "give it one row for each; or name its column of moments with as_of; or leave data out."
+        )
+    entities = replace(given, kind="entities", on=dict(zip(keys, keys, strict=True)))
+    entities = replace(entities, filled_at=filled_later(db, entities, relations.keys()))
+    records = {**loaded.records, SOURCE: record_of(db, entities, study.data, study)}
+    return replace(loaded, relations=relations.with_table(entities), records=records)
+
+
+def entities_of(db: Database, relations: Relations) -> str:
+    """Return a table of all entities: those of the data, or else the keys that have events."""
+    if relations.entities:
+        return relations.entities.relation
+    assert relations.label is not None
+    root = relations.chain(relations.label.events)[0]
+    alike = (t for t in relations.children(SOURCE, "events") if not t.loose or t is root)
+    keys = " union ".join(
+        f"select distinct {', '.join(f'{identifier(a)} as {identifier(b)}' for a, b in table.on.items())} from {table.relation}"
+        for table in alike
+        if list(table.on.values()) == list(root.on.values())
+    )
+    db.run(f"create or replace table {_ENTITIES} as select row_number() over () as _row, * from ({keys})")
+    return _ENTITIES
+
+
+def _take_snapshots(db: Database, relations: Relations) -> None:
+    moments = labels.past_moments(db, relations)
+    snapshots = labels.snapshots_sql(db, relations, entities_of(db, relations), moments)
+    db.run(f"create table {_SNAPSHOTS} as {snapshots}")
+    assert relations.label is not None
+    if not db.value(f"select count(*) from {_SNAPSHOTS}"):
+        raise WoodduckError(
+            f"{relations.label.events} covers less than {relations.label.within}, so no snapshot's "
+            "window is over. Shorten within under [label], or give more history."
+        )
+
+
+def _barring_dates(db: Database, loaded: Loaded) -> Loaded:
+    relations, barred, findings = loaded.relations, {}, list(loaded.findings)
+    timeless = [*relations.children(SOURCE, "lookup"), *filter(None, [relations.entities])]
+    for table in timeless if relations.as_of else []:
+        dates = overwritten_dates(db, table, str(relations.as_of))
+        names = [name for name, date in table.known_from.items() if date in dates]
+        names = names if table.kind == "entities" else list(map(table.qualified, names))
+        barred |= dict.fromkeys(names, _TELLS)
+        if names:
+            message = (
+                f"Left out of the models: {listed(names)}. Dates after a row's moment are "
+                "blanked, but here a blank would mostly mean that a later date is to come."
+            )
+            findings.append(Finding("later_dates", message, tuple(names)))
+    return replace(loaded, barred=barred, findings=tuple(findings))

@@ -1,0 +1,1 @@
+regexp_replace(lower(trim({value}::varchar)), '^0*(\d+?)(\.0*)?$', '\1')

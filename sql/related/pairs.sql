@@ -1,0 +1,6 @@
+select
+    moments._row,
+    {items}
+from ({moments}) as moments
+{joins}
+where {tests}
