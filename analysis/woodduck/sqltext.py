@@ -80,7 +80,12 @@ def expression_sql(node: Node) -> str:
     """Write a part of a `whole_tree` as SQL."""
     tree = whole_tree("select 1")
     tree["statements"][0]["node"]["select_list"] = [node]
-    return _call("json_deserialize_sql", json.dumps(tree)).removeprefix("SELECT ")
+    return statement_sql(tree).removeprefix("SELECT ")
+
+
+def statement_sql(tree: Node) -> str:
+    """Write a `whole_tree` as SQL."""
+    return _call("json_deserialize_sql", json.dumps(tree))
 
 
 def _call(function: str, text: str) -> str:

@@ -15,5 +15,5 @@ from train.learned as renamed (first)
 natural join read_csv('file.csv')
 join keyed using (key)
 left join tested on tested.test
-where wanted
+where wanted and member in (select listed) and one = other and one is not distinct from other
 order by 1

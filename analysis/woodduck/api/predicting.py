@@ -13,6 +13,7 @@ from pydantic import ValidationError
 from woodduck import sources
 from woodduck.errors import MachineError, WoodduckError, did_you_mean, first_line
 from woodduck.evaluation.totals import total_findings
+from woodduck.features.frozen.staleness import changed_files
 from woodduck.prediction import output
 from woodduck.prediction.explaining import Explained, explain_rows
 from woodduck.prediction.predictor import Predictor, is_forecast
@@ -89,7 +90,7 @@ def _predict_in_batches(
 
 def _messages(predictor: Predictor, predicted: Predicted) -> list[str]:
     findings = [*total_findings(predictor.db, predictor.name), *predicted.findings]
-    return [finding.message for finding in findings]
+    return [finding.message for finding in (*findings, *changed_files(predictor.db))]
 
 
 def _as_data(data: Any) -> sources.Data:
@@ -217,7 +218,7 @@ def explanation_of(
     predictor = Predictor.load(db, model)
     rows = _read_rows(db, data, options)
     explained, found = explain_rows(predictor, rows, where, most=_MOST_EXPLAINED, setting="--where")
-    messages = [finding.message for finding in found]
+    messages = [finding.message for finding in (*found, *changed_files(db))]
     if not explained:
         messages.append(f"No row of the input's {rows.count:,} meets the condition.")
     paths = _in_words(db, predictor.name, explained)

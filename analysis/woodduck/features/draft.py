@@ -11,6 +11,7 @@ from woodduck.columns.column import Column, read_columns
 from woodduck.errors import WoodduckError
 from woodduck.features.batch import check_batch
 from woodduck.features.discovery.trial import discover
+from woodduck.features.frozen.hindsight import check_hindsight
 from woodduck.features.generation import Generated, Outcome, generate
 from woodduck.features.lineage import trace
 from woodduck.features.lookups import own_specs
@@ -77,6 +78,7 @@ def draft_features(
     maker.training_features(learned, training, _TABLE)
     features = _describe(problem, runner, learned, generated)
     findings = list(lost_lookups(maker, learned, training, _TABLE)) if own else []
+    findings += check_hindsight(problem, maker, learned)
     return Draft(maker, generated, learned, _TABLE, features, read_columns(db, _TABLE), findings)
 
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from woodduck.arrays import Floats
 from woodduck.features.feature_set import FeatureFit, Features
+from woodduck.features.frozen.staleness import store_lookup_files
 from woodduck.features.maker import FeatureMaker
 from woodduck.features.runner import WAREHOUSE, is_offset_step
 from woodduck.features.steps import FEATURES, SOURCE, Step
@@ -25,6 +26,7 @@ def store_features(db: Database, features: Features, final: FeatureFit) -> list[
     store_steps(
         db, runner.steps, generated=features.generated is not None, cross_fitted=runner.cross_fitted
     )
+    store_lookup_files(db, runner.steps, runner.folder)
     db.insert("feature_columns", _feature_records(features, final.rows))
     discovered = features.generated.discovered if features.generated else {}
     records = numbered(

@@ -8,6 +8,7 @@ import numpy as np
 
 from woodduck import sources
 from woodduck.arrays import Floats
+from woodduck.features.frozen.staleness import changed_files
 from woodduck.features.steps import parse_steps
 from woodduck.findings import Finding
 from woodduck.forecasting.cases import Cases, future_cases
@@ -58,6 +59,7 @@ def forecast_again(
     [(reading, stored)] = db.rows("select reading, layout from run_info, forecast_info")
     layout = Layout.from_json(stored)
     panel = panel_of_new_rows(db, layout, sources.Reading.from_json(reading), data, settings)
+    panel.findings.extend(changed_files(db, forecasts=True))
     texts = dict(db.rows("select name, sql from sql_steps"))
     features = ForecastFeatures(db, panel, parse_steps(texts, target=layout.target, forecasts=True))
     blended = {n: row["blend_weight"] for n, row in models.items() if row["blend"] == name}

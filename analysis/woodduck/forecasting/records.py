@@ -10,6 +10,7 @@ from woodduck.arrays import Array
 from woodduck.evaluation.caveats import CLEAR_MISS
 from woodduck.evaluation.holdout import coverage_record
 from woodduck.evaluation.review import best_naive
+from woodduck.features.frozen.staleness import store_lookup_files
 from woodduck.features.specs import FeatureSpec
 from woodduck.features.steps import FEATURES, SOURCE
 from woodduck.features.storage import as_read, store_steps
@@ -160,6 +161,7 @@ def _store_features(db: Database, fitted: FittedForecast, sources: Mapping[str, 
     store_steps(
         db, fitted.features.steps, generated=not fitted.problem.study.step_files, rows="forecasts"
     )
+    store_lookup_files(db, fitted.features.steps, fitted.problem.study.folder)
     types, rows = db.column_types(FEATURES), fitted.training.rows
     records: dict[str, Record] = {}
     for read, values in zip(rows.inputs, rows.matrix.T, strict=True):

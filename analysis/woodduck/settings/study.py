@@ -125,6 +125,7 @@ class Study(ReadingSettings, ReportSettings):
     group: str | None = None
     weight: str | None = None
     exposure: str | None = None
+    as_of: str | None = None
     seed: int = Field(0, ge=0, lt=2**32)
 
     drop: ColumnNames = []

@@ -36,12 +36,16 @@ _SHARED_ERROR = (0.1, 4)
 _LIFETIME_DAYS, _SCATTER = 25 * 365, 0.5
 
 
+def is_birth(name: str) -> bool:
+    return bool(_BIRTH.search(" ".join(name_words(name))))
+
+
 def may_tell_time(column: Column) -> bool:
     """Whether a column holds dates, or numbers that its name and size mark as dates."""
     if len(column.distinct) < _FEWEST_TIMES or column.missing.mean() >= MOST_MISSING:
         return False
     words = name_words(column.name)
-    if _BIRTH.search(" ".join(words)):
+    if is_birth(column.name):
         return False
     if column.family != "number":
         return column.family == "date"
