@@ -25,6 +25,7 @@ create table run_info (
     exposure_column varchar, -- The column that a predicted rate is multiplied by.
     as_of_column varchar, -- The column that holds the moment at which each row is predicted.
     label json, -- The study's [label], with its defaults filled in, if that made the target.
+    takes_snapshots boolean, -- Whether [label] made the rows too.
     model varchar, -- The chosen model.
     threshold double, -- Binary: the probability of the positive class from which it is predicted.
     threshold_reason varchar, -- Binary: where that threshold came from, as a sentence.

@@ -60,23 +60,30 @@ class Run:
 
     @overload
     def predict(
-        self, data: Any, model: str | None = None, *, output: None = None, **reading: Any
+        self, data: Any = None, model: str | None = None, *, output: None = None, **reading: Any
     ) -> "pd.DataFrame": ...
 
     @overload
     def predict(
-        self, data: Any, model: str | None = None, *, output: PathLike, **reading: Any
+        self, data: Any = None, model: str | None = None, *, output: PathLike, **reading: Any
     ) -> list[str]: ...
 
     def predict(
-        self, data: Any, model: str | None = None, *, output: PathLike | None = None, **reading: Any
+        self,
+        data: Any = None,
+        model: str | None = None,
+        *,
+        output: PathLike | None = None,
+        **reading: Any,
     ) -> "pd.DataFrame | list[str]":
         """Return a file's or a frame's rows with their predictions, and `attrs["messages"]`.
 
         A forecast takes newer history, and returns one row for each series and step after it.
         With `output`, write CSV or Parquet in bounded memory instead, and return the messages.
         `reading` takes the options of `run` that say how a file is read, such as `sheet`; or
-        `cluster`, to spread Parquet files over a Dask cluster.
+        `cluster`, to spread Parquet files over a Dask cluster. Related tables are read again, from
+        `tables={"orders": ...}` or from where the run read them. Under [label], no `data` means
+        every active entity at the latest moment.
         """
         from woodduck.api.predicting import predict_file, predict_frame, predict_on_cluster
 
@@ -84,13 +91,15 @@ class Run:
             if address := reading.pop("cluster", None):
                 if output is None:
                     raise WoodduckError("A cluster writes to a file. Name it with `output`.")
-                return predict_on_cluster(db, data, model, address, Path(output).expanduser())
+                return predict_on_cluster(
+                    db, data, model, address, reading, Path(output).expanduser()
+                )
             if output is None:
                 return predict_frame(db, data, model, reading)
             return predict_file(db, data, model, reading, Path(output).expanduser())
 
     def explain(
-        self, data: Any, where: str = "true", model: str | None = None, **reading: Any
+        self, data: Any = None, where: str = "true", model: str | None = None, **reading: Any
     ) -> "pd.DataFrame":
         """Return, for each row that the SQL `where` picks, a base and each column's contribution.
 
@@ -104,7 +113,7 @@ class Run:
         return frame
 
     def explanation(
-        self, data: Any, where: str = "true", model: str | None = None, **reading: Any
+        self, data: Any = None, where: str = "true", model: str | None = None, **reading: Any
     ) -> "Explanation":
         """Like `explain`, but as plain objects, one for each row."""
         from woodduck.api.predicting import explanation_of
@@ -157,11 +166,11 @@ class Run:
 
 
 def _tables_sql(db: Database) -> str:
-    names = db.values("select table_name from duckdb_tables() where database_name = 'warehouse'")
+    query = "select schema_name, table_name from duckdb_tables() where database_name = 'warehouse'"
     counts = (
-        f'select {sqltext.literal(name)} as table_name, count(*) as "rows" '
-        f"from warehouse.main.{sqltext.identifier(name)}"
-        for name in names
+        f"select {sqltext.literal(schema)} as schema_name, {sqltext.literal(name)} as table_name, "
+        f'count(*) as "rows" from warehouse.{schema}.{sqltext.identifier(name)}'
+        for schema, name in db.rows(query)
     )
     return sqltext.load("runs/tables", counts=" union all ".join(counts))
 
@@ -178,18 +187,23 @@ def query(out: PathLike, sql: str | None = None) -> "pd.DataFrame":
 
 @overload
 def predict(
-    out: PathLike, data: Any, model: str | None = None, *, output: None = None, **reading: Any
+    out: PathLike,
+    data: Any = None,
+    model: str | None = None,
+    *,
+    output: None = None,
+    **reading: Any,
 ) -> "pd.DataFrame": ...
 
 
 @overload
 def predict(
-    out: PathLike, data: Any, model: str | None = None, *, output: PathLike, **reading: Any
+    out: PathLike, data: Any = None, model: str | None = None, *, output: PathLike, **reading: Any
 ) -> list[str]: ...
 
 
 def predict(
-    out: PathLike, data: Any, model: str | None = None, **options: Any
+    out: PathLike, data: Any = None, model: str | None = None, **options: Any
 ) -> "pd.DataFrame | list[str]":
     """Predict new rows with a run. See `Run.predict`."""
     predicted: pd.DataFrame | list[str] = open(out).predict(data, model, **options)
@@ -197,7 +211,7 @@ def predict(
 
 
 def explain(
-    out: PathLike, data: Any, where: str = "true", model: str | None = None, **reading: Any
+    out: PathLike, data: Any = None, where: str = "true", model: str | None = None, **reading: Any
 ) -> "pd.DataFrame":
     """Say what each column adds to some rows' predictions. See `Run.explain`."""
     return open(out).explain(data, where, model, **reading)

@@ -3,23 +3,24 @@
 import os
 import tempfile
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import duckdb
-from pydantic import ValidationError
 
 from woodduck import sources
-from woodduck.errors import MachineError, WoodduckError, did_you_mean, first_line
+from woodduck.errors import MachineError, WoodduckError, first_line
 from woodduck.evaluation.totals import total_findings
 from woodduck.features.frozen.staleness import changed_files
 from woodduck.prediction import output
 from woodduck.prediction.explaining import Explained, explain_rows
 from woodduck.prediction.predictor import Predictor, is_forecast
 from woodduck.prediction.scoring import Predicted, predict_rows
+from woodduck.related.refreshing import at_their_moments, latest_rows, read_again
 from woodduck.runs.folder import WAREHOUSE_FILE
 from woodduck.settings.reading import ReadingSettings
+from woodduck.settings.related import TABLE_KEYS, named_tables
 from woodduck.sources.identity import path_digest
 from woodduck.sources.paths import existing_files, is_sql
 from woodduck.sources.script import read_script
@@ -34,9 +35,26 @@ _MEMORY_MB, _MEMORY_MB_PER_THREAD, _MEMORY_MB_PER_COLUMN = 256, 48, 1
 _MOST_EXPLAINED = 10_000
 
 
-def _read_rows(db: Database, data: Any, options: Mapping[str, Any]) -> sources.NewRows:
-    reading = sources.Reading.from_json(db.value("select reading from run_info"))
-    return sources.read_new_rows(db, _as_data(data), reading, ReadingSettings.checked(options))
+def _read_rows(
+    predictor: Predictor, data: Any, options: Mapping[str, Any]
+) -> tuple[Predictor, sources.NewRows]:
+    """Read the rows, and give the predictor its related tables as they are now."""
+    db, named = predictor.db, named_tables(options, Path.cwd())
+    settings = _reading_settings(options)
+    if data is None and not predictor.relations.makes_rows:
+        raise WoodduckError("Name the rows to predict: a file, or in Python a frame.")
+    relations, findings = read_again(db, predictor.relations, named, entities=data is None)
+    if data is None:
+        rows = latest_rows(db, relations)
+    else:
+        reading = sources.Reading.from_json(db.value("select reading from run_info"))
+        rows = sources.read_new_rows(db, _as_data(data), reading, settings)
+        rows = at_their_moments(db, relations, rows)
+    return predictor.reading(relations), replace(rows, findings=rows.findings + findings)
+
+
+def _reading_settings(options: Mapping[str, Any]) -> ReadingSettings:
+    return ReadingSettings.checked({k: v for k, v in options.items() if k not in TABLE_KEYS})
 
 
 def predict_frame(
@@ -48,8 +66,8 @@ def predict_frame(
         from woodduck.api.forecasts import forecast_frame
 
         return forecast_frame(db, _as_data(data), model, ReadingSettings.checked(options))
-    predictor = Predictor.load(db, model)
-    predicted = predict_rows(predictor, _read_rows(db, data, options))
+    predictor, rows = _read_rows(Predictor.load(db, model), data, options)
+    predicted = predict_rows(predictor, rows)
     if isinstance(data, pd.DataFrame):
         query = output.select_sql(predicted.answers, predicted.relation)
         answers = db.connection.execute(query).df()
@@ -64,7 +82,7 @@ def predict_frame(
 def predict_file(
     db: Database, data: Any, model: str | None, options: Mapping[str, Any], file: Path
 ) -> list[str]:
-    _check_destination(db, file, _as_data(data))
+    _check_destination(db, file, _as_data(data), options)
     try:
         if is_forecast(db):
             from woodduck.api.forecasts import forecast_file
@@ -79,11 +97,11 @@ def _predict_in_batches(
     db: Database, data: Any, model: str | None, options: Mapping[str, Any], file: Path
 ) -> list[str]:
     predictor = Predictor.load(db, model)
-    if not predictor.whole_batch:
+    if not (predictor.whole_batch or predictor.relations.tables):
         per_thread = _MEMORY_MB_PER_THREAD + _MEMORY_MB_PER_COLUMN * len(predictor.types)
         threads = db.value("select current_setting('threads')")
         db.run(f"set memory_limit = '{_MEMORY_MB + threads * per_thread}MB'")
-    predicted = predict_rows(predictor, _read_rows(db, data, options))
+    predicted = predict_rows(*_read_rows(predictor, data, options))
     output.write_predictions(db, predicted, file)
     return _messages(predictor, predicted)
 
@@ -97,9 +115,9 @@ def _as_data(data: Any) -> sources.Data:
     return Path(data).expanduser() if isinstance(data, str | os.PathLike) else data
 
 
-
-
-def _check_destination(db: Database, file: Path, data: sources.Data) -> None:
+def _check_destination(
+    db: Database, file: Path, data: sources.Data, options: Mapping[str, Any]
+) -> None:
     output.format_of(file)
     folder = file.resolve().parent
     if not folder.is_dir():
@@ -110,14 +128,18 @@ def _check_destination(db: Database, file: Path, data: sources.Data) -> None:
         return
     if not file.is_file():
         raise WoodduckError(f"{file} is not a plain file. Name a file to write.")
-    inputs = existing_files(data) if isinstance(data, Path) else []
+    named = [data, *(table.get("data") for table in named_tables(options, Path.cwd()).values())]
+    inputs = [file for path in named if isinstance(path, Path) for file in existing_files(path)]
     for script in filter(is_sql, list(inputs)):
         inputs += sources.files_read(read_script(script).sql, script.parent) or []
     if any(map(file.samefile, inputs)):
         raise WoodduckError(f"{file} is the input. Write the predictions to another file.")
-    [(paths, fingerprint)] = db.rows("select input_files, fingerprint from run_info")
+    paths = db.value("select input_files from run_info")
+    digests = db.values(
+        "select fingerprint from run_info union select fingerprint from related_tables"
+    )
     # A file that has moved since, or that an older run read, is known by its bytes.
-    if path_digest(file) in (paths or ()) or sources.fingerprint(file) == fingerprint:
+    if path_digest(file) in (paths or ()) or sources.fingerprint(file) in digests:
         raise WoodduckError(
             f"{file} is one of the files that this run was made from. Write the predictions to "
             "another file."
@@ -125,7 +147,7 @@ def _check_destination(db: Database, file: Path, data: sources.Data) -> None:
 
 
 def predict_on_cluster(
-    db: Database, data: Any, model: str | None, address: str, file: Path
+    db: Database, data: Any, model: str | None, address: str, options: Mapping[str, Any], file: Path
 ) -> list[str]:
     """Each worker predicts whole files; their parts are joined here, in order."""
     from woodduck.runs.workers import connect
@@ -139,18 +161,19 @@ def predict_on_cluster(
     files = existing_files(data) if isinstance(data, Path) else []
     if not files or any(one.suffix.lower() not in (".parquet", ".pq") for one in files):
         raise WoodduckError("--cluster predicts Parquet files. Name some, as in 'new/*.parquet'.")
-    _check_destination(db, file, data)
+    _check_destination(db, file, data, options)
     if Predictor.load(db, model).whole_batch:
         raise WoodduckError(
             "This study sets whole_batch, so its input can't be spread. Omit --cluster."
         )
+    tables = {"tables": named_tables(options, Path.cwd())}
     with (
         tempfile.TemporaryDirectory(prefix=".woodduck-", dir=file.resolve().parent) as aside,
         connect(address) as client,
     ):
         parts = [Path(aside, f"{number}.parquet") for number in range(len(files))]
         running = [
-            client.submit(_predict_part, db.path, one.resolve(), model, part, pure=False)
+            client.submit(_predict_part, db.path, one.resolve(), model, tables, part, pure=False)
             for one, part in zip(files, parts, strict=True)
         ]
         said = [future.result() for future in running]
@@ -162,7 +185,9 @@ def predict_on_cluster(
     return [f"{one.name}: {text}" for one, texts in zip(files, said, strict=True) for text in texts]
 
 
-def _predict_part(warehouse: Path, data: Path, model: str | None, part: Path) -> list[str]:
+def _predict_part(
+    warehouse: Path, data: Path, model: str | None, options: Mapping[str, Any], part: Path
+) -> list[str]:
     for path in (warehouse, data, part.parent):
         if not path.exists():
             raise WoodduckError(
@@ -170,7 +195,7 @@ def _predict_part(warehouse: Path, data: Path, model: str | None, part: Path) ->
                 "storage that all workers have at the same path."
             )
     with open_warehouse(warehouse) as db:
-        return predict_file(db, data, model, {}, part)
+        return predict_file(db, data, model, options, part)
 
 
 @dataclass(frozen=True)
@@ -201,11 +226,15 @@ def explanation_of(
         from woodduck.api.forecasts import explained_forecasts
 
         name, explained, messages = explained_forecasts(
-            db, _as_data(data), model, ReadingSettings.checked(options), where=where, most=_MOST_EXPLAINED
+            db,
+            _as_data(data),
+            model,
+            ReadingSettings.checked(options),
+            where=where,
+            most=_MOST_EXPLAINED,
         )
         return Explanation(name, explained, [[] for _ in explained], messages)
-    predictor = Predictor.load(db, model)
-    rows = _read_rows(db, data, options)
+    predictor, rows = _read_rows(Predictor.load(db, model), data, options)
     explained, found = explain_rows(predictor, rows, where, most=_MOST_EXPLAINED, setting="--where")
     messages = [finding.message for finding in (*found, *changed_files(db))]
     if not explained:

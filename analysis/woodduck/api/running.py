@@ -22,7 +22,7 @@ _EXAMPLES_FOLDER = Path(str(files("woodduck.sql"))) / "examples"
 EXAMPLES = sorted(study.parent.name for study in _EXAMPLES_FOLDER.glob("*/study.toml"))
 
 
-def run(data: Any, *, progress: Progress | None = None, **options: Any) -> Run:
+def run(data: Any = None, *, progress: Progress | None = None, **options: Any) -> Run:
     """Fit models to a study folder, a file or a frame, and write the report.
 
     The options are the keys of study.toml, and override it. `progress` is told each stage.

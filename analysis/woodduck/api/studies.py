@@ -25,6 +25,7 @@ from woodduck.monitoring import schedules
 from woodduck.pipeline import featurise
 from woodduck.problem.posing import pose
 from woodduck.problem.problem import Problem
+from woodduck.related.tables import as_settings
 from woodduck.runs.folder import OutputFolder
 from woodduck.runs.resources import new_warehouse
 from woodduck.runs.workers import Workers
@@ -95,7 +96,7 @@ def init(
     """Write a study to edit: generated from `data` and `target`, or a copy of an example."""
     folder = Path(folder).expanduser().absolute()
     options = {key: value for key, value in options.items() if value is not None}
-    if (data is None) == (example is None) or (example and options):
+    if bool(data or options.get("label")) == bool(example) or (example and options):
         raise WoodduckError("Give either --data and --target, or --example alone.")
     if example:
         files = {file.name: file.read_bytes() for file in example_folder(example).iterdir()}
@@ -147,7 +148,7 @@ def _refuse_overwriting(folder: Path, names: list[str]) -> None:
 
 def _generated_files(study: Study, folder: Path) -> dict[str, str]:
     paths = {key: getattr(study, key) for key in PATH_KEYS}
-    if study.folder or not all(isinstance(path, Path | None) for path in paths.values()):
+    if study.folder or not all(isinstance(data, Path) for data in study.inputs.values()):
         raise WoodduckError(
             "A study reads its data from a file. Save the table, and name that file."
         )
@@ -158,7 +159,11 @@ def _generated_files(study: Study, folder: Path) -> dict[str, str]:
     relative = {
         key: system.path_from(folder.resolve(), p.resolve()) for key, p in paths.items() if p
     }
-    settings = settled.model_dump(mode="json", exclude_defaults=True, exclude=set(paths))
+    settings = settled.model_dump(
+        mode="json", by_alias=True, exclude_defaults=True, exclude=set(paths)
+    )
+    for name, table in study.tables.items():
+        settings["tables"][name]["data"] = system.path_from(folder.resolve(), table.data.resolve())
     files = {f"{name}.sql": sql for name, sql in steps.items()}
     return {STUDY_FILE: _toml(relative | settings, chosen)} | files
 
@@ -172,9 +177,20 @@ def _drafted(study: Study) -> tuple[Study, dict[str, str], Chosen]:
         chosen = {
             "task": (problem.task.name, problem.target.task_reason),
             "metric": (problem.metric.name, problem.target.metric_reason),
-            "split": (problem.split.structure.kind, problem.split.reason),
+            "split": (
+                "time" if problem.split.time_column else problem.split.structure.kind,
+                problem.split.reason,
+            ),
         }
-        return problem.study, dict(features.generated.steps), chosen
+        tables = {
+            name: as_settings(table, study.tables[name])
+            for name, table in problem.relations.tables.items()
+        }
+        return (
+            problem.study.model_copy(update={"tables": tables}),
+            dict(features.generated.steps),
+            chosen,
+        )
 
 
 def _drafted_forecast(study: Study) -> tuple[Study, dict[str, str], Chosen]:
@@ -264,7 +280,9 @@ def _notes(study: Study, times: list[datetime]) -> list[str]:
 def _disk_note(study: Study, runs: int) -> str:
     latest = OutputFolder(study.out_folder).latest
     measured = latest.is_dir()
-    files = latest.iterdir() if measured else files_of(study.data)
+    files = (
+        latest.iterdir() if measured else [f for data in study.data_paths for f in files_of(data)]
+    )
     size = sum(file.stat().st_size for file in files) + (0 if measured else _BYTES_BESIDES_DATA)
     each = f"{_size(size)} each, {'like the latest' if measured else 'a guess until one has run'}"
     if study.keep_runs and study.keep_runs < runs:

@@ -77,6 +77,14 @@ _reading = _together(
     ),
 )
 
+_with = click.option(
+    "--with",
+    "with_",
+    metavar="[NAME=]FILE",
+    multiple=True,
+    help="A related table, such as orders.csv. Repeatable.",
+)
+
 _study = _together(
     _option("target", "COL", "The column to predict."),
     _option("out", "DIR", "Where runs go. Default: under reports/."),
@@ -90,6 +98,10 @@ _study = _together(
     _option("group", "COL", "Keep the rows of each of its values together."),
     _option("weight", "COL", "Weight rows by this column."),
     _option("exposure", "COL", "Model the target as a rate per unit of this column."),
+    _option(
+        "as-of", "COL", "The moment at which each row is predicted: it sees only earlier events."
+    ),
+    _with,
     _option("horizon", "N", "Forecast this many periods ahead."),
     _option("series", "COL", "A column that names a forecast's series. Repeatable.", multiple=True),
     _option("every", "PERIOD", "Sum rows to each hour, day, week, month, quarter or year."),
@@ -217,15 +229,19 @@ def query(out: str, sql: str | None, form: str) -> None:
 
 @main.command()
 @click.argument("out")
-@click.argument("data")
+@click.argument("data", required=False)
 @click.option(
     "-o", "--output", metavar="FILE", default="-", help="A .csv or .parquet file to write."
 )
 @_model
+@_with
 @_reading
 @click.option("--cluster", metavar="ADDRESS", help="A Dask scheduler to spread Parquet files over.")
-def predict(out: str, data: str, output: str, **settings: Any) -> None:
-    """Predict new rows, or forecast from newer history. With no -o, print them as CSV."""
+def predict(out: str, data: str | None, output: str, **settings: Any) -> None:
+    """Predict new rows, or forecast from newer history. With no -o, print them as CSV.
+
+    A study with [label] needs no DATA: it predicts every active entity at the latest moment.
+    """
     if settings["cluster"] and output == "-":
         raise click.UsageError("A cluster writes to a file. Name it with -o.")
     with tempfile.TemporaryDirectory(prefix="woodduck-") as aside:
@@ -240,12 +256,13 @@ def predict(out: str, data: str, output: str, **settings: Any) -> None:
 
 @main.command()
 @click.argument("out")
-@click.argument("data")
+@click.argument("data", required=False)
 @click.option("--where", metavar="SQL", help="Picks the rows, such as 'id = 7'. Default: all.")
 @_model
 @_format
+@_with
 @_reading
-def explain(out: str, data: str, form: str, **settings: Any) -> None:
+def explain(out: str, data: str | None, form: str, **settings: Any) -> None:
     """Show what each column adds to some rows' predictions, and their path down a single tree."""
     explanation = woodduck.open(out).explanation(data, **_typed(settings))
     tell(*explanation.messages)

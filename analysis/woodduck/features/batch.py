@@ -5,7 +5,7 @@ from itertools import compress
 
 from woodduck.errors import WoodduckError, first_few
 from woodduck.features.runner import WORK, Learned, StepRunner
-from woodduck.features.steps import FEATURES, needed_for
+from woodduck.features.steps import FEATURES, SOURCE, needed_for
 from woodduck.sqltext import identifier, load
 from woodduck.warehouse import Database
 
@@ -30,7 +30,7 @@ def check_batch(runner: StepRunner, learned: Learned, rows: str) -> None:
             continue
         # Name the first step that already has one of those columns wrong.
         step = next(s for s in steps if set(_changed_columns(db, s.name)) & set(changed))
-        raise WoodduckError(_refusal(step.file, changed, min(step.reads)))
+        raise WoodduckError(_refusal(step.file, changed, min(step.reads, default=SOURCE)))
     db.run(f"drop schema {_TOGETHER} cascade")
 
 

@@ -2,11 +2,12 @@
 
 import glob
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 
+from woodduck.arrays import some_of
 from woodduck.columns.column import Column, read_columns
 from woodduck.errors import WoodduckError
 from woodduck.features.batch import check_batch
@@ -17,6 +18,9 @@ from woodduck.features.lineage import trace
 from woodduck.features.lookups import own_specs
 from woodduck.features.lost_lookups import lost_lookups
 from woodduck.features.maker import FeatureMaker
+from woodduck.features.related.blanking import refuse_unplaced_dates
+from woodduck.features.related.offering import RelatedOffer, keeping_the_past
+from woodduck.features.related.writing import write_related
 from woodduck.features.roles import Role
 from woodduck.features.runner import WORK, Learned, StepRunner
 from woodduck.features.specs import FeatureSpec
@@ -31,6 +35,8 @@ from woodduck.warehouse import Database
 
 # Target encodings learn the shares of this many of the commonest classes.
 _ENCODED_CLASSES = 4
+# Each row of the batch test costs its pairs with related rows again.
+_CHECKED_WITH_TABLES = 5_000
 _TABLE = "memory.main.training_features"
 
 
@@ -65,15 +71,19 @@ def draft_features(
     """Without a `searcher` nothing is fitted, so generated SQL has no discovered features."""
     study, training = problem.study, problem.split.training
     own = {file.stem: read_study_file(file) for file in study.step_files}
-    generated = None if own else _generate(problem, roles, searcher)
-    steps = parse_steps(generated.steps if generated else own, target=study.target)
+    generated = None if own else _generate(db, problem, roles, searcher)
+    texts = generated.steps if generated else own
+    steps = parse_steps(texts, target=study.target, relations=problem.relations)
+    refuse_unplaced_dates(db, steps, problem.relations)
     if study.folder:
         refuse_reading_the_data(steps, study, study.folder)
-    runner = StepRunner(db, steps, study.target, study.folder)
+    runner = StepRunner(db, steps, study.target, study.folder, RelatedOffer(db, problem.relations))
     maker = FeatureMaker(runner, problem.sample, problem.split.structure, study.whole_batch)
+    maker = replace(maker, runner=keeping_the_past(runner, maker.every_row))
     learned = maker.learn("memory.training", training)
     if own and not study.whole_batch:
-        with maker.selecting(training) as rows:
+        most = _CHECKED_WITH_TABLES if problem.relations.tables else len(training)
+        with maker.selecting(training[some_of(len(training), most)]) as rows:
             check_batch(runner, learned, rows)
     maker.training_features(learned, training, _TABLE)
     features = _describe(problem, runner, learned, generated)
@@ -82,7 +92,9 @@ def draft_features(
     return Draft(maker, generated, learned, _TABLE, features, read_columns(db, _TABLE), findings)
 
 
-def _generate(problem: Problem, roles: Mapping[str, Role], searcher: Trainer | None) -> Generated:
+def _generate(
+    db: Database, problem: Problem, roles: Mapping[str, Role], searcher: Trainer | None
+) -> Generated:
     study, labels = problem.study, problem.task.labels
     encoded = labels[1:]
     if len(labels) > 2:
@@ -91,7 +103,10 @@ def _generate(problem: Problem, roles: Mapping[str, Role], searcher: Trainer | N
     outcome = Outcome(study.target, study.weight, problem.target.scale is not None, encoded)
     treatments = [role.treatment for role in roles.values() if role.treatment]
     discoveries = discover(problem, treatments, searcher) if searcher and not study.models else []
-    return generate(treatments, discoveries, outcome, columns=list(problem.reading.types))
+    plain = {one.column for one in treatments if one.itself or one.until}
+    joined = write_related(db, problem, [c for c in problem.columns if c.name in plain])
+    columns = list(problem.reading.types)
+    return generate(treatments, discoveries, outcome, columns=columns, joined=joined)
 
 
 def _describe(
@@ -104,8 +119,11 @@ def _describe(
     }
     made = {name: list(db.column_types(table)) for name, table in tables.items()}
     columns = problem.in_file_order([column.name for column in problem.columns])
-    sources = {name: tuple(behind) for name, behind in trace(steps, columns, made).items()}
+    traced = trace(steps, columns, made, problem.relations)
+    sources = {name: tuple(behind) for name, behind in traced.items()}
     specs = generated.specs if generated else own_specs(runner, learned, columns, made, sources)
+    # The keys that a lookup is joined by are no part of what it says.
+    sources |= {name: spec.sources for name, spec in specs.items() if spec.kind == "related"}
     types = db.column_types(_TABLE)
     return [Feature(name, types[name], behind, specs[name]) for name, behind in sources.items()]
 

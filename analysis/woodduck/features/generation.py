@@ -7,6 +7,7 @@ from functools import partial
 from typing import Literal
 
 from woodduck import sqltext
+from woodduck.columns.column import SECONDS_A_DAY
 from woodduck.features.specs import FeatureSpec, Kind
 from woodduck.sqltext import literal
 from woodduck.sqltext import readable_identifier as quoted
@@ -45,6 +46,8 @@ class Treatment:
     unit: str | None = None
     # Codes far outside the other numbers. Each is blanked, and gets a flag.
     sentinels: tuple[float, ...] = ()
+    # For a date: the column of the row's moment, to count the days up to.
+    until: str | None = None
 
 
 @dataclass(frozen=True)
@@ -86,6 +89,17 @@ class Generated:
     discovered: dict[str, Discovery] = field(default_factory=dict)
 
 
+@dataclass
+class Joined:
+    """Steps with a row for each `_row`, and the features that features.sql takes from them."""
+
+    # The names of the related tables, which no step may take.
+    tables: tuple[str, ...] = ()
+    steps: dict[str, str] = field(default_factory=dict)
+    items: list[str] = field(default_factory=list)
+    specs: dict[str, FeatureSpec] = field(default_factory=dict)
+
+
 def words_of(column: str) -> str:
     """SQL for a text in lower case, with a space on both sides of every word."""
     spaces = literal(" " * len(_PUNCTUATION))
@@ -105,25 +119,28 @@ def generate(
     outcome: Outcome,
     *,
     columns: Sequence[str],
+    joined: Joined | None = None,
 ) -> Generated:
     """`columns` gives the order in which the SQL lists them; nothing else depends on it."""
-    return _Writer(outcome, columns).write(treatments, discoveries)
+    return _Writer(outcome, columns, joined or Joined()).write(treatments, discoveries)
 
 
-def _comment(text: str) -> str:
+def comment_text(text: str) -> str:
     # A line break in a column's name must not end the comment.
     return " ".join(text.split())
 
 
 class _Writer:
-    def __init__(self, outcome: Outcome, columns: Sequence[str]) -> None:
+    def __init__(self, outcome: Outcome, columns: Sequence[str], joined: Joined) -> None:
         self._outcome = outcome
         self._columns = columns
         self._sentinels: dict[str, tuple[float, ...]] = {}
         tables = [table.name for table in documented_tables()]
-        self._name = partial(new_name, {name.lower() for name in ("_row", *columns, *tables)})
-        self._generated = Generated()
-        self._joins: list[str] = []
+        taken = ("_row", *columns, *tables, *joined.steps, *joined.specs, *joined.tables)
+        self._name = partial(new_name, {name.lower() for name in taken})
+        self._generated = Generated(dict(joined.steps), dict(joined.specs))
+        self._joined_items = joined.items
+        self._joins = [f"left join {quoted(step)} using (_row)" for step in joined.steps]
         self._helpers: list[str] = []
         self._means: dict[tuple[str, str], str] = {}
 
@@ -132,6 +149,7 @@ class _Writer:
         made = {treatment.column: list(self._items(treatment)) for treatment in treatments}
         items = ["_row", *(item for name in self._columns for item in made.get(name, ()))]
         items += [self._discovered(discovery) for discovery in discoveries]
+        items += self._joined_items
         lines = ["-- One row per input row: the columns that models read."]
         rows = "source"
         if self._helpers:
@@ -160,10 +178,18 @@ class _Writer:
         for part in treatment.date_parts:
             feature = self._new("date_part", name, part, argument=part)
             yield f"{DATE_PARTS[part].format(column)} as {feature}"
+        if treatment.until:
+            yield self._elapsed(name, treatment.until)
         if treatment.encode:
             yield from self._encoded(name)
         if treatment.words is not None:
             yield from self._from_text(name, treatment.words)
+
+    def _elapsed(self, name: str, moment: str) -> str:
+        feature = self._name("days_since", name)
+        self._generated.specs[feature] = FeatureSpec("elapsed", (name, moment), moment)
+        seconds = f"epoch({quoted(moment)}::timestamp) - epoch({quoted(name)}::timestamp)"
+        return f"({seconds}) / {SECONDS_A_DAY} as {quoted(feature)}"
 
     def _amount(self, name: str) -> str:
         return blanking(quoted(name), self._sentinels.get(name, ()))
@@ -205,7 +231,7 @@ class _Writer:
         gaps = (f"{value} - avg({value}) over () as {effect}" for effect, value in effects.items())
         shrunk = (f"sum(weight * {e}) / (sum(weight) + {_PRIOR_ROWS}) as {e}" for e in effects)
         slots = {"gaps": ",\n        ".join(gaps), "effects": ",\n    ".join(shrunk)}
-        slots |= {"share": share, "weight": weight, "target": _comment(outcome.target)}
+        slots |= {"share": share, "weight": weight, "target": comment_text(outcome.target)}
         self._learn(name, ("by", name), "features/level_effects", **slots)
         yield from (f"coalesce({feature}, 0) as {feature}" for feature in (share, *effects))
 
@@ -232,13 +258,13 @@ class _Writer:
         """Learn a mean by group, once for all the features that use it, and return its name."""
         if (value, key) not in self._means:
             mean = self._means[value, key] = self._name("mean", value, "by", key)
-            slots = {"value": self._amount(value), "value_name": _comment(value)}
+            slots = {"value": self._amount(value), "value_name": comment_text(value)}
             self._learn(key, (value, "by", key), "features/group_mean", mean=quoted(mean), **slots)
         return self._means[value, key]
 
     def _learn(self, key: str, words: Sequence[str], template: str, **fragments: str) -> None:
         step = self._name(*words)
-        sql = sqltext.load(template, key=quoted(key), key_name=_comment(key), **fragments)
+        sql = sqltext.load(template, key=quoted(key), key_name=comment_text(key), **fragments)
         self._generated.steps[step] = sql + "\n"
         self._joins.append(f"left join {quoted(step)} using ({quoted(key)})")
 

@@ -4,7 +4,8 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any
 
 from woodduck import sqltext
-from woodduck.features.steps import FEATURES, SOURCE, Step
+from woodduck.features.steps import FEATURES, PAST, SOURCE, Step
+from woodduck.related.tables import Relations
 from woodduck.sqltext import Node
 
 # A table's columns in order, by lower-case name, each with the input columns behind it.
@@ -17,11 +18,19 @@ Made = Mapping[str, Sequence[str]]
 _NONE: frozenset[str] = frozenset()
 # Marks a lookup table's name among those of input columns, which never hold a NUL.
 _TABLE = "\0"
+# Stands last among a table's columns for what decides which rows it has, and so a count(*) of them.
+_COUNT = "\0rows"
+_ROW = frozenset(["_row"])
 
 
-def trace(steps: Sequence[Step], source: Sequence[str], made: Made) -> dict[str, list[str]]:
-    places = {name: place for place, name in enumerate(source)}
-    traced = _behind_features(steps, source, made, ())
+def trace(
+    steps: Sequence[Step], source: Sequence[str], made: Made, relations: Relations | None = None
+) -> dict[str, list[str]]:
+    """A related table's columns read as in orders.amount."""
+    related = _related_columns(relations or Relations())
+    names = [*source, *sorted(_everything(related.values()))]
+    places = {name: place for place, name in reversed(list(enumerate(names)))}
+    traced = _behind_features(steps, source, made, (), related)
     return {name: sorted(traced[name] - {"_row"}, key=places.__getitem__) for name in traced}
 
 
@@ -36,10 +45,27 @@ def trace_lookups(
     }
 
 
+def _related_columns(relations: Relations) -> dict[str, Columns]:
+    tables = {}
+    for name, table in relations.tables.items():
+        columns = {column.lower(): frozenset([table.qualified(column)]) for column in table.types}
+        presence = frozenset([table.presence])
+        if table.kind == "events":
+            tables[f"{PAST}.{name}"] = {"_row": _ROW, "_age": presence, **columns, _COUNT: presence}
+        else:
+            tables[name] = columns | {_COUNT: presence}
+    return tables
+
+
 def _behind_features(
-    steps: Sequence[Step], source: Sequence[str], made: Made, lookups: Collection[str]
+    steps: Sequence[Step],
+    source: Sequence[str],
+    made: Made,
+    lookups: Collection[str],
+    related: Tables | None = None,
 ) -> Columns:
     tables = {SOURCE: {name.lower(): frozenset([name]) for name in ["_row", *source]}}
+    tables |= related or {}
     for step in steps:
         names = [name.lower() for name in made.get(step.name, [])]
         if step.learns:
@@ -47,10 +73,12 @@ def _behind_features(
             tables[step.name] = dict.fromkeys(names, own)
             continue
         found = _query(step.tree, tables, [])
+        counted = found.pop(_COUNT, None)
         if len(found) == len(names) and found.keys() != set(names):
             found = dict(zip(names, found.values(), strict=True))
-        unknown = _everything(tables[read] for read in step.reads)
+        unknown = _everything(tables.get(read, {}) for read in step.reads | step.related)
         tables[step.name] = {name: found.get(name, unknown) for name in names}
+        tables[step.name] |= {_COUNT: counted} if counted else {}
     return {n: tables[FEATURES][n.lower()] for n in made[FEATURES] if n.lower() != "_row"}
 
 
@@ -88,6 +116,8 @@ def _query(node: Node, tables: Tables, outer: Scope) -> Columns:
         else:
             name = item.get("alias") or item.get("column_names", [f"#{place}"])[-1]
             outputs[name.lower()] = _behind(item, visible, tables)
+    if counted := _union(table.get(_COUNT, _NONE) for _, table in scope):
+        outputs[_COUNT] = outputs.pop(_COUNT, _NONE) | counted
     return {name: behind | shared for name, behind in outputs.items()}
 
 
@@ -116,7 +146,10 @@ def _from(node: Node, tables: Tables, outer: Scope) -> Scope:
         )
         return _keyed(scope, keys, shared=names)
     if node["type"] == "BASE_TABLE":
-        columns = tables.get(node["table_name"].lower(), {})
+        name = node["table_name"].lower()
+        columns = tables.get(f"{node.get('schema_name', '').lower()}.{name}") or tables.get(
+            name, {}
+        )
     elif node["type"] == "SUBQUERY":
         columns = _query(node["subquery"]["node"], tables, outer)
     else:
@@ -154,8 +187,14 @@ def _behind(node: Any, visible: Scope, tables: Tables) -> frozenset[str]:
     if node.get("class") == "POSITIONAL_REFERENCE":
         return _everything(table for _, table in visible)
     if node.get("class") != "COLUMN_REF":
-        return _behind(list(node.values()), visible, tables)
+        return _counted(node, visible) | _behind(list(node.values()), visible, tables)
     return _resolved(visible, *(name.lower() for name in node["column_names"]))
+
+
+def _counted(node: Node, visible: Scope) -> frozenset[str]:
+    """A count of rows names no column."""
+    is_count = node.get("function_name", "").lower() in ("count", "count_star", "row_number")
+    return _union(table.get(_COUNT, _NONE) for _, table in visible) if is_count else _NONE
 
 
 def _resolved(visible: Scope, first: str, *rest: str) -> frozenset[str]:

@@ -1,10 +1,11 @@
-"""Find the features that come from a lookup table: a step that no training row shapes."""
+"""Find the features that come from another table: a related one, or a frozen step."""
 
 from collections.abc import Mapping, Sequence
 
 from woodduck.features.lineage import trace_lookups
 from woodduck.features.runner import Learned, StepRunner
-from woodduck.features.specs import FeatureSpec
+from woodduck.features.specs import FROM_TABLES, FeatureSpec
+from woodduck.features.steps import frozen_steps
 from woodduck.sqltext import identifier
 from woodduck.warehouse import Database
 
@@ -16,30 +17,33 @@ def own_specs(
     made: Mapping[str, Sequence[str]],
     sources: Mapping[str, tuple[str, ...]],
 ) -> dict[str, FeatureSpec]:
-    """All that is known of a feature of a study's own SQL is whether it is looked up."""
-    fixed: set[str] = set()
-    for step in runner.steps:
-        if step.learns and not step.trains_on and step.reads <= fixed:
-            fixed.add(step.name)
+    """All that is known of a feature of a study's own SQL is which tables it is looked up in."""
+    fixed = [step.name for step in frozen_steps(runner.steps)]
     # A table of one row holds constants, which tell no rows apart.
     several = f"select count(*) > 1 from {learned[0]}."
     lookups = {name for name in fixed if runner.db.value(several + identifier(name))}
     steps = [step for step in runner.steps if step.name in made]
     specs = {name: FeatureSpec("sql", behind) for name, behind in sources.items()}
-    for name, tables in trace_lookups(steps, columns, made, lookups).items():
-        specs[name] = FeatureSpec("lookup", sources[name], "+".join(tables))
+    frozen = trace_lookups(steps, columns, made, lookups)
+    for name, behind in sources.items():
+        related = (one.partition(".")[0] for one in behind if one not in columns)
+        if tables := sorted({*frozen.get(name, ()), *related}):
+            specs[name] = FeatureSpec("lookup", behind, "+".join(tables))
     return specs
 
 
-def lookup_tables(db: Database) -> dict[str, str]:
-    """The lookup table behind each feature of a stored run's models that has one."""
+def credited_names(db: Database) -> dict[str, str]:
+    """For each feature of a stored run's models that comes from another table, its own name."""
     query = (
-        "select feature, argument from feature_columns "
-        "where recipe = 'lookup' and reason is null order by position"
+        "select feature, recipe, argument, description from feature_columns "
+        "where recipe in $kinds and reason is null order by position"
     )
-    return dict(db.rows(query))
+    return {
+        feature: credited_name(feature, FeatureSpec(recipe, (), table, words))
+        for feature, recipe, table, words in db.rows(query, kinds=list(FROM_TABLES))
+    }
 
 
-def credited_name(feature: str, table: str) -> str:
-    """What importance and explanations call a feature that comes from a lookup table."""
-    return f"{table}.{feature}"
+def credited_name(feature: str, spec: FeatureSpec) -> str:
+    """What importance and explanations call a feature that comes from another table."""
+    return spec.description if spec.kind == "related" else f"{spec.table}.{feature}"

@@ -102,7 +102,9 @@ def with_offsets(problem: Problem, features: Features) -> Features:
 
     runner, training, fit = features.maker.runner, problem.split.training, features.training
     own = {step.file.removesuffix(".sql"): step.sql for step in runner.steps}
-    steps = parse_steps(own | writer.steps, target=problem.study.target)
+    steps = parse_steps(
+        own | writer.steps, target=problem.study.target, relations=problem.relations
+    )
     maker = replace(features.maker, runner=replace(runner, steps=steps))
     learned = maker.learn(fit.learned[0], training)
     added = [Input(offset.name, offset=True) for offset in writer.offsets]

@@ -10,6 +10,14 @@ from woodduck.sqltext import Node
 _PLACES = {"_lag", "_age", "_step"}
 # A test with one of these may read more than its own row.
 _REACHING = {"SUBQUERY", "WINDOW", "LAMBDA", "STAR", "POSITIONAL_REFERENCE"}
+# For each comparison: the side that it holds down, and the side that does so.
+_UPPER_BOUNDS = {
+    "COMPARE_LESSTHAN": ("left", "right"),
+    "COMPARE_LESSTHANOREQUALTO": ("left", "right"),
+    "COMPARE_GREATERTHAN": ("right", "left"),
+    "COMPARE_GREATERTHANOREQUALTO": ("right", "left"),
+    "COMPARE_BETWEEN": ("input", "upper"),
+}
 
 
 def window_of(sql: str) -> str | None:
@@ -17,17 +25,41 @@ def window_of(sql: str) -> str | None:
 
     None if it does not read the past.
     """
+    windows = (" and ".join(map(sqltext.expression_sql, tests)) for _, tests in _reads(sql))
+    return " or ".join(f"({window or 'true'})" for window in windows) or None
+
+
+def oldest_age(sql: str, table: str) -> str | None:
+    """Return SQL for the seconds that no `_age` which a step uses of a table exceeds, if any."""
+    bounds = []
+    for tests in (tests for name, tests in _reads(sql) if name == table):
+        if not (limits := [f"epoch(({limit})::interval)" for limit in map(_limit, tests) if limit]):
+            return None
+        bounds.append(f"least({', '.join(limits)})")
+    return f"greatest({', '.join(bounds)})" if bounds else None
+
+
+def _limit(test: Node) -> str | None:
+    """The constant that a test holds `_age` under."""
+    age, limit = (test.get(side) for side in _UPPER_BOUNDS.get(test["type"], ("", "")))
+    if not age or age.get("column_names") != ["_age"]:
+        return None
+    is_constant = all(node.get("class") != "COLUMN_REF" for node in sqltext.walk(limit))
+    return sqltext.expression_sql(limit) if limit and is_constant else None
+
+
+def _reads(sql: str) -> list[tuple[str, list[Node]]]:
+    """Each read of the past: its table, and the tests of places that all its pairs meet."""
     tree = sqltext.whole_tree(sql)
     windows = {
-        id(table): " and ".join(filter(None, (_as_sql(test, table, alone) for test in tests)))
-        or "true"
+        id(table): list(filter(None, (_of_places(test, table, alone) for test in tests)))
         for select in sqltext.walk(tree)
         if select.get("type") == "SELECT_NODE"
         for alone in [select["from_table"]["type"] == "BASE_TABLE"]
         for table, tests in _filtered(select["from_table"], _conjuncts(select["where_clause"]))
     }
-    reads = [windows.get(id(node), "true") for node in sqltext.walk(tree) if _is_past(node)]
-    return " or ".join(f"({window})" for window in reads) or None
+    reads = filter(_is_past, sqltext.walk(tree))
+    return [(node["table_name"].lower(), windows.get(id(node), [])) for node in reads]
 
 
 def _is_past(node: Node) -> bool:
@@ -55,8 +87,8 @@ def _conjuncts(test: Node | None) -> list[Node]:
     return [test] if test else []
 
 
-def _as_sql(test: Node, table: Node, alone: bool) -> str | None:
-    """Return a test as SQL, if it reads only this table's places. Any table may have a `_step`."""
+def _of_places(test: Node, table: Node, alone: bool) -> Node | None:
+    """Return a test, if it reads only this table's places. Any table may have a `_step`."""
     test, alias = copy.deepcopy(test), (table["alias"] or table["table_name"]).lower()
     nodes = [node for node in sqltext.walk(test) if "class" in node]
     for node in (node for node in nodes if node["class"] == "COLUMN_REF"):
@@ -65,4 +97,4 @@ def _as_sql(test: Node, table: Node, alone: bool) -> str | None:
         if name not in _PLACES or not is_own:
             return None
         node["column_names"] = [name]
-    return None if {node["class"] for node in nodes} & _REACHING else sqltext.expression_sql(test)
+    return None if {node["class"] for node in nodes} & _REACHING else test

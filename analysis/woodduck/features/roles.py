@@ -86,10 +86,32 @@ def find_roles(db: Database, problem: Problem) -> dict[str, Role]:
             )
             for column in problem.columns
         }
+    roles |= _around_the_moment(problem, roles)
     for finding in problem.reading.findings:
         if finding.kind == "uncalculated":
             roles |= dict.fromkeys(roles.keys() & finding.columns, UNCALCULATED)
     return roles
+
+
+def _around_the_moment(problem: Problem, roles: dict[str, Role]) -> dict[str, Role]:
+    """Related rows describe a key better than its name does, and a date counts from the moment."""
+    as_of, keys, changed = problem.study.as_of, problem.relations.join_keys(), {}
+    for column in problem.columns:
+        name, treatment = column.name, roles[column.name].treatment
+        if name in problem.study.keep:
+            continue
+        if name in keys and column.family != "date" and len(column.distinct) > _MANY_LEVELS:
+            changed[name] = Role("identifier", "It is the key to related tables.")
+        elif name == as_of:
+            changed[name] = MOMENT(roles[name])
+        elif as_of and treatment and column.family == "date":
+            counted = Treatment(name, None, treatment.flag_missing, until=as_of)
+            changed[name] = Role("date", f"A date: the days from it to {as_of}.", counted)
+    return changed
+
+
+def MOMENT(role):
+    return role
 
 
 def unreadable_role(column: Column) -> Role:

@@ -1,8 +1,9 @@
 """Run steps so that they see only what they may: no target, and only the rows given to them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from operator import attrgetter
 from pathlib import Path
 
 import duckdb
@@ -18,7 +19,7 @@ WAREHOUSE = "warehouse.main"
 WORK = "memory.work"
 # The steps that make offsets.
 OFFSETS, TRAINING_END, NAIVE = "_offsets", "_training_end", "_naive"
-_GIVEN, _TRAIN = "memory.given", "memory.train"
+GIVEN, _TRAIN = "memory.given", "memory.train"
 _MACHINE_FAULTS = (duckdb.OutOfMemoryException, duckdb.FatalException, duckdb.InterruptException)
 # The schemas that hold one fit's learned tables. The first that has a table supplies it.
 Learned = tuple[str, ...]
@@ -37,6 +38,8 @@ class StepRunner:
     target: str
     # Steps that learn may read files, whose paths are relative to this.
     folder: Path | None = None
+    # Offers a step the part of the past that it reads, and returns the SQL to run for it.
+    prepare: Callable[[Step], str] = attrgetter("sql")
 
     @property
     def cross_fitted(self) -> list[str]:
@@ -81,6 +84,12 @@ class StepRunner:
         self._check_rows(applying, into)
         return self.with_offsets(into)
 
+    def run_steps(self, steps: Sequence[Step], rows: str) -> None:
+        """Run some steps that read no learned table. Their tables are left in WORK."""
+        with self._seeing(rows, WORK, ()):
+            for step in steps:
+                self._run(step, WORK)
+
     def with_offsets(self, schema: str) -> str:
         """Return a relation of a schema's features, and its offsets if the run has any."""
         if not any(step.name == OFFSETS for step in self.steps):
@@ -90,9 +99,9 @@ class StepRunner:
     @contextmanager
     def _seeing(self, rows: str, tables: str, learned: Learned) -> Iterator[None]:
         db = self.db
-        db.run(";".join(f"create schema if not exists {name}" for name in (WORK, _GIVEN, _TRAIN)))
-        db.run(f"create or replace view {_GIVEN}.{SOURCE} as {rows}")
-        path = dict.fromkeys([_GIVEN, tables, *learned])
+        db.run(";".join(f"create schema if not exists {name}" for name in (WORK, GIVEN, _TRAIN)))
+        db.run(f"create or replace view {GIVEN}.{SOURCE} as {rows}")
+        path = dict.fromkeys([GIVEN, tables, *learned])
         db.run(f"set search_path = {literal(','.join(path))}")
         try:
             yield
@@ -101,7 +110,7 @@ class StepRunner:
 
     def _offer_training_rows(self, step: Step, labels: str) -> None:
         for name in step.trains_on:
-            table = f"{_GIVEN if name == SOURCE else WORK}.{identifier(name)}"
+            table = f"{GIVEN if name == SOURCE else WORK}.{identifier(name)}"
             columns = {column.lower() for column in self.db.column_types(table)}
             if "_row" not in columns:
                 raise WoodduckError(
@@ -118,7 +127,8 @@ class StepRunner:
 
     def _run(self, step: Step, schema: str) -> None:
         try:
-            self.db.run(f"create or replace table {schema}.{identifier(step.name)} as\n{step.sql}")
+            sql = self.prepare(step)
+            self.db.run(f"create or replace table {schema}.{identifier(step.name)} as\n{sql}")
         except _MACHINE_FAULTS:
             raise
         except duckdb.Error as error:
@@ -135,7 +145,7 @@ class StepRunner:
         columns = {name.lower() for name in self.db.column_types(f"{schema}.{FEATURES}")}
         self._refuse_target_name(columns, f"{FEATURES}.sql")
         tally = "select count(*), bit_xor(hash(try_cast(_row as bigint))) from {}"
-        given = self.db.rows(tally.format(f"{_GIVEN}.{SOURCE}"))
+        given = self.db.rows(tally.format(f"{GIVEN}.{SOURCE}"))
         if "_row" in columns and self.db.rows(tally.format(f"{schema}.{FEATURES}")) == given:
             return
         faults = {step.name: self._fault(f"{schema}.{identifier(step.name)}") for step in steps}
@@ -150,7 +160,7 @@ class StepRunner:
         if "_row" not in {name.lower() for name in self.db.column_types(table)}:
             return "has lost _row. Add _row to its SELECT list: it ties features to their rows."
         [(given, made, distinct, kept)] = self.db.rows(
-            sqltext.load("features/count_rows", given=f"{_GIVEN}.{SOURCE}", made=table)
+            sqltext.load("features/count_rows", given=f"{GIVEN}.{SOURCE}", made=table)
         )
         if made > distinct:
             return (

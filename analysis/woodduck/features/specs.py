@@ -15,9 +15,12 @@ Kind = Literal[
     "share",
     "effect",
     "discovered",
+    "elapsed",
+    "related",
     "lookup",
     "sql",
 ]
+FROM_TABLES = ("related", "lookup")
 _WORDING: dict[Kind, str] = {
     "column": "{column}",
     "level": "{column} as a category",
@@ -30,7 +33,8 @@ _WORDING: dict[Kind, str] = {
     "share": "the share of rows with this {column}",
     "effect": "the usual effect of this {column} on {argument}",
     "discovered": "{argument}",
-    "lookup": "made from the lookup table {argument}",
+    "elapsed": "the days from {column} to {argument}",
+    "lookup": "made from the table {argument}",
     "sql": "made by the study's SQL",
 }
 
@@ -40,12 +44,20 @@ class FeatureSpec:
     kind: Kind
     # The input columns that it is made from.
     sources: tuple[str, ...]
-    # The unit, date part, word, class, code, expression or lookup table, for a kind that has one.
+    # The unit, date part, word, class, code, expression, moment or table, for a kind that has one.
     argument: str | None = None
+    # What a feature of a related table is, as in "orders in the last 30 days".
+    words: str | None = None
+
+    @property
+    def table(self) -> str | None:
+        """The lookup or the related table that it comes from."""
+        return self.argument if self.kind in FROM_TABLES else None
 
     @property
     def description(self) -> str:
-        return self.worded(", ".join(self.sources), self.argument or "the target")
+        columns = self.sources[:1] if self.kind == "elapsed" else self.sources
+        return self.words or self.worded(", ".join(columns), self.argument or "the target")
 
     def worded(self, column: str, argument: str) -> str:
         """The description, with its column and its argument as a reader is to see them."""

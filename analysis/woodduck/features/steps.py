@@ -3,11 +3,12 @@
 import graphlib
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NoReturn
 
 from woodduck import sqltext
-from woodduck.errors import WoodduckError, did_you_mean
+from woodduck.errors import WoodduckError, did_you_mean, first_few
+from woodduck.related.tables import RelatedTable, Relations
 from woodduck.sqltext import Node
 from woodduck.warehouse import documented_tables
 from woodduck.warehouse.schema import FORECAST_SCHEMA, PANEL_TABLES
@@ -21,6 +22,7 @@ _HIDING_FUNCTIONS = {
     "histogram",
     "histogram_values",
 }
+_Tables = Mapping[str, RelatedTable]
 
 
 @dataclass(frozen=True)
@@ -38,11 +40,13 @@ class Step:
     # Whether it reads the target, or a table that does.
     sees_target: bool
     reads_files: bool
+    # The related tables that it reads: as past.orders or, for one with no time, by name.
+    related: frozenset[str] = frozenset()
 
     @property
     def files(self) -> Iterator[str]:
         """The texts that could name a file that it reads."""
-        for table in _tables(self.tree, frozenset()):
+        for table in tables_read(self.tree):
             for node in sqltext.walk(table):
                 is_string = node.get("kind") == "STRING"
                 if text := node.get("table_name") or (is_string and node.get("text")):
@@ -56,13 +60,31 @@ class Step:
         return " ".join(words) or f"Made by {self.file}."
 
 
-def parse_steps(texts: Mapping[str, str], *, target: str, forecasts: bool = False) -> list[Step]:
+@dataclass
+class _References:
+    plain: set[str] = field(default_factory=set)
+    trained: set[str] = field(default_factory=set)
+    related: set[str] = field(default_factory=set)
+    reads_files: bool = False
+
+
+def parse_steps(
+    texts: Mapping[str, str],
+    *,
+    target: str,
+    forecasts: bool = False,
+    relations: Relations | None = None,
+) -> list[Step]:
     """Check one SELECT per name, and put them in an order that can run."""
-    files = _file_names(texts, forecasts)
+    tables = relations.tables if relations else {}
+    files = _file_names(texts, forecasts, tables)
     sql = {name.lower(): text for name, text in texts.items()}
     trees = {name: sqltext.parse_select(sql[name], file=file) for name, file in files.items()}
-    reads = {name: _references(tree, files[name], files, forecasts) for name, tree in trees.items()}
-    graph = {name: sorted((read[0] | read[1]) - {SOURCE}) for name, read in reads.items()}
+    reads = {
+        name: _references(tree, files[name], files, forecasts, tables)
+        for name, tree in trees.items()
+    }
+    graph = {name: sorted((read.plain | read.trained) - {SOURCE}) for name, read in reads.items()}
     try:
         order = list(graphlib.TopologicalSorter(dict(sorted(graph.items()))).static_order())
     except graphlib.CycleError as error:
@@ -72,8 +94,10 @@ def parse_steps(texts: Mapping[str, str], *, target: str, forecasts: bool = Fals
 
     steps: dict[str, Step] = {}
     for name in order:
-        plain, trained, reads_files = reads[name]
+        plain, trained, related = reads[name].plain, reads[name].trained, reads[name].related
         applied = sorted(read for read in plain if read == SOURCE or not steps[read].learns)
+        # A lookup is read again for new rows, unless the step joins it to training rows.
+        applied += sorted(read for read in related if not trained or read not in tables)
         step = Step(
             name=name,
             file=files[name],
@@ -84,7 +108,8 @@ def parse_steps(texts: Mapping[str, str], *, target: str, forecasts: bool = Fals
             learns=not applied,
             sees_target=bool(trained and _names_target(trees[name], target))
             or any(steps[read].sees_target for read in graph[name]),
-            reads_files=reads_files,
+            reads_files=reads[name].reads_files,
+            related=frozenset(related),
         )
         _check_rules(step, applied, steps)
         steps[name] = step
@@ -100,8 +125,18 @@ def needed_for(names: Sequence[str], steps: Sequence[Step], *, learned: bool) ->
     return [step for step in steps if step.name in wanted]
 
 
-def _file_names(texts: Mapping[str, str], forecasts: bool) -> dict[str, str]:
+def frozen_steps(steps: Sequence[Step]) -> list[Step]:
+    """The steps that no training row shapes."""
+    frozen: dict[str, Step] = {}
+    for step in steps:
+        if step.learns and not step.trains_on and step.reads <= frozen.keys():
+            frozen[step.name] = step
+    return list(frozen.values())
+
+
+def _file_names(texts: Mapping[str, str], forecasts: bool, tables: _Tables) -> dict[str, str]:
     taken = {SOURCE, TRAIN} | {table.name for table in documented_tables()}
+    taken |= {name for name, table in tables.items() if table.kind != "events"}
     if forecasts:
         taken |= {*PANEL_TABLES, *(table.name for table in documented_tables(FORECAST_SCHEMA))}
     files: dict[str, str] = {}
@@ -120,29 +155,51 @@ def _file_names(texts: Mapping[str, str], forecasts: bool) -> dict[str, str]:
 
 
 def _references(
-    tree: Node, file: str, files: Mapping[str, str], forecasts: bool
-) -> tuple[set[str], set[str], bool]:
-    """Return the steps read plainly, those read through train., and whether files are read."""
-    plain: set[str] = set()
-    trained: set[str] = set()
-    reads_files = False
-    for table in _tables(tree, frozenset()):
+    tree: Node, file: str, files: Mapping[str, str], forecasts: bool, tables: _Tables
+) -> _References:
+    found = _References()
+    for table in tables_read(tree):
         if table["type"] == "TABLE_FUNCTION":
             function = table["function"]["function_name"].lower()
             if function in _HIDING_FUNCTIONS:
                 _refuse(file, f"{function}() can't be used in FROM. Name the table itself there.")
-            reads_files |= function not in sqltext.PURE_FUNCTIONS
+            found.reads_files |= function not in sqltext.PURE_FUNCTIONS
             continue
         *schema, name = (part.lower() for part in table["qualified_name"]["path"])
+        if tables and (schema == [PAST] or (name in tables and name not in files)):
+            found.related.add(_related_name(file, schema, name, tables))
+            continue
         _check_schema(file, schema, name, forecasts)
         if name == SOURCE or name in files:
-            (trained if schema == [TRAIN] else plain).add(name)
+            (found.trained if schema == [TRAIN] else found.plain).add(name)
         elif "." in name and not schema:
-            reads_files = True
+            found.reads_files = True
         else:
-            hint = did_you_mean(name, [SOURCE, *files]) or " The input table is called source."
-            _refuse(file, f"there is no step named {name!r}.{hint}")
-    return plain, trained, reads_files
+            hint = did_you_mean(name, [SOURCE, *files, *tables])
+            _refuse(
+                file,
+                f"there is no step named {name!r}.{hint or ' The input table is called source.'}",
+            )
+    return found
+
+
+def _related_name(file: str, schema: list[str], name: str, tables: _Tables) -> str:
+    if name not in tables:
+        hint = did_you_mean(name, tables) or f" The study has {first_few(list(tables))}."
+        _refuse(file, f"there is no related table named {name!r}.{hint}")
+    if tables[name].kind != "events":
+        if schema:
+            _refuse(file, f"{name} has no time. Join it by its name, without {schema[0]}.")
+        return name
+    if schema != [PAST]:
+        _refuse(
+            file,
+            f"{name} has a time, so a row may see only its earlier events. Read them from "
+            f"past.{name}, which pairs each _row with those, and gives their _age:\n"
+            f"    select _row, count(*) as recent from past.{name}\n"
+            "    where _age <= interval 90 day group by _row",
+        )
+    return f"{PAST}.{name}"
 
 
 def _check_schema(file: str, schema: list[str], name: str, forecasts: bool) -> None:
@@ -150,30 +207,30 @@ def _check_schema(file: str, schema: list[str], name: str, forecasts: bool) -> N
         allowed = "source, other steps and past.source, which has the series' earlier rows"
         _refuse(file, f"a forecast's step reads only {allowed}, not {schema[0]}.{name}.")
     if not forecasts and schema not in ([], [TRAIN]):
-        hint = " Only a forecast has a past: set a horizon." if schema == [PAST] else ""
+        hint = " Only a forecast and related tables have a past." if schema == [PAST] else ""
         _refuse(
             file, f"a step reads only source, other steps and train.<step>, not {schema[0]}.{hint}"
         )
 
 
-def _tables(node: Any, ctes: frozenset[str]) -> Iterator[Node]:
+def tables_read(node: Any, ctes: frozenset[str] = frozenset()) -> Iterator[Node]:
     """Yield the tables and table functions under a node, but not references to its CTEs."""
     if isinstance(node, list):
         for item in node:
-            yield from _tables(item, ctes)
+            yield from tables_read(item, ctes)
     if not isinstance(node, dict):
         return
     if "cte_name" in node:
         ctes |= {node["cte_name"].lower()}
     for cte in node.get("cte_map", {}).get("map", []):
-        yield from _tables(cte["value"], ctes)
+        yield from tables_read(cte["value"], ctes)
         ctes |= {cte["key"].lower()}
     if node.get("type") == "TABLE_FUNCTION" or (
         node.get("type") == "BASE_TABLE"
         and ("schema_name" in node or node["table_name"].lower() not in ctes)
     ):
         yield node
-    yield from _tables([value for key, value in node.items() if key != "cte_map"], ctes)
+    yield from tables_read([value for key, value in node.items() if key != "cte_map"], ctes)
 
 
 def _names_target(tree: Node, target: str) -> bool:

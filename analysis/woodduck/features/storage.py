@@ -71,7 +71,8 @@ def store_steps(
                 "cross_fitted": step.name in cross_fitted,
                 "for_features": not is_offset_step(step.name),
                 "generated": generated or is_offset_step(step.name),
-                "reads": sorted(step.reads) + sorted(f"train.{name}" for name in step.trains_on),
+                "reads": sorted(step.reads | step.related)
+                + sorted(f"train.{name}" for name in step.trains_on),
                 "sql": step.sql,
             }
         )

@@ -1,6 +1,6 @@
 """Run a forecast's steps on some cases. Each sees only what was known at its own origin."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, partial
 from itertools import compress, pairwise
@@ -34,17 +34,6 @@ _CASES, _PLACES = "memory.main.forecast_cases", "memory.main.past_places"
 _BATCH_VALUES = 4_000_000
 _AGES = {"quarter": "to_months(3 * {})", "week": "to_days(7 * {})", "step": "to_days({})"}
 _CHECKED_CASES = 2000
-
-
-@dataclass(frozen=True)
-class _PastRunner(StepRunner):
-    """Offers each step the part of `past.source` that it reads."""
-
-    offer: Callable[[Step], None] = print
-
-    def _run(self, step: Step, schema: str) -> None:
-        self.offer(step)
-        super()._run(step, schema)
 
 
 @dataclass(frozen=True)
@@ -162,9 +151,8 @@ class ForecastFeatures:
             has_known=literal(bool(layout.known)),
             **slots,
         )
-        runner = _PastRunner(
-            db, self.steps, layout.target, offer=partial(self._offer_past, cases, slots)
-        )
+        offer = partial(self._offer_past, cases, slots)
+        runner = StepRunner(db, self.steps, layout.target, prepare=offer)
         try:
             runner.apply(Learned((WAREHOUSE,)), rows, everything=everything)
         except WoodduckError as error:
@@ -174,9 +162,9 @@ class ForecastFeatures:
                 )
             raise
 
-    def _offer_past(self, cases: Cases, slots: Mapping[str, object], step: Step) -> None:
+    def _offer_past(self, cases: Cases, slots: Mapping[str, object], step: Step) -> str:
         if not (window := _window(step.sql)):
-            return
+            return step.sql
         db, layout, last = self.db, self.panel.layout, int(cases.origin.max(initial=0))
         age = _AGES.get(layout.every, f"to_{layout.every}s({{}})").format("back::int")
         places = sqltext.load(
@@ -195,6 +183,7 @@ class ForecastFeatures:
         )
         db.run(f"create schema if not exists memory.{PAST}")
         db.run(f"create or replace view memory.{PAST}.{SOURCE} as {pairs}")
+        return step.sql
 
 
 _window = cache(window_of)

@@ -50,6 +50,7 @@ def bar_leaks(problem: Problem, found: dict[str, Role]) -> Roles:
     """Search the input columns for leaks, and set aside those that have another job."""
     study = problem.study
     barred = dict.fromkeys(problem.lacking, Role("unused", "The rows to predict don't have it."))
+    barred |= {name: Role("unused", why) for name, why in problem.related.barred.items()}
     barred |= dict.fromkeys(study.drop, DROPPED)
     group = problem.split.group_column
     for name, role in [
@@ -77,10 +78,15 @@ def screen(problem: Problem, roles: Roles, draft: Draft) -> Screened:
     remaining = [column for column in draft.columns if column.name not in excluded]
     uncovered = _leaking_features(problem, remaining, sources)
     # woodduck's own features hide nothing. If they give the target, the user's columns do.
-    if not draft.generated:
-        excluded |= {name: _leak_role(leak) for leak in uncovered for name in leak.columns}
-        remaining = [column for column in remaining if column.name not in excluded]
-        leaks, uncovered = leaks + uncovered, []
+    specs = {feature.name: feature.spec for feature in draft.features}
+    hidden = [
+        leak
+        for leak in uncovered
+        if not draft.generated or any(specs[name].table for name in leak.columns)
+    ]
+    excluded |= {name: _leak_role(leak) for leak in hidden for name in leak.columns}
+    remaining = [column for column in remaining if column.name not in excluded]
+    leaks, uncovered = leaks + hidden, [leak for leak in uncovered if leak not in hidden]
     features = [replace(one, excluded=excluded.get(one.name)) for one in draft.features]
     final = _final_roles(problem, roles, features, generated=draft.generated is not None)
     if not remaining:
@@ -127,7 +133,8 @@ def _exclusion(
         return barred[name] if name == feature.name else made
     if feature.family == "nested":
         return unreadable_role(feature)
-    if len(sources) == 1 and (role := roles.found[sources[0]]).role == "identifier":
+    role = roles.found.get(sources[0]) if len(sources) == 1 else None
+    if role and role.role == "identifier":
         # A feature of an identifier is still one, if it tells the rows apart.
         return role if feature.mostly_unique and feature.family != "date" else None
     return None
@@ -142,7 +149,9 @@ def _leaking_features(
         """Being blank makes a column a suspect at most, however well that tells the target."""
         behind = sources[feature.name]
         is_kept = bool({feature.name, *behind} & set(problem.study.keep))
-        return is_kept or any(np.array_equal(feature.values, blanks[name]) for name in behind)
+        return is_kept or any(
+            np.array_equal(feature.values, blanks[name]) for name in behind if name in blanks
+        )
 
     found = find_leaks([one for one in features if not is_exempt(one)], _target_column(problem))
     return [leak for leak in found if leak.certain]
@@ -160,12 +169,12 @@ def _final_roles(
             stopped[feature.sources[0]] = feature.excluded
     final = roles.automatic()
     for name, found in roles.found.items():
-        if name in made:
+        if name in made and not (name in problem.relations.join_keys() and not found.treatment):
             role = found.role if found.treatment else "category"
             final[name] = found if generated else Role(role, _made_into(name, made[name]))
         elif final[name].treatment:
             final[name] = stopped.get(name, NOT_READ)
-    return {name: final[name] for name in problem.in_file_order(final)}
+    return {name: final[name] for name in problem.in_file_order(roles.found)}
 
 
 def _findings(

@@ -127,7 +127,9 @@ def _age_gate(db: Database, study: Study, run: Record, most: timedelta) -> GateR
 
 def _last_change(db: Database, study: Study, fingerprint: str) -> datetime:
     """An export that writes the same bytes again has not made the data any newer."""
-    written = [file.stat().st_mtime for file in files_of(study.data) if not is_sql(file)]
+    inputs = [study.data, *(table.data for table in study.tables.values())]
+    files = [file for data in inputs for file in files_of(data)]
+    written = [file.stat().st_mtime for file in files if not is_sql(file)]
     times = [datetime.fromtimestamp(time, UTC).replace(tzinfo=None) for time in written]
     first_seen: datetime = db.value(
         f"select min(started) from history where fingerprint = {literal(fingerprint)}"

@@ -3,14 +3,18 @@ against this run's, where their holdouts meet.
 """
 
 from collections.abc import Sequence
+from pathlib import Path
 
 import numpy as np
 
 from woodduck import sqltext
 from woodduck.arrays import Floats, Integers
+from woodduck.errors import WoodduckError
 from woodduck.findings import Finding
 from woodduck.monitoring.earlier import EarlierRun
 from woodduck.prediction.predictor import Predictor
+from woodduck.related.refreshing import read_again
+from woodduck.related.tables import load_relations
 from woodduck.splits.structure import Structure
 from woodduck.sqltext import identifier, literal
 from woodduck.tasks.metric import Metric
@@ -47,8 +51,17 @@ def score_previous_model(
     wanted = "" if info["whole_batch"] else f"semi join {_SCORED} using (_row)"
     without_target = f"select * exclude ({identifier(info['target'])}) from ({rows})"
     db.run(f"copy ({without_target} {wanted} order by _row) to {file} (format parquet)")
+    tables = _handed_over(db, earlier.scratch)
     with earlier.open() as old:
         model = Predictor.load(old)
+        if not model.relations.tables.keys() <= tables.keys():
+            return {}, []
+        own = {name: tables[name] for name in model.relations.tables}
+        try:
+            model = model.reading(read_again(old, model.relations, own, entities=False)[0])
+        except WoodduckError:
+            # A related table has lost a column that the model read.
+            return {}, []
         naive = "select model from models semi join metrics using (model) where kind = 'baseline'"
         guesses = [Predictor.load(old, name) for name in old.values(naive)]
         with old.registered("listed", {"_row": labelled["_row"]}) as listed:
@@ -65,6 +78,16 @@ def score_previous_model(
     baseline = _best_naive(scorer, metric, [guess.predict(matrix) for guess in guesses])
     facts = new_rows_facts(metric, score, baseline, count, judged=judged)
     return facts, _worse_than_claimed(earlier.record | facts) if judged else []
+
+
+def _handed_over(db: Database, folder: Path) -> dict[str, dict[str, Path]]:
+    """Write this run's related tables to files, as new rows need newer events."""
+    files = {}
+    for place, (name, table) in enumerate(load_relations(db).tables.items()):
+        files[name] = {"data": folder / f"related_{place}.parquet"}
+        rows = f"select * exclude (_row) from {table.relation}"
+        db.run(f"copy ({rows}) to {literal(str(files[name]['data']))} (format parquet)")
+    return files
 
 
 def new_rows_facts(

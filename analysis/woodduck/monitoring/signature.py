@@ -27,9 +27,15 @@ class Signature:
     whole: str | None
     # Of the study's settings and SQL alone.
     study: str
-    # Of the data alone.
-    fingerprint: str | None
+    # Of each input, by its key.
+    fingerprints: Mapping[str, str | None]
     stamps: Stamps
+
+    @property
+    def fingerprint(self) -> str | None:
+        """Of the data and its related tables together."""
+        own = [digest for key, digest in self.fingerprints.items() if key not in DATA_KEYS[1:]]
+        return None if None in own else own[0] if len(own) == 1 else _digest(own)
 
     @property
     def still_holds(self) -> bool:
@@ -38,7 +44,7 @@ class Signature:
 
 
 def sign(study: Study) -> Signature:
-    inputs = {key: data for key in DATA_KEYS if (data := getattr(study, key)) is not None}
+    inputs = study.inputs
     styles = [study.stylesheet] if study.stylesheet else []
     own = [study.folder / STUDY_FILE, *study.step_files] if study.folder else []
     before = stamps([*own, *styles, *chain(*map(files_of, inputs.values()))])
@@ -56,6 +62,8 @@ def sign(study: Study) -> Signature:
         list(map(sources.describe, inputs.values())),
         [(file.name, sources.fingerprint(file)) for file in lookups],
         list(map(read_study_file, styles)),
+        # New rows are joined to the files at these paths.
+        *(str(path) for path in study.data_paths if study.tables),
     )
     modelling = _digest(
         {key: value for key, value in settings.items() if key not in _NOT_MODELLING},
@@ -64,7 +72,7 @@ def sign(study: Study) -> Signature:
         list(map(read_study_file, filter(Path.is_file, filter(is_sql, study.data_paths)))),
     )
     is_known = all_known and None not in fingerprints.values()
-    return Signature(whole if is_known else None, modelling, fingerprints["data"], before)
+    return Signature(whole if is_known else None, modelling, fingerprints, before)
 
 
 def _files_read(study: Study, steps: Mapping[str, str]) -> tuple[list[Path], bool]:

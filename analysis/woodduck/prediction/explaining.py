@@ -12,7 +12,7 @@ from woodduck.arrays import Floats
 from woodduck.drift.novelty import novel_values
 from woodduck.errors import WoodduckError
 from woodduck.features.encoding import read_matrix
-from woodduck.features.lookups import credited_name, lookup_tables
+from woodduck.features.lookups import credited_names
 from woodduck.features.runner import WAREHOUSE
 from woodduck.findings import Finding
 from woodduck.models.inputs import FIRST_LEVEL, Input
@@ -73,8 +73,10 @@ def explain_rows(
     typed, findings = as_source(predictor, rows)
     written = select_rows(typed_columns(db, rows), rows.relation)
     choose_rows(db, written, where, most=most, setting=setting)
-    explained = _explain_chosen(predictor, typed)
     chosen = f"select * from ({typed}) semi join {CHOSEN} using (_row)"
+    predictor, about_tables = predictor.joined_to(f"({chosen})")
+    findings += about_tables
+    explained = _explain_chosen(predictor, typed)
     return explained, rows.findings + findings + novel_values(db, chosen, len(explained))
 
 
@@ -99,7 +101,7 @@ def choose_rows(db: Database, rows: str, where: str, *, most: int, setting: str)
 def _explain_chosen(predictor: Predictor, rows: str) -> list[Explained]:
     """`rows` is a SELECT typed like source, which holds the rows that were chosen."""
     db, outcome, target = predictor.db, predictor.outcome, predictor.runner.target
-    looked_up = {name: credited_name(name, table) for name, table in lookup_tables(db).items()}
+    looked_up = credited_names(db)
     columns, sharing = _sharing(predictor, looked_up)
     features = predictor.features(rows, only=CHOSEN)
     matrix = predictor.encoded(features)
@@ -144,6 +146,7 @@ def _sharing(predictor: Predictor, looked_up: Mapping[str, str]) -> tuple[list[s
     """
     sources = dict(predictor.db.rows("select feature, sources from feature_columns"))
     keys = {column for feature in looked_up for column in sources[feature]}
+    keys |= set(predictor.relations.required)
     sources |= {feature: [name] for feature, name in looked_up.items()}
     credited = [sources[read.feature] for read in predictor.inputs]
     keys -= {name for names in credited for name in names}

@@ -9,12 +9,16 @@ import numpy as np
 from woodduck.arrays import Floats
 from woodduck.errors import WoodduckError, did_you_mean
 from woodduck.features.encoding import read_matrix
+from woodduck.features.related.offering import RelatedOffer
 from woodduck.features.runner import WAREHOUSE, StepRunner
 from woodduck.features.steps import FEATURES, parse_steps
+from woodduck.findings import Finding
 from woodduck.intervals.interval import Interval, load_interval
 from woodduck.models import storage
 from woodduck.models.inputs import Input
 from woodduck.models.model import Blend, Model, predict_all
+from woodduck.related.refreshing import out_of_date, rematched
+from woodduck.related.tables import Relations, load_relations
 from woodduck.sqltext import identifier
 from woodduck.tasks.forecast import Forecast
 from woodduck.tasks.metrics.classes import classes_of
@@ -79,6 +83,7 @@ class Predictor:
     types: Mapping[str, str]
     required: Sequence[str]
     whole_batch: bool
+    relations: Relations
 
     @classmethod
     def load(cls, db: Database, model: str | None = None) -> Self:
@@ -87,7 +92,8 @@ class Predictor:
             "select model from models semi join metrics using (model) order by position"
         )
         name = model_named(db, model, known)
-        steps = parse_steps(dict(db.rows("select name, sql from sql_steps")), target=target)
+        texts, relations = dict(db.rows("select name, sql from sql_steps")), load_relations(db)
+        steps = parse_steps(texts, target=target, relations=relations)
         inputs = storage.load_inputs(db)
         types = dict(db.rows("select name, type from columns order by position"))
         target_type, task = types.pop(target), stored_task(db)
@@ -103,8 +109,19 @@ class Predictor:
             if task.classifies
             else Quantity(*load_interval(db, name, inputs))
         )
-        runner, models = StepRunner(db, steps, target), storage.load_models(db, name, inputs)
-        return cls(name, runner, inputs, models, outcome, types, required, whole_batch)
+        runner = StepRunner(db, steps, target, prepare=RelatedOffer(db, relations))
+        models = storage.load_models(db, name, inputs)
+        return cls(name, runner, inputs, models, outcome, types, required, whole_batch, relations)
+
+    def reading(self, relations: Relations) -> Self:
+        """With other related tables than those that the run stored."""
+        runner = replace(self.runner, prepare=RelatedOffer(self.db, relations))
+        return replace(self, runner=runner, relations=relations)
+
+    def joined_to(self, rows: str) -> tuple[Self, list[Finding]]:
+        """Match the related tables to a relation of new rows, and say how well they fit."""
+        relations, findings = rematched(self.db, self.relations, rows)
+        return self.reading(relations), [*findings, *out_of_date(self.db, relations, rows)]
 
     @property
     def db(self) -> Database:

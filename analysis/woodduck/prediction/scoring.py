@@ -40,6 +40,8 @@ def predict_rows(predictor: Predictor, rows: NewRows) -> Predicted:
     # Text is converted once, however often it is read.
     db.run(f"create or replace table {_TYPED} as {typed}")
     typed = f"select * from {_TYPED}"
+    predictor, about_tables = predictor.joined_to(_TYPED)
+    findings += about_tables
 
     # One list per row, under the one name that no column of the user's can have.
     db.run(f"create or replace table {_ANSWERS} (_row double[{len(names)}])")

@@ -47,7 +47,8 @@ def taking_fractions(predictor: Predictor, names: Sequence[str]) -> list[str]:
 
     Others are codes, or meet SQL such as `//`: as DOUBLE, they would change every row's answer.
     """
-    if not names:
+    # A long key would lose its last digits.
+    if not (names := [name for name in names if name not in predictor.relations.join_keys()]):
         return []
 
     def matrix(doubles: Sequence[str]) -> np.ndarray:

@@ -33,7 +33,7 @@ def pose(db: Database, study: Study) -> Problem:
     columns, values = read_columns(db, SAMPLE, skip=[target.name]), sample.target
     in_test = None if study.test is None else sample.row_ids >= first_test_row
     labels = target.column(values), target.outcome(values), target.task.strata(values)
-    split = choose_split(db, study, columns, *labels, in_test, relations.keys())
+    split = choose_split(db, study, columns, *labels, in_test, relations.join_keys())
     store_split(
         db,
         split,
@@ -70,8 +70,7 @@ def _rows_to_predict(
     db: Database, study: Study, reading: sources.Reading, relations: Relations
 ) -> sources.NewRows | None:
     if study.predict is None:
-        is_made = study.label and (study.data is None or relations.entities)
-        return latest_rows(db, relations) if is_made else None
+        return latest_rows(db, relations) if relations.makes_rows else None
     rows = at_their_moments(db, relations, sources.read_new_rows(db, study.predict, reading, study))
     if lacking := [name for name in relations.required if name not in rows.typed]:
         raise WoodduckError(

@@ -1,6 +1,6 @@
 """A posed problem: the target, the rows that models learn from, and their split."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 
 from woodduck import sources
@@ -66,7 +66,7 @@ class Problem:
         places = {name: place for place, name in enumerate(self.reading.types)}
         return sorted(names, key=lambda name: places.get(name, len(places)))
 
-    def required(self, sources: Collection[str]) -> list[str]:
+    def required(self, sources: Iterable[str]) -> list[str]:
         """What new rows need, for features that are made from these columns."""
         needed = {*sources, *self.relations.required}
         return [name for name in self.reading.types if name in needed]

@@ -37,7 +37,7 @@ def store_models(db: Database, fitted: FittedRun) -> None:
     problem, usual = fitted.problem, fitted.tested
     records = _store_selection(db, problem, usual, fitted.final)
     for name, columns in _store_requirements(db, fitted).items():
-        records[name]["required"] = problem.in_file_order(columns)
+        records[name]["required"] = problem.required(columns)
     finals = [fitted.final]
     if honest := fitted.without_suspects:
         finals.append(honest.final)
@@ -46,7 +46,7 @@ def store_models(db: Database, fitted: FittedRun) -> None:
             "description": f"The best model that does not read {listed(honest.hidden)}",
             "threshold": honest.tested.selection.threshold if problem.study.costs else None,
             "close_to_best": usual.is_close(problem.metric, honest.tested.predicted),
-            "required": problem.in_file_order(honest.required),
+            "required": problem.required(honest.required),
         }
     db.insert("models", numbered({"model": name} | record for name, record in records.items()))
     inputs = load_inputs(db)

@@ -10,13 +10,14 @@ from woodduck.features.runner import WAREHOUSE
 from woodduck.features.steps import SOURCE
 from woodduck.findings import Finding
 from woodduck.prediction.explaining import explain_rows, is_single_tree
-from woodduck.prediction.output import write_predictions
+from woodduck.prediction.output import exact_sql, write_predictions, write_rows
 from woodduck.prediction.predictor import Predictor
-from woodduck.prediction.scoring import predict_rows
+from woodduck.prediction.scoring import Predicted, predict_rows
+from woodduck.related.labels import LATEST_PREDICTIONS
 from woodduck.runs.folder import PREDICTIONS_FILE
 from woodduck.settings.study import Study, WalkedRows
 from woodduck.sqltext import identifier
-from woodduck.warehouse import Database
+from woodduck.warehouse import Database, comment, stored_task
 
 _MOST_WALKED, _MOST_NAMED = 10, 3
 
@@ -29,9 +30,24 @@ def use_final_models(
         findings += _store_walk(db, place, walk, rows)
     if rows:
         predicted = predict_rows(Predictor.load(db), rows)
-        write_predictions(db, predicted, folder / PREDICTIONS_FILE)
+        if study.label and study.predict is None:
+            _write_ranked(db, predicted, folder / PREDICTIONS_FILE)
+        else:
+            write_predictions(db, predicted, folder / PREDICTIONS_FILE)
         findings += _condensed(predicted.findings)
     return findings
+
+
+def _write_ranked(db: Database, predicted: Predicted, file: Path) -> None:
+    """Rows that [label] made have no order of the user's, so the likeliest or largest lead."""
+    last = list(predicted.answers)[-1]
+    rank = identifier(last if stored_task(db).positive else "prediction")
+    rows = f"from ({exact_sql(db, predicted)}) order by {rank} desc, columns(*)"
+    db.run(f"create table {LATEST_PREDICTIONS} as {rows}")
+    meaning = "One row per entity that is active at the latest moment, with its prediction."
+    comment(db, LATEST_PREDICTIONS, meaning, {})
+    values = {name: identifier(name) for name in db.column_types(LATEST_PREDICTIONS)}
+    write_rows(db, values, LATEST_PREDICTIONS, file)
 
 
 def _condensed(findings: list[Finding]) -> list[Finding]:

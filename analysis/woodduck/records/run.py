@@ -21,6 +21,7 @@ from woodduck.monitoring.history import NewRun, store_history
 from woodduck.problem.problem import Problem
 from woodduck.records.models import FittedRun, store_models
 from woodduck.records.new_rows import use_final_models
+from woodduck.records.related import store_related
 from woodduck.reporting.privacy.deciding import decide_masks
 from woodduck.runs.folder import SUMMARY_FILE
 from woodduck.settings.loading import read_study_file
@@ -43,6 +44,7 @@ def record(db: Database, fitted: FittedRun, run: NewRun) -> None:
     store_labels(db, study)
     _store_classes(db, problem)
     _store_columns(db, problem, features.screened)
+    store_related(db, problem, features.screened, run.signature)
     decide_masks(db, private=study.private, public=study.public)
     findings = [*features.screened.findings, *store_features(db, features, fitted.final_features)]
     store_profiles(db)
@@ -81,6 +83,9 @@ def _store_run_info(db: Database, run: NewRun, problem: Problem, selection: Sele
         "group_column": split.group_column,
         "weight_column": study.weight,
         "exposure_column": study.exposure,
+        "as_of_column": study.as_of,
+        "label": study.label and study.label.model_dump_json(by_alias=True),
+        "takes_snapshots": problem.relations.makes_rows,
         "model": selection.chosen,
         "threshold": selection.threshold,
         "threshold_reason": None if selection.threshold is None else _threshold_reason(study),
@@ -109,7 +114,7 @@ def store_run_info(
         "study": study.name,
         "title": study.title,
         "introduction": study.introduction,
-        "data": sources.describe(study.data),
+        "data": sources.describe(study.main_data),
         "fingerprint": run.signature.fingerprint,
         "effort": study.effort,
         "seed": study.seed,
@@ -137,7 +142,9 @@ def _threshold_reason(study: Study) -> str:
 def _settings(study: Study, run: NewRun) -> dict[str, Any]:
     data = {key: sources.describe(v) for key in DATA_KEYS if (v := getattr(study, key)) is not None}
     omitted = {*_NOT_RECORDED, *DATA_KEYS, *run.choices.settings}
-    return data | study.model_dump(mode="json", exclude_defaults=True, exclude=omitted)
+    return data | study.model_dump(
+        mode="json", by_alias=True, exclude_defaults=True, exclude=omitted
+    )
 
 
 def _versions() -> dict[str, str]:
@@ -168,6 +175,7 @@ def _store_classes(db: Database, problem: Problem) -> None:
 def _store_columns(db: Database, problem: Problem, screened: Screened) -> None:
     used, types = screened.used_columns | {problem.study.exposure}, db.column_types("source")
     task_reason = db.value("select task_reason from run_info")
+    required = problem.required(filter(None, used))
     records, meanings = [], {"_row": "Its place in the input, from 0."}
     for name in problem.reading.types:
         role = screened.roles.get(name)
@@ -175,11 +183,12 @@ def _store_columns(db: Database, problem: Problem, screened: Screened) -> None:
         sentinels = list((role or problem.target).sentinels)
         records.append(
             {"name": name, "type": types[name], "role": kind, "reason": reason}
-            | {"used": name in used, "required": name in used, "sentinels": sentinels}
+            | {"used": name in used, "required": name in required, "sentinels": sentinels}
         )
         meanings[name] = f"Input column. Role: {kind}."
     db.insert("columns", numbered(records))
-    comment(db, "source", "One row per input row, typed.", meanings)
+    rows = "entity and snapshot" if problem.study.label else "input row, typed"
+    comment(db, "source", f"One row per {rows}.", meanings)
 
 
 def _store_sections(db: Database, study: Study) -> None:

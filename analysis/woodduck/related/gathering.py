@@ -46,7 +46,9 @@ def from_label(db: Database, study: Study) -> tuple[sources.Reading, Loaded]:
     as_of = _moment_column(db, study, SOURCE) if has_moments else study.as_of or labels.SNAPSHOT
     _refuse_taken_names(study, reading, None if has_moments else as_of)
     loaded = join_tables(db, study, tables, as_of if has_moments else None)
-    loaded = replace(loaded, relations=replace(loaded.relations, as_of=as_of))
+    loaded = replace(
+        loaded, relations=replace(loaded.relations, as_of=as_of, makes_rows=not has_moments)
+    )
     if has_moments:
         db.run(f"create table {_SNAPSHOTS} as from {SOURCE}")
     else:
@@ -86,7 +88,7 @@ def _refuse_taken_names(study: Study, reading: sources.Reading, as_of: str | Non
 def _keys_of_events(db: Database, study: Study, tables: dict[str, RelatedTable]) -> sources.Reading:
     """With no data, source starts as the keys of the table that the label's events come under."""
     assert study.label is not None
-    name, seen = study.label.events, set()
+    name, seen = study.label.events, set[str]()
     while (parent := table_name(study.tables[name].parent or "")) in tables.keys() - seen:
         seen.add(name := parent)
     table, on = tables[name], study.tables[name].on
@@ -100,11 +102,15 @@ def _keys_of_events(db: Database, study: Study, tables: dict[str, RelatedTable])
     own = {name: name if key(name) == key(new) else new for name, new in own.items()}
     items = ", ".join(f"{identifier(name)} as {identifier(new)}" for name, new in own.items())
     keys = f"select distinct {items} from {table.relation}"
-    db.run(f"create table {SOURCE} as select row_number() over () as _row, * from ({keys}) where columns(*) is not null")
+    db.run(
+        f"create table {SOURCE} as select row_number() over () as _row, * from ({keys}) where columns(*) is not null"
+    )
     return sources.Reading("", {new: table.reading.rules[name] for name, new in own.items()})
 
 
-def _with_entities(db: Database, study: Study, loaded: Loaded, given: RelatedTable | None) -> Loaded:
+def _with_entities(
+    db: Database, study: Study, loaded: Loaded, given: RelatedTable | None
+) -> Loaded:
     if not given:
         return loaded
     relations = loaded.relations
@@ -117,7 +123,7 @@ def _with_entities(db: Database, study: Study, loaded: Loaded, given: RelatedTab
             "give it one row for each; or name its column of moments with as_of; or leave data out."
         )
     entities = replace(given, kind="entities", on=dict(zip(keys, keys, strict=True)))
-    entities = replace(entities, filled_at=filled_later(db, entities, relations.keys()))
+    entities = replace(entities, filled_at=filled_later(db, entities, relations.join_keys()))
     records = {**loaded.records, SOURCE: record_of(db, entities, study.data, study)}
     return replace(loaded, relations=relations.with_table(entities), records=records)
 
@@ -134,7 +140,9 @@ def entities_of(db: Database, relations: Relations) -> str:
         for table in alike
         if list(table.on.values()) == list(root.on.values())
     )
-    db.run(f"create or replace table {_ENTITIES} as select row_number() over () as _row, * from ({keys})")
+    db.run(
+        f"create or replace table {_ENTITIES} as select row_number() over () as _row, * from ({keys})"
+    )
     return _ENTITIES
 
 
@@ -151,7 +159,7 @@ def _take_snapshots(db: Database, relations: Relations) -> None:
 
 
 def _barring_dates(db: Database, loaded: Loaded) -> Loaded:
-    relations, barred, findings = loaded.relations, {}, list(loaded.findings)
+    relations, barred, findings = loaded.relations, dict[str, str](), list(loaded.findings)
     timeless = [*relations.children(SOURCE, "lookup"), *filter(None, [relations.entities])]
     for table in timeless if relations.as_of else []:
         dates = overwritten_dates(db, table, str(relations.as_of))

@@ -1,7 +1,6 @@
 """Take snapshots of the entities, and label each from the window after it."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Mapping
 from datetime import datetime
 
 import duckdb
@@ -17,7 +16,7 @@ from woodduck.warehouse import Database
 from woodduck.wording.formats import short_time
 from woodduck.wording.prose import counted
 
-SNAPSHOT = "snapshot"
+SNAPSHOT, LATEST_PREDICTIONS = "snapshot", "latest_predictions"
 _ACTIVE_WINDOWS = 4
 # Older snapshots go once there are this many rows, as models would only sample them.
 _MOST_ROWS, _MOST_SNAPSHOTS = 5_000_000, 2_000
@@ -34,7 +33,9 @@ _LONGEST_MONTH = 31 / 30
 def with_defaults(label: Label) -> Label:
     count, unit = label.within.split()
     active = f"{_ACTIVE_WINDOWS * int(count)} {unit.removesuffix('s')}s"
-    return label.model_copy(update={"every": label.every or label.within, "active": label.active or active})
+    return label.model_copy(
+        update={"every": label.every or label.within, "active": label.active or active}
+    )
 
 
 def interval(span: str | None) -> str:
@@ -65,7 +66,9 @@ def last_whole_moment(db: Database, relations: Relations) -> datetime:
         )
     time = f"{identifier(str(clock.time))}::timestamp"
     slots = {"time": time, "events": clock.relation, "within": interval(label.within)}
-    [(last, total, resumed, stray)] = db.rows(sqltext.load("related/last_event", grain=_grain(label), **slots))
+    [(last, total, resumed, stray)] = db.rows(
+        sqltext.load("related/last_event", grain=_grain(label), **slots)
+    )
     if last is None:
         raise WoodduckError(f"{clock.name} has no row with a {clock.time}. Check its file.")
     if stray and stray <= max(_STRAY_ROWS, _STRAY_SHARE * total) and stray < total / 2:
@@ -104,10 +107,23 @@ def snapshots_sql(db: Database, relations: Relations, entities: str, moments: st
     tables = [t for t in relations.children(SOURCE, "events") if {*t.on.values()} == {*keys}]
     span = {"active": interval(label.active), "as_of": as_of, "keys": identifiers(keys)}
     stays = " union all ".join(
-        sqltext.load("related/stays", entities=entities, events=table.relation, time=identifier(str(table.time)), on=keys_equal(table.on, "events", "entities", loose=table.loose))
+        sqltext.load(
+            "related/stays",
+            entities=entities,
+            events=table.relation,
+            time=identifier(str(table.time)),
+            on=keys_equal(table.on, "events", "entities", loose=table.loose),
+        )
         for table in tables
     )
-    query = sqltext.load("related/candidates", stays=stays, entities=entities, moments=moments, most=_MOST_ROWS, **span)
+    query = sqltext.load(
+        "related/candidates",
+        stays=stays,
+        entities=entities,
+        moments=moments,
+        most=_MOST_ROWS,
+        **span,
+    )
     db.run(f"create or replace table {_CANDIDATES} as {query}")
     window = Window(f"{MOMENT} - {span['active']}", MOMENT, _seconds(db, label.active))
     active = " union ".join(
@@ -133,7 +149,9 @@ def at_moment(
 ) -> dict[str, str]:
     """Blank what an entity's row says of later times."""
     table = relations.entities
-    return {n: as_known(table, n, sql, alias, moment) if table else sql for n, sql in values.items()}
+    return {
+        n: as_known(table, n, sql, alias, moment) if table else sql for n, sql in values.items()
+    }
 
 
 def labelled_sql(db: Database, relations: Relations, rows: str, target: str) -> str:
@@ -149,7 +167,9 @@ def labelled_sql(db: Database, relations: Relations, rows: str, target: str) -> 
         is_aggregate = len(db.rows(f"select {value} from {events} where false")) == 1
     except duckdb.Error as error:
         reason = str(error).split("\n\nLINE")[0]
-        raise WoodduckError(f"{_VALUE} must be an aggregate over {label.events}. {reason}") from None
+        raise WoodduckError(
+            f"{_VALUE} must be an aggregate over {label.events}. {reason}"
+        ) from None
     if not is_aggregate:
         raise WoodduckError(f"{_VALUE} must be an aggregate, such as count(*) = 0 or sum(amount).")
     return sqltext.load(
@@ -168,7 +188,9 @@ def _value_sql(value: str) -> str:
     if len(sqltext.parse_select(sql, file=_VALUE)["select_list"]) != 1:
         raise WoodduckError(f"{_VALUE} must be one expression, such as count(*) = 0.")
     [item] = sqltext.whole_tree(sql)["statements"][0]["node"]["select_list"]
-    for node in [n for n in sqltext.walk(item) if n.get("function_name", "").lower() in _OF_NO_ROWS]:
+    for node in [
+        n for n in sqltext.walk(item) if n.get("function_name", "").lower() in _OF_NO_ROWS
+    ]:
         nothing = _OF_NO_ROWS[node["function_name"].lower()]
         filled = f"select coalesce({sqltext.expression_sql(node)}, {nothing})"
         node.clear()

@@ -97,10 +97,14 @@ def join_tables(
         waiting.remove(placed)
     relations = Relations(joiner.tables, as_of, study.label)
     for table in relations.tables.values():
-        later = filled_later(db, table, relations.keys(table.name)) if joiner.has_moments else {}
-        relations = relations.with_table(replace(table, filled_at=later, hidden=_hidden(study, table)))
+        later = filled_later(db, table, relations.join_keys(table.name)) if joiner.has_moments else {}
+        relations = relations.with_table(
+            replace(table, filled_at=later, hidden=_hidden(study, table))
+        )
     records = {
-        name: record_of(db, table, study.tables[name].data, _reading_settings(study, study.tables[name]))
+        name: record_of(
+            db, table, study.tables[name].data, _reading_settings(study, study.tables[name])
+        )
         | _match_record(joiner.matches[name])
         for name, table in relations.tables.items()
     }
@@ -160,7 +164,9 @@ class _Joiner:
             )
         self.tables[table.name], self.matches[table.name] = table, join.match
         is_timed = table.kind == "events"
-        self.parents[table.name] = Parent(table.name, table.name, table.relation, table.types, is_timed)
+        self.parents[table.name] = Parent(
+            table.name, table.name, table.relation, table.types, is_timed
+        )
 
     def why_unplaced(self, table: RelatedTable) -> str:
         settings, under = self.study.tables[table.name], f"[tables.{table.name}]"

@@ -30,7 +30,9 @@ def past_sql(relations: Relations, name: str, rows: str, window: Window | None =
     items = [f"{MOMENT} - {_time(clock)} as _age"]
     for column in table.types:
         value = f"{_alias(table)}.{identifier(column)}"
-        items.append(f"{as_known(table, column, value, _alias(table), MOMENT)} as {identifier(column)}")
+        items.append(
+            f"{as_known(table, column, value, _alias(table), MOMENT)} as {identifier(column)}"
+        )
     earlier = [f"{_time(one)} < {MOMENT}" for one in relations.chain(name) if one.time]
     return _pairs(relations, name, rows, window, items, earlier)
 

@@ -35,7 +35,9 @@ def read_again(
     """Read each table from where `named` says, or else from where the run read it."""
     if unknown := sorted(named.keys() - relations.tables.keys()):
         known = list(relations.tables)
-        advice = f" Name it, as in --with {known[0]}=FILE. It has {first_few(known)}."if known else ""
+        advice = (
+            f" Name it, as in --with {known[0]}=FILE. It has {first_few(known)}." if known else ""
+        )
         raise WoodduckError(
             f"This run has no related table called {unknown[0]}.{did_you_mean(unknown[0], known)}{advice}"
         )
@@ -93,13 +95,15 @@ def latest_rows(db: Database, relations: Relations) -> sources.NewRows:
     db.run(f"create or replace table {_LATEST} as {rows}")
     columns = list(db.column_types(_LATEST))[1:]
     count = db.value(f"select count(*) from {_LATEST}")
-    return sources.NewRows(_LATEST, columns, {name: identifier(name) for name in columns}, count, [])
+    return sources.NewRows(
+        _LATEST, columns, {name: identifier(name) for name in columns}, count, []
+    )
 
 
 def at_their_moments(db: Database, relations: Relations, rows: sources.NewRows) -> sources.NewRows:
     """Under [label], rows with no moment are for the latest, and later dates are blanked."""
     as_of = relations.as_of
-    if not (relations.label and as_of):
+    if not (relations.makes_rows and as_of):
         return rows
     if as_of not in rows.typed:
         moment = labels.latest_moment(db, relations)
@@ -151,11 +155,19 @@ def out_of_date(db: Database, relations: Relations, rows: str) -> Iterator[Findi
         yield Finding("no_moment", message, (str(relations.as_of),), warning=True)
     for table in timed:
         query = sqltext.load(
-            "related/silence", time=identifier(str(table.time)), events=table.relation, rows=rows, moment=moment
+            "related/silence",
+            time=identifier(str(table.time)),
+            events=table.relation,
+            rows=rows,
+            moment=moment,
         )
-        [(last, late, latest)] = db.rows(query, days=_ACTIVE_DAYS, times=_LONGER_SILENCE, least=_WEEKEND_DAYS)
+        [(last, late, latest)] = db.rows(
+            query, days=_ACTIVE_DAYS, times=_LONGER_SILENCE, least=_WEEKEND_DAYS
+        )
         if last is None and total:
-            message = f"{table.name} has no event with a {table.time}, so every row seems to have none."
+            message = (
+                f"{table.name} has no event with a {table.time}, so every row seems to have none."
+            )
             yield Finding("stale_table", message, warning=True)
         elif late:
             message = (

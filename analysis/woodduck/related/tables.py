@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
-from woodduck.settings.related import Label
+from woodduck.settings.related import Label, TableSettings
 from woodduck.sources import Reading
 from woodduck.sqltext import identifier
 from woodduck.warehouse import Database, Record
@@ -70,6 +70,8 @@ class Relations:
     as_of: str | None = None
     label: Label | None = None
     entities: RelatedTable | None = None
+    # Whether [label] took the snapshots, and so can take one at the latest moment.
+    makes_rows: bool = False
 
     def chain(self, name: str) -> list[RelatedTable]:
         """The tables from source down to this one."""
@@ -84,14 +86,14 @@ class Relations:
         own = (table for table in self.tables.values() if table.parent == name)
         return [table for table in own if not kinds or table.kind in kinds]
 
-    def keys(self, name: str = SOURCE) -> list[str]:
+    def join_keys(self, name: str = SOURCE) -> list[str]:
         """A table's columns that others are joined to."""
         return list(dict.fromkeys(key for t in self.children(name) for key in t.on.values()))
 
     @property
     def required(self) -> list[str]:
         """The columns of source that place a row among the related tables."""
-        return [*self.keys(), self.as_of] if self.tables and self.as_of else self.keys()
+        return [*self.join_keys(), self.as_of] if self.tables and self.as_of else self.join_keys()
 
     @property
     def columns(self) -> Iterator[str]:
@@ -105,6 +107,13 @@ class Relations:
 
 def stored_relation(name: str) -> str:
     return f"{SCHEMA}.{identifier(name)}"
+
+
+def as_settings(table: RelatedTable, given: TableSettings) -> TableSettings:
+    """Its keys of study.toml, with all that was worked out."""
+    parent = None if table.parent == SOURCE else table.parent
+    time = table.time or given.time
+    return given.model_copy(update={"on": dict(table.on), "time": time, "parent": parent})
 
 
 def as_record(table: RelatedTable) -> Record:
@@ -125,8 +134,9 @@ def as_record(table: RelatedTable) -> Record:
 
 def load_relations(db: Database) -> Relations:
     """With the tables as the run read them."""
-    [(as_of, label)] = db.rows("select as_of_column, label from run_info")
-    relations = Relations({}, as_of, Label.model_validate_json(label) if label else None)
+    [(as_of, stored, made)] = db.rows("select as_of_column, label, takes_snapshots from run_info")
+    label = Label.model_validate_json(stored) if stored else None
+    relations = Relations({}, as_of, label, makes_rows=bool(made))
     for row in db.records("from related_tables order by position"):
         table = RelatedTable(
             name=row["name"],

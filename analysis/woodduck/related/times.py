@@ -73,7 +73,13 @@ def _stated(table: RelatedTable, name: str) -> str:
 
 def _filled_shares(db: Database, table: RelatedTable) -> dict[str, float]:
     shares = "".join(f", count({identifier(name)}) / count(*)" for name in table.dates)
-    return dict(zip(table.dates, db.rows(f"select count(*){shares} from {table.relation}")[0][1:], strict=True))
+    return dict(
+        zip(
+            table.dates,
+            db.rows(f"select count(*){shares} from {table.relation}")[0][1:],
+            strict=True,
+        )
+    )
 
 
 def _of_a_one_off(db: Database, table: RelatedTable, join: Join) -> str | None:
@@ -99,7 +105,9 @@ def _likeliest(db: Database, table: RelatedTable, *, repeats: bool, optional: bo
 def _varies(db: Database, table: RelatedTable, date: str) -> bool:
     column = identifier(date)
     by_key = f"select min({column}) < max({column}) as varies from {table.relation}"
-    return bool(db.value(f"select bool_or(varies) from ({by_key} group by {identifiers(table.on)})"))
+    return bool(
+        db.value(f"select bool_or(varies) from ({by_key} group by {identifiers(table.on)})")
+    )
 
 
 def _first_of(db: Database, table: RelatedTable, dates: list[str]) -> str:
@@ -114,7 +122,8 @@ def _first_of(db: Database, table: RelatedTable, dates: list[str]) -> str:
     opening = [
         name
         for name in earliest
-        if name not in closing and (_OPENING & {*name_words(name)} or len(closing) == len(dates) - 1)
+        if name not in closing
+        and (_OPENING & {*name_words(name)} or len(closing) == len(dates) - 1)
     ]
     if len(opening) == 1:
         return opening[0]
@@ -141,6 +150,18 @@ def overwritten_dates(db: Database, table: RelatedTable, as_of: str) -> list[str
     return [name for name, (later, blank) in shares.items() if later > max(_FEW_BLANKED, blank)]
 
 
+def has_later_dates(db: Database, table: RelatedTable, as_of: str) -> str | None:
+    """Name a date of a table with no time that some row of source may not see."""
+    earliest = f"(select min({identifier(as_of)}) from {SOURCE})"
+
+    def is_later(date: str) -> bool:
+        if table.parent == SOURCE:
+            return bool(_later_share(db, table, date, as_of)[0])
+        return bool(db.value(f"select max({identifier(date)}) >= {earliest} from {table.relation}"))
+
+    return next(filter(is_later, table.dates), None)
+
+
 def filled_later(db: Database, table: RelatedTable, keys: list[str]) -> dict[str, str]:
     """Find what comes with another date, as a ticket's status and rating come with its closing."""
     if not table.dates:
@@ -163,9 +184,10 @@ def _waits(column: Column, date: Column) -> bool:
     waiting = date.missing
     if not waiting.any() or waiting.all():
         return False
-    is_blank_until = column.missing[waiting].all() and (~column.missing).mean() >= _OFTEN_FILLED * (
-        ~waiting
-    ).mean()
+    is_blank_until = (
+        column.missing[waiting].all()
+        and (~column.missing).mean() >= _OFTEN_FILLED * (~waiting).mean()
+    )
     if is_blank_until and (waiting.sum() >= _FEWEST_WAITING or (column.missing == waiting).all()):
         return True
     return explained_by(column, centred(waiting[:, None].astype(float))) >= _TELLS

@@ -100,6 +100,7 @@ class FeatureRow(NamedTuple):
     sources: list[str]
     recipe: Kind
     argument: str | None
+    description: str
     missing: int | None
     whole: bool | None
     minimum: float | None

@@ -70,6 +70,8 @@ def feature_subject(run: RunFacts, name: str) -> Subject:
     if feature.recipe == "column" and feature.argument:
         blank = f"{feature.argument} or missing" if run.profiles[name].missing else feature.argument
         return replace(subject, blank=blank)
+    if feature.recipe == "related":
+        return replace(subject, name=named(feature.description))
     if feature.recipe in ("column", "lookup", "sql"):
         return subject
     spec = FeatureSpec(feature.recipe, tuple(feature.sources), feature.argument)

@@ -9,7 +9,7 @@ from typing import Any, get_args
 from pydantic import BaseModel, ValidationError
 
 from woodduck.errors import WoodduckError, did_you_mean
-from woodduck.settings.related import WITH_KEYS, named_tables, table_name
+from woodduck.settings.related import TABLE_KEYS, named_tables, table_name
 from woodduck.settings.study import PATH_KEYS, STUDY_FILE, Gates, Study
 from woodduck.sqltext import parse_select
 from woodduck.tasks.forecast import Forecast
@@ -116,7 +116,7 @@ def _with_paths(settings: dict[str, Any], base: Path) -> dict[str, Any]:
         for key in PATH_KEYS
         if isinstance(settings.get(key), str | os.PathLike)
     }
-    others = {key: value for key, value in settings.items() if key not in WITH_KEYS}
+    others = {key: value for key, value in settings.items() if key not in TABLE_KEYS}
     return others | paths | {"tables": named_tables(settings, base)}
 
 

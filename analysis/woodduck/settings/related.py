@@ -14,7 +14,7 @@ from woodduck.settings.reading import ReadingSettings
 
 _SPAN = re.compile(r"([1-9]\d{0,4}) *(minute|hour|day|week|month|year)s?")
 # Python keeps the word `with` for itself.
-WITH_KEYS = ("with", "with_")
+TABLE_KEYS = ("tables", "with", "with_")
 
 
 def _span(given: str) -> str:
@@ -72,8 +72,8 @@ def table_name(text: str) -> str:
 def named_tables(settings: Mapping[str, Any], base: Path) -> dict[str, dict[str, Any]]:
     """Gather `tables` and `with` by name. Paths are relative to `base`."""
     tables: dict[str, dict[str, Any]] = {}
-    for key in ("tables", *WITH_KEYS):
-        entries = _entries(settings.get(key, {}), base)
+    for key in TABLE_KEYS:
+        entries = _entries(settings.get(key) or {}, base)
         names = [table_name(name) for name, _ in entries]
         if twice := next((name for name in names if names.count(name) > 1), None):
             raise WoodduckError(

@@ -195,7 +195,9 @@ class Study(ReadingSettings, ReportSettings):
     @property
     def main_data(self) -> Any:
         """What its rows come from."""
-        return self.tables[self.label.events].data if self.data is None and self.label else self.data
+        return (
+            self.tables[self.label.events].data if self.data is None and self.label else self.data
+        )
 
     @property
     def data_paths(self) -> list[Path]:

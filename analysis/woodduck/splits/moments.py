@@ -68,7 +68,9 @@ def _validated_at_random(split: Split, by_entity: Structure, study: Study, gap: 
     folds, scored = validation_folds(structure, split.holdout, study.effort, gap)
     reason = f"{split.reason} The training part has too few moments, so its folds are random."
     moments, structure = split.structure.units, replace(structure, kind="random")
-    return replace(split, reason=reason, structure=structure, folds=folds, scored=scored, ranked_times=moments)
+    return replace(
+        split, reason=reason, structure=structure, folds=folds, scored=scored, ranked_times=moments
+    )
 
 
 def _known_from(db: Database, study: Study, moment: Column) -> Integers | None:
@@ -76,7 +78,7 @@ def _known_from(db: Database, study: Study, moment: Column) -> Integers | None:
         return None
     end = f"epoch({identifier(moment.name)} + interval {literal(study.label.within)})"
     ends = db.arrays(f"select {end} as seconds from {SAMPLE} order by _row")["seconds"]
-    return np.searchsorted(moment.distinct, ends).astype(np.int64)
+    return np.asarray(np.searchsorted(moment.distinct, ends))
 
 
 def _too_short(study: Study) -> str:

@@ -84,4 +84,6 @@ def singular(noun: str) -> str:
     """Undo a regular English plural, and leave any other word as it is."""
     if noun.endswith(("ss", "us", "is", "series", "news")):
         return noun
-    return re.sub(r"(?<=[^aeiou])ies$", "y", noun) if noun.endswith("ies") else _PLURAL.sub("", noun)
+    return (
+        re.sub(r"(?<=[^aeiou])ies$", "y", noun) if noun.endswith("ies") else _PLURAL.sub("", noun)
+    )

@@ -32,9 +32,7 @@ def explain_drivers(
     problem: Problem, features: Features, tested: Tested
 ) -> dict[str, list[Record]]:
     """Return the rows of `importance` and `effects`."""
-    lookups = {
-        f.name: str(f.spec.argument) for f in features.screened.used if f.spec.kind == "lookup"
-    }
+    lookups = {f.name: f.spec.table for f in features.screened.used if f.spec.table}
     if not (drivers := _list_drivers(problem, features, tested, lookups)):
         return {"importance": [], "effects": []}
     what_if, training = WhatIf(problem, features, tested, lookups), problem.split.training
@@ -50,6 +48,7 @@ def _list_drivers(
 ) -> list[Driver]:
     """In a wide table, keep to those whose inputs the model makes the most use of."""
     roles, sources = features.screened.roles, features.sources
+    specs = {feature.name: feature.spec for feature in features.screened.used}
     usage, own_inputs = _usage(tested, sources, lookups)
     columns: dict[_Key, Column] = {
         (None, c.name): blanked(c, roles[c.name].sentinels) for c in problem.columns
@@ -59,7 +58,7 @@ def _list_drivers(
     leading = [key for key, _ in usage.most_common() if key in columns][:_MOST_SHUFFLED]
     return [
         Driver(
-            name=credited_name(name, table) if table else name,
+            name=credited_name(name, specs[name]) if table else name,
             field=name,
             kind=_kind(columns[table, name], None if table else roles[name]),
             values=_values(columns[table, name]),

@@ -12,7 +12,9 @@ from woodduck.arrays import Floats, Integers
 from woodduck.columns.column import SAMPLE
 from woodduck.evaluation.holdout import Tested
 from woodduck.features.feature_set import Features
+from woodduck.features.related.offering import COPY_STRIDE
 from woodduck.problem.problem import Problem
+from woodduck.splits.structure import GAP
 from woodduck.sqltext import identifier
 
 DriverKind = Literal["number", "category", "date", "hour"]
@@ -80,11 +82,14 @@ class WhatIf:
         self._types = self.maker.db.column_types(f"({self.maker.every_row})")
         # By place in the matrix: each looked-up input's value in every row of the sample.
         self._looked_up = {}
+        parts = [(problem.split.training, self._fit.rows), (tested.positions, tested.rows)]
+        if lookups and len(gap := np.flatnonzero(problem.split.folds == GAP)):
+            parts.append((gap, features.rows(self._fit, gap)))
         for place, read in enumerate(tested.rows.inputs):
             if read.feature in lookups:
                 values = self._looked_up[place] = np.empty(len(self.maker.sample.row_ids))
-                values[problem.split.training] = self._fit.rows.matrix[:, place]
-                values[tested.positions] = tested.rows.matrix[:, place]
+                for positions, rows in parts:
+                    values[positions] = rows.matrix[:, place]
 
     def predictions(self, changes: Sequence[Change], positions: Integers) -> list[Floats]:
         """The chosen model's, for the same rows under each change."""
@@ -106,7 +111,7 @@ class WhatIf:
         row_ids = self.maker.sample.row_ids
         own = np.tile(row_ids[positions], len(changes))
         pairs = {
-            "new_row": own if self.maker.whole_batch else np.arange(len(own)),
+            "new_row": own if self.maker.whole_batch else own + COPY_STRIDE * np.arange(len(own)),
             "change": np.repeat(np.arange(len(changes)), len(positions)),
             "own_row": own,
             "other_row": row_ids[np.concatenate([change.donors for change in changes])],

@@ -15,10 +15,10 @@ from woodduck.features.frozen.keys import joined_keys
 from woodduck.features.frozen.messages import Events, refusal, undated_rows
 from woodduck.features.frozen.reads import file_reads
 from woodduck.features.frozen.times import Dated, event_times, own_time
-from woodduck.features.frozen.trial import FILE, SCHEMA, Trial, frozen_steps
+from woodduck.features.frozen.trial import FILE, SCHEMA, Trial
 from woodduck.features.maker import FeatureMaker
 from woodduck.features.runner import Learned
-from woodduck.features.steps import FEATURES, Step, needed_for
+from woodduck.features.steps import FEATURES, Step, frozen_steps, needed_for
 from woodduck.findings import Finding
 from woodduck.problem.problem import Problem
 from woodduck.sources.script import paths_from

@@ -8,7 +8,7 @@ from itertools import compress
 from woodduck.features.frozen.reads import FileRead
 from woodduck.features.maker import FeatureMaker
 from woodduck.features.runner import Learned
-from woodduck.features.steps import FEATURES, SOURCE, Step
+from woodduck.features.steps import FEATURES, SOURCE, Step, frozen_steps
 from woodduck.sqltext import identifier, without_semicolon
 
 # Holds all that a trial makes, so that one statement clears it away.
@@ -87,15 +87,6 @@ class Trial:
         items = ", ".join(f"bool_or({test})" for test in tests)
         [differs] = self.maker.db.rows(f"select {items} from {base} as base {joins}")
         return set(compress(names, differs))
-
-
-def frozen_steps(steps: Sequence[Step]) -> list[Step]:
-    """The steps that no training row shapes."""
-    frozen: dict[str, Step] = {}
-    for step in steps:
-        if step.learns and not step.trains_on and step.reads <= frozen.keys():
-            frozen[step.name] = step
-    return list(frozen.values())
 
 
 def _keeping_rows(step: Step) -> Step:
