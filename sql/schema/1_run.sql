@@ -51,7 +51,7 @@ create table columns (
     position integer, -- Place in the input, from 0.
     name varchar, -- The name, as the input spells it.
     type varchar, -- Its DuckDB type in source.
-    role varchar, -- target, number, category, date, text, weight, exposure, group, identifier, leak or unused.
+    role varchar, -- target, number, category, date, text, weight, exposure, group, moment, identifier, leak or unused.
     reason varchar, -- Why it has that role.
     used boolean, -- Whether models read it: through a feature, or as the exposure.
     required boolean, -- Whether new rows must have it.

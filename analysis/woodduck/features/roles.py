@@ -69,6 +69,7 @@ class Role:
 
 DROPPED = Role("unused", "The study drops it.")
 UNCALCULATED = Role("unused", "Its formulas were never calculated.")
+_MOMENT = Role("moment", "Each row is predicted at this moment, and sees only earlier events.")
 NOT_READ = Role("unused", "No feature is made from it.")
 
 
@@ -102,16 +103,12 @@ def _around_the_moment(problem: Problem, roles: dict[str, Role]) -> dict[str, Ro
             continue
         if name in keys and column.family != "date" and len(column.distinct) > _MANY_LEVELS:
             changed[name] = Role("identifier", "It is the key to related tables.")
-        elif name == as_of:
-            changed[name] = MOMENT(roles[name])
+        elif name == as_of and problem.relations.tables:
+            changed[name] = _MOMENT
         elif as_of and treatment and column.family == "date":
             counted = Treatment(name, None, treatment.flag_missing, until=as_of)
             changed[name] = Role("date", f"A date: the days from it to {as_of}.", counted)
     return changed
-
-
-def MOMENT(role):
-    return role
 
 
 def unreadable_role(column: Column) -> Role:

@@ -1,5 +1,6 @@
 """Make `source` and its related tables, whether the study gives its rows or [label] makes them."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 
 from woodduck import sources
@@ -100,11 +101,7 @@ def _keys_of_events(db: Database, study: Study, tables: dict[str, RelatedTable])
     role = f"Under [tables.{name}], on ="
     own = {find_column(n, table.types, role=role, source=name): on[n] for n in on}
     own = {name: name if key(name) == key(new) else new for name, new in own.items()}
-    items = ", ".join(f"{identifier(name)} as {identifier(new)}" for name, new in own.items())
-    keys = f"select distinct {items} from {table.relation}"
-    db.run(
-        f"create table {SOURCE} as select row_number() over () as _row, * from ({keys}) where columns(*) is not null"
-    )
+    db.run(f"create table {SOURCE} as {_numbered(_keys_sql(table.relation, own))}")
     return sources.Reading("", {new: table.reading.rules[name] for name, new in own.items()})
 
 
@@ -116,11 +113,12 @@ def _with_entities(
     relations = loaded.relations
     assert relations.label is not None
     keys = list(relations.chain(relations.label.events)[0].on.values())
-    repeated = f"select count(*) from (select {identifiers(keys)} from {SOURCE}) where columns(*) is not null group by columns(*) having count(*) > 1"
-    if db.value(repeated):
+    filled = f"from (select {identifiers(keys)} from {SOURCE}) where columns(*) is not null"
+    if db.value(f"select 1 {filled} group by {identifiers(keys)} having count(*) > 1"):
         raise WoodduckError(
-            f"{sources.describe(study.data)} has several rows for one {listed(keys)}. With [label], "
-            "give it one row for each; or name its column of moments with as_of; or leave data out."
+            f"{sources.describe(study.data)} has several rows for one {listed(keys)}. With "
+            "[label], give it one row for each, or name its column of moments with as_of, or "
+            "leave data out."
         )
     entities = replace(given, kind="entities", on=dict(zip(keys, keys, strict=True)))
     entities = replace(entities, filled_at=filled_later(db, entities, relations.join_keys()))
@@ -136,14 +134,21 @@ def entities_of(db: Database, relations: Relations) -> str:
     root = relations.chain(relations.label.events)[0]
     alike = (t for t in relations.children(SOURCE, "events") if not t.loose or t is root)
     keys = " union ".join(
-        f"select distinct {', '.join(f'{identifier(a)} as {identifier(b)}' for a, b in table.on.items())} from {table.relation}"
+        _keys_sql(table.relation, table.on)
         for table in alike
         if list(table.on.values()) == list(root.on.values())
     )
-    db.run(
-        f"create or replace table {_ENTITIES} as select row_number() over () as _row, * from ({keys})"
-    )
+    db.run(f"create or replace table {_ENTITIES} as {_numbered(keys)}")
     return _ENTITIES
+
+
+def _keys_sql(table: str, on: Mapping[str, str]) -> str:
+    items = ", ".join(f"{identifier(own)} as {identifier(new)}" for own, new in on.items())
+    return f"select distinct {items} from {table}"
+
+
+def _numbered(keys: str) -> str:
+    return f"select row_number() over () as _row, * from ({keys}) where columns(*) is not null"
 
 
 def _take_snapshots(db: Database, relations: Relations) -> None:

@@ -91,13 +91,15 @@ def join_tables(
     waiting = sorted(tables.values(), key=lambda table: (not table.dates, table.name))
     while waiting:
         tries = ((table, by_values) for by_values in (False, True) for table in waiting)
-        placed = next((table for table, loosely in tries if joiner.place(table, loosely)), None)
+        placed = next((table for table, how in tries if joiner.place(table, how)), None)
         if not placed:
             raise WoodduckError(joiner.why_unplaced(waiting[0]))
         waiting.remove(placed)
     relations = Relations(joiner.tables, as_of, study.label)
     for table in relations.tables.values():
-        later = filled_later(db, table, relations.join_keys(table.name)) if joiner.has_moments else {}
+        later = (
+            filled_later(db, table, relations.join_keys(table.name)) if joiner.has_moments else {}
+        )
         relations = relations.with_table(
             replace(table, filled_at=later, hidden=_hidden(study, table))
         )
@@ -170,20 +172,19 @@ class _Joiner:
 
     def why_unplaced(self, table: RelatedTable) -> str:
         settings, under = self.study.tables[table.name], f"[tables.{table.name}]"
-        known = [SOURCE, *self.study.tables]
-        if settings.parent and table_name(settings.parent) not in self.parents:
-            hint = did_you_mean(settings.parent, set(known) - {table.name, settings.parent})
-            return f"Under {under}, parent names {settings.parent!r}, which leads to no table of the rows.{hint}"
-        parent = self.parents[table_name(settings.parent or SOURCE)]
-        columns = f"Its columns are {first_few(list(table.types))}; those of {parent.title} are {first_few(list(parent.types))}."
-        if settings.on:
+        if not (parent := self.parents.get(table_name(settings.parent or SOURCE))):
+            others = self.study.tables.keys() - {table.name, settings.parent}
             return (
-                f"Under {under}, on names {first_few(list(settings.on.values()))}, which "
-                f'{parent.title} lacks. Where the names differ, write on = {{ its_own = "theirs" }}. {columns}'
+                f"Under {under}, parent names {settings.parent!r}, which is no table that joins "
+                f"the data.{did_you_mean(str(settings.parent), others)}"
             )
+        problem = f"No column of {table.name} matches one of {parent.title}, by name or by values."
+        if settings.on:
+            problem = f"There is no {first_few(list(settings.on.values()))} in {parent.title}."
         return (
-            f"No column of {table.name} matches one of {parent.title}, by name or by values. "
-            f'Name the key with on = {{ its_own = "theirs" }} under {under} in study.toml. {columns}'
+            f'{problem} Name the key with on = {{ its_own = "theirs" }} under {under} '
+            f"in study.toml. The columns of {table.name} are {first_few(list(table.types))}, and "
+            f"those of {parent.title} are {first_few(list(parent.types))}."
         )
 
 

@@ -61,7 +61,8 @@ def timeless_sql(relations: Relations, table: RelatedTable, rows: str) -> str:
             parent = f"({timeless_sql(relations, above, rows)})"
         items |= {own: f"parent.{identifier(theirs)}" for own, theirs in table.on.items()}
         keys = f"select distinct {identifiers(table.on.values())} from {parent}"
-        joined = f"\ninner join ({keys}) as parent on {keys_equal(table.on, 'own', 'parent', loose=True)}"
+        equal = keys_equal(table.on, "own", "parent", loose=True)
+        joined = f"\ninner join ({keys}) as parent on {equal}"
     listed = ", ".join(f"{value} as {identifier(name)}" for name, value in items.items())
     return f"select {listed}\nfrom {table.relation} as own{joined}"
 

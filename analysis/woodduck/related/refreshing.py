@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from woodduck import sources, sqltext
-from woodduck.errors import WoodduckError, did_you_mean, first_few
+from woodduck.errors import WoodduckError, first_few
 from woodduck.findings import Finding
 from woodduck.related import labels
 from woodduck.related.gathering import entities_of
@@ -38,9 +38,7 @@ def read_again(
         advice = (
             f" Name it, as in --with {known[0]}=FILE. It has {first_few(known)}." if known else ""
         )
-        raise WoodduckError(
-            f"This run has no related table called {unknown[0]}.{did_you_mean(unknown[0], known)}{advice}"
-        )
+        raise WoodduckError(f"This run has no related table called {unknown[0]}.{advice}")
     findings: list[Finding] = []
     for record in db.records("from related_tables order by position"):
         table = relations.tables.get(record["name"]) or (relations.entities if entities else None)
@@ -109,13 +107,14 @@ def at_their_moments(db: Database, relations: Relations, rows: sources.NewRows) 
         moment = labels.latest_moment(db, relations)
         dated = f"select *, {moment} as {identifier(as_of)} from {rows.relation}"
         db.run(f"create or replace table {rows.relation} as {dated}")
-        typed = rows.typed | {as_of: identifier(as_of)}
-        rows = replace(rows, columns=[*rows.columns, as_of], typed=typed)
+        added = {as_of: identifier(as_of)}
+        rows = replace(rows, columns=[*rows.columns, as_of], typed=rows.typed | added)
+    typed = rows.typed
     known_from = relations.entities.known_from if relations.entities else {}
     blanked = {
-        name: f"case when {rows.typed.get(date, 'null')} < {rows.typed[as_of]} then {rows.typed[name]} end"
+        name: f"case when {typed.get(date, 'null')} < {typed[as_of]} then {typed[name]} end"
         for name, date in known_from.items()
-        if name in rows.typed
+        if name in typed
     }
     return replace(rows, typed=rows.typed | blanked)
 

@@ -39,7 +39,7 @@ def split_by_moments(
     gap = ~holdout & ~structure.known_before(holdout)
     if (~holdout & ~gap).sum() < _FEWEST_TRAINING_ROWS:
         raise WoodduckError(_too_short(study))
-    reason = f"Rows are split by {moment.name}, earlier from later, because it is when each is predicted."
+    reason = f"Rows are split by {moment.name}, earlier from later, as each is predicted then."
     if in_test is not None:
         reason = "The holdout is the test file. In validation, r" + reason[1:]
     split = Split(

@@ -142,13 +142,12 @@ class _Rewriter:
         if not (covered and moment and is_plain):
             self.unplaced |= {table.name for _, table, _ in covered}
             return
-        values = (
-            f"{as_known(table, column, f'{identifier(alias)}.{identifier(column)}', identifier(alias), moment)} as {identifier(column)}"
-            for alias, table, column in covered
-        )
-        self.edits.append(
-            (node, f"{sqltext.text_of(self.sql, node)} replace ({', '.join(values)})")
-        )
+        values = []
+        for alias, table, column in covered:
+            owner, name = identifier(alias), identifier(column)
+            values.append(f"{as_known(table, column, f'{owner}.{name}', owner, moment)} as {name}")
+        star = sqltext.text_of(self.sql, node)
+        self.edits.append((node, f"{star} replace ({', '.join(values)})"))
 
 
 def _joined(node: Node) -> Iterator[Node]:

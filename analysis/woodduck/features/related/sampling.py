@@ -9,7 +9,7 @@ from woodduck.arrays import Floats, Integers, some_of
 from woodduck.columns.column import SAMPLE, SECONDS_A_DAY
 from woodduck.problem.problem import Problem
 from woodduck.related.pairs import Window, past_sql
-from woodduck.related.tables import Relations
+from woodduck.related.tables import SOURCE, Relations
 from woodduck.warehouse import Database
 
 # In days: the windows that people ask about.
@@ -72,8 +72,8 @@ def _listed(db: Database, problem: Problem, positions: Integers) -> str:
 
 def _reach(db: Database, relations: Relations, name: str, probed: str) -> float | None:
     table = relations.tables[name]
-    [(rows, some, events)] = db.rows(
-        f"select (select count(*) from source), (select count(*) from {probed}), count(*) from {table.relation}"
+    rows, some, events = (
+        db.value(f"select count(*) from {one}") for one in (SOURCE, probed, table.relation)
     )
     budget = max(_FEWEST_PAIRS, _PAIRS_A_ROW * rows)
     if rows * events <= budget:

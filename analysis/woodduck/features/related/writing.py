@@ -1,5 +1,6 @@
 """Write a step for each related table, with the aggregates that help on training rows."""
 
+import textwrap
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 
@@ -28,6 +29,7 @@ from woodduck.wording.prose import listed
 _PAIRS, _TRIED = "memory.main.tried_pairs", "memory.main.tried_features"
 # This many of a lookup's columns are kept without a test, as the data's own are.
 _PLAIN_LOOKUPS = 10
+_LINE_WIDTH = 96
 
 
 @dataclass(frozen=True)
@@ -91,13 +93,14 @@ class _Summary:
     def _opening(self) -> str:
         name, chain = self.table.name, self.relations.chain(self.table.name)
         keys = listed(list(chain[0].on.values()))
-        lines = [f"One row per input row whose {keys} has rows in {name}."]
-        if clock := self.relations.clock(name) if self.table.kind == "events" else None:
-            lines = [
-                f"One row per input row with earlier rows in {name}. past.{name} pairs it with those",
-                f"of its {keys} where {clock.qualified(str(clock.time))} < {self.relations.as_of}, and _age is the difference.",
-            ]
-        return "\n".join(f"-- {comment_text(line)}" for line in lines)
+        text = f"One row per input row whose {keys} has rows in {name}."
+        if self.table.kind == "events" and (clock := self.relations.clock(name)):
+            test = f"{clock.qualified(str(clock.time))} < {self.relations.as_of}"
+            text = (
+                f"One row per input row with earlier rows in {name}. past.{name} pairs it with "
+                f"those of its {keys} where {test}, and _age is the difference."
+            )
+        return "\n".join(f"-- {line}" for line in textwrap.wrap(comment_text(text), _LINE_WIDTH))
 
 
 def _interval(days: float) -> str:
