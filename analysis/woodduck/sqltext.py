@@ -104,6 +104,13 @@ def walk(tree: Any) -> Iterator[Node]:
             pending.extend(node)
 
 
+def receiver(node: Node) -> list[str]:
+    """The name of the column that a function is called on, as in orders.amount.round()."""
+    return [
+        node[part] for part in ("catalog", "schema") if "function_name" in node and part in node
+    ]
+
+
 def text_of(sql: str, node: Node) -> str:
     """Return what a node of a statement's tree was written as."""
     return sql.encode()[_place(node)].decode()

@@ -1,9 +1,14 @@
--- One row: the last event's {grain}, and the events that follow the last silence of a whole window.
-with counted as (
-    select date_trunc('{grain}', {time}) as moment, count(*) as events
-    from {events}
-    where isfinite({time})
+-- One row: the last {grain} of the label's events, and the events up to then that follow the last
+-- silence of a whole window. Rare events have long gaps, so every table must have been silent.
+with every_table as (
+    select date_trunc('{grain}', moment) as moment, count(*) as events, bool_or(is_own) as is_own
+    from ({times})
+    where isfinite(moment)
     group by all
+),
+
+counted as (
+    from every_table where moment <= (select max(moment) from every_table where is_own)
 ),
 
 resumed as (

@@ -1,4 +1,5 @@
-select entities._row, min(events.{time})::timestamp as came, max(events.{time})::timestamp as went
+select entities._row, min({time}) as came, max({time}) as went
 from {entities} as entities
-inner join {events} as events on {on}
+{joins}
+where isfinite({time})
 group by entities._row

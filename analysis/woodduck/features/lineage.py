@@ -147,9 +147,8 @@ def _from(node: Node, tables: Tables, outer: Scope) -> Scope:
         return _keyed(scope, keys, shared=names)
     if node["type"] == "BASE_TABLE":
         name = node["table_name"].lower()
-        columns = tables.get(f"{node.get('schema_name', '').lower()}.{name}") or tables.get(
-            name, {}
-        )
+        in_schema = f"{node.get('schema_name', '').lower()}.{name}"
+        columns = tables.get(in_schema) or tables.get(name, {})
     elif node["type"] == "SUBQUERY":
         columns = _query(node["subquery"]["node"], tables, outer)
     else:
@@ -187,7 +186,9 @@ def _behind(node: Any, visible: Scope, tables: Tables) -> frozenset[str]:
     if node.get("class") == "POSITIONAL_REFERENCE":
         return _everything(table for _, table in visible)
     if node.get("class") != "COLUMN_REF":
-        return _counted(node, visible) | _behind(list(node.values()), visible, tables)
+        names = [name.lower() for name in sqltext.receiver(node)]
+        own = _counted(node, visible) | (_resolved(visible, *names) if names else _NONE)
+        return own | _behind(list(node.values()), visible, tables)
     return _resolved(visible, *(name.lower() for name in node["column_names"]))
 
 

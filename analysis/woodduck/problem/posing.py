@@ -18,6 +18,7 @@ from woodduck.related.tables import Relations
 from woodduck.settings.study import Study
 from woodduck.splits.choice import choose_split, repeated_test_rows, store_split, swamping_groups
 from woodduck.splits.structure import Split
+from woodduck.sqltext import identifier
 from woodduck.warehouse import Database
 
 
@@ -63,7 +64,14 @@ def _read(db: Database, study: Study) -> tuple[sources.Reading, Loaded, int]:
     if study.test is not None:
         sources.append_rows(db, study.test, reading, study, optional=study.drop)
     spelled = study.model_copy(update={"target": reading.target})
-    return reading, with_related(db, spelled), first_test_row
+    related = with_related(db, spelled)
+    for name in related.relations.required if study.test is not None else []:
+        if not db.value(f"{count} where _row >= {first_test_row} and {identifier(name)} notnull"):
+            raise WoodduckError(
+                f"{sources.describe(study.test)} has no {name}, by which its rows find their "
+                "related rows. Add it."
+            )
+    return reading, related, first_test_row
 
 
 def _rows_to_predict(

@@ -3,13 +3,16 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
+import duckdb
+
 from woodduck import sources
-from woodduck.errors import WoodduckError, first_few
+from woodduck.errors import WoodduckError, first_few, first_line
 from woodduck.findings import Finding
 from woodduck.related import labels
+from woodduck.related.later import filled_later, is_named_latest, telling_dates
 from woodduck.related.loading import Loaded, join_tables, read_table, read_tables, record_of
 from woodduck.related.tables import SOURCE, RelatedTable, Relations
-from woodduck.related.times import filled_later, overwritten_dates
+from woodduck.related.times import reading_advice
 from woodduck.settings.related import table_name
 from woodduck.settings.study import Study
 from woodduck.sources.names import find_column, key
@@ -20,10 +23,7 @@ from woodduck.warehouse.types import family_of
 from woodduck.wording.prose import listed
 
 _ENTITIES, _SNAPSHOTS = "memory.main.entities", "memory.main.snapshots"
-_TELLS = (
-    "It often lies after the row's moment, and is seldom blank, so even blanking it would tell of "
-    "the future."
-)
+_TELLS = "It changes after the row's moment, so even a blank in its place would tell of the future."
 
 
 def with_related(db: Database, study: Study) -> Loaded:
@@ -31,7 +31,7 @@ def with_related(db: Database, study: Study) -> Loaded:
     as_of = study.as_of and _moment_column(db, study, SOURCE)
     if not study.tables:
         return Loaded(Relations(as_of=as_of))
-    return _barring_dates(db, join_tables(db, study, read_tables(db, study), as_of))
+    return _barring_dates(db, study, join_tables(db, study, read_tables(db, study), as_of))
 
 
 def from_label(db: Database, study: Study) -> tuple[sources.Reading, Loaded]:
@@ -54,24 +54,26 @@ def from_label(db: Database, study: Study) -> tuple[sources.Reading, Loaded]:
         db.run(f"create table {_SNAPSHOTS} as from {SOURCE}")
     else:
         loaded = _with_entities(db, study, loaded, given)
+        _refuse_one_offs_alone(db, loaded.relations)
         _take_snapshots(db, loaded.relations)
     labelled = labels.labelled_sql(db, loaded.relations, _SNAPSHOTS, study.target)
-    db.run(f"create or replace table {SOURCE} as {labelled}; drop table {_SNAPSHOTS}")
+    try:
+        db.run(f"create or replace table {SOURCE} as {labelled}; drop table {_SNAPSHOTS}")
+    except (duckdb.DataError, duckdb.InvalidInputException) as error:
+        raise WoodduckError(f"Under [label], value fails: {first_line(error)}.") from None
     comment(db, SOURCE, "One row per entity and snapshot.", {})
     types = db.column_types(SOURCE)
     rules = {name: reading.rules.get(name, Rule(types[name])) for name in list(types)[1:]}
     reading = replace(reading, target=study.target, rules=rules, headers=())
-    return reading, _barring_dates(db, loaded)
+    return reading, _barring_dates(db, study, loaded)
 
 
 def _moment_column(db: Database, study: Study, rows: str) -> str:
     types, data = db.column_types(rows), sources.describe(study.data)
     name = find_column(str(study.as_of), list(types)[1:], role="--as-of", source=data)
     if family_of(types[name]) != "date":
-        raise WoodduckError(
-            f"--as-of names {name!r}, which was not read as dates. Say how they are written, as in "
-            f"--type {name}=%Y%m%d, or name another column."
-        )
+        advice = reading_advice(db, rows, name, f"--type {name}=%Y%m%d")
+        raise WoodduckError(f"--as-of names {name!r}, which was not read as dates. {advice}")
     return name
 
 
@@ -121,7 +123,9 @@ def _with_entities(
             "leave data out."
         )
     entities = replace(given, kind="entities", on=dict(zip(keys, keys, strict=True)))
-    entities = replace(entities, filled_at=filled_later(db, entities, relations.join_keys()))
+    kept = [name for name in entities.types if key(name) in map(key, study.keep)]
+    later = filled_later(db, entities, [*relations.join_keys(), *kept])
+    entities = replace(entities, filled_at=later)
     records = {**loaded.records, SOURCE: record_of(db, entities, study.data, study)}
     return replace(loaded, relations=relations.with_table(entities), records=records)
 
@@ -151,6 +155,19 @@ def _numbered(keys: str) -> str:
     return f"select row_number() over () as _row, * from ({keys}) where columns(*) is not null"
 
 
+def _refuse_one_offs_alone(db: Database, relations: Relations) -> None:
+    """An entity would be seen only once its one event is over, so that all labels were alike."""
+    table, *others = labels.signs_of_life(relations)
+    keys = identifiers(table.on)
+    repeats = f"select 1 from {table.relation} group by {keys} having count(*) > 1 limit 1"
+    if not others and table.parent == SOURCE and not db.value(repeats):
+        raise WoodduckError(
+            f"{table.name} has one row for each {listed(list(table.on))}, so it can't tell who was "
+            "there before that event. Add a table of other events, such as orders or sign-ups; or "
+            "give data with a row for each entity and moment, and name that column with as_of."
+        )
+
+
 def _take_snapshots(db: Database, relations: Relations) -> None:
     moments = labels.past_moments(db, relations)
     snapshots = labels.snapshots_sql(db, relations, entities_of(db, relations), moments)
@@ -163,18 +180,28 @@ def _take_snapshots(db: Database, relations: Relations) -> None:
         )
 
 
-def _barring_dates(db: Database, loaded: Loaded) -> Loaded:
+def _barring_dates(db: Database, study: Study, loaded: Loaded) -> Loaded:
     relations, barred, findings = loaded.relations, dict[str, str](), list(loaded.findings)
-    timeless = [*relations.children(SOURCE, "lookup"), *filter(None, [relations.entities])]
-    for table in timeless if relations.as_of else []:
-        dates = overwritten_dates(db, table, str(relations.as_of))
+    tables = [*relations.tables.values(), *filter(None, [relations.entities])]
+    for table in tables if relations.as_of else []:
+        dates = telling_dates(db, table, str(relations.as_of))
         names = [name for name, date in table.known_from.items() if date in dates]
         names = names if table.kind == "entities" else list(map(table.qualified, names))
-        barred |= dict.fromkeys(names, _TELLS)
-        if names:
-            message = (
-                f"Left out of the models: {listed(names)}. Dates after a row's moment are "
-                "blanked, but here a blank would mostly mean that a later date is to come."
-            )
-            findings.append(Finding("later_dates", message, tuple(names)))
+        if names := [name for name in names if key(name) not in map(key, study.keep)]:
+            barred |= dict.fromkeys(names, _TELLS)
+            findings.append(_left_out(table, names, is_updated=any(map(is_named_latest, dates))))
     return replace(loaded, barred=barred, findings=tuple(findings))
+
+
+def _left_out(table: RelatedTable, names: list[str], *, is_updated: bool) -> Finding:
+    message = (
+        f"Left out of the models: {listed(names)}. Dates after a row's moment are blanked, but "
+        "here a blank would tell that a later date is to come."
+    )
+    if is_updated:
+        whose = "the data" if table.kind == "entities" else table.name
+        message += (
+            f" Rows of {whose} were changed after the moments, so any total or score in them may "
+            "tell of the future too. Leave such columns out with --drop."
+        )
+    return Finding("later_dates", message, tuple(names), warning=is_updated)

@@ -34,6 +34,10 @@ class Match:
     shared_keys: int
 
     @property
+    def has_a_unique_side(self) -> bool:
+        return self.own.is_unique or self.parent.is_unique
+
+    @property
     def shares(self) -> tuple[float, float]:
         """How much of each side's keys the other has: the table's, and the parent's."""
         return self.shared_keys / max(self.own.keys, 1), self.shared_keys / max(self.parent.keys, 1)

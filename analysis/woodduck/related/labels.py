@@ -1,15 +1,13 @@
 """Take snapshots of the entities, and label each from the window after it."""
 
-from collections.abc import Mapping
 from datetime import datetime
 
 import duckdb
 
 from woodduck import sqltext
 from woodduck.errors import WoodduckError
-from woodduck.related.keys import keys_equal
-from woodduck.related.pairs import MOMENT, Window, as_known, window_sql
-from woodduck.related.tables import SOURCE, Relations
+from woodduck.related.pairs import MOMENT, Window, as_known, stays_sql, window_sql
+from woodduck.related.tables import RelatedTable, Relations
 from woodduck.settings.related import Label
 from woodduck.sqltext import identifier, identifiers, literal
 from woodduck.warehouse import Database
@@ -55,17 +53,40 @@ def moment_type(label: Label) -> str:
     return "DATE" if _grain(label) == "day" else "TIMESTAMP"
 
 
+def _clock(relations: Relations) -> RelatedTable:
+    assert relations.label is not None
+    name = relations.label.events
+    if not (clock := relations.clock(name)):
+        raise WoodduckError(
+            f'[label] needs the time of each row of {name}. Name it with time = "COL" under '
+            f"[tables.{name}]."
+        )
+    return clock
+
+
+def signs_of_life(relations: Relations) -> list[RelatedTable]:
+    """The tables whose events show that an entity is there: the first with a time, on each path."""
+    keys = {*relations.chain(_clock(relations).name)[0].on.values()}
+    chains = map(relations.chain, relations.tables)
+    return [
+        chain[-1]
+        for chain in chains
+        if {*chain[0].on.values()} == keys and [t for t in chain if t.time] == chain[-1:]
+    ]
+
+
 def last_whole_moment(db: Database, relations: Relations) -> datetime:
     """The start of the last event's day, up to which the label's events are complete."""
     label = relations.label
     assert label is not None
-    if not (clock := relations.clock(label.events)):
-        raise WoodduckError(
-            f'[label] needs the time of each row of {label.events}. Name it with time = "COL" '
-            f"under [tables.{label.events}]."
-        )
-    time = f"{identifier(str(clock.time))}::timestamp"
-    slots = {"time": time, "events": clock.relation, "within": interval(label.within)}
+    clock = _clock(relations)
+    times = " union all ".join(
+        f"select {identifier(str(table.time))}::timestamp as moment, {table is clock} as is_own "
+        f"from {table.relation}"
+        for table in relations.tables.values()
+        if table.time
+    )
+    slots = {"times": times, "within": interval(label.within)}
     [(last, total, resumed, stray)] = db.rows(
         sqltext.load("related/last_event", grain=_grain(label), **slots)
     )
@@ -102,20 +123,10 @@ def snapshots_sql(db: Database, relations: Relations, entities: str, moments: st
     """A SELECT of `_row`, the keys, the moment and the rest of each entity that was active."""
     label, as_of = relations.label, identifier(str(relations.as_of))
     assert label is not None
-    root = relations.chain(label.events)[0]
-    keys = list(root.on.values())
-    tables = [t for t in relations.children(SOURCE, "events") if {*t.on.values()} == {*keys}]
+    keys = list(relations.chain(label.events)[0].on.values())
+    tables = signs_of_life(relations)
     span = {"active": interval(label.active), "as_of": as_of, "keys": identifiers(keys)}
-    stays = " union all ".join(
-        sqltext.load(
-            "related/stays",
-            entities=entities,
-            events=table.relation,
-            time=identifier(str(table.time)),
-            on=keys_equal(table.on, "events", "entities", loose=table.loose),
-        )
-        for table in tables
-    )
+    stays = " union all ".join(stays_sql(relations, table.name, entities) for table in tables)
     query = sqltext.load(
         "related/candidates",
         stays=stays,
@@ -131,8 +142,10 @@ def snapshots_sql(db: Database, relations: Relations, entities: str, moments: st
         for t in tables
     )
     names = [name for name in db.column_types(entities) if name not in ("_row", *keys)]
-    values = {name: f"entities.{identifier(name)}" for name in names}
-    known = at_moment(relations, values, "entities", f"snapshots.{as_of}")
+    known = {name: f"entities.{identifier(name)}" for name in names}
+    if table := relations.entities:
+        moment = f"snapshots.{as_of}"
+        known = {n: as_known(table, n, sql, "entities", moment) for n, sql in known.items()}
     return sqltext.load(
         "related/snapshots",
         candidates=_CANDIDATES,
@@ -144,19 +157,9 @@ def snapshots_sql(db: Database, relations: Relations, entities: str, moments: st
     )
 
 
-def at_moment(
-    relations: Relations, values: Mapping[str, str], alias: str, moment: str
-) -> dict[str, str]:
-    """Blank what an entity's row says of later times."""
-    table = relations.entities
-    return {
-        n: as_known(table, n, sql, alias, moment) if table else sql for n, sql in values.items()
-    }
-
-
 def labelled_sql(db: Database, relations: Relations, rows: str, target: str) -> str:
     """A SELECT of some rows and their target, which is blank where the window is not over."""
-    label = relations.label
+    label, last = relations.label, last_whole_moment(db, relations)
     assert label is not None
     end = f"{MOMENT} + {interval(label.within)}"
     window = Window(MOMENT, end, _seconds(db, label.within))
@@ -179,7 +182,7 @@ def labelled_sql(db: Database, relations: Relations, rows: str, target: str) -> 
         value=value,
         target=identifier(target),
         end=f"given.{identifier(str(relations.as_of))} + {interval(label.within)}",
-        last=f"timestamp '{last_whole_moment(db, relations)}'",
+        last=f"timestamp '{last}'",
     )
 
 

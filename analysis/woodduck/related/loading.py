@@ -7,22 +7,25 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from woodduck import sources
-from woodduck.errors import WoodduckError, did_you_mean, first_few
+from woodduck.errors import WoodduckError
 from woodduck.findings import Finding
-from woodduck.related.joins import Join, Parent, find_join, refuse_unsound, stated_join
+from woodduck.related.joins import Join, join_setting
 from woodduck.related.keys import Match
+from woodduck.related.later import filled_later
+from woodduck.related.placing import place_tables
 from woodduck.related.tables import (
     SCHEMA,
     SOURCE,
     RelatedTable,
     Relations,
     as_record,
+    named_in,
     stored_relation,
 )
-from woodduck.related.times import filled_later, with_time
 from woodduck.settings.reading import ReadingSettings
-from woodduck.settings.related import TableSettings, table_name
+from woodduck.settings.related import TableSettings
 from woodduck.settings.study import Study
+from woodduck.sources.identity import files_of
 from woodduck.sources.names import key
 from woodduck.sqltext import identifier
 from woodduck.warehouse import Database, Record
@@ -61,6 +64,11 @@ def read_table(
     db.run(f"create schema if not exists {SCHEMA}")
     with explaining_options(name):
         reading = sources.read_table(db, data, settings, into=stored_relation(name), preferred=name)
+    if taken := next((column for column in reading.rules if key(column) == "_age"), None):
+        raise WoodduckError(
+            f"{name} has a column {taken}, which is woodduck's name for the age of an event. "
+            "Rename it."
+        )
     return RelatedTable(name, stored_relation(name), reading)
 
 
@@ -83,120 +91,33 @@ def join_tables(
     db: Database, study: Study, tables: Mapping[str, RelatedTable], as_of: str | None
 ) -> Loaded:
     """Source must have its keys. Under [label], it has no moments yet."""
-    types = db.column_types(SOURCE)
-    keyable = {name: types[name] for name in types if name not in ("_row", study.target)}
-    subject = sources.describe(study.main_data).split(".")[0]
-    joiner = _Joiner(db, study, {SOURCE: Parent(SOURCE, subject, SOURCE, keyable, moment=as_of)})
-    # A table with no dates may need the time of one that has them.
-    waiting = sorted(tables.values(), key=lambda table: (not table.dates, table.name))
-    while waiting:
-        tries = ((table, by_values) for by_values in (False, True) for table in waiting)
-        placed = next((table for table, how in tries if joiner.place(table, how)), None)
-        if not placed:
-            raise WoodduckError(joiner.why_unplaced(waiting[0]))
-        waiting.remove(placed)
-    relations = Relations(joiner.tables, as_of, study.label)
-    for table in relations.tables.values():
-        later = (
-            filled_later(db, table, relations.join_keys(table.name)) if joiner.has_moments else {}
-        )
-        relations = relations.with_table(
-            replace(table, filled_at=later, hidden=_hidden(study, table))
-        )
-    records = {
-        name: record_of(
-            db, table, study.tables[name].data, _reading_settings(study, study.tables[name])
-        )
-        | _match_record(joiner.matches[name])
-        for name, table in relations.tables.items()
-    }
-    findings = [
-        finding
-        for name, table in relations.tables.items()
-        for finding in _findings(table, joiner.matches[name], records[name])
-    ]
+    tables, joins = place_tables(db, study, tables, as_of)
+    relations = Relations(tables, as_of, study.label)
+    records, findings = {}, list[Finding]()
+    for name, table in tables.items():
+        exempt = [*relations.join_keys(name), *named_in(study.keep, table)]
+        later = filled_later(db, table, exempt) if study.as_of or study.label else {}
+        table = replace(table, filled_at=later, hidden=_hidden(study, table))
+        relations, own = relations.with_table(table), study.tables[name]
+        records[name] = record_of(db, table, own.data, _reading_settings(study, own))
+        records[name] |= _match_record(joins[name].match)
+        findings += _findings(table, joins[name], records[name])
     return Loaded(relations, records, tuple(findings))
-
-
-@dataclass
-class _Joiner:
-    db: Database
-    study: Study
-    parents: dict[str, Parent]
-    tables: dict[str, RelatedTable] = field(default_factory=dict)
-    matches: dict[str, Match] = field(default_factory=dict)
-
-    @property
-    def has_moments(self) -> bool:
-        return bool(self.study.as_of or self.study.label)
-
-    def place(self, table: RelatedTable, by_values: bool) -> bool:
-        """Join a table to one of those that are placed already, if it can be."""
-        settings = self.study.tables[table.name]
-        parents = list(self.parents.values())
-        if settings.parent:
-            parents = [parent for parent in parents if parent.name == table_name(settings.parent)]
-        if settings.on:
-            join = stated_join(self.db, table, settings.on, parents)
-        else:
-            join = find_join(self.db, table, parents, by_values=by_values)
-        if join:
-            refuse_unsound(self.db, table, join)
-            self._add(table, join, settings)
-        return join is not None
-
-    def _add(self, table: RelatedTable, join: Join, settings: TableSettings) -> None:
-        table = replace(table, parent=join.parent.name, on=join.match.on, loose=join.match.loose)
-        is_label = bool(self.study.label and self.study.label.events == table.name)
-        table = with_time(
-            self.db, table, join, settings.time, has_moments=self.has_moments, is_label=is_label
-        )
-        under = f"under [tables.{table.name}] in study.toml"
-        if table.time and not self.has_moments:
-            raise WoodduckError(
-                f"{table.name} has a time, {table.time}, so each row may see only its earlier "
-                "events. Name the column that holds the moment of each prediction with --as-of "
-                f"COL. If all of {table.name} was known beforehand, put time = false {under}."
-            )
-        if table.kind == "list" and self.has_moments and settings.time is not False:
-            raise WoodduckError(
-                f"{table.name} has several rows for one {listed(list(table.on))}, but no date that "
-                f"says when each became known, so some may lie in the future. Name it with time = "
-                f'"COL" {under}; or, if all were known from the start, put time = false there.'
-            )
-        self.tables[table.name], self.matches[table.name] = table, join.match
-        is_timed = table.kind == "events"
-        self.parents[table.name] = Parent(
-            table.name, table.name, table.relation, table.types, is_timed
-        )
-
-    def why_unplaced(self, table: RelatedTable) -> str:
-        settings, under = self.study.tables[table.name], f"[tables.{table.name}]"
-        if not (parent := self.parents.get(table_name(settings.parent or SOURCE))):
-            others = self.study.tables.keys() - {table.name, settings.parent}
-            return (
-                f"Under {under}, parent names {settings.parent!r}, which is no table that joins "
-                f"the data.{did_you_mean(str(settings.parent), others)}"
-            )
-        problem = f"No column of {table.name} matches one of {parent.title}, by name or by values."
-        if settings.on:
-            problem = f"There is no {first_few(list(settings.on.values()))} in {parent.title}."
-        return (
-            f'{problem} Name the key with on = {{ its_own = "theirs" }} under {under} '
-            f"in study.toml. The columns of {table.name} are {first_few(list(table.types))}, and "
-            f"those of {parent.title} are {first_few(list(parent.types))}."
-        )
 
 
 def _hidden(study: Study, table: RelatedTable) -> tuple[str, ...]:
     """Earlier events may be named like the target; other such columns hold held-out labels."""
     data = study.tables[table.name].data
-    is_the_data = data is study.data or (isinstance(data, Path) and data == study.data)
-    if table.kind == "events" and not is_the_data:
+    is_labelled = any(_overlap(data, rows) for rows in (study.data, study.test))
+    if table.kind == "events" and not is_labelled:
         return ()
-    kept = set(map(key, study.keep))
-    same = (name for name in table.types if key(name) == key(study.target))
-    return tuple(name for name in same if key(table.qualified(name)) not in kept)
+    kept = named_in(study.keep, table)
+    return tuple(n for n in table.types if key(n) == key(study.target) and n not in kept)
+
+
+def _overlap(one: sources.Data, other: sources.Data) -> bool:
+    own, others = ({file.resolve() for file in files_of(data)} for data in (one, other))
+    return one is other or bool(own & others)
 
 
 def record_of(
@@ -234,9 +155,17 @@ def own_findings(table: RelatedTable, findings: list[Finding]) -> Iterator[Findi
         yield replace(found, message=f"In the table {table.name}: {found.message}", columns=columns)
 
 
-def _findings(table: RelatedTable, match: Match, record: Record) -> Iterator[Finding]:
+def _findings(table: RelatedTable, join: Join, record: Record) -> Iterator[Finding]:
     yield from own_findings(table, table.reading.findings)
-    name, keys = table.name, listed(list(table.on))
+    name, keys, match = table.name, listed(list(table.on)), join.match
+    if join.is_a_guess:
+        message = (
+            f"{keys} of {name} is taken to be {listed(list(table.on.values()))} of "
+            f"{join.parent.title}, only because their numbers overlap. If that is right, put "
+            f"{join_setting(join.parent, table.on)} under [tables.{name}]. If not, name the "
+            "key there."
+        )
+        yield Finding("guessed_join", message, warning=True)
     if table.loose:
         message = (
             f"The {keys} of {name} is not always spelt as in the table that it joins, so it is "
@@ -248,6 +177,13 @@ def _findings(table: RelatedTable, match: Match, record: Record) -> Iterator[Fin
         message = (
             f"Only {own} of the values of {keys} in {name} are in the table that it joins, and "
             f"{theirs} the other way round. Check that this is the right key."
+        )
+        yield Finding("weak_join", message, warning=True)
+    if match.own.keyed_rows < _WELL_MATCHED * match.own.rows:
+        message = (
+            f"{keys} is blank in {percent(1 - match.own.keyed_rows / match.own.rows)} of {name}, "
+            f"and those rows are left out. If {name} belongs to another table, name that with "
+            f"parent under [tables.{name}]."
         )
         yield Finding("weak_join", message, warning=True)
     if untimed := record["rows_untimed"]:

@@ -1,5 +1,6 @@
 """SQL that pairs each row with what a related table held before its moment."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from woodduck import sqltext
@@ -29,10 +30,8 @@ def past_sql(relations: Relations, name: str, rows: str, window: Window | None =
     assert clock is not None
     items = [f"{MOMENT} - {_time(clock)} as _age"]
     for column in table.types:
-        value = f"{_alias(table)}.{identifier(column)}"
-        items.append(
-            f"{as_known(table, column, value, _alias(table), MOMENT)} as {identifier(column)}"
-        )
+        alias, own = _alias(table), identifier(column)
+        items.append(f"{as_known(table, column, f'{alias}.{own}', alias, MOMENT)} as {own}")
     earlier = [f"{_time(one)} < {MOMENT}" for one in relations.chain(name) if one.time]
     return _pairs(relations, name, rows, window, items, earlier)
 
@@ -42,6 +41,12 @@ def window_sql(relations: Relations, name: str, rows: str, window: Window) -> st
     table = relations.tables[name]
     items = [f"{_alias(table)}.{identifier(column)}" for column in table.reading.types]
     return _pairs(relations, name, rows, window, items, [])
+
+
+def stays_sql(relations: Relations, name: str, entities: str) -> str:
+    """Each entity's `_row`, and the times of its first and last event in a table with a time."""
+    joins, time = _joins(relations.chain(name), "entities"), _time(relations.tables[name])
+    return sqltext.load("related/stays", entities=entities, joins=joins, time=time)
 
 
 def as_known(table: RelatedTable, column: str, value: str, alias: str, moment: str) -> str:
@@ -75,6 +80,14 @@ def _time(table: RelatedTable) -> str:
     return f"{_alias(table)}.{identifier(str(table.time))}::timestamp"
 
 
+def _joins(chain: Sequence[RelatedTable], rows: str) -> str:
+    return "\n".join(
+        f"inner join {table.relation} as {_alias(table)}\n"
+        f"    on {keys_equal(table.on, _alias(table), parent, loose=table.loose)}"
+        for table, parent in zip(chain, [rows, *map(_alias, chain)], strict=False)
+    )
+
+
 def _pairs(
     relations: Relations,
     name: str,
@@ -84,12 +97,6 @@ def _pairs(
     tests: list[str],
 ) -> str:
     chain, clock = relations.chain(name), relations.clock(name)
-    parents = ["moments", *map(_alias, chain)]
-    joins = [
-        f"inner join {table.relation} as {_alias(table)}\n"
-        f"    on {keys_equal(table.on, _alias(table), parent, loose=table.loose)}"
-        for table, parent in zip(chain, parents, strict=False)
-    ]
     moments = sqltext.load(
         "related/moments",
         keys=identifiers(dict.fromkeys(chain[0].on.values())),
@@ -108,6 +115,6 @@ def _pairs(
         "related/pairs",
         items=",\n    ".join(items),
         moments=moments,
-        joins="\n".join(joins),
+        joins=_joins(chain, "moments"),
         tests="\n    and ".join(tests),
     )

@@ -1,12 +1,13 @@
 """What is known of each related table, and how that is stored."""
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from woodduck.settings.related import Label, TableSettings
 from woodduck.sources import Reading
+from woodduck.sources.names import key
 from woodduck.sqltext import identifier
 from woodduck.warehouse import Database, Record
 from woodduck.warehouse.types import family_of
@@ -88,7 +89,7 @@ class Relations:
 
     def join_keys(self, name: str = SOURCE) -> list[str]:
         """A table's columns that others are joined to."""
-        return list(dict.fromkeys(key for t in self.children(name) for key in t.on.values()))
+        return list(dict.fromkeys(own for t in self.children(name) for own in t.on.values()))
 
     @property
     def required(self) -> list[str]:
@@ -97,12 +98,18 @@ class Relations:
 
     @property
     def columns(self) -> Iterator[str]:
-        return (table.qualified(name) for table in self.tables.values() for name in table.types)
+        return (t.qualified(name) for t in self.tables.values() for name in t.reading.types)
 
     def with_table(self, table: RelatedTable) -> "Relations":
         if table.kind == "entities":
             return replace(self, entities=table)
         return replace(self, tables={**self.tables, table.name: table})
+
+
+def named_in(names: Iterable[str], table: RelatedTable) -> list[str]:
+    """The table's columns among those that a user lists, as in orders.amount."""
+    listed = set(map(key, names))
+    return [column for column in table.reading.types if key(table.qualified(column)) in listed]
 
 
 def stored_relation(name: str) -> str:

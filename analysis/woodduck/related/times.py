@@ -1,38 +1,31 @@
-"""Work out whether a table's rows are events, when each happened, and what is filled in later."""
+"""Work out whether a table's rows are events, and when each happened."""
 
+from collections.abc import Collection
 from dataclasses import replace
 from typing import Literal
 
-import numpy as np
-
-from woodduck.arrays import Floats
-from woodduck.columns.association import centred, explained_by
-from woodduck.columns.column import Column, name_words, read_columns
+from woodduck.columns.column import name_words
+from woodduck.columns.identifiers import named_like_code
 from woodduck.errors import WoodduckError, first_few
 from woodduck.related.joins import Join
-from woodduck.related.keys import keys_equal
+from woodduck.related.later import is_named_closing, is_named_latest, later_share
 from woodduck.related.tables import SOURCE, RelatedTable
 from woodduck.sources.names import find_column
-from woodduck.sqltext import identifier, identifiers
+from woodduck.sqltext import identifier, identifiers, readable_identifier
 from woodduck.warehouse import Database
 from woodduck.warehouse.types import family_of
 from woodduck.wording.prose import listed
 
 _OPENING = {"opened", "open", "created", "placed", "ordered", "order", "purchase", "purchased"}
 _OPENING |= {"submitted", "booked", "booking", "requested", "raised", "reported", "invoice"}
-_CLOSING = {"closed", "close", "resolved", "shipped", "ship", "delivered", "delivery", "paid"}
-_CLOSING |= {"due", "updated", "modified", "returned", "completed", "cancelled", "refunded"}
+_OPENING |= {"creation", "start", "started", "posted"}
 # A date in this share of the rows is always there; one order in this share always holds.
 _ALWAYS = 0.98
 # A table with a row for fewer of the keys lists those to which something happened.
 _COVERS = 0.95
-# A column that tells this much of whether, or how late, a date comes is filled in with it.
-_TELLS = 0.9
-# Fewer rows can't show that a column waits for a date; it must be filled in this share of the rest.
-_FEWEST_WAITING, _OFTEN_FILLED = 20, 0.2
-_JUDGED_ROWS = 50_000
-# A date that is blanked in fewer of the rows can give little away.
-_FEW_BLANKED = 0.02
+# Unix times from 1989 to 2039, in seconds.
+_UNIX_TIMES = 6e8, 2.2e9
+_TIME_WORDS = {"time", "timestamp", "ts", "epoch", "unix", "utc", "date", "at", "on", "when"}
 
 
 def with_time(
@@ -48,7 +41,7 @@ def with_time(
     own, parent = join.match.own, join.match.parent
     inherits = join.parent.is_timed and (parent.is_unique or not own.is_unique)
     if stated:
-        time: str | None = _stated(table, stated)
+        time: str | None = _stated(db, table, stated)
     elif stated is False:
         time = None
     elif own.is_unique and not (inherits or is_label):
@@ -60,26 +53,65 @@ def with_time(
     return replace(table, kind="lookup" if own.is_unique else "list")
 
 
-def _stated(table: RelatedTable, name: str) -> str:
+def _stated(db: Database, table: RelatedTable, name: str) -> str:
     under, types = f"Under [tables.{table.name}]", table.reading.types
     time = find_column(name, types, role=f"{under}, time =", source=table.name)
     if family_of(types[time]) != "date":
-        raise WoodduckError(
-            f"{under}, time names {time!r}, which was not read as dates. Say how they are written, "
-            f'as in types = {{ "{time}" = "%Y%m%d" }}, or convert them in a .sql file.'
-        )
+        advice = reading_advice(db, table.relation, time, f'types = {{ "{time}" = "%Y%m%d" }}')
+        raise WoodduckError(f"{under}, time names {time!r}, which was not read as dates. {advice}")
     return time
 
 
-def _filled_shares(db: Database, table: RelatedTable) -> dict[str, float]:
-    shares = "".join(f", count({identifier(name)}) / count(*)" for name in table.dates)
-    return dict(
-        zip(
-            table.dates,
-            db.rows(f"select count(*){shares} from {table.relation}")[0][1:],
-            strict=True,
-        )
+def refuse_numbered_times(db: Database, table: RelatedTable, exempt: Collection[str]) -> None:
+    """Read as an amount, a time after the row's moment would not be hidden."""
+    for name, kind in table.types.items():
+        if family_of(kind) != "number" or name in {*exempt, *table.on} or named_like_code(name):
+            continue
+        words = name_words(name)
+        is_named = any(word in _TIME_WORDS or word.endswith("ed") for word in words)
+        if (is_named and _unix_unit(db, table.relation, name)) or _holds_days(db, table, name):
+            advice = reading_advice(db, table.relation, name, f'types = {{ "{name}" = "%Y%m%d" }}')
+            raise WoodduckError(
+                f"{table.qualified(name)} seems to hold times, but was read as numbers, so later "
+                f"ones could not be hidden. {advice} If they are no times, put "
+                f'types = {{ "{name}" = "number" }} under [tables.{table.name}].'
+            )
+
+
+def reading_advice(db: Database, relation: str, column: str, setting: str) -> str:
+    """Say how to have a column read as dates. `setting` would give it a format."""
+    if not (unit := _unix_unit(db, relation, column)):
+        return f"Say how they are written, as in {setting}."
+    name = readable_identifier(column)
+    seconds = name if unit == 1 else f"{name} / {unit}"
+    return (
+        "For Unix times, give a .sql file in place of the file, with select * replace "
+        f"(to_timestamp({seconds}) as {name}) from 'FILE'."
     )
+
+
+def _unix_unit(db: Database, relation: str, column: str) -> int | None:
+    """How many of a column's units make a second, if it holds Unix times. 0 may mean never."""
+    value = f"nullif(try_cast({identifier(column)} as double), 0)"
+    [(least, most)] = db.rows(f"select min({value}), max({value}) from {relation}")
+    first, last = _UNIX_TIMES
+    units = (1000**power for power in range(4))
+    return next((u for u in units if least and first * u <= least and most <= last * u), None)
+
+
+def _holds_days(db: Database, table: RelatedTable, column: str) -> bool:
+    """Whether each value is a day, such as 20240131."""
+    value = identifier(column)
+    day = f"try_strptime(try_cast({value} as bigint)::varchar, '%Y%m%d')"
+    is_day = f"case when {value} between 19000101 and 21000101 then {day} end is not null"
+    return bool(db.value(f"select bool_and({is_day}) from {table.relation} where {value} != 0"))
+
+
+def _filled_shares(db: Database, table: RelatedTable) -> dict[str, float]:
+    return {
+        name: db.value(f"select count({identifier(name)}) / count(*) from {table.relation}")
+        for name in table.dates
+    }
 
 
 def _of_a_one_off(db: Database, table: RelatedTable, join: Join) -> str | None:
@@ -89,7 +121,7 @@ def _of_a_one_off(db: Database, table: RelatedTable, join: Join) -> str | None:
         return None
     dates = [name for name, share in _filled_shares(db, table).items() if share >= _ALWAYS]
     if as_of := join.parent.moment:
-        dates = [name for name in dates if _later_share(db, table, name, as_of)[0]]
+        dates = [name for name in dates if later_share(db, table, name, as_of)[0]]
     return _first_of(db, table, dates) if dates else None
 
 
@@ -117,7 +149,7 @@ def _first_of(db: Database, table: RelatedTable, dates: list[str]) -> str:
     least = f"least({', '.join(f'{identifier(name)}::date' for name in dates)})"
     tests = ", ".join(f"avg(({identifier(name)}::date = {least})::int)" for name in dates)
     [shares] = db.rows(f"select {tests} from {table.relation}")
-    closing = {name for name in dates if _CLOSING & set(name_words(name))}
+    closing = {name for name in dates if is_named_closing(name) or is_named_latest(name)}
     earliest = [n for n, share in zip(dates, shares, strict=True) if (share or 0) >= _ALWAYS]
     opening = [
         name
@@ -132,73 +164,3 @@ def _first_of(db: Database, table: RelatedTable, dates: list[str]) -> str:
         f"{table.name} has several dates that could say when a row became known: "
         f"{first_few(dates)}. Put {settings} under [tables.{table.name}] in study.toml."
     )
-
-
-def _later_share(db: Database, table: RelatedTable, date: str, as_of: str) -> tuple[float, float]:
-    """The shares of source's matched rows whose date is yet to come, and is blank."""
-    column, on = f"own.{identifier(date)}", keys_equal(table.on, "own", SOURCE, loose=table.loose)
-    [(later, blank)] = db.rows(
-        f"select avg(coalesce({column} >= source.{identifier(as_of)}, false)::int), "
-        f"avg(({column} is null)::int) from {SOURCE} join {table.relation} as own on {on}"
-    )
-    return later or 0.0, blank or 0.0
-
-
-def overwritten_dates(db: Database, table: RelatedTable, as_of: str) -> list[str]:
-    """Blanking a date such as last_login would tell which rows have a later one."""
-    shares = {name: _later_share(db, table, name, as_of) for name in table.dates}
-    return [name for name, (later, blank) in shares.items() if later > max(_FEW_BLANKED, blank)]
-
-
-def has_later_dates(db: Database, table: RelatedTable, as_of: str) -> str | None:
-    """Name a date of a table with no time that some row of source may not see."""
-    earliest = f"(select min({identifier(as_of)}) from {SOURCE})"
-
-    def is_later(date: str) -> bool:
-        if table.parent == SOURCE:
-            return bool(_later_share(db, table, date, as_of)[0])
-        return bool(db.value(f"select max({identifier(date)}) >= {earliest} from {table.relation}"))
-
-    return next(filter(is_later, table.dates), None)
-
-
-def filled_later(db: Database, table: RelatedTable, keys: list[str]) -> dict[str, str]:
-    """Find what comes with another date, as a ticket's status and rating come with its closing."""
-    if not table.dates:
-        return {}
-    stride = 1 + db.value(f"select count(*) from {table.relation}") // _JUDGED_ROWS
-    rows = f"(from {table.relation} where hash(_row) % {stride} = 0)"
-    columns = {column.name: column for column in read_columns(db, rows, skip=[*table.on, *keys])}
-    others = [c for c in columns.values() if c.family not in ("date", "nested")]
-    found: dict[str, str] = {}
-    for date in (columns[name] for name in table.dates if name in columns):
-        start = columns[table.time].values if table.time in columns else None
-        delay = None if start is None else date.values - start
-        # A date before the event, such as a birthday, is known by then.
-        if delay is None or (delay > 0).any():
-            found |= {c.name: date.name for c in others if _waits(c, date) or _times(c, delay)}
-    return found
-
-
-def _waits(column: Column, date: Column) -> bool:
-    waiting = date.missing
-    if not waiting.any() or waiting.all():
-        return False
-    is_blank_until = (
-        column.missing[waiting].all()
-        and (~column.missing).mean() >= _OFTEN_FILLED * (~waiting).mean()
-    )
-    if is_blank_until and (waiting.sum() >= _FEWEST_WAITING or (column.missing == waiting).all()):
-        return True
-    return explained_by(column, centred(waiting[:, None].astype(float))) >= _TELLS
-
-
-def _times(column: Column, delay: Floats | None) -> bool:
-    """Whether a number says how long the date took to come."""
-    if delay is None or column.family not in ("number", "clock"):
-        return False
-    both = ~column.missing & ~np.isnan(delay)
-    values, delay = column.values[both], delay[both]
-    if both.sum() < _FEWEST_WAITING or not (np.ptp(values) and np.ptp(delay)):
-        return False
-    return bool(np.corrcoef(values, delay)[0, 1] ** 2 >= _TELLS)

@@ -15,6 +15,8 @@ from woodduck.settings.reading import ReadingSettings
 _SPAN = re.compile(r"([1-9]\d{0,4}) *(minute|hour|day|week|month|year)s?")
 # Python keeps the word `with` for itself.
 TABLE_KEYS = ("tables", "with", "with_")
+# SQL steps have their own meaning for these.
+_TAKEN_NAMES = ("source", "features")
 
 
 def _span(given: str) -> str:
@@ -78,6 +80,11 @@ def named_tables(settings: Mapping[str, Any], base: Path) -> dict[str, dict[str,
         if twice := next((name for name in names if names.count(name) > 1), None):
             raise WoodduckError(
                 f"Two related tables are called {twice}. Name each, as in --with NAME=FILE."
+            )
+        if taken := next((name for name in names if name in _TAKEN_NAMES), None):
+            raise WoodduckError(
+                f"A related table can't be called {taken}, as woodduck has one of that name. Give "
+                f"it another, as in --with {taken}_table=FILE or [tables.{taken}_table]."
             )
         for name, (_, entry) in zip(names, entries, strict=True):
             own = dict(entry) if isinstance(entry, Mapping) else {"data": entry}

@@ -4,16 +4,16 @@ A lookup is joined by its name, and one key may have rows at many moments. So no
 this: each use of such a column is wrapped in a test against the moment of the row at hand.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 from woodduck import sqltext
 from woodduck.errors import WoodduckError
 from woodduck.features.steps import PAST, SOURCE, Step, tables_read
+from woodduck.related.later import lies_ahead
 from woodduck.related.pairs import as_known
 from woodduck.related.tables import RelatedTable, Relations
-from woodduck.related.times import has_later_dates
 from woodduck.sqltext import Node, identifier
 from woodduck.warehouse import Database
 
@@ -48,11 +48,13 @@ def refuse_unplaced_dates(db: Database, steps: Sequence[Step], relations: Relati
     for step in steps:
         for name in sorted(blank_later_dates(step, relations).unplaced):
             table = relations.tables[name]
-            if date := has_later_dates(db, table, str(relations.as_of)):
+            ahead = (d for d in table.dates if lies_ahead(db, table, d, str(relations.as_of)))
+            if date := next(ahead, None):
                 raise WoodduckError(
                     f"{step.file}: {name}.{date} lies after some rows' moments, so it is blanked "
                     f"row by row. Name the columns of {name} in the SELECT that joins it to "
-                    f"{SOURCE} or to a table of {PAST}, not in a subquery of its own."
+                    f"{SOURCE} or to a table of {PAST}, and plainly: not in a subquery of its own, "
+                    "in USING, or before a dot."
                 )
 
 
@@ -83,7 +85,13 @@ class _Rewriter:
                 self.tables[id(n)].name for n in sqltext.walk(node) if id(n) in self.tables
             }
         else:
+            self._refuse_named(_unwrappable(node, lookups), lookups)
             self.visit(list(node.values()), lookups, moment)
+
+    def _refuse_named(self, names: Collection[str], lookups: _Lookups) -> None:
+        for table in lookups.values():
+            if any(column.lower() in names for column in table.known_from):
+                self.unplaced.add(table.name)
 
     def _select(self, node: Node, outer: _Lookups, moment: str | None) -> None:
         self.visit(node.get("cte_map"), {}, None)
@@ -148,6 +156,13 @@ class _Rewriter:
             values.append(f"{as_known(table, column, f'{owner}.{name}', owner, moment)} as {name}")
         star = sqltext.text_of(self.sql, node)
         self.edits.append((node, f"{star} replace ({', '.join(values)})"))
+
+
+def _unwrappable(node: Node, lookups: _Lookups) -> set[str]:
+    """The columns that a node reads with no expression of their own, as closed.year() does."""
+    if node.get("ref_type") == "NATURAL":
+        return {column.lower() for table in lookups.values() for column in table.known_from}
+    return {name.lower() for name in (*node.get("using_columns", []), *sqltext.receiver(node))}
 
 
 def _joined(node: Node) -> Iterator[Node]:
