@@ -1,7 +1,7 @@
 -- A column's commonest values, numbered in an order that only the data's holder can work out.
 with commonest as (
-    select {column}::varchar as value, hash(value || salt) as lot
-    from source, (
+    select {column} as value, hash(value || salt) as lot
+    from {relation}, (
         {salt}
     ) as secret (salt)
     where {column} is not null

@@ -14,7 +14,7 @@ from woodduck.errors import MachineError, WoodduckError, first_line
 from woodduck.evaluation.totals import total_findings
 from woodduck.features.frozen.staleness import changed_files
 from woodduck.prediction import output
-from woodduck.prediction.explaining import Explained, explain_rows
+from woodduck.prediction.explaining import Explained, Share, explain_rows
 from woodduck.prediction.predictor import Predictor, is_forecast
 from woodduck.prediction.scoring import Predicted, predict_rows
 from woodduck.related.refreshing import at_their_moments, latest_rows, read_again
@@ -200,7 +200,17 @@ def _predict_part(
 
 @dataclass(frozen=True)
 class Explanation:
-    FIELDS = ("row", "prediction", "scale", "total", "column", "value", "contribution", "path")
+    FIELDS = (
+        "row",
+        "prediction",
+        "scale",
+        "total",
+        "column",
+        "value",
+        "contribution",
+        "path",
+        "table",
+    )
 
     model: str
     rows: list[Explained]
@@ -213,9 +223,17 @@ class Explanation:
         lines = []
         for one, path in zip(self.rows, self.paths, strict=True):
             start = one.row, one.answers["prediction"], one.scale, one.total
-            parts: list[tuple[str, str | None, float]] = [("(base)", None, one.base)]
-            parts += [(share.column, share.value, share.contribution) for share in one.shares]
-            lines += [(*start, *part, " ".join(path) or None) for part in parts]
+            lines += [
+                (
+                    *start,
+                    part.column,
+                    part.value,
+                    part.contribution,
+                    " ".join(path) or None,
+                    part.table,
+                )
+                for part in (Share("(base)", None, one.base), *one.shares)
+            ]
         return lines
 
 

@@ -101,7 +101,10 @@ def print_readable(explanation: "Explanation") -> None:
         print(_cell_text(f"{one.name}, by {explanation.model}: {answers}"), end="\n\n")
         if path:
             print("".join(f"  {_cell_text(line)}\n" for line in path))
-        print_table(["column", "value", "adds", ""], iter(_sum_lines(one)))
+        lines = _sum_lines(one)
+        first = 0 if any(table for table, *_ in lines) else 1
+        names = ["table", "column", "value", "adds", ""]
+        print_table(names[first:], (line[first:] for line in lines))
         print()
     if len(explanation.rows) > _MOST_EXPLAINED:
         tell(
@@ -110,24 +113,25 @@ def print_readable(explanation: "Explanation") -> None:
         )
 
 
-def _sum_lines(one: "Explained") -> list[tuple[str, str, Decimal, str]]:
+def _sum_lines(one: "Explained") -> list[tuple[str, str, str, Decimal, str]]:
     shown = [share for share in one.shares[:_MOST_COLUMNS] if share.contribution]
     rest = one.shares[len(shown) :]
-    lines = [("(base)", "", one.base, "")]
-    for share in shown:
+    lines = [("", "(base)", "", one.base, "")]
+    # A table's lines follow its largest.
+    tables = list(dict.fromkeys(share.table for share in shown))
+    for share in sorted(shown, key=lambda share: tables.index(share.table)):
         length = round(_BAR * abs(share.contribution / shown[0].contribution))
-        value = "(missing)" if share.value is None else share.value[:_LONGEST_VALUE]
+        blank = "(none)" if share.table else "(missing)"
+        value = blank if share.value is None else share.value[:_LONGEST_VALUE]
         bar = "-+"[share.contribution > 0] * length
-        lines.append((share.column, value, share.contribution, bar))
+        lines.append((share.table or "", share.column, value, share.contribution, bar))
     if rest:
-        lines.append((f"({len(rest):,} more)", "", sum(s.contribution for s in rest), ""))
-    lines.append(("(total)", "", one.total, one.scale))
+        lines.append(("", f"({len(rest):,} more)", "", sum(s.contribution for s in rest), ""))
+    lines.append(("", "(total)", "", one.total, one.scale))
     # Four digits of the largest contribution set the precision of all.
     largest = abs(shown[0].contribution if shown else one.base)
     decimals = max(0, 3 - Decimal(largest).adjusted())
-    return [
-        (name, value, Decimal(f"{adds:.{decimals}f}"), note) for name, value, adds, note in lines
-    ]
+    return [(*line[:3], Decimal(f"{line[3]:.{decimals}f}"), line[4]) for line in lines]
 
 
 def print_nested(explanation: "Explanation") -> None:

@@ -39,13 +39,14 @@ DATE_PARTS = {"hour": "hour", "weekday": "isodow", "month": "month", "year": "ye
 
 @dataclass(frozen=True)
 class _Aspect:
-    """A column, or a part of a date column, that rows can be grouped by."""
+    """What rows can be grouped by: a column, a part of a date, or a related table's feature."""
 
     name: str
     part: str | None
     ordered: bool
     # Its importance as a share of the greatest.
     standing: float
+    is_feature: bool = False
 
     def sql(self, column: str) -> str:
         if self.part:
@@ -103,6 +104,12 @@ class _Condition:
         return record | {"above": edges[self.first], "at_most": edges[self.last + 1]}
 
     def sql(self) -> str:
+        """A condition on source."""
+        if self.bands.aspect.is_feature:
+            return f"_row in (select _row from features where {self._test()})"
+        return self._test()
+
+    def _test(self) -> str:
         aspect, record = self.bands.aspect, self.record()
         value = aspect.sql(readable_identifier(aspect.name))
         if aspect.ordered and not aspect.part:
@@ -163,12 +170,12 @@ def store_segments(db: Database) -> None:
 
 def _aspects(db: Database) -> Iterator[_Aspect]:
     query = load("profile/segment_columns", most=MOST_COLUMNS, reliance=load("history/reliance"))
-    for name, type_, role, standing in db.rows(query):
+    for name, type_, role, standing, is_feature in db.rows(query):
         if family_of(type_) == "date":
             yield from (_Aspect(name, part, True, standing) for part in DATE_PARTS)
         else:
             ordered = role == "number" and family_of(type_) == "number"
-            yield _Aspect(name, None, ordered, standing)
+            yield _Aspect(name, None, ordered, standing, is_feature)
 
 
 def _rows_query(db: Database, aspects: Sequence[_Aspect]) -> str:
@@ -181,7 +188,8 @@ def _rows_query(db: Database, aspects: Sequence[_Aspect]) -> str:
         half = f"ntile({TIME_BLOCKS}) over (order by s.{identifier(time)}, p._row)"
     wrong = "(p.predicted != p.actual)::double"
     values = (
-        aspect.sql(f"s.{identifier(aspect.name)}") + ("::double" if aspect.part else "")
+        aspect.sql(f"{'f' if aspect.is_feature else 's'}.{identifier(aspect.name)}")
+        + ("::double" if aspect.part else "")
         for aspect in aspects
     )
     return load(

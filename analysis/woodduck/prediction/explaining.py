@@ -35,6 +35,8 @@ class Share:
     column: str
     value: str | None
     contribution: float
+    # The related table or the lookup that it comes from, if it is no input column.
+    table: str | None = None
 
 
 @dataclass(frozen=True)
@@ -102,6 +104,8 @@ def _explain_chosen(predictor: Predictor, rows: str) -> list[Explained]:
     """`rows` is a SELECT typed like source, which holds the rows that were chosen."""
     db, outcome, target = predictor.db, predictor.outcome, predictor.runner.target
     looked_up = credited_names(db)
+    origins = dict(db.rows("select feature, argument from feature_columns"))
+    tables = {name: origins[feature] for feature, name in looked_up.items()}
     columns, sharing = _sharing(predictor, looked_up)
     features = predictor.features(rows, only=CHOSEN)
     matrix = predictor.encoded(features)
@@ -122,7 +126,8 @@ def _explain_chosen(predictor: Predictor, rows: str) -> list[Explained]:
     explained, paths = [], _paths(predictor, matrix)
     for place, (row, name, texts) in enumerate(_as_text(predictor, rows, features, looked_up)):
         values = dict(zip([*predictor.required, *looked_up.values()], texts, strict=True))
-        parts = map(Share, columns, map(values.get, columns), by_column[place].tolist())
+        adds = by_column[place].tolist()
+        parts = map(Share, columns, map(values.get, columns), adds, map(tables.get, columns))
         shares = sorted(parts, key=lambda share: -abs(share.contribution))
         scale = f"{found.scale} {events[place]}" if events else amount
         # A feature that no column is behind counts towards the base.
@@ -163,7 +168,11 @@ def _as_text(
     keys = db.values("select name from columns where role = 'identifier' order by position")[:1]
     names = "".join(f"{sqltext.literal(f'{key} ')} || own.{identifier(key)}, " for key in keys)
     texts = [f"own.{identifier(column)}::varchar" for column in predictor.required]
-    texts += [f"made.{identifier(feature)}::varchar" for feature in looked_up]
+    numbers = db.values("select feature from feature_columns where kind = 'number'")
+    for feature in looked_up:
+        text = f"made.{identifier(feature)}::varchar"
+        # A count or a sum is often a double, whose ".0" says nothing.
+        texts.append(rf"regexp_replace({text}, '\.0+$', '')" if feature in numbers else text)
     return db.rows(
         f"select _row, coalesce({names}'Row ' || _row), [{', '.join(texts)}] "
         f"from ({rows}) as own join {features} as made using (_row) order by _row"

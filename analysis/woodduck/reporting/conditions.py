@@ -51,10 +51,14 @@ class Condition:
         missing, blank = self.missing and self.subject.has_missing, self.subject.blank
         if self.subject.codes_are_verbs and values in self.subject.codes.values():
             return f"{self.subject.name} {values}{' or is missing' if missing else ''}"
+        if (event := self.subject.event) and not values and (values is None or not missing):
+            return f"there is {'no' if values is None else 'an'} {event}"
         if values is None:
             values = blank
         elif not values:
             values = "anything" if missing else f"not {blank}"
+        elif missing and event:
+            values += ", or there is none"
         elif missing:
             values += f", or {blank}" if " " in values else f" or {blank}"
         return f"{self.subject.name} is {values}"
@@ -153,7 +157,10 @@ def segment_words(run: RunFacts, segment: SegmentRow) -> str:
 
 
 def _segment_condition(run: RunFacts, stored: _StoredCondition) -> Condition:
-    subject = column_subject(run, stored.name, stored.part)
+    if stored.name in run.columns:
+        subject = column_subject(run, stored.name, stored.part)
+    else:
+        subject = replace(feature_subject(run, stored.name), has_missing=True, has_rare=False)
     if stored.missing:
         return Condition(subject, above=math.inf, missing=True)
     if stored.level is not None:

@@ -74,7 +74,7 @@ def effects_of(run: RunFacts, drivers: Sequence[ImportanceRow]) -> Iterator[Effe
 
 
 def _read(run: RunFacts, name: str, share: float) -> Effect | None:
-    found = run.query(EffectPoint, "effects", name=literal(name))
+    found = run.query(EffectPoint, "effects", name=literal(run.guard.named_levels.stored(name)))
     if not found.rows:
         return None
     field = next((row.feature for row in run.importance.rows if row.name == name), None) or name

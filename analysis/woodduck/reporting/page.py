@@ -17,9 +17,10 @@ from woodduck.reporting.forecast.facts import ForecastFacts
 from woodduck.reporting.highlight import highlighted
 from woodduck.reporting.run import RunFacts
 from woodduck.reporting.sections import answer, data, drivers, errors, method, models, study, trees
+from woodduck.reporting.sections.question import moments_of
 from woodduck.reporting.sections.walks import one_row_at_a_time
 from woodduck.reporting.sections.what_changed import what_changed
-from woodduck.wording.prose import as_html, counted, plain
+from woodduck.wording.prose import as_html, counted, plain, together
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -90,12 +91,23 @@ def compose(run: RunFacts) -> Report:
         doing, sections = "Predicting", [build(run) for build in SECTIONS]
     return Report(
         title=info.title or f"{doing} {info.target}",
-        byline=" · ".join(filter(None, [info.data, counted(info.rows_read, "row"), started])),
+        byline=" · ".join(filter(None, [*_what_was_read(run), started])),
         sections=list(filter(None, sections)),
         # CSS reads "\/" as "/", but HTML can't take it for the end of the style element.
         stylesheet=Markup((info.stylesheet or "").replace("</", "<\\/")),
         renamed=run.listings.renamed,
     )
+
+
+def _what_was_read(run: RunFacts) -> list[str | None]:
+    relations, rows = run.relations, counted(run.info.rows_read, "row")
+    if not relations.makes_rows:
+        tables = counted(len(relations.tables), "related table") if relations.tables else None
+        return [run.info.data, rows, tables]
+    # The rows are no file's own. With no entities, the data is one of the related tables.
+    others = len(relations.tables) - (not relations.entities)
+    files = together(run.info.data, others and f"and {counted(others, 'other table')}")
+    return [files, f"{rows} made from {counted(moments_of(run).moments, 'snapshot')}"]
 
 
 def render(report: Report, *, paper: bool, reordered: bool = False) -> str:

@@ -36,6 +36,7 @@ class RunInfo(NamedTuple):
     group_column: str | None
     weight_column: str | None
     exposure_column: str | None
+    as_of_column: str | None
     model: str
     threshold: float | None
     threshold_reason: str | None

@@ -56,6 +56,7 @@ class RunFacts:
         """`masked=False` is for words that go to the data's holder, and into no report."""
         self.db, self._masked = db, masked
         self.guard = Guard(db)
+        self.relations = self.guard.relations
         self._shown_tables = ShownTables(self.guard)
         # Nothing that is shown may rest on fewer rows than this.
         self.fewest_rows = self.guard.fewest_rows if masked else 1
@@ -81,7 +82,7 @@ class RunFacts:
         """Run sql/report/<name>.sql. In it, {chosen} is the chosen model's predictions."""
         chosen = load("report/chosen")
         sql = load(f"report/{name}", chosen=chosen, fewest=self.fewest_rows, **fragments)
-        return Result(sql, self._rows(kind, sql))
+        return Result(self._reworded(sql), self._rows(kind, sql))
 
     def table(self, kind: type[Row], relation: str) -> list[Row]:
         return self._rows(kind, f"from {relation}")
@@ -92,6 +93,8 @@ class RunFacts:
 
     def _fit_to_send(self, record: dict[str, Any]) -> dict[str, Any]:
         """Mask its sentences, by the columns that it says it is about."""
+        if self.guard.named_levels.levels:
+            record = {key: self._reworded(value) for key, value in record.items()}
         about = record.get("columns") or [record.get("name")]
         for key, text in record.items():
             if isinstance(text, str) and key.endswith(_SENTENCES):
@@ -99,6 +102,13 @@ class RunFacts:
                 record[key] = masked_sentences(self.guard, text, known)
         # A named tuple's field can't be called _row.
         return record | {"row": record.get("_row")}
+
+    def _reworded(self, value: Any) -> Any:
+        """Mask the levels that features are called by."""
+        if isinstance(value, list):
+            return [self._reworded(item) for item in value]
+        is_text = self._masked and isinstance(value, str)
+        return self.guard.named_levels.shown(value) if is_text else value
 
     def _classes(self) -> Iterator[ClassRow]:
         for number, row in enumerate(self.table(ClassRow, "target_classes order by class"), 1):

@@ -2,6 +2,7 @@
 
 import calendar
 import math
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
@@ -11,6 +12,8 @@ from woodduck.reporting.run import RunFacts
 from woodduck.wording.formats import day, decimals_for, moment, trimmed
 from woodduck.wording.prose import named
 
+# Such a feature is blank only where there is no event.
+_SINCE_AN_EVENT = re.compile(r"days since the (?:last|first) (.+)")
 _PART_RANGES = {"hour": (0, 23), "weekday": (1, 7), "month": (1, 12)}
 _PART_LABELS = {"weekday": calendar.day_name[:], "month": calendar.month_name[1:]}
 
@@ -28,6 +31,8 @@ class Subject:
     has_missing: bool = False
     # What a missing number stands for.
     blank: str = "missing"
+    # What there is none of, if that is why a number is missing.
+    event: str = ""
     has_rare: bool = False
     is_date: bool = False
     # Whether it is true or false. If `codes` are verbs, a condition needs no "is".
@@ -71,11 +76,19 @@ def feature_subject(run: RunFacts, name: str) -> Subject:
         blank = f"{feature.argument} or missing" if run.profiles[name].missing else feature.argument
         return replace(subject, blank=blank)
     if feature.recipe == "related":
-        return replace(subject, name=named(feature.description))
+        return _from_a_table(run, feature, subject)
     if feature.recipe in ("column", "lookup", "sql"):
         return subject
     spec = FeatureSpec(feature.recipe, tuple(feature.sources), feature.argument)
     return _in_users_words(run, spec, subject)
+
+
+def _from_a_table(run: RunFacts, feature: FeatureRow, subject: Subject) -> Subject:
+    subject = replace(subject, name=named(feature.description))
+    is_timed = run.relations.tables[str(feature.argument)].kind == "events"
+    if is_timed and (found := _SINCE_AN_EVENT.fullmatch(feature.description)):
+        return replace(subject, event=f"earlier {found[1]}", blank=f"no earlier {found[1]}")
+    return subject
 
 
 def _in_users_words(run: RunFacts, spec: FeatureSpec, subject: Subject) -> Subject:

@@ -1,6 +1,7 @@
 """The sentences that say how good the model is, each figure beside the best naive guess's."""
 
 from woodduck.models.candidates import WITHOUT_SUSPECTS
+from woodduck.reporting.related import inputs_words
 from woodduck.reporting.run import RunFacts
 from woodduck.wording.formats import percent
 from woodduck.wording.prose import (
@@ -34,7 +35,7 @@ def lead(run: RunFacts) -> str:
     """For a reader who knows no metric: the average miss, or the share that it gets right."""
     metric, rows = run.task.plain_metric.name, counted(run.scored_rows, "row")
     result = _plainly(run, run.score(metric).value, " on average")
-    columns = counted(sum(bool(column.used) for column in run.columns.values()), "column")
+    columns = inputs_words(run)
     verdict = _verdict(run)
     warning = verdict and f"{verdict}, so {_advice(run)}."
     if run.chosen.kind == "baseline":

@@ -55,7 +55,10 @@ def _list_drivers(
     }
     columns |= {(lookups[c.name], c.name): c for c in _read_lookups(features, list(lookups))}
     # A naive guess is made from the target, which is no driver.
-    leading = [key for key, _ in usage.most_common() if key in columns][:_MOST_SHUFFLED]
+    # Nor is a key or a moment that the model makes no use of.
+    idle = {(None, name) for name in problem.relations.required if not usage[None, name]}
+    ranked = (key for key, _ in usage.most_common())
+    leading = [key for key in ranked if key in columns and key not in idle][:_MOST_SHUFFLED]
     return [
         Driver(
             name=credited_name(name, specs[name]) if table else name,

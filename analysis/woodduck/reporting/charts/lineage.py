@@ -24,7 +24,7 @@ from woodduck.reporting.charts.drawing import (
 from woodduck.reporting.charts.text import distinct_labels
 
 WIDEST, GUTTER, HEIGHT, GAP, LANE = 170, 26, 20, 7, 10
-MOST_COLUMNS, MOST_IN_COLUMN = 7, 10
+MOST_COLUMNS, MOST_IN_COLUMN = 7, 14
 
 
 def lineage(reads: Mapping[str, Sequence[str]], shaded: Collection[str]) -> Drawing | None:

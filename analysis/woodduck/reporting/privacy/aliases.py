@@ -4,7 +4,8 @@ import hashlib
 from collections import defaultdict
 from functools import cached_property
 
-from woodduck.sqltext import identifier, literal, load
+from woodduck.reporting.privacy.inputs import InputColumn
+from woodduck.sqltext import literal, load
 from woodduck.warehouse import Database
 
 # Models tell 255 levels apart at most. Any other value gets its alias when it is shown.
@@ -13,9 +14,10 @@ MOST_NUMBERED = 1000
 _LATE_DIGITS = 3
 
 
-def aliases_sql(name: str) -> str:
-    column, salt = f"source.{identifier(name)}", load("privacy/salt")
-    return load("privacy/aliases", column=column, name=literal(name), salt=salt, most=MOST_NUMBERED)
+def aliases_sql(column: InputColumn) -> str:
+    slots = {"column": f"input.{column.text}", "relation": f"{column.relation} as input"}
+    name, salt = literal(column.name), load("privacy/salt")
+    return load("privacy/aliases", name=name, salt=salt, most=MOST_NUMBERED, **slots)
 
 
 class Aliases:

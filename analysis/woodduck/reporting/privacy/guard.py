@@ -2,8 +2,10 @@
 
 from functools import cache, cached_property
 
+from woodduck.related.tables import load_relations
 from woodduck.reporting.privacy.crowds import CROWD, Crowds
 from woodduck.reporting.privacy.masks import Masks
+from woodduck.reporting.privacy.named_levels import NamedLevels
 from woodduck.warehouse import Database, stored_task
 
 RARE_VALUE, RARE_WORD = "a rare value", "a rare word"
@@ -13,8 +15,10 @@ BLANK_LEVEL = "missing"
 
 class Guard:
     def __init__(self, db: Database) -> None:
-        self.db, self.masks = db, Masks(db)
-        # The input's columns, with their roles.
+        self.db, self.relations = db, load_relations(db)
+        self.masks = Masks(db, self.relations)
+        self.named_levels = NamedLevels(db, self.masks)
+        # The columns of the data and of its related tables, with their roles.
         self.columns = self.masks.roles
         [(self.target, show_rows)] = db.rows("select target, show_rows from run_info")
         # A tree asks about the same levels at every node.
@@ -43,6 +47,11 @@ class Guard:
         if name in self.columns or "." not in name or name in self._features:
             return name
         return next((own for own in self._features if name.endswith(f".{own}")), name)
+
+    def behind_driver(self, name: str) -> str:
+        """Return the column or the feature whose values a driver's effect is drawn for."""
+        query = "select feature from importance where name = $name"
+        return self.db.value(query, name=name) or self.stored_name(name)
 
     @cached_property
     def _levels(self) -> set[str]:

@@ -24,6 +24,8 @@ class Listings:
         self._guard = guard
         query = "select sql, generated from sql_steps where for_features order by position"
         steps = guard.db.rows(query)
+        if label := guard.relations.label:
+            steps.append((label.value, False))
         # Each literal that can't be shown, as it is written, and what is written instead.
         self._literals: dict[str, str] = {}
         for sql, generated in steps:
@@ -32,6 +34,10 @@ class Listings:
             self._literals |= {text: literal(alias) for text, alias in judge(sorted(literals))}
         names = [name for sql, _ in steps for name in _NEW_NAME.findall(sql)]
         self.renamed = self._renamed([name for name in names if name not in guard.columns])
+        for place, level in enumerate(guard.named_levels.levels, start=len(self.renamed) + 1):
+            stem = "_".join(_NAME_PARTS.findall(level.column.lower()))
+            self.renamed[level.feature] = f"{stem}_masked_{place}"
+            self._literals[literal(level.value)] = literal(level.alias)
 
     def sql(self, sql: str) -> str:
         return "".join(self._piece(style, text) for style, text in highlighted(sql))
@@ -43,13 +49,13 @@ class Listings:
         if style in ("s", "n"):
             return self._literals.get(text, text)
         if style == "c":
-            text = without_contacts(text)
+            text = without_contacts(self._guard.named_levels.shown(text))
         if style == "c" or '"' in text:
             text = self._guard.masks.without_full_names(text)
         return self.with_new_names(text)
 
     def _in_generated(self, literals: Sequence[str]) -> Iterator[tuple[str, str]]:
-        """woodduck writes two kinds of value: a word between spaces, and a class of the target."""
+        """Besides named levels, woodduck writes words between spaces, and the target's classes."""
         guard = self._guard
         classes = set(guard.db.values("select label from target_classes"))
         for written in literals:

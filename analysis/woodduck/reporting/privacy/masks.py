@@ -4,14 +4,17 @@ import json
 from collections.abc import Iterable, Sequence
 from functools import cache, cached_property
 
+from woodduck.features.specs import FROM_TABLES
+from woodduck.related.tables import Relations
 from woodduck.reporting.privacy.aliases import Aliases
 from woodduck.reporting.privacy.contacts import EMAIL, has_contact
 from woodduck.reporting.privacy.deciding import decide_masks, sample_values
 from woodduck.reporting.privacy.guess import MOST, NAMING, Holds, Sampled, guess
 from woodduck.reporting.privacy.headers import Topic, topic_of
+from woodduck.reporting.privacy.inputs import input_columns
 from woodduck.reporting.privacy.names import is_personal_word
 from woodduck.reporting.privacy.words import known, pieces
-from woodduck.sqltext import identifier, literal
+from woodduck.sqltext import literal
 from woodduck.warehouse import Database
 from woodduck.warehouse.types import family_of
 
@@ -24,11 +27,11 @@ _SAMPLED_ROWS = 3000
 
 
 class Masks:
-    def __init__(self, db: Database) -> None:
+    def __init__(self, db: Database, relations: Relations) -> None:
         self._db = db
-        inputs = db.rows("select name, role, type from columns order by position")
-        self.roles: dict[str, str] = {name: role for name, role, _ in inputs}
-        self.families = {name: family_of(type_) for name, _, type_ in inputs}
+        self.inputs = input_columns(db, relations)
+        self.roles = {name: column.role for name, column in self.inputs.items()}
+        self.families = {name: column.family for name, column in self.inputs.items()}
         [(run_format, settings)] = db.rows("select format, settings from run_info")
         self.stored: bool = run_format >= FIRST_MASKED_FORMAT
         if not self.stored and not db.value("select count(*) from masked_columns"):
@@ -64,9 +67,9 @@ class Masks:
         listed = ", ".join(map(literal, sorted(lowered)))
         found: dict[str, tuple[str, str]] = {}
         for name in self.columns:
-            text = f"{identifier(name)}::varchar"
+            text, table = self.inputs[name].text, self.inputs[name].relation
             plain = f"regexp_replace(lower({text}), '\\.0$', '')"
-            query = f"select distinct {plain}, {text} from source where {plain} in ({listed})"
+            query = f"select distinct {plain}, {text} from {table} where {plain} in ({listed})"
             found |= {key: (name, value) for key, value in sorted(self._db.rows(query))}
         return found
 
@@ -80,26 +83,33 @@ class Masks:
         return pieces(*self.texts(name), *self.aliases.known(name)) - known("titles")
 
     def _texts(self, name: str) -> list[str]:
-        return sample_values(self._db, [name], rows=_SAMPLED_ROWS)[name]
+        return sample_values(self._db, [self.inputs[name]], rows=_SAMPLED_ROWS)[name]
 
     @cached_property
     def features(self) -> dict[str, Sequence[str]]:
         """The features that carry personal values, with the input columns that they come from."""
         labelled = set(self._db.values("select distinct lower(name) from value_labels"))
         found = {}
-        for feature, sources, kind, type_, levels, is_long in self._db.rows(
-            "select feature, sources, kind, type, levels, "
+        for feature, sources, kind, type_, levels, recipe, is_long in self._db.rows(
+            "select feature, sources, kind, type, levels, recipe, "
             f"whole and greatest(abs(minimum), abs(maximum)) >= {_LONG_NUMBER} "
-            "from feature_columns where kind in ('number', 'category') and type != 'BOOLEAN' "
+            "from feature_columns where kind in ('number', 'category') "
             "and sources != [feature] order by position"
         ):
             if feature.lower() in labelled or feature in self.columns:
                 continue
-            if (
-                any(self._repeats_number(name, type_, is_long=bool(is_long)) for name in sources)
-                if kind == "number"
-                else self._are_people(feature, levels, sources)
-            ):
+            masked = [name for name in sources if name in self.columns]
+            if type_ == "BOOLEAN":
+                is_copy = any(self.families[name] == "boolean" for name in masked)
+                carries = is_copy and recipe in FROM_TABLES
+            elif kind == "number":
+                carries = any(self._repeats_number(n, type_, is_long=bool(is_long)) for n in masked)
+            elif recipe == "related":
+                # Its levels are its column's own.
+                carries = bool(masked)
+            else:
+                carries = self._are_people(feature, levels, sources)
+            if carries:
                 found[feature] = sources
         return found
 
@@ -113,8 +123,7 @@ class Masks:
 
     def _repeats_number(self, source: str, feature_type: str, *, is_long: bool) -> bool:
         """An age, a length or a learned effect says little; a date or a long number says who."""
-        if not (holds := self.columns.get(source)):
-            return False
+        holds = self.columns[source]
         if holds == Holds.BIRTHS or self.families[source] == "date":
             return family_of(feature_type) == "date"
         is_private = holds == Holds.PRIVATE and self.roles[source] == "number"

@@ -71,7 +71,7 @@ def _quoted(guard: Guard, quoted: str, subjects: Sequence[str]) -> str:
         value = str(ast.literal_eval(quoted))
     except (SyntaxError, ValueError):
         value = quoted[1:-1]
-    if value in guard.columns:
+    if any(value in (column.name, column.header) for column in guard.masks.inputs.values()):
         return quoted
     if subjects:
         owners = [name for name in subjects if value in guard.masks.aliases.known(name)]

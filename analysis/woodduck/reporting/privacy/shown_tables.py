@@ -34,7 +34,8 @@ class ShownTables:
 
     def _limits(self, table: str, name: str, has_levels: bool) -> str:
         """Return a row of SQL: the name, whether it is masked, its range and its common levels."""
-        guard, stored = self._guard, self._guard.stored_name(name)
+        guard = self._guard
+        stored = guard.behind_driver(name) if table == "effects" else name
         low = high = common = "null"
         if guard.fewest_rows > 1:
             if has_levels or (table == "effects" and guard.crowds.variety(stored) <= _FEW_NUMBERS):
@@ -43,5 +44,5 @@ class ShownTables:
                 extent = guard.crowds.extent(stored, None if table == "effects" else "features")
                 # With no such range, the ends cross and nothing lies between them.
                 low, high = map(literal, extent or (1.0, 0.0))
-        hidden = literal(guard.covers(name))
+        hidden = literal(guard.covers(stored))
         return f"({literal(name)}, {hidden}, {low}::double, {high}::double, {common}::varchar[])"

@@ -9,8 +9,11 @@ from woodduck.evaluation.totals import total_findings
 from woodduck.models.candidates import WITHOUT_SUSPECTS
 from woodduck.reporting.blocks import Block, Paragraph, Points, ReportSection
 from woodduck.reporting.conditions import segment_words
+from woodduck.reporting.related import shares_by_table
 from woodduck.reporting.rows import FindingRow
 from woodduck.reporting.run import RunFacts
+from woodduck.reporting.sections.question import moments_of, the_question
+from woodduck.reporting.sections.tables import hindsight_caveat
 from woodduck.reporting.verdict import lead
 from woodduck.tasks.metrics import METRICS
 from woodduck.wording.formats import count, decimals_for, fixed, percent, short_time
@@ -59,6 +62,7 @@ def the_answer(run: RunFacts) -> ReportSection:
             Paragraph(lead(run), "lead"),
             KeyFigures([_key_figure(run, metric) for metric in metrics[:3]]),
             *introduction(run),
+            *the_question(run),
             Points("How it was tested", [_testing(run)]),
             Points("The main drivers", [_drivers(run)]),
             Points("What to distrust", list(_caveats(run)) or [_ONLY_THESE_ROWS], "caution"),
@@ -82,9 +86,11 @@ def _drivers(run: RunFacts) -> str:
     if len(run.importance.rows) == 1:
         return f"The model has only {_driver(run, first.name)} to go on."
     return together(
-        f"The model relies most on {_driver(run, first.name)}, which has {percent(first.share)} of",
-        "the columns' total importance.",
+        "The" if first is run.importance.rows[0] else "Of what reliably matters, the",
+        f"model relies most on {_driver(run, first.name)}, which has {percent(first.share)} of",
+        "the total importance." if run.relations.tables else "the columns' total importance.",
         rest and f"Next {'come' if rest[1:] else 'comes'} {listed(rest)}.",
+        shares_by_table(run),
     )
 
 
@@ -120,21 +126,29 @@ def _testing(run: RunFacts) -> str:
     info, description = run.info, run.chosen.description.rstrip(".")
     rows = f"{count(info.rows_holdout)} of the {counted(info.rows_labelled, 'row')}"
     multipliers = {"weight": info.weight_column, "exposure": info.exposure_column}
+    multipliers["moment"] = info.as_of_column
     needed = listed([run.target, *(word for word, name in multipliers.items() if name)], "or")
+    # Rows that have moments need no case for a split by time, and their folds may be random.
+    so = "The" if info.as_of_column else "A random split would let the model see the future, so the"
     aside = {
         "random": f"{info.split_reason} So {rows} were set aside",
-        "time": f"{info.split_reason} A random split would let the model see the future, so the "
+        "time": f"{info.split_reason} {so} "
         f"latest {rows}, from {short_time(info.holdout_from or '')} on, were set aside",
         "group": f"{info.split_reason} So the score is for values of "
         f"{named(info.group_column or '')} that are new to the model: {rows} were set aside",
         "file": f"The test file's {counted(info.rows_holdout, 'row')} were set aside",
     }[info.split]
+    gap = run.db.value("select count(*) from splits where part = 'gap'")
+    rest = f"the other {count(info.rows_labelled - info.rows_holdout - gap)}" if gap else "the rest"
     return together(
         (unlabelled := info.rows_read - info.rows_labelled)
         and f"{counted(unlabelled, 'row')} with no usable {needed} went unused.",
         f"{aside} and took no part in fitting or choosing.",
         run.scored_rows < info.rows_holdout and f"Of these, {count(run.scored_rows)} were scored.",
-        "On the rest," if info.rows_sampled == info.rows_labelled else "On a sample of the rest,",
+        gap
+        and f"The tested models also went without {counted(gap, 'earlier row')} whose "
+        f"{'window reaches' if gap == 1 else 'windows reach'} into that time.",
+        f"On {rest}," if info.rows_sampled == info.rows_labelled else f"On a sample of {rest},",
         f"{counted(len(run.fitted()), 'model')}, the naive baseline among them, were compared by",
         f"{run.metric.title} ({run.metric.direction}).",
         f"The choice was {named(run.chosen.model)}: {in_a_sentence(description)}.",
@@ -155,6 +169,10 @@ def _caveats(run: RunFacts) -> Iterator[str]:
     if not any(row.kind == "total" for row in shown):
         # A run of format 1 stored no such finding.
         yield from (finding.message for finding in total_findings(run.db, run.info.model))
+    if run.relations.label and run.info.split == "random" and moments_of(run).moments > 1:
+        yield "The split is random, so the model learned from the very times that it is tested on."
+    if hindsight := hindsight_caveat(run):
+        yield hindsight
     if run.scored_rows < SMALL_HOLDOUT:
         rows = counted(run.scored_rows, "row")
         yield f"The test has only {rows}, so the true score may lie anywhere in its interval."

@@ -22,9 +22,11 @@ from woodduck.reporting.charts.drawing import bar, spark_bars
 from woodduck.reporting.charts.plot import Axis, Plot
 from woodduck.reporting.privacy.aliases import aliases_sql
 from woodduck.reporting.privacy.crowds import HistogramBar, crowded_bars
+from woodduck.reporting.related import related_features
 from woodduck.reporting.rows import ColumnRow, ProfileRow, typed
 from woodduck.reporting.run import RunFacts
 from woodduck.reporting.sections.answer import is_on_page_one
+from woodduck.reporting.sections.tables import related_tables
 from woodduck.reporting.subjects import column_subject
 from woodduck.sqltext import literal
 from woodduck.wording.formats import count, day, fixed, number, percent, trimmed
@@ -53,7 +55,7 @@ def the_data(run: RunFacts) -> ReportSection:
     histograms = run.query(_Bar, "histograms")
     stored = groupby(histograms.rows, lambda row: (row.name, row.transform))
     bars = defaultdict(list, {key: _shown_bars(run, list(rows)) for key, rows in stored})
-    blocks: list[Block] = []
+    blocks: list[Block] = [*related_tables(run)]
     if "histogram" in run.task.report_parts:
         targets = f"profiles where name = {literal(run.info.target)} order by transform nulls first"
         profiles = run.table(ProfileRow, targets)
@@ -170,6 +172,11 @@ def _columns(run: RunFacts, bars: dict[str, list[_Bar]], sql: str) -> Iterator[D
     takeaway = f"The models use {count(used)} of the {count(others)} columns besides the target."
     if used == others:
         takeaway = "The models use every column besides the target."
+    if made := len(related_features(run)):
+        features = f"{counted(made, 'feature')} made from the related tables"
+        takeaway += f" They also use {features}."
+        if not used:
+            takeaway = f"The models use none of these as they stand, but {features}."
     if len(columns) > MOST_ON_PAPER:
         rank = {row.name: place for place, row in enumerate(run.importance.rows)}
         first = ("target", "leak", "identifier")
@@ -279,7 +286,7 @@ def masked_columns(run: RunFacts) -> Iterator[Block]:
         queries = ["from masked_columns left join masked_values using (name)"]
         if not masks.stored:
             where = "the SQL under this table in the HTML report"
-            queries = [aliases_sql(name) for name in numbered]
+            queries = [aliases_sql(masks.inputs[name]) for name in numbered]
         note = (
             f"The warehouse and the predictions keep every value, and {where} maps the aliases "
             "back. A study's private and public lists overrule this guess."

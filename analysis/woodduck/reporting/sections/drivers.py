@@ -1,18 +1,21 @@
 """Which columns the chosen model relies on, and which way each one pushes."""
 
 from collections.abc import Iterator, Sequence
-from itertools import repeat
+from itertools import pairwise, repeat
 
+from woodduck.related.tables import SOURCE
 from woodduck.reporting.blocks import (
     Block,
     Cell,
     DataTable,
     ReportSection,
+    TableColumn,
     figures,
     in_pairs,
     words,
 )
 from woodduck.reporting.charts.drawing import BLUE, estimate_bars
+from woodduck.reporting.related import is_related, shares_by_table
 from woodduck.reporting.rows import Estimate, ImportanceRow
 from woodduck.reporting.run import RunFacts
 from woodduck.reporting.sections.coefficients import coefficients
@@ -35,13 +38,14 @@ def _importance(run: RunFacts, *, with_effects: bool) -> Iterator[Block]:
     if not (rows := _by_table(run.importance.rows[:MOST_COLUMNS])):
         return
     scores, show = [Estimate(row.increase, row.low, row.high) for row in rows], run.format()
-    width = 110 if any(row.twins for row in rows) else 200
+    # What a related table's features are called takes most of the room.
+    width = 60 if run.relations.tables else 110 if any(row.twins for row in rows) else 200
     jointly = [
         Cell(show(row.joint_increase), f"with {names(row.twins, MOST_TWINS)}") if row.twins else ""
         for row in rows
     ]
     columns = [
-        words("Column", [clipped(row.name) for row in rows]),
+        *_names(run, rows),
         words("", estimate_bars(scores, width, repeat(BLUE))),
         figures(f"{capitalised(run.metric.title)} worse by", [show(row.increase) for row in rows]),
         figures("95% interval", [Cell(aside=score.span(show)) for score in scores]),
@@ -56,8 +60,17 @@ def _importance(run: RunFacts, *, with_effects: bool) -> Iterator[Block]:
         and "Each effect sets a column to each value in turn, and averages the predictions for "
         "some holdout rows. Actual figures take in the training rows too.",
     )
-    takeaway = together(_harm(run), _twins(run), *_lookups(run))
+    takeaway = together(_harm(run), _twins(run), shares_by_table(run), *_lookups(run))
     yield DataTable("Importance", takeaway, columns, queries=[run.importance.sql], note=note)
+
+
+def _names(run: RunFacts, rows: Sequence[ImportanceRow]) -> list[TableColumn]:
+    if not any(is_related(run, row.lookup) for row in rows):
+        return [words("Column", [clipped(row.name) for row in rows])]
+    tables = [row.lookup or SOURCE for row in rows]
+    heads = [Cell(now, strong=True) if now != last else "" for last, now in pairwise(["", *tables])]
+    own = [clipped(row.name.removeprefix(f"{row.lookup}.")) for row in rows]
+    return [words("Table", heads), words("Feature or column", own)]
 
 
 def _by_table(rows: Sequence[ImportanceRow]) -> list[ImportanceRow]:
@@ -70,12 +83,16 @@ def _by_table(rows: Sequence[ImportanceRow]) -> list[ImportanceRow]:
 
 def _harm(run: RunFacts) -> str:
     tried, reliable = len(run.importance.rows), len(run.drivers)
+    what = f"{tried}" if run.relations.tables else f"{tried} columns"
     if not reliable:
         return "Shuffling no single column reliably worsens the score."
     return together(
-        f"Shuffling {named(run.drivers[0].name)} does the most harm.",
+        f"Shuffling {named(run.drivers[0].name)} does the most",
+        "harm."
+        if run.drivers[0] is run.importance.rows[0]
+        else "harm, among those that reliably matter.",
         tried > 1
-        and f"Of the {tried} columns tried, {'all' if reliable == tried else reliable} "
+        and f"Of the {what} tried, {'all' if reliable == tried else reliable} "
         f"reliably {'matter' if run.drivers[1:] else 'matters'} when shuffled alone.",
     )
 
@@ -93,5 +110,6 @@ def _twins(run: RunFacts) -> str:
 def _lookups(run: RunFacts) -> Iterator[str]:
     rows = run.importance.rows
     for table in dict.fromkeys(row.lookup for row in rows[:MOST_COLUMNS] if row.lookup):
-        share = sum(row.share for row in rows if row.lookup == table)
-        yield f"What is looked up in {named(table)} has {percent(share)} in all."
+        if not is_related(run, table):
+            share = sum(row.share for row in rows if row.lookup == table)
+            yield f"What is looked up in {named(table)} has {percent(share)} in all."

@@ -41,7 +41,7 @@ def effect_charts(run: RunFacts, drivers: Sequence[ImportanceRow]) -> list[Chart
 
 
 def _heading(effect: Effect) -> str:
-    name = named(clipped(effect.name, 2 * LONG_NAME))
+    name = named(clipped(effect.name, 3 * LONG_NAME))
     return f"Effect of the hour of {name}" if effect.kind == "hour" else f"Effect of {name}"
 
 
@@ -68,7 +68,9 @@ def _takeaway(run: RunFacts, effect: Effect, top: Effect) -> str:
 
 
 def _column(effect: Effect) -> str:
-    return named(effect.name) if len(effect.name) <= LONG_NAME else "the column"
+    if len(effect.name) <= LONG_NAME:
+        return named(effect.name)
+    return "the column" if effect.field == effect.name else "the feature"
 
 
 def _format(run: RunFacts) -> Format:

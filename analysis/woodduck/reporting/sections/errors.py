@@ -17,10 +17,12 @@ from woodduck.reporting.blocks import (
 from woodduck.reporting.charts.drawing import ORANGE, bar
 from woodduck.reporting.conditions import segment_words
 from woodduck.reporting.privacy.headers import Topic, topic_of
+from woodduck.reporting.related import related_features
 from woodduck.reporting.run import Result, RunFacts
 from woodduck.reporting.sections.class_errors import class_errors
 from woodduck.reporting.sections.errors_over_time import errors_over_time
 from woodduck.reporting.sections.regression_errors import regression_errors
+from woodduck.reporting.subjects import feature_subject
 from woodduck.sqltext import identifier
 from woodduck.warehouse.types import family_of
 from woodduck.wording.formats import (
@@ -33,7 +35,7 @@ from woodduck.wording.formats import (
     short_time,
     signed,
 )
-from woodduck.wording.prose import capitalised, counted, named, together
+from woodduck.wording.prose import capitalised, counted, named, plain, together
 
 MOST_ROWS, MOST_COLUMNS = 8, 4
 # A value with as many words as a sentence may say anything.
@@ -93,9 +95,10 @@ def _segments(run: RunFacts) -> Iterator[Block]:
 def _quotable(run: RunFacts) -> list[str]:
     """Return the columns that place a row and explain it, and say nothing of who it is."""
     ranked = [name for name in run.columns if _is_a_harmless_id(run, name)][:1]
-    placing = (name for name, c in run.columns.items() if c.role in ("date", "group"))
+    placing = (name for name, c in run.columns.items() if c.role in ("moment", "date", "group"))
     ranked += [name for name in placing if _has_cells(run, name)][:1]
-    ranked += [row.name for row in run.importance.rows if _has_cells(run, row.name)]
+    drivers = (row.feature or row.name for row in run.importance.rows)
+    ranked += [name for name in drivers if _has_cells(run, name)]
     wanted = list(dict.fromkeys(ranked))[: 2 * MOST_COLUMNS]
     trial = _quote(run, wanted).rows
     return [
@@ -107,9 +110,19 @@ def _quotable(run: RunFacts) -> list[str]:
 
 def _has_cells(run: RunFacts, name: str) -> bool:
     """A masked level has its alias, but nothing stands in for a masked number or date."""
-    if name not in run.columns or run.columns[name].role in ("text", "identifier"):
-        return False
-    return not run.is_masked(name) or run.profiles[name].kind == "level"
+    if name not in run.columns:
+        is_shown = name in related_features(run)
+    else:
+        is_shown = run.columns[name].role not in ("text", "identifier")
+    return is_shown and (not run.is_masked(name) or _kind(run, name) == "level")
+
+
+def _kind(run: RunFacts, name: str) -> str:
+    """As a profile has it, for a column or a related table's feature."""
+    if name in run.columns:
+        return run.profiles[name].kind
+    family = family_of(run.features[name].type)
+    return family if family in ("number", "date") else "level"
 
 
 def _is_serial(run: RunFacts, name: str) -> bool:
@@ -135,7 +148,8 @@ def _worst_rows(run: RunFacts) -> Iterator[Block]:
     if not (rows := worst.rows):
         return
     columns = [_quoted(run, name, [row.cells[at] for row in rows]) for at, name in enumerate(shown)]
-    if not any(run.columns[n].role == "identifier" and _is_serial(run, n) for n in shown):
+    ids = (name for name in shown if name in run.columns and run.columns[name].role == "identifier")
+    if not any(_is_serial(run, name) for name in ids):
         columns.insert(0, words("_row", [str(row.row) for row in rows]))
     yield (_mistakes if run.task.classifies else _misses)(run, worst, columns)
 
@@ -174,7 +188,11 @@ def _quote(run: RunFacts, names: Sequence[str]) -> Result[_WorstRow]:
     if run.task.classifies:
         called = "(select class from target_classes where label = chosen.predicted::varchar)"
         type_, badness = "varchar", f"probabilities[1 + {called}]"
-    cells = ", ".join(f"source.{identifier(name)}::varchar" for name in names)
+    made = "(select {} from features where features._row = worst._row)"
+    cells = ", ".join(
+        ("source.{}" if name in run.columns else made).format(identifier(name)) + "::varchar"
+        for name in names
+    )
     return run.query(
         _WorstRow, "worst_rows", type=type_, badness=badness, cells=cells, most=MOST_ROWS
     )
@@ -190,10 +208,11 @@ def _aligned(values: Sequence[str | None]) -> list[str]:
 
 
 def _quoted(run: RunFacts, name: str, values: Sequence[str | None]) -> TableColumn:
-    kind = run.profiles[name].kind
+    kind = _kind(run, name)
+    title = name if name in run.columns else plain(feature_subject(run, name).name)
     if kind == "number" and name.lower() not in run.labels:
-        return figures(name, _aligned(values))
+        return figures(title, _aligned(values))
     if kind == "date":
         timed = any(":" in short_time(value or "") for value in values)
-        return words(name, [short_time(value or BLANK, keep_midnight=timed) for value in values])
-    return words(name, [BLANK if value is None else run.label(name, value) for value in values])
+        return words(title, [short_time(value or BLANK, keep_midnight=timed) for value in values])
+    return words(title, [BLANK if value is None else run.label(name, value) for value in values])

@@ -7,10 +7,12 @@ from dataclasses import dataclass
 from pathlib import PurePath
 from typing import Any, NamedTuple
 
+from woodduck.features.steps import PAST, SOURCE, tables_read
 from woodduck.reporting.blocks import Block, Chart, DataTable, Paragraph, ReportSection, words
 from woodduck.reporting.charts.lineage import lineage
 from woodduck.reporting.run import RunFacts
-from woodduck.wording.prose import clipped, counted, listed, names, together
+from woodduck.sqltext import parse_select
+from woodduck.wording.prose import clipped, counted, listed, named, names, together
 
 LINES_ON_PAPER, LINES_PER_STEP, STEPS_ON_PAPER = 130, 40, 10
 # Settings that the report shows in their own places.
@@ -37,6 +39,8 @@ class _StepRow(NamedTuple):
 
 def how_it_was_made(run: RunFacts) -> ReportSection:
     stored = run.table(_StepRow, "sql_steps where for_features order by position")
+    if "forecast" in run.task.report_parts:
+        stored = list(map(_with_its_past, stored))
     steps = [step._replace(sql=run.listings.sql(step.sql).strip()) for step in stored]
     opening = together(
         f"The features come from {counted(len(steps), 'SQL step')}, shown in order."
@@ -51,6 +55,14 @@ def how_it_was_made(run: RunFacts) -> ReportSection:
     return ReportSection("How it was made", blocks)
 
 
+def _with_its_past(step: _StepRow) -> _StepRow:
+    """A forecast's step is stored as reading source, whether it reads the rows or their past."""
+    tables = tables_read(parse_select(step.sql, file=step.name))
+    paths = (table["qualified_name"]["path"] for table in tables if "qualified_name" in table)
+    sources = {".".join(path).lower() for path in paths if path[-1].lower() == SOURCE}
+    return step._replace(reads=sorted({*(step.reads or ())} - {SOURCE} | sources))
+
+
 def _lineage(steps: list[_StepRow]) -> Iterator[Block]:
     if len(steps) < 2:
         return
@@ -60,6 +72,8 @@ def _lineage(steps: list[_StepRow]) -> Iterator[Block]:
     if drawing := lineage({name: [] for name in inputs} | own, learners):
         takeaway = together(
             "Each arrow leads to a step that reads the table.",
+            any(name.startswith(f"{PAST}.") for name in inputs)
+            and f"A table of {named(PAST)} gives each row only what was known when it is predicted.",
             learners
             and "Shaded steps learn from the training rows, and are frozen with the model.",
         )
@@ -97,6 +111,11 @@ def _record(run: RunFacts) -> DataTable:
     settings = json.loads(info.settings or "{}") | {"effort": info.effort, "seed": info.seed}
     if "positive" in settings and run.positive:
         settings["positive"] = run.class_name(1)
+    # Each table has a line of its own, and so has the label.
+    tables, label = settings.pop("tables", {}), settings.pop("label", None)
+    if label:
+        label["value"] = run.listings.sql(label["value"])
+    is_from_events = run.relations.makes_rows and not run.relations.entities
     versions = json.loads(info.versions or "{}")
     how = "at random" if info.validation == "random" else f"by {info.validation}"
     folds = f"{counted(info.folds, 'fold')}, split {how}"
@@ -104,10 +123,13 @@ def _record(run: RunFacts) -> DataTable:
         folds = f"backtests from {counted(info.folds, 'origin')} before the last"
     facts = {
         "Run": info.run,
-        "Input": info.data,
-        "SHA-256": info.fingerprint or "not known for this kind of input",
+        **({} if is_from_events else {"Input": info.data}),
+        **{f"Table {name}": _settings(table) for name, table in tables.items()},
+        **({"Label": _settings(label)} if label else {}),
+        "SHA-256 of all" if tables else "SHA-256": info.fingerprint
+        or "not known for this kind of input",
         "Validation": folds,
-        "Settings": _setting({k: v for k, v in settings.items() if k not in _SHOWN_ELSEWHERE}),
+        "Settings": _settings({k: v for k, v in settings.items() if k not in _SHOWN_ELSEWHERE}),
         "Versions": listed([f"{name} {version}" for name, version in versions.items()], most=20),
     }
     columns = [words("Item", list(facts)), words("Value", [fact or "" for fact in facts.values()])]
@@ -115,10 +137,14 @@ def _record(run: RunFacts) -> DataTable:
     return DataTable("For the record", takeaway, columns, queries=["from run_info"])
 
 
+def _settings(settings: dict[str, Any]) -> str:
+    return "; ".join(f"{key} = {_setting(item)}" for key, item in settings.items() if item != [])
+
+
 def _setting(value: Any) -> str:
     """Write a setting briefly. A path loses its folders, which say who and where the author is."""
     if isinstance(value, dict):
-        return "; ".join(f"{key} = {_setting(item)}" for key, item in value.items())
+        return f"{{{_settings(value)}}}"
     if isinstance(value, list):
         return f"[{listed([_setting(item) for item in value], most=12)}]"
     if isinstance(value, str):

@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple, Self
@@ -17,6 +18,7 @@ MOST_NODES = 301
 # More classes' counts don't fit in a box.
 _MOST_COUNTED = 4
 _NO = (" is false", " is no")
+_NEGATION = re.compile(" is not |there is no ")
 _CRITERIA = {
     "gini": "gini",
     "entropy": "entropy",
@@ -132,7 +134,11 @@ class Tree:
         ]
         # Ask the plainer question: whether a flag is set, no negation, or the fewer levels.
         left, right = (
-            (question.count(" is not "), len(both.levels or ()), question.lower().endswith(_NO))
+            (
+                len(_NEGATION.findall(question)),
+                len(both.levels or ()),
+                question.lower().endswith(_NO),
+            )
             for question, (_, both, _) in zip(questions, sides, strict=True)
         )
         if left > right or (asked[0].subject.is_flag and stored.levels is None):
