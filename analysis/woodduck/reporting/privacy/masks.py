@@ -24,6 +24,8 @@ FIRST_MASKED_FORMAT = 2
 _LONG_NUMBER = 100_000
 # A word feature is in 0.5% of the rows or more, so this many hold its word about 15 times.
 _SAMPLED_ROWS = 3000
+# These count days from a date to a moment that is shown, and so spell the date out.
+_COUNT_DAYS = ("related", "elapsed")
 
 
 class Masks:
@@ -102,6 +104,8 @@ class Masks:
             if type_ == "BOOLEAN":
                 is_copy = any(self.families[name] == "boolean" for name in masked)
                 carries = is_copy and recipe in FROM_TABLES
+            elif recipe in _COUNT_DAYS and any(self.families[name] == "date" for name in masked):
+                carries = True
             elif kind == "number":
                 carries = any(self._repeats_number(n, type_, is_long=bool(is_long)) for n in masked)
             elif recipe == "related":

@@ -110,11 +110,14 @@ def _quotable(run: RunFacts) -> list[str]:
 
 def _has_cells(run: RunFacts, name: str) -> bool:
     """A masked level has its alias, but nothing stands in for a masked number or date."""
-    if name not in run.columns:
-        is_shown = name in related_features(run)
+    if name in related_features(run) and name not in run.columns:
+        # One row's own number may say what it was worked out from.
+        behind = [name, *run.features[name].sources]
+    elif name in run.columns and run.columns[name].role not in ("text", "identifier"):
+        behind = [name]
     else:
-        is_shown = run.columns[name].role not in ("text", "identifier")
-    return is_shown and (not run.is_masked(name) or _kind(run, name) == "level")
+        return False
+    return not any(map(run.is_masked, behind)) or _kind(run, name) == "level"
 
 
 def _kind(run: RunFacts, name: str) -> str:

@@ -73,7 +73,7 @@ def _lineage(steps: list[_StepRow]) -> Iterator[Block]:
         takeaway = together(
             "Each arrow leads to a step that reads the table.",
             any(name.startswith(f"{PAST}.") for name in inputs)
-            and f"A table of {named(PAST)} gives each row only what was known when it is predicted.",
+            and f"A table of {named(PAST)} gives each row only what was known by its time.",
             learners
             and "Shaded steps learn from the training rows, and are frozen with the model.",
         )
