@@ -11,7 +11,8 @@ _FEW_NUMBERS = 24
 # What each table is about, and whether that has levels.
 _SUBJECTS = {
     "effects": "select name, bool_or(kind = 'category') from effects group by all",
-    "coefficients": "select feature, bool_or(is_category) from coefficients group by all",
+    "coefficients": "select feature, bool_or(is_category) from coefficients "
+    "anti join (from feature_columns where kind = 'offset') using (feature) group by all",
 }
 
 
