@@ -40,9 +40,6 @@ def run(tmp_path_factory):
         label={"from": "orders", "value": "count(*) = 0", "within": "40 days", "every": "20 days"},
         private=["plans.plan"],
         effort="quick",
-        models=[
-            {"name": "tree", "estimator": "DecisionTreeClassifier", "params": {"max_depth": 3}}
-        ],
         pdf=False,
         out=folder / "out",
     )

@@ -6,6 +6,9 @@ from woodduck.reporting.run import RunFacts
 from woodduck.wording.formats import percent
 from woodduck.wording.prose import counted, listed, named
 
+# A table with less of the importance only lengthens the sentence.
+_NOTABLE_SHARE = 0.02
+
 
 def columns_read(run: RunFacts, table: RelatedTable) -> list[str]:
     """Those of a table's columns that the models' features are made from."""
@@ -56,6 +59,6 @@ def shares_by_table(run: RunFacts) -> str:
     parts = [
         f"{percent(shares[table])} {'' if place else 'of the importance comes '}from {table}"
         for place, table in enumerate(ranked)
-        if shares[table] > 0
+        if shares[table] >= _NOTABLE_SHARE
     ]
     return f"In all, {listed(parts)}." if parts else ""

@@ -93,7 +93,9 @@ def _from_a_table(run: RunFacts, feature: FeatureRow, subject: Subject) -> Subje
 
 def _in_users_words(run: RunFacts, spec: FeatureSpec, subject: Subject) -> Subject:
     """Name a feature that woodduck wrote by what it is, since the user never saw its name."""
-    source, argument = spec.sources[0], spec.argument or ""
+    argument = spec.argument or ""
+    # Days up to the moment are made from the moment too.
+    source = next(name for name in spec.sources if spec.kind != "elapsed" or name != argument)
     column = named(source)
     match spec.kind:
         case "date_part":

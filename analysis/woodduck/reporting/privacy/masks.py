@@ -54,6 +54,9 @@ class Masks:
         is_title = self.roles.get(name) == "text" and value.lower() in known("titles")
         if is_title or self.is_public(name):
             return None
+        for source in self.features.get(name, ()):
+            if source in self.columns and (alias := self.aliases.known(source).get(value)):
+                return alias
         if name not in self.columns and value in self._full_names:
             return self._full_names[value]
         masked = self.covers(name) or self._is_personal(name, value)

@@ -35,7 +35,7 @@ def what_drives_it(run: RunFacts) -> ReportSection | None:
 
 
 def _importance(run: RunFacts, *, with_effects: bool) -> Iterator[Block]:
-    if not (rows := _by_table(run.importance.rows[:MOST_COLUMNS])):
+    if not (rows := _by_table(run, run.importance.rows[:MOST_COLUMNS])):
         return
     scores, show = [Estimate(row.increase, row.low, row.high) for row in rows], run.format()
     # What a related table's features are called takes most of the room.
@@ -73,11 +73,12 @@ def _names(run: RunFacts, rows: Sequence[ImportanceRow]) -> list[TableColumn]:
     return [words("Table", heads), words("Feature or column", own)]
 
 
-def _by_table(rows: Sequence[ImportanceRow]) -> list[ImportanceRow]:
-    """A lookup table's features follow the first of them."""
+def _by_table(run: RunFacts, rows: Sequence[ImportanceRow]) -> list[ImportanceRow]:
+    """A table's features follow the first of them. Beside related tables, source is one too."""
     groups: dict[tuple[str, bool], list[ImportanceRow]] = {}
     for row in rows:
-        groups.setdefault((row.lookup or row.name, bool(row.lookup)), []).append(row)
+        own = SOURCE if run.relations.tables else row.name
+        groups.setdefault((row.lookup or own, bool(row.lookup)), []).append(row)
     return [row for group in groups.values() for row in group]
 
 

@@ -37,7 +37,7 @@ def related_tables(run: RunFacts) -> Iterator[Block]:
     boxes = [_source(run), *_below(run, SOURCE, {row.name: row for row in stored.rows})]
     takeaway = together(
         "Each table is set in below the one that it joins.",
-        any(box.dashed for box in boxes) and "No feature is made from a dashed one.",
+        any(box.dashed for box in boxes) and "The models use no feature of a dashed one.",
     )
     kinds = [words for kind, words in _KINDS.items() if kind in {t.kind for t in tables.values()}]
     note = together(
