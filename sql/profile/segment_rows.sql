@@ -6,6 +6,6 @@ select
     {aspects}
 from predictions as p
 inner join source as s on p._row = s._row
-left join features as f on p._row = f._row
+{features}
 where p.model = (select model from run_info)
 order by p._row

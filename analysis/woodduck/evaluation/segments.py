@@ -186,6 +186,7 @@ def _rows_query(db: Database, aspects: Sequence[_Aspect]) -> str:
         half = f"hash(s.{identifier(group)})"
     elif time:
         half = f"ntile({TIME_BLOCKS}) over (order by s.{identifier(time)}, p._row)"
+    made = "inner join features as f on p._row = f._row"
     wrong = "(p.predicted != p.actual)::double"
     values = (
         aspect.sql(f"{'f' if aspect.is_feature else 's'}.{identifier(aspect.name)}")
@@ -196,6 +197,7 @@ def _rows_query(db: Database, aspects: Sequence[_Aspect]) -> str:
         "profile/segment_rows",
         error=wrong if stored_task(db).classifies else "abs(p.predicted - p.actual)",
         half=half,
+        features=made if any(aspect.is_feature for aspect in aspects) else "",
         aspects=", ".join(f"{value} as aspect_{place}" for place, value in enumerate(values)),
     )
 

@@ -143,4 +143,4 @@ def hindsight_caveat(run: RunFacts) -> str:
     taken += [f"the values in {names(events)} as known at each event's time"] if events else []
     if not taken:
         return ""
-    return f"It takes {', and '.join(taken)}. Any that were updated later flatter the score."
+    return f"It takes {', and '.join(taken)}. Values updated later would flatter the score."
