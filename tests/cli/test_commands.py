@@ -92,7 +92,7 @@ def test_a_mistake_in_study_toml_says_what_to_change(here, settings, message):
         ("run . --target price", "no study.toml"),
         ("run homes.csv --target price --memory 4", "such as 4GB"),
         ("query absent", "no finished run"),
-        ("demo iris", "bike, bike_forecast, quadratic, titanic"),
+        ("demo iris", "bike, bike_forecast, quadratic, retail, titanic"),
         ("init mine", "--example"),
     ],
 )

@@ -93,12 +93,21 @@ def _checked_forecast(tried: DryRun) -> Checked:
 def init(
     folder: PathLike, *, data: PathLike | None = None, example: str | None = None, **options: Any
 ) -> Path:
-    """Write a study to edit: generated from `data` and `target`, or a copy of an example."""
+    """Write a study to edit: generated from `data` and `target`, or a copy of an example.
+
+    Given only a folder that has a study.toml and no SQL, write the SQL that a run would generate.
+    """
     folder = Path(folder).expanduser().absolute()
     options = {key: value for key, value in options.items() if value is not None}
-    if bool(data or options.get("label")) == bool(example) or (example and options):
-        raise WoodduckError("Give either --data and --target, or --example alone.")
-    if example:
+    is_new = bool(data or options.get("label"))
+    if not (is_new or example) and (folder / STUDY_FILE).is_file():
+        files = _sql_for(folder, options)
+    elif is_new == bool(example) or (example and options):
+        raise WoodduckError(
+            "Give either --data and --target, or --example alone; or name a folder that has a "
+            f"{STUDY_FILE}, to have its SQL written."
+        )
+    elif example:
         files = {file.name: file.read_bytes() for file in example_folder(example).iterdir()}
     else:
         study = load_study(data, options)
@@ -110,6 +119,22 @@ def init(
     for name, content in files.items():
         (folder / name).write_bytes(content)
     return folder
+
+
+def _sql_for(folder: Path, options: dict[str, Any]) -> dict[str, bytes]:
+    if options:
+        raise WoodduckError(
+            f"{folder} already has a {STUDY_FILE}, which init leaves as it is. Put the options "
+            "in that file, or name a new folder and give --data."
+        )
+    study = load_study(folder, {})
+    if study.step_files:
+        raise WoodduckError(
+            f"{folder} already has {study.step_files[0].name}. To have its SQL written again, "
+            "move its steps away first."
+        )
+    _, steps, _ = (_drafted_forecast if study.horizon else _drafted)(study)
+    return {f"{name}.sql": sql.encode() for name, sql in steps.items()}
 
 
 @contextmanager

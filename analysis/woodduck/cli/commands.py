@@ -134,7 +134,7 @@ def main() -> None:
 @_flag("no-pdf", "Write only the HTML reports.")
 @_repeating
 def demo(name: str | None, **settings: Any) -> None:
-    """Run an example study: bike, bike_forecast, titanic or quadratic. With no NAME, run all."""
+    """Run an example study: bike, bike_forecast, retail, titanic or quadratic. Default: all."""
     with progress(quiet=settings["quiet"]) as show:
         runs = woodduck.demo(name, progress=show, **_typed(settings))
     for finished in [] if settings["quiet"] else runs:
@@ -167,7 +167,10 @@ def run(data: str, **settings: Any) -> None:
 @click.option("--example", metavar="NAME", help="Copy a demo's study instead.")
 @_study
 def init(folder: str, **settings: Any) -> None:
-    """Write study.toml and the generated SQL, to edit."""
+    """Write study.toml and the generated SQL, to edit.
+
+    For a folder that has a study.toml and no SQL, write only the SQL.
+    """
     with progress():
         woodduck.init(folder, **_typed(settings))
     click.echo(f"Wrote the study. Edit it, then: woodduck run {folder}")

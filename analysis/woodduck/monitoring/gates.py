@@ -8,6 +8,7 @@ import duckdb
 
 from woodduck import sqltext
 from woodduck.errors import WoodduckError, find_columns, first_few, first_line
+from woodduck.related.tables import load_relations
 from woodduck.runs.attempt import utc_now
 from woodduck.runs.faults import ends_any_run
 from woodduck.settings.study import Gates, Study
@@ -108,10 +109,9 @@ def _age_gate(db: Database, study: Study, run: Record, most: timedelta) -> GateR
     if not column and run["fingerprint"]:
         what, moment = "The data last changed", _last_change(db, study, run["fingerprint"])
     else:
-        column = _age_column(db, column or db.value("select time_column from run_info"))
-        value = f"try_cast({identifier(column)} as timestamp)"
+        column, rows, own = _age_column(db, column)
+        value = f"try_cast({identifier(own)} as timestamp)"
         what = f"The newest {column} is"
-        rows = "source"
         if study.horizon:
             # The rows that wait for a forecast are dated ahead, however stale the history is.
             target = db.value("select target from run_info")
@@ -137,13 +137,25 @@ def _last_change(db: Database, study: Study, fingerprint: str) -> datetime:
     return min(first_seen, max(times, default=first_seen))
 
 
-def _age_column(db: Database, name: str | None) -> str:
+def _age_column(db: Database, name: str | None) -> tuple[str, str, str]:
+    """Return what the column is called, its table, and its name there."""
+    relations = load_relations(db)
+    # Snapshots end a whole window before the events do.
+    if not name and relations.label and (clock := relations.clock(relations.label.events)):
+        name = clock.presence
+    name = name or db.value("select time_column from run_info")
     if name is None:
         raise WoodduckError(
             "max_age needs a column of dates, as this data is in no file whose age could be "
             "read. Name one as age_column under [gates]."
         )
-    return find_columns([name], db.values("select name from columns"), key="age_column")[0]
+    places = {
+        table.qualified(own): (table.relation, own)
+        for table in relations.tables.values()
+        for own in table.types
+    } | {own: ("source", own) for own in db.values("select name from columns")}
+    [name] = find_columns([name], list(places), key="age_column")
+    return name, *places[name]
 
 
 def _span(span: timedelta) -> str:

@@ -23,6 +23,8 @@ from woodduck.monitoring.previous_model import compare_on_shared_rows, score_pre
 from woodduck.monitoring.signature import Signature
 from woodduck.prediction.predictor import is_forecast
 from woodduck.problem.problem import Problem
+from woodduck.related.labels import interval
+from woodduck.related.tables import Relations, load_relations
 from woodduck.settings.study import Study
 from woodduck.sqltext import identifier, literal
 from woodduck.tasks.forecast import Forecast
@@ -116,6 +118,9 @@ def _store_changes(db: Database, earlier: EarlierRun) -> None:
     """Each step stores its own results, so that a later step's failure loses none."""
     _note(db, previous=earlier.record["run"])
     db.run(sqltext.load("history/column_changes"))
+    with earlier.open() as old:
+        relations = load_relations(old)
+    db.insert("column_changes", _related_changes(relations, load_relations(db)))
     rows, shared = _in_earlier_terms(db)
     [(target, time)] = db.rows("select target, time_column from earlier.run_info")
     before, forecasts = _BEFORE, is_forecast(db)
@@ -124,13 +129,14 @@ def _store_changes(db: Database, earlier: EarlierRun) -> None:
         labelled = f" where {identifier(target)} is not null"
         before, rows = before + labelled, f"from ({rows}){labelled}"
 
-    key = _row_key(db, rows, shared, time)
+    key = _row_key(db, rows, shared, [time, *relations.required])
     tally = sqltext.load(
         "history/new_rows", table=_NEW_ROWS, tally=_TALLY, key=key, before=before, after=rows
     )
     [(new, gone, distinct_share)] = db.rows(tally)
     db.run(f"drop table {_TALLY}")
-    if known := not gone or distinct_share >= _TELLING:
+    known = not gone or distinct_share >= _TELLING
+    if known := known and not _snapshots_moved(db, relations, rows):
         _note(db, rows_new=new, rows_gone=gone)
     store_findings(db, _lost(db))
 
@@ -145,10 +151,44 @@ def _store_changes(db: Database, earlier: EarlierRun) -> None:
     if forecasts or not comparable:
         return
     _note(db, **compare_on_shared_rows(db, _BEFORE, rows, key))
-    if known and new and usable:
+    if relations.label and usable:
+        _list_later_snapshots(db, relations, rows, target)
+    if usable and (relations.label or (known and new)):
         facts, findings = score_previous_model(db, earlier, rows, _NEW_ROWS)
         _note(db, **facts)
         store_findings(db, findings)
+
+
+def _related_changes(before: Relations, now: Relations) -> Iterator[Record]:
+    was, has = (
+        {t.qualified(n).lower(): (t.qualified(n), kind) for t in ts for n, kind in t.types.items()}
+        for ts in (before.tables.values(), now.tables.values())
+    )
+    for known_as, (name, _) in (was | has).items():
+        old, new = (side[known_as][1] if known_as in side else None for side in (was, has))
+        if old != new:
+            change = "retyped" if old and new else "added" if new else "removed"
+            yield {"name": name, "change": change, "type_before": old, "type_now": new}
+
+
+def _snapshots_moved(db: Database, before: Relations, rows: str) -> bool:
+    """They count back from the last event, so a day more of events gives every row a new date."""
+    if not before.makes_rows:
+        return False
+    moment = identifier(str(before.as_of))
+    last = f"select max({moment}) from ({_BEFORE})"
+    return not db.value(f"select count(*) from ({rows}) where {moment} = ({last})")
+
+
+def _list_later_snapshots(db: Database, before: Relations, rows: str, target: str) -> None:
+    """Under [label], a model has seen part of each window that starts before its own last ends."""
+    assert before.label is not None
+    moment = identifier(str(before.as_of))
+    last = f"select max({moment}) from ({_BEFORE}) where {identifier(target)} is not null"
+    later = (
+        f"select _row from ({rows}) where {moment} >= ({last}) + {interval(before.label.within)}"
+    )
+    db.run(f"create or replace table {_NEW_ROWS} as {later}")
 
 
 def _follow_up_forecasts(db: Database, earlier: EarlierRun, *, comparable: bool) -> None:
@@ -180,13 +220,13 @@ def _as_before(now: tuple[str, str] | None, kind: str) -> str:
     return value if both_numbers or now[1] == kind else f"try_cast({value} as {kind})"
 
 
-def _row_key(db: Database, rows: str, columns: dict[str, Record], time: str | None) -> str:
+def _row_key(db: Database, rows: str, columns: dict[str, Record], places: list[str | None]) -> str:
     """Know rows by their values, as a file may be sorted anew or lose its oldest rows."""
     values = [
         f"{identifier(name)}::{'double' if family_of(c['type']) == 'number' else 'varchar'}"
         for name, c in columns.items()
         if c["used"]
-        or name == time
+        or name in places
         or c["role"] in ("target", "group")
         or (c["role"] == "identifier" and not _is_renumbered(db, rows, name, c["type"]))
     ]

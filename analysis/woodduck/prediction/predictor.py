@@ -104,6 +104,9 @@ class Predictor:
         )
         if required is None:
             required = db.values("select name from columns where required order by position")
+        # A column that is filled in later is blanked by its date.
+        known_from = relations.entities.known_from if relations.entities else {}
+        required = list(dict.fromkeys([*required, *(known_from.get(n, n) for n in required)]))
         outcome = (
             Classes(task.labels, target_type, threshold)
             if task.classifies

@@ -1,7 +1,8 @@
 """New rows in two forms: as the steps read them, and as they go back to the user."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 
 import numpy as np
 
@@ -9,6 +10,7 @@ from woodduck import sqltext
 from woodduck.errors import WoodduckError, did_you_mean
 from woodduck.findings import Finding
 from woodduck.prediction.predictor import Predictor
+from woodduck.related.tables import RelatedTable
 from woodduck.sources import NewRows
 from woodduck.sources.type_rules import is_exact
 from woodduck.sqltext import identifier
@@ -47,15 +49,43 @@ def taking_fractions(predictor: Predictor, names: Sequence[str]) -> list[str]:
 
     Others are codes, or meet SQL such as `//`: as DOUBLE, they would change every row's answer.
     """
-    # A long key would lose its last digits.
-    if not (names := [name for name in names if name not in predictor.relations.join_keys()]):
-        return []
 
     def matrix(doubles: Sequence[str]) -> np.ndarray:
-        values = {name: identifier(name) for name in predictor.types}
-        values |= {name: f"{values[name]}::double" for name in doubles}
-        trial = f"{select_rows(values, 'warehouse.source')} where _row < {_TRIAL_ROWS}"
-        return predictor.matrix(trial)
+        return predictor.matrix(_trial_rows(predictor, doubles))
+
+    # A long key would lose its last digits.
+    return _harmless(
+        [name for name in names if name not in predictor.relations.join_keys()], matrix
+    )
+
+
+def related_taking_fractions(
+    predictor: Predictor, table: RelatedTable, names: Sequence[str]
+) -> list[str]:
+    """Like `taking_fractions`, for some columns of a related table."""
+    relations, types = predictor.relations, table.reading.types
+
+    def matrix(doubles: Sequence[str]) -> np.ndarray:
+        wide = replace(table, relation=f"({_with_doubles(types, doubles, table.relation)})")
+        return predictor.reading(relations.with_table(wide)).matrix(_trial_rows(predictor, ()))
+
+    keys = {*table.on, *relations.join_keys(table.name)}
+    return _harmless([name for name in names if is_exact(types[name]) and name not in keys], matrix)
+
+
+def _trial_rows(predictor: Predictor, doubles: Sequence[str]) -> str:
+    rows = _with_doubles(predictor.types, doubles, "warehouse.source")
+    return f"{rows} where _row < {_TRIAL_ROWS}"
+
+
+def _with_doubles(types: Mapping[str, str], doubles: Sequence[str], relation: str) -> str:
+    values = {name: identifier(name) + ("::double" if name in doubles else "") for name in types}
+    return select_rows(values, relation)
+
+
+def _harmless(names: Sequence[str], matrix: Callable[[Sequence[str]], np.ndarray]) -> list[str]:
+    if not names:
+        return []
 
     def harmless(doubles: Sequence[str]) -> list[str]:
         with suppress(WoodduckError):  # A step may need whole numbers.

@@ -16,6 +16,7 @@ from woodduck.related.loading import explaining_options, own_findings
 from woodduck.related.tables import SOURCE, RelatedTable, Relations
 from woodduck.settings.reading import ReadingSettings
 from woodduck.sources.paths import matching_files
+from woodduck.sources.type_rules import is_exact
 from woodduck.sqltext import identifier
 from woodduck.warehouse import Database, Record
 from woodduck.wording.formats import percent, short_time
@@ -65,7 +66,11 @@ def _read(
             f"{sources.describe(data)} lacks columns of {table.name} that the model needs: "
             f"{first_few(lacking)}. Add them under these names."
         )
-    values = {n: rows.typed.get(n, f"null::{kind}") for n, kind in table.reading.types.items()}
+    values = {}
+    for name, kind in table.reading.types.items():
+        value = rows.typed.get(name, "null")
+        # Whole numbers may gain fractions. Dates gain no times, which would change what steps mean.
+        values[name] = value if name in rows.typed and is_exact(kind) else f"({value})::{kind}"
     items = "".join(f", {sql} as {identifier(name)}" for name, sql in values.items())
     relation = f"{_SCHEMA}.{identifier(table.name)}"
     db.run(f"create schema if not exists {_SCHEMA}")
@@ -109,14 +114,18 @@ def at_their_moments(db: Database, relations: Relations, rows: sources.NewRows) 
         db.run(f"create or replace table {rows.relation} as {dated}")
         added = {as_of: identifier(as_of)}
         rows = replace(rows, columns=[*rows.columns, as_of], typed=rows.typed | added)
-    typed = rows.typed
+    return replace(rows, typed=as_then_known(relations, rows.typed))
+
+
+def as_then_known(relations: Relations, values: Mapping[str, str]) -> dict[str, str]:
+    """Blank what an entity's row says of times after its moment. `values` is SQL by column."""
     known_from = relations.entities.known_from if relations.entities else {}
-    blanked = {
-        name: f"case when {typed.get(date, 'null')} < {typed[as_of]} then {typed[name]} end"
+    moment = values.get(str(relations.as_of))
+    return dict(values) | {
+        name: f"case when {values.get(date, 'null')} < {moment} then {values[name]} end"
         for name, date in known_from.items()
-        if name in typed
+        if name in values
     }
-    return replace(rows, typed=rows.typed | blanked)
 
 
 def rematched(db: Database, relations: Relations, rows: str) -> tuple[Relations, list[Finding]]:

@@ -1,23 +1,26 @@
 """Put the exported query together: the user's rows, the steps, the model, the answers."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from woodduck.errors import WoodduckError, did_you_mean
 from woodduck.features.runner import OFFSETS
-from woodduck.features.steps import FEATURES, SOURCE, needed_for
+from woodduck.features.steps import FEATURES, SOURCE, Step, needed_for
 from woodduck.prediction.export.dialect import DuckDB
-from woodduck.prediction.export.headers import headers_of
 from woodduck.prediction.export.models import ModelWriter
 from woodduck.prediction.export.postgres import Postgres
+from woodduck.prediction.export.reading import TableReader
+from woodduck.prediction.export.related import RelatedWriter
 from woodduck.prediction.export.text import comment, cte, indented, select
 from woodduck.prediction.predictor import Predictor, is_forecast
 from woodduck.prediction.typing_rows import taking_fractions
+from woodduck.related.refreshing import as_then_known
 from woodduck.sources import Reading
 from woodduck.sources.type_rules import is_exact
 from woodduck.sqltext import identifier, literal
 from woodduck.version import VERSION
 from woodduck.warehouse import Database
+from woodduck.wording.prose import listed
 
 _DIALECTS = {"duckdb": DuckDB, "postgres": Postgres, "postgresql": Postgres}
 _NAME_PART = r'"(?:[^"]|"")+"|[^".]+'
@@ -35,16 +38,23 @@ def export_sql(db: Database, table: str, dialect: str, model: str | None) -> str
             "Give duckdb or postgres."
         )
     engine, predictor = _DIALECTS[dialect.lower()](), Predictor.load(db, model)
+    if predictor.relations.tables and isinstance(engine, Postgres):
+        raise WoodduckError(
+            "A run with related tables can't be exported to PostgreSQL. Export it with --dialect "
+            "duckdb, or use `woodduck predict`, and load the file that it writes."
+        )
     # The query's own names must differ from every name of the user's.
     taken = [table, *predictor.types, *(step.name for step in predictor.runner.steps)]
+    taken += [*predictor.relations.tables, *predictor.relations.columns]
     prefix = "wd_"
     while any(prefix in name.lower() for name in taken):
         prefix = f"w{prefix}"
     rows, whole = f"{prefix}given", f"{prefix}whole"
-    relation = f"{_table_name(table, engine)} as {whole}{engine.set_up}"
-    numbered = indented(select("row_number() over () - 1 as _row", {whole: whole}, relation))
-    ctes = [cte(rows, numbered, "The rows to predict.", materialized=True)]
-    ctes += _features(predictor, engine, prefix)
+    steps = needed_for([FEATURES, OFFSETS], predictor.runner.steps, learned=True)
+    related = RelatedWriter(predictor, [step for step in steps if not step.learns], engine, prefix)
+    reader, given = TableReader(db, engine, prefix), _table_name(table, engine)
+    ctes = [reader.given(given, "The rows to predict.", materialized=True), *related.user_tables()]
+    ctes += [*_source(predictor, reader), *_steps(db, steps, related, engine)]
     writer = ModelWriter(predictor, engine, prefix)
     answers = writer.write()
 
@@ -53,6 +63,10 @@ def export_sql(db: Database, table: str, dialect: str, model: str | None) -> str
         f"Predicts {target} with the model {predictor.name} of run {run}. "
         f"Written for {engine.title} by woodduck {VERSION}."
     )
+    if others := [one.name for one in related.tables]:
+        needs = listed(predictor.relations.required)
+        opening += "\n" + comment(f"Reads the rows to predict from {given}, with their {needs}.")
+        opening += "\n" + comment(f"Also reads these tables: {', '.join(others)}.")
     for names in (predictor.required, predictor.outcome.names):
         for name, short in engine.outer_names(names).items():
             if short != name:
@@ -71,31 +85,29 @@ def _table_name(table: str, engine: DuckDB) -> str:
     return ".".join(p if p.startswith('"') else engine.table_name(p) for p in parts)
 
 
-def _features(predictor: Predictor, engine: DuckDB, prefix: str) -> Iterator[str]:
-    db, required = predictor.db, predictor.required
-    reading = Reading.from_json(db.value("select reading from run_info"))
+def _source(predictor: Predictor, reader: TableReader) -> Iterator[str]:
+    required = predictor.required
+    reading = Reading.from_json(predictor.db.value("select reading from run_info"))
     doubles = taking_fractions(predictor, [n for n in required if is_exact(predictor.types[n])])
     types = {name: "DOUBLE" if name in doubles else kind for name, kind in predictor.types.items()}
-    engine.declare(SOURCE, {"_row": "BIGINT", **types})
-    headers, named = headers_of(db, reading), f"{prefix}columns"
-    columns = engine.select_columns([headers[name] for name in required], reading, prefix)
-    meaning = "The columns that the model needs, however they are padded or capitalised."
-    yield cte(named, indented(columns), meaning, engine.materializes)
-    items = {engine.name(name): f"null::{engine.type(kind)}" for name, kind in types.items()}
-    for name in required:
-        own = engine.name(name)
-        items[own] = engine.column(reading, name, f"{named}.{own}", as_double=name in doubles)
-    meaning = "Their columns, read as in training. The model does not need those that are null."
-    yield cte(SOURCE, indented(select("_row", items, named)), meaning, engine.materializes)
+    reader.engine.declare(SOURCE, {"_row": "BIGINT", **types})
+    yield reader.columns(reading, required)
+    values = as_then_known(predictor.relations, reader.values(reading, required, doubles))
+    yield reader.typed(SOURCE, types, values)
 
-    for step in needed_for([FEATURES, OFFSETS], predictor.runner.steps, learned=True):
+
+def _steps(
+    db: Database, steps: Sequence[Step], related: RelatedWriter, engine: DuckDB
+) -> Iterator[str]:
+    for step in steps:
         made = db.column_types(identifier(step.name))
         if step.learns:
             engine.declare(step.name, made)
             sql = indented(_as_literals(db, step.name, made, engine))
             yield cte(engine.name(step.name), sql, f"Learned in training. {step.meaning}")
         else:
-            sql = engine.step(step, made)
+            yield from related.offered_to(step)
+            sql = engine.step(related.rewritten(step), made)
             yield cte(engine.name(step.name), sql, f"{step.name}.sql", engine.materializes)
 
 
