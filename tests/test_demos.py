@@ -122,6 +122,14 @@ def test_quadratic_steps(demo_run):
     assert one(run, root) == pytest.approx(0.353869, abs=1e-6)
 
 
+def test_retail_lists_the_customers_likeliest_to_lapse_first(demo_run):
+    run = demo_run("retail")
+    listed = pd.read_csv(run.folder / "predictions.csv")
+    assert set(listed.snapshot) == {"2011-12-10"}
+    assert listed.probability_true.is_monotonic_decreasing
+    assert run.summary["score"] < run.summary["baseline"]
+
+
 def test_the_bike_forecast_is_for_the_two_blanked_days_and_knows_their_weather(demo_run):
     run = demo_run("bike_forecast")
     assert one(run, "select count(*) from forecasts where time >= '2012-12-30'") == 48

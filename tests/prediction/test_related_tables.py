@@ -28,8 +28,10 @@ STUDY = {
     "label": {"from": "orders", "value": "count(*) = 0", "within": "30 days"},
 }
 STEPS = {
-    "orders": """select _row, count(*) as recent, max(orders.amount) as most from past.orders
-        where _age < interval 60 day and channel = 'web' group by _row""",
+    "orders": """select source._row, count(placed) as recent, max(past.orders.amount) as most
+        from source left join past.orders
+        on orders._row = source._row and _age < interval 60 day and channel = 'web'
+        group by all""",
     "features": """with lines as (select _row, sum(l.units) as units from past.lines l group by 1)
         select _row, recent, most, units, points, upgraded is null as plain, moved is null as stayed
         from source left join orders using (_row) left join lines using (_row)
@@ -126,6 +128,7 @@ def test_a_table_that_ends_long_before_the_rows_is_named(run, rows):
     [
         ({"order": "orders.csv"}, "no related table called order"),
         ({"orders": tables()["orders"].drop(columns="channel")}, "lacks .*channel"),
+        ({"cards": pd.concat([tables()["cards"]] * 2)}, "cards now has several rows"),
     ],
 )
 def test_a_wrong_table_is_refused(run, rows, given, message):

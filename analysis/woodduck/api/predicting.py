@@ -17,7 +17,8 @@ from woodduck.prediction import output
 from woodduck.prediction.explaining import Explained, Share, explain_rows
 from woodduck.prediction.predictor import Predictor, is_forecast
 from woodduck.prediction.scoring import Predicted, predict_rows
-from woodduck.related.refreshing import at_their_moments, latest_rows, read_again
+from woodduck.related.gathering import entities_of
+from woodduck.related.refreshing import at_their_moments, latest_rows, read_again, rematched
 from woodduck.runs.folder import WAREHOUSE_FILE
 from woodduck.settings.reading import ReadingSettings
 from woodduck.settings.related import TABLE_KEYS, named_tables
@@ -45,7 +46,10 @@ def _read_rows(
         raise WoodduckError("Name the rows to predict: a file, or in Python a frame.")
     relations, findings = read_again(db, predictor.relations, named, entities=data is None)
     if data is None:
+        # Which entities are active depends on how the new files spell their keys.
+        relations, about_keys = rematched(db, relations, entities_of(db, relations))
         rows = latest_rows(db, relations)
+        findings += [] if rows.count else about_keys
     else:
         reading = sources.Reading.from_json(db.value("select reading from run_info"))
         rows = sources.read_new_rows(db, _as_data(data), reading, settings)

@@ -44,7 +44,7 @@ def record(db: Database, fitted: FittedRun, run: NewRun) -> None:
     store_labels(db, study)
     _store_classes(db, problem)
     _store_columns(db, problem, features.screened)
-    store_related(db, problem, features.screened, run.signature)
+    store_related(db, problem, features, run.signature)
     decide_masks(db, private=study.private, public=study.public)
     findings = [*features.screened.findings, *store_features(db, features, fitted.final_features)]
     store_profiles(db)

@@ -11,10 +11,11 @@ from woodduck.errors import WoodduckError, first_few
 from woodduck.findings import Finding
 from woodduck.related import labels
 from woodduck.related.gathering import entities_of
-from woodduck.related.keys import match_keys
+from woodduck.related.keys import match_keys, merged_keys
 from woodduck.related.loading import explaining_options, own_findings
-from woodduck.related.tables import SOURCE, RelatedTable, Relations
+from woodduck.related.tables import SOURCE, RelatedTable, Relations, stored_relation
 from woodduck.settings.reading import ReadingSettings
+from woodduck.settings.related import TableSettings
 from woodduck.sources.paths import matching_files
 from woodduck.sources.type_rules import is_exact
 from woodduck.sqltext import identifier
@@ -23,6 +24,8 @@ from woodduck.wording.formats import percent, short_time
 from woodduck.wording.prose import counted, listed
 
 _SCHEMA, _LATEST = "memory.related_now", "memory.main.latest_rows"
+# The run has settled the joins, but the `tables` that it was given may be given again.
+_NOT_READING = TableSettings.model_fields.keys() - ReadingSettings.model_fields.keys()
 # A table is out of date if it has been silent this many times as long as ever in its last active
 # days, and for longer than a weekend.
 _LONGER_SILENCE, _ACTIVE_DAYS, _WEEKEND_DAYS = 1.5, 365, 3
@@ -53,7 +56,7 @@ def read_again(
 def _read(
     db: Database, table: RelatedTable, record: Record, given: Mapping[str, Any]
 ) -> tuple[RelatedTable, list[Finding]]:
-    data, options = given.get("data"), {k: v for k, v in given.items() if k != "data"}
+    data, options = given.get("data"), {k: v for k, v in given.items() if k not in _NOT_READING}
     if data is None:
         data, options = _recorded(table, record), json.loads(record["settings"]) | options
     elif sources.describe(data) == record["data"]:
@@ -135,7 +138,15 @@ def rematched(db: Database, relations: Relations, rows: str) -> tuple[Relations,
     for table in relations.tables.values():
         parent = rows if table.parent == SOURCE else relations.tables[table.parent].relation
         match = match_keys(db, table.relation, parent, table.on)
-        relations = relations.with_table(replace(table, loose=match.loose))
+        if table.kind == "lookup" and not match.own.is_unique:
+            raise WoodduckError(
+                f"{table.name} now has several rows for one {listed(list(table.on))}, and had one "
+                "in training. Remove the repeats."
+            )
+        # Training's keys judge whether spellings may merge, so a lone row fares as in a batch.
+        trained = f"warehouse.{SOURCE}" if table.parent == SOURCE else stored_relation(table.parent)
+        loose = table.loose or (match.loose and not merged_keys(db, trained, match))
+        relations = relations.with_table(replace(table, loose=loose))
         share, expected = match.parent.rows_matched / max(match.parent.rows, 1), usual[table.name]
         if expected * match.parent.rows >= _FEWEST_JUDGED and share < _PART_OF_USUAL * expected:
             whose = "the rows" if table.parent == SOURCE else f"the rows of {table.parent}"

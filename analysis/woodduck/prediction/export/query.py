@@ -58,23 +58,26 @@ def export_sql(db: Database, table: str, dialect: str, model: str | None) -> str
     writer = ModelWriter(predictor, engine, prefix)
     answers = writer.write()
 
-    [(target, run)] = db.rows("select target, run from run_info")
-    opening = comment(
-        f"Predicts {target} with the model {predictor.name} of run {run}. "
-        f"Written for {engine.title} by woodduck {VERSION}."
-    )
-    if others := [one.name for one in related.tables]:
-        needs = listed(predictor.relations.required)
-        opening += "\n" + comment(f"Reads the rows to predict from {given}, with their {needs}.")
-        opening += "\n" + comment(f"Also reads these tables: {', '.join(others)}.")
-    for names in (predictor.required, predictor.outcome.names):
-        for name, short in engine.outer_names(names).items():
-            if short != name:
-                opening += "\n" + comment(f"{identifier(short)} stands for {identifier(name)}.")
+    opening = _opening(predictor, engine, given, [one.name for one in related.tables])
     joined = f"{rows}\ninner join {writer.last} using (_row)\norder by {rows}._row"
     last = select(engine.own_columns(whole, predictor.outcome.names), answers, joined)
     body = ",\n\n".join(ctes + writer.ctes)
     return engine.finished(f"{opening}\nwith\n{body}\n\n{last}\n")
+
+
+def _opening(predictor: Predictor, engine: DuckDB, given: str, related: Sequence[str]) -> str:
+    [(target, run)] = predictor.db.rows("select target, run from run_info")
+    what = f"Predicts {target} with the model {predictor.name} of run {run}."
+    lines = [f"{what} Written for {engine.title} by woodduck {VERSION}."]
+    if related:
+        needs = listed(predictor.relations.required)
+        lines.append(f"Reads the rows to predict from {given}, with their {needs}.")
+        lines.append(f"Also reads these tables: {', '.join(related)}.")
+    for names in (predictor.required, predictor.outcome.names):
+        for name, short in engine.outer_names(names).items():
+            if short != name:
+                lines.append(f"{identifier(short)} stands for {identifier(name)}.")
+    return "\n".join(map(comment, lines))
 
 
 def _table_name(table: str, engine: DuckDB) -> str:
