@@ -154,8 +154,9 @@ def _age_column(db: Database, name: str | None) -> tuple[str, str, str]:
         for table in relations.tables.values()
         for own in table.types
     } | {own: ("source", own) for own in db.values("select name from columns")}
-    [name] = find_columns([name], list(places), key="age_column")
-    return name, *places[name]
+    [found] = find_columns([name], list(places), key="age_column")
+    rows, column = places[found]
+    return found, rows, column
 
 
 def _span(span: timedelta) -> str:
