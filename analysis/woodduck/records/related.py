@@ -6,7 +6,7 @@ from woodduck.features.feature_set import Features
 from woodduck.features.steps import FEATURES, PAST, Step, needed_for
 from woodduck.monitoring.signature import Signature
 from woodduck.problem.problem import Problem
-from woodduck.sqltext import literal, walk
+from woodduck.sqltext import literal, receiver, walk
 from woodduck.warehouse import Database, numbered
 
 
@@ -38,5 +38,5 @@ def _named_in(steps: Sequence[Step], table: str) -> set[str]:
         for behind in [needed_for([step.name], steps, learned=True)]
         if any(one.related & {table, f"{PAST}.{table}"} for one in behind if not one.learns)
         for node in walk(step.tree)
-        for name in (*node.get("column_names", []), *node.get("using_columns", []))
+        for name in (*node.get("column_names", []), *node.get("using_columns", []), *receiver(node))
     }
