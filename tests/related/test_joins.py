@@ -33,6 +33,12 @@ def named(numbers):
             None,
             "mended_key",
         ),
+        (
+            ROWS,
+            ORDERS.assign(placed=ORDERS.placed + pd.DateOffset(years=1)),
+            None,
+            "no_earlier_events",
+        ),
         (BY_ID, ORDERS.assign(id=ORDERS.index), {"customer_id": "id"}, "guessed_join"),
         (
             BY_ID.assign(land=named(BY_ID.id % 6), region_id=BY_ID.id % 6),

@@ -24,6 +24,9 @@ def test_later_dates_are_blank_in_every_form_of_sql():
         "where p.customer_id = source.customer_id) as fee from source",
         "in_a_cte": f"with rows as (select _row, customer_id from source) "
         f"select _row, fee from rows {JOIN}",
+        "nested": "select _row, fee from source left join (select * from people) "
+        "using (customer_id)",
+        "later": f"select _row, fee from (select 1) as one, (from source) as rows {JOIN}",
         "filtered": f"select _row, customer_id as fee from source {JOIN} where left_on notnull",
     }
     items = ", ".join(f"{name}.fee as {name}_fee" for name in forms)
@@ -47,6 +50,8 @@ def test_later_dates_are_blank_in_every_form_of_sql():
         f"select _row, left_on.month() as month from source {JOIN}",
         f"select _row, people.fee.round() as fee from source {JOIN}",
         f"select _row, people::varchar as whole from source {JOIN}",
+        f"from source {JOIN}",
+        "select _row, fee from (select * from people) right join source using (customer_id)",
         f"select _row, columns('fee') from source {JOIN}",
         f"select _row, n from source {JOIN} left join (select 9 as fee, 1 as n) using (fee)",
     ],

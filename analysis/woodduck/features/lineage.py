@@ -96,6 +96,8 @@ def _everything(tables: Iterable[Columns]) -> frozenset[str]:
 
 def _query(node: Node, tables: Tables, outer: Scope) -> Columns:
     tables = dict(tables)
+    # A count is of this query's own rows.
+    outer = [(alias, {n: b for n, b in table.items() if n != _COUNT}) for alias, table in outer]
     for cte in node.get("cte_map", {}).get("map", []):
         columns = _query(cte["value"]["query_node"], tables, outer)
         tables[cte["key"].lower()] = _renamed(columns, cte["value"].get("aliases", []))

@@ -102,7 +102,18 @@ def join_tables(
         records[name] = record_of(db, table, own.data, _reading_settings(study, own))
         records[name] |= _match_record(joins[name].match)
         findings += _findings(table, joins[name], records[name])
+        findings += _all_later(db, table, as_of) if as_of and table.time else []
     return Loaded(relations, records, tuple(findings))
+
+
+def _all_later(db: Database, table: RelatedTable, as_of: str) -> Iterator[Finding]:
+    first = f"(select min({identifier(str(table.time))}) from {table.relation})"
+    if db.value(f"select max({identifier(as_of)}) <= {first} from {SOURCE}"):
+        message = (
+            f"No {table.time} of {table.name} is before any row's {as_of}, so no row sees an "
+            "event. Check that these are the right columns, and that their dates are read rightly."
+        )
+        yield Finding("no_earlier_events", message, warning=True)
 
 
 def _hidden(study: Study, table: RelatedTable) -> tuple[str, ...]:

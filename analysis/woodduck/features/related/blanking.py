@@ -39,7 +39,7 @@ def blank_later_dates(step: Step, relations: Relations) -> Blanked:
         if (name := node.get("table_name", "").lower()) in step.related
         and "schema_name" not in node
     }
-    rewriter = _Rewriter(step.sql, relations.as_of, lookups)
+    rewriter = _Rewriter(step.sql, relations.as_of, lookups, _hides_source(tree))
     rewriter.visit(tree, {}, None)
     return Blanked(sqltext.rewritten(step.sql, rewriter.edits), rewriter.unplaced)
 
@@ -64,6 +64,9 @@ class _Rewriter:
     as_of: str
     # By the id of the node that reads each.
     tables: dict[int, RelatedTable]
+    hides_source: bool
+    # The moment at hand in each table of a FROM clause, by the id of its node.
+    moments: dict[int, str | None] = field(default_factory=dict)
     edits: list[tuple[Node, str]] = field(default_factory=list)
     unplaced: set[str] = field(default_factory=set)
 
@@ -86,7 +89,7 @@ class _Rewriter:
             }
         else:
             self._refuse_named(_unwrappable(node, lookups), lookups)
-            self.visit(list(node.values()), lookups, moment)
+            self.visit(list(node.values()), lookups, self.moments.get(id(node), moment))
 
     def _refuse_named(self, names: Collection[str], lookups: _Lookups) -> None:
         for table in lookups.values():
@@ -100,9 +103,12 @@ class _Rewriter:
         for table in (one for one in joined if id(one) in self.tables):
             if "column_name_alias" in table:
                 self.unplaced.add(self.tables[id(table)].name)
-        others = [one for one in joined if id(one) not in self.tables and _alias(one)]
-        moment = self._moment(others) or moment
+        others = [one for one in joined if id(one) not in self.tables]
         lookups = own | {alias: table for alias, table in outer.items() if alias not in own}
+        for place, one in enumerate(others):
+            # A subquery can name only the tables to its left.
+            self.moments[id(one)] = self._moment(others[:place]) or moment
+        moment = self._moment(others) or moment
         for item in node["select_list"]:
             own_name = "" if item.get("alias") else item.get("column_names", ["*"])[-1]
             self.visit(item, own if item["class"] == "STAR" else lookups, moment, own_name)
@@ -110,12 +116,12 @@ class _Rewriter:
         self.visit(clauses, lookups, moment)
 
     def _moment(self, tables: Sequence[Node]) -> str | None:
-        column = identifier(self.as_of)
-        for table in tables:
-            if table.get("table_name", "").lower() == SOURCE:
-                return f"{identifier(_alias(table))}.{column}::timestamp"
-        if not tables:
+        column, tables = identifier(self.as_of), list(filter(_may_have_rows, tables))
+        if self.hides_source or not tables:
             return None
+        for table in tables:
+            if table.get("table_name", "").lower() == SOURCE and "column_name_alias" not in table:
+                return f"{identifier(_alias(table))}.{column}::timestamp"
         row = f"{identifier(_alias(tables[0]))}._row"
         return f"(select _own.{column}::timestamp from {SOURCE} as _own where _own._row = {row})"
 
@@ -145,7 +151,7 @@ class _Rewriter:
             for column in table.known_from
             if only in ("", alias) and column.lower() not in left_out
         ]
-        is_plain = node["class"] == "STAR" and "query_location" in node
+        is_plain = node["class"] == "STAR" and self._is_written(node)
         is_plain &= not any(map(node.get, ("columns", "replace_list", "rename_list")))
         if not (covered and moment and is_plain):
             self.unplaced |= {table.name for _, table, _ in covered}
@@ -156,6 +162,24 @@ class _Rewriter:
             values.append(f"{as_known(table, column, f'{owner}.{name}', owner, moment)} as {name}")
         star = sqltext.text_of(self.sql, node)
         self.edits.append((node, f"{star} replace ({', '.join(values)})"))
+
+    def _is_written(self, star: Node) -> bool:
+        """A query that opens with FROM has a star that is not in its text."""
+        text = sqltext.text_of(self.sql, star) if "query_location" in star else ""
+        before, found, _ = text.partition("*")
+        return bool(found) and before[-1:] in ("", ".")
+
+
+def _hides_source(tree: Node) -> bool:
+    ctes = (cte for node in sqltext.walk(tree) for cte in node.get("cte_map", {}).get("map", []))
+    return any(cte["key"].lower() == SOURCE for cte in ctes)
+
+
+def _may_have_rows(table: Node) -> bool:
+    """Whether a table can be named, and may have a `_row` that tells the moment."""
+    items = table.get("subquery", {}).get("node", {}).get("select_list", [])
+    names = (item.get("alias") or item.get("column_names", [item["class"]])[-1] for item in items)
+    return bool(_alias(table)) and (not items or not {"_row", "STAR"}.isdisjoint(names))
 
 
 def _unwrappable(node: Node, lookups: _Lookups) -> set[str]:
