@@ -74,7 +74,6 @@ def test_the_key_is_found_however_it_is_named_and_spelt(rows, events, on, said):
         ),
         (ROWS, ORDERS.drop(columns="placed"), "no date that says when"),
         (ROWS, ORDERS.assign(closed=SECONDS * 1000), r"to_timestamp\(closed / 1000\)"),
-        (ROWS, ORDERS.assign(placed=ORDERS.placed.dt.strftime("%Y%m%d").astype(int)), "%Y%m%d"),
         (ROWS, ORDERS.assign(_age=1), "has a column _age"),
         (ROWS, ORDERS[:0], "no rows"),
     ],
@@ -82,6 +81,14 @@ def test_the_key_is_found_however_it_is_named_and_spelt(rows, events, on, said):
 def test_a_join_or_time_in_doubt_is_refused_with_what_settles_it(rows, events, message):
     with pytest.raises(WoodduckError, match=message):
         placed(rows, orders=events)
+
+
+def test_days_written_as_numbers_are_read_as_the_refusal_says():
+    events = ORDERS.assign(placed=ORDERS.placed.dt.strftime("%Y%m%d").astype(int))
+    with pytest.raises(WoodduckError, match=r'types = { "placed" = "date" }'):
+        placed(ROWS, orders=events)
+    related, _ = placed(ROWS, orders={"data": events, "types": {"placed": "date"}})
+    assert related.records["orders"]["last_time"] == ORDERS.placed.max().normalize()
 
 
 def test_a_shared_category_does_not_take_a_lookup_from_its_parent():

@@ -43,11 +43,14 @@ def test_past_holds_the_events_strictly_before_the_moment_however_a_window_is_sp
     # A step may be named like its table.
     steps["lines"] = "select _row, sum(units) as units, max(epoch(_age)) as oldest from past.lines "
     steps["lines"] += "where _age <= interval 50 day group by _row"
-    tables = {"orders": events, "lines": lines(events)}
+    endless = events.assign(amount=events.amount.mask(events.index % 50 == 0, np.inf))
+    tables = {"orders": endless, "lines": lines(events)}
+    events = endless.assign(amount=endless.amount.replace(np.inf, np.nan))
     made, _ = featurised(ROWS, steps | {"features": joined(*steps)}, tables=tables)
     pairs = earlier(ROWS, events)
     for n, test in enumerate(WINDOWS.values()):
-        assert_same(made[f"s{n}"], by_row(pairs[test(pairs.days_ago)].groupby("_row").amount.sum()))
+        inside = pairs[test(pairs.days_ago)].groupby("_row")
+        assert_same(made[f"s{n}"], by_row(inside.amount.sum(min_count=1)))
     recent = pairs[pairs.days_ago <= 50].merge(tables["lines"]).groupby("_row")
     assert_same(made.units, by_row(recent.units.sum()))
     assert_same(made.oldest, by_row(recent.days_ago.max() * 86_400))
@@ -56,10 +59,9 @@ def test_past_holds_the_events_strictly_before_the_moment_however_a_window_is_sp
 
 
 def test_generated_features_are_what_they_say_and_ignore_all_later_events(every_aggregate):
-    events = ORDERS.assign(amount=ORDERS.amount.mask(ORDERS.index == 899, np.nan))
-    made, features = featurised(ROWS, tables={"orders": events})
+    made, features = featurised(ROWS, tables={"orders": ORDERS})
     said = {spec.description: name for name, spec in features.generated.specs.items()}
-    pairs = earlier(ROWS, events)
+    pairs = earlier(ROWS, ORDERS)
     [count] = [words for words in said if words.startswith("orders in the last")][:1]
     recent = pairs[pairs.days_ago <= int(count.split()[4])].groupby("_row")
     assert_same(made[said[count]], by_row(recent.size()).fillna(0))
@@ -69,7 +71,7 @@ def test_generated_features_are_what_they_say_and_ignore_all_later_events(every_
     assert_same(made[said["days since the last order"]], since)
 
     others = orders(seed=1).assign(order_id=lambda table: table.order_id + 10_000)
-    changed = pd.concat([events[events.placed < days(150)], others[others.placed >= days(150)]])
+    changed = pd.concat([ORDERS[ORDERS.placed < days(150)], others[others.placed >= days(150)]])
     again, _ = featurised(ROWS, features.generated.steps, tables={"orders": changed})
     before = ROWS.snapshot <= days(150).date()
     pd.testing.assert_frame_equal(again[before], made[before])
@@ -104,7 +106,8 @@ def test_what_comes_with_a_later_date_is_blank_until_then():
 def test_an_outcome_waits_though_every_row_is_closed_and_an_overwritten_date_is_left_out():
     later = ORDERS.placed + pd.Timedelta(days=9)
     events = ORDERS.assign(closed_at=later, updated_at=later, rating=ORDERS.index % 5)
-    study = {"as_of": "snapshot", "tables": {"orders": events}}
+    events["last_visit"] = ORDERS.placed - pd.Timedelta(days=2)
+    study = {"as_of": "snapshot", "tables": {"orders": {"data": events, "time": "placed"}}}
     related = problem_of(ROWS, **study).related
     assert related.relations.tables["orders"].filled_at == {"rating": "closed_at"}
     assert list(related.barred) == ["orders.updated_at"]

@@ -28,7 +28,7 @@ _TELLS = "It changes after the row's moment, so even a blank in its place would 
 
 def with_related(db: Database, study: Study) -> Loaded:
     """For a source that holds the study's rows."""
-    as_of = study.as_of and _moment_column(db, study, SOURCE)
+    as_of = study.as_of and _moment_column(db, study)
     if not study.tables:
         return Loaded(Relations(as_of=as_of))
     return _barring_dates(db, study, join_tables(db, study, read_tables(db, study), as_of))
@@ -44,7 +44,7 @@ def from_label(db: Database, study: Study) -> tuple[sources.Reading, Loaded]:
     if given:
         db.run(f"create table {SOURCE} as from {given.relation}")
     has_moments = bool(given and study.as_of and key(study.as_of) in map(key, reading.rules))
-    as_of = _moment_column(db, study, SOURCE) if has_moments else study.as_of or labels.SNAPSHOT
+    as_of = _moment_column(db, study) if has_moments else study.as_of or labels.SNAPSHOT
     _refuse_taken_names(study, reading, None if has_moments else as_of)
     loaded = join_tables(db, study, tables, as_of if has_moments else None)
     loaded = replace(
@@ -68,11 +68,11 @@ def from_label(db: Database, study: Study) -> tuple[sources.Reading, Loaded]:
     return reading, _barring_dates(db, study, loaded)
 
 
-def _moment_column(db: Database, study: Study, rows: str) -> str:
-    types, data = db.column_types(rows), sources.describe(study.data)
+def _moment_column(db: Database, study: Study) -> str:
+    types, data = db.column_types(SOURCE), sources.describe(study.data)
     name = find_column(str(study.as_of), list(types)[1:], role="--as-of", source=data)
     if family_of(types[name]) != "date":
-        advice = reading_advice(db, rows, name, f"--type {name}=%Y%m%d")
+        advice = reading_advice(db, SOURCE, name)
         raise WoodduckError(f"--as-of names {name!r}, which was not read as dates. {advice}")
     return name
 

@@ -51,7 +51,11 @@ def lies_ahead(db: Database, table: RelatedTable, date: str, as_of: str) -> bool
     if _is_looked_up_by_source(table):
         return bool(later_share(db, table, date, as_of)[0])
     earliest = f"(select min({identifier(as_of)}) from {SOURCE})"
-    return bool(db.value(f"select max({identifier(date)}) >= {earliest} from {table.relation}"))
+    test = f"{identifier(date)} >= {earliest}"
+    if table.time:
+        # What precedes an event is known with it.
+        test += f" and {identifier(date)} > {identifier(table.time)}"
+    return bool(db.value(f"select bool_or({test}) from {table.relation}"))
 
 
 def telling_dates(db: Database, table: RelatedTable, as_of: str) -> list[str]:

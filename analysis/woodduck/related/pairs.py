@@ -30,8 +30,8 @@ def past_sql(relations: Relations, name: str, rows: str, window: Window | None =
     assert clock is not None
     items = [f"{MOMENT} - {_time(clock)} as _age"]
     for column in table.types:
-        alias, own = _alias(table), identifier(column)
-        items.append(f"{as_known(table, column, f'{alias}.{own}', alias, MOMENT)} as {own}")
+        known = as_known(table, column, _value(table, column), _alias(table), MOMENT)
+        items.append(f"{known} as {identifier(column)}")
     earlier = [f"{_time(one)} < {MOMENT}" for one in relations.chain(name) if one.time]
     return _pairs(relations, name, rows, window, items, earlier)
 
@@ -39,7 +39,7 @@ def past_sql(relations: Relations, name: str, rows: str, window: Window | None =
 def window_sql(relations: Relations, name: str, rows: str, window: Window) -> str:
     """`_row` and the table's columns as they stand, for the events in a window."""
     table = relations.tables[name]
-    items = [f"{_alias(table)}.{identifier(column)}" for column in table.reading.types]
+    items = [f"{_value(table, column)} as {identifier(column)}" for column in table.reading.types]
     return _pairs(relations, name, rows, window, items, [])
 
 
@@ -74,6 +74,13 @@ def timeless_sql(relations: Relations, table: RelatedTable, rows: str) -> str:
 
 def _alias(table: RelatedTable) -> str:
     return identifier(f"{table.name} rows")
+
+
+def _value(table: RelatedTable, column: str) -> str:
+    """A NaN or an infinity is read as a blank, as one would spoil every later sum."""
+    value = f"{_alias(table)}.{identifier(column)}"
+    is_float = table.reading.types[column] in ("FLOAT", "DOUBLE")
+    return f"case when isfinite({value}) then {value} end" if is_float else value
 
 
 def _time(table: RelatedTable) -> str:

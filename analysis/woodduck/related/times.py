@@ -10,6 +10,7 @@ from woodduck.errors import WoodduckError, first_few
 from woodduck.related.joins import Join
 from woodduck.related.later import is_named_closing, is_named_latest, later_share
 from woodduck.related.tables import SOURCE, RelatedTable
+from woodduck.sources.column_types.messages import type_option
 from woodduck.sources.names import find_column
 from woodduck.sqltext import identifier, identifiers, readable_identifier
 from woodduck.warehouse import Database
@@ -57,7 +58,7 @@ def _stated(db: Database, table: RelatedTable, name: str) -> str:
     under, types = f"Under [tables.{table.name}]", table.reading.types
     time = find_column(name, types, role=f"{under}, time =", source=table.name)
     if family_of(types[time]) != "date":
-        advice = reading_advice(db, table.relation, time, f'types = {{ "{time}" = "%Y%m%d" }}')
+        advice = reading_advice(db, table.relation, time)
         raise WoodduckError(f"{under}, time names {time!r}, which was not read as dates. {advice}")
     return time
 
@@ -70,7 +71,7 @@ def refuse_numbered_times(db: Database, table: RelatedTable, exempt: Collection[
         words = name_words(name)
         is_named = any(word in _TIME_WORDS or word.endswith("ed") for word in words)
         if (is_named and _unix_unit(db, table.relation, name)) or _holds_days(db, table, name):
-            advice = reading_advice(db, table.relation, name, f'types = {{ "{name}" = "%Y%m%d" }}')
+            advice = reading_advice(db, table.relation, name)
             raise WoodduckError(
                 f"{table.qualified(name)} seems to hold times, but was read as numbers, so later "
                 f"ones could not be hidden. {advice} If they are no times, put "
@@ -78,10 +79,14 @@ def refuse_numbered_times(db: Database, table: RelatedTable, exempt: Collection[
             )
 
 
-def reading_advice(db: Database, relation: str, column: str, setting: str) -> str:
-    """Say how to have a column read as dates. `setting` would give it a format."""
+def reading_advice(db: Database, relation: str, column: str) -> str:
+    """Say how to have a column read as dates."""
     if not (unit := _unix_unit(db, relation, column)):
-        return f"Say how they are written, as in {setting}."
+        # As a date, a number may be 20240131 or a spreadsheet's 45322.
+        form = "date" if family_of(db.column_types(relation)[column]) == "number" else "%d/%m/%Y"
+        setting = f'types = {{ "{column}" = "{form}" }}'
+        option = type_option(column, form) if relation == SOURCE else setting
+        return f"Say how they are written, as in {option}."
     name = readable_identifier(column)
     seconds = name if unit == 1 else f"{name} / {unit}"
     return (
