@@ -48,6 +48,8 @@ _FEW_LEVELS, _SIZEABLE_LEVEL = 5, 20
 _ROWS_A_DAY = 5
 # A cycle must have come round for its position to say more than the date does.
 _DAYS_NEEDED = {"year": 3 * 365, "month": 365, "day": 60, "weekday": 14}
+# A few snapshots can't tell a trend or a season from what happened to go on at each.
+_MANY_MOMENTS = 24
 _BOTH = "Read both as a number and as a category, since each value has a usual target of its own."
 _ENCODED = "Each of its many values is described by how common it is and its usual target."
 _LIKE_A_COUNTER = "its values look like row numbers, so it may only tell how the file was ordered"
@@ -103,9 +105,9 @@ def _around_the_moment(problem: Problem, roles: dict[str, Role]) -> dict[str, Ro
             continue
         if name in keys and column.family != "date" and len(column.distinct) > _MANY_LEVELS:
             changed[name] = Role("identifier", "It is the key to related tables.")
-        elif name == as_of and problem.relations.tables:
+        elif name == as_of and len(column.distinct) < _MANY_MOMENTS:
             changed[name] = _MOMENT
-        elif as_of and treatment and column.family == "date":
+        elif as_of and name != as_of and treatment and column.family == "date":
             counted = Treatment(name, None, treatment.flag_missing, until=as_of)
             changed[name] = Role("date", f"A date: the days from it to {as_of}.", counted)
     return changed

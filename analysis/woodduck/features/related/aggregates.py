@@ -14,8 +14,6 @@ DAYS_AGO = "days_ago"
 _FEW_LEVELS = 30
 # Past this many fields, each is summed up over fewer windows.
 _MANY_FIELDS = 15
-# A lookup's category with fewer keys than this for each level is a name.
-_ROWS_A_LEVEL = 5
 _LATEST = "arg_min_null({0}, (days_ago, {0}))"
 
 
@@ -225,11 +223,9 @@ class Aggregates:
             yield Aggregate((field.name, "last"), _LATEST.format(value), words, (field,))
 
 
-def looked_up(table: RelatedTable, fields: Sequence[Field], rows: int) -> Iterator[Aggregate]:
-    """A lookup's columns are features as they stand, but for names and ids."""
+def looked_up(table: RelatedTable, fields: Sequence[Field]) -> Iterator[Aggregate]:
+    """A lookup's columns are features as they stand."""
     for field in fields:
-        if field.kind == "category" and field.levels > max(_FEW_LEVELS, rows / _ROWS_A_LEVEL):
-            continue
         words = field.words if field.lookups else f"{field.words} (in {table.name})"
         sql = quoted(field.name) + ("::varchar" if field.kind == "category" else "")
         if field.kind == "date":

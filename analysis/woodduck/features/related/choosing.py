@@ -1,82 +1,79 @@
-"""Forward selection: keep the candidates that add to what those before them tell of the target."""
+"""Forward stagewise selection: keep the candidates that a slowly grown linear model takes up.
+
+Small steps let several of a family in, such as the windows of one sum, which together are steadier
+than the best alone. A candidate must help in the earlier and in the later rows, so that no passing
+circumstance is kept.
+"""
 
 from collections.abc import Collection, Iterator, Sequence
+from functools import cache
 
 import numpy as np
 
-from woodduck.arrays import Array, Floats
+from woodduck.arrays import Array, Floats, Mask
 from woodduck.columns.column import Column
 
 _MOST_KEPT, _ROWS_A_FEATURE, _FEWEST_KEPT = 30, 40, 5
-# A term is taken if it removes this many rows' worth of the error, as one in 70 does by chance.
-_LEAST_GAIN = 6.0
-# A term that earlier ones all but make up would only fit noise.
-_LEAST_NEW = 0.01
+# A step goes this part of the way, while it promises this many rows' worth of the error.
+_STEP, _LEAST_GAIN, _MOST_STEPS = 0.2, 2.0, 600
 _MOST_LEVELS = 8
 
 
 def helpful(
-    candidates: Sequence[Column], given: Sequence[Column], outcome: Floats, basic: Collection[str]
+    candidates: Sequence[Column],
+    given: Sequence[Column],
+    outcome: Floats,
+    is_later: Mask,
+    basic: Collection[str],
 ) -> set[str]:
-    """Each column is a few terms of a linear model: its rank, a bend, its blanks, or its levels."""
+    """The `given` columns compete too, and the `basic` ones are kept in any case."""
     varying = [column for column in candidates if column.codes.any()]
-    owned = [(c, term) for c in (*given, *varying) for term in _terms(c) if term.std()]
-    if not owned:
-        return set()
-    terms = np.array([term for _, term in owned], dtype=np.float32)
-    terms -= terms.mean(axis=1, keepdims=True)
-    terms /= np.linalg.norm(terms, axis=1, keepdims=True)
-    fit = _Fit(terms, outcome)
-    kept = {column.name for column in varying if column.name in basic}
-    own = set(map(id, given))
-    for place, (column, _) in enumerate(owned):
-        if id(column) in own or column.name in kept:
-            fit.add(place)
+    names = {column.name for column in varying}
+    owned = [(c.name, term) for c in (*given, *varying) for term in _terms(c) if np.ptp(term)]
+    kept = names & set(basic)
     most = len(kept) + int(np.clip(len(outcome) // _ROWS_A_FEATURE, _FEWEST_KEPT, _MOST_KEPT))
-    while len(kept) < most and (best := fit.best()) is not None:
-        fit.add(best)
-        kept.add(owned[best][0].name)
+    terms = np.array([term for _, term in owned], dtype=np.float32)
+    for place in _steps(terms, outcome, is_later) if owned else ():
+        kept |= names & {owned[place][0]}
+        if len(kept) == most:
+            break
     return kept
 
 
-def _terms(column: Column) -> Iterator[Array]:
+def _terms(column: Column) -> Iterator[Floats]:
+    """A category's commonest levels; or a number's blanks, its rank, and two bends of that."""
     sizes = np.bincount(column.codes)
     if column.family == "text":
-        yield from (
-            column.codes == code for code in np.argsort(-sizes, kind="stable")[:_MOST_LEVELS]
-        )
+        commonest = np.argsort(-sizes, kind="stable")[:_MOST_LEVELS]
+        yield from ((column.codes == code) * 1.0 for code in commonest)
         return
-    yield column.missing
+    yield column.missing * 1.0
     ranks = (np.cumsum(sizes) - sizes / 2)[column.codes] / max(len(column.present), 1) - 0.5
     yield (ranks := np.where(column.missing, 0, ranks))
     if len(column.distinct) > 2:
-        yield ranks**3
-        yield ranks**2
+        yield ranks * ranks
+        yield ranks * ranks * ranks
 
 
-class _Fit:
-    """Least squares, grown a term at a time by Gram-Schmidt."""
+def _steps(terms: Array, outcome: Floats, is_later: Mask) -> Iterator[int]:
+    """Yield the term that each step takes."""
+    terms -= terms.mean(axis=1, keepdims=True)
+    terms /= np.linalg.norm(terms, axis=1, keepdims=True)
+    errors = (outcome - outcome.mean(axis=0)).astype(np.float32)
+    halves = np.column_stack([~is_later, is_later]).astype(np.float32)
 
-    def __init__(self, terms: Array, outcome: Floats) -> None:
-        self._terms = terms
-        self._errors = (outcome - outcome.mean(axis=0)).astype(np.float32)
-        self._basis = np.empty((0, len(outcome)), dtype=np.float32)
-        # For each term: its product with the errors, and the part of it that the basis lacks.
-        self._products, self._new = terms @ self._errors, np.ones(len(terms))
+    @cache
+    def overlaps(place: int) -> Array:
+        return np.asarray(terms @ (halves * terms[place][:, None]))
 
-    def add(self, place: int) -> None:
-        if self._new[place] < _LEAST_NEW:
+    # By term, half and output.
+    products = np.stack([terms @ (half[:, None] * errors) for half in halves.T], axis=1)
+    for _ in range(_MOST_STEPS):
+        gains = 4 * (products[:, 0] * products[:, 1]).sum(axis=1)
+        best = int(gains.argmax())
+        if gains[best] <= _LEAST_GAIN * (errors**2).sum() / len(errors):
             return
-        term = self._terms[place] - (self._basis @ self._terms[place]) @ self._basis
-        term /= np.linalg.norm(term)
-        overlap, slopes = self._terms @ term, term @ self._errors
-        self._basis = np.vstack([self._basis, term])
-        self._errors -= np.outer(term, slopes)
-        self._products -= np.outer(overlap, slopes)
-        self._new -= overlap**2
-
-    def best(self) -> int | None:
-        gains = (self._products**2).sum(axis=1) / np.maximum(self._new, _LEAST_NEW)
-        gains[self._new < _LEAST_NEW] = 0
-        a_row = (self._errors**2).sum() / len(self._errors)
-        return int(gains.argmax()) if gains.max() > _LEAST_GAIN * a_row > 0 else None
+        yield best
+        slopes = _STEP * products[best].sum(axis=0)
+        errors -= np.outer(terms[best], slopes)
+        products -= overlaps(best)[:, :, None] * slopes

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
 from typing import Literal
 
 from woodduck import sqltext
@@ -23,6 +24,8 @@ _DIGITS = 6
 # A level gets a share of its own if it is this common, and among this many rows' events.
 _COMMON, _FEWEST_HOLDERS, _MOST_SHARES = 0.03, 20, 5
 _LONGEST_LEVEL = 40
+# Past a few levels, a lookup's category with fewer keys than this for each is a name.
+_FEW_LEVELS, _KEYS_A_LEVEL = 30, 5
 _PROFILED_PAIRS = 30_000
 
 
@@ -48,8 +51,13 @@ class Field:
 
 
 def fields_of(
-    relations: Relations, table: RelatedTable, barred: Collection[str], taken: set[str]
+    db: Database,
+    relations: Relations,
+    table: RelatedTable,
+    barred: Collection[str],
+    taken: set[str],
 ) -> list[Field]:
+    barred = {*barred, *_names_and_ids(db, relations)}
     fields = [*_own_fields(relations, table, (), barred, taken)]
     amounts = {f: set(name_words(f.words)) for f in fields if f.kind == "amount"}
     quantity, price = (
@@ -63,6 +71,16 @@ def fields_of(
             0, Field(name, sql, words, quantity.sources + price.sources, "amount", lookups)
         )
     return fields[:_MOST_FIELDS]
+
+
+def _names_and_ids(db: Database, relations: Relations) -> Iterator[str]:
+    """The categories of lookups that do little more than name the key again."""
+    for table in (table for table in relations.tables.values() if table.kind == "lookup"):
+        names = [name for name, kind in table.types.items() if _kind(name, kind) == "category"]
+        most = f"greatest({_FEW_LEVELS}, count({{0}}) / {_KEYS_A_LEVEL})"
+        tests = "".join(f", count(distinct {{0}}) > {most}".format(quoted(name)) for name in names)
+        [(_, *found)] = db.rows(f"select count(*){tests} from {table.relation}")
+        yield from map(table.qualified, compress(names, found))
 
 
 def _own_fields(

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from woodduck.arrays import Floats, Integers, some_of
+from woodduck.arrays import Floats, Integers, Mask, some_of
 from woodduck.columns.column import SAMPLE, SECONDS_A_DAY
 from woodduck.problem.problem import Problem
 from woodduck.related.pairs import Window, past_sql
@@ -34,7 +34,9 @@ class Tried:
     """The training rows on which candidate features are compared."""
 
     positions: Integers
-    # A SELECT of them, like source.
+    # Which of them are in the later half, or without a time split in a random one.
+    is_later: Mask
+    # A table of them, like source.
     rows: str
     # For each table of events, how many days it looks back; None for all of its history.
     reach: Mapping[str, float | None]
@@ -60,7 +62,9 @@ def tried_rows(db: Database, problem: Problem) -> Tried:
     )
     count = max(_FEWEST_TRIED, np.searchsorted(np.cumsum(pairs[order]), budget))
     positions = positions[np.sort(order[:count])]
-    return Tried(positions, _listed(db, problem, positions), reach)
+    lots = np.random.default_rng(0).random(len(positions))
+    times = problem.split.units[positions] + lots if problem.split.time_column else lots
+    return Tried(positions, times > np.median(times), _listed(db, problem, positions), reach)
 
 
 def _listed(db: Database, problem: Problem, positions: Integers) -> str:

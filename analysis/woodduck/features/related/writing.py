@@ -137,7 +137,7 @@ def write_related(db: Database, problem: Problem, own: Sequence[Column]) -> Join
         name for summary in summaries for name, one in summary.aggregates.items() if one.is_basic
     }
     given = [column.take(tried.positions) for column in own]
-    kept = helpful(columns, given, problem.outcome(tried.positions), basic)
+    kept = helpful(columns, given, problem.outcome(tried.positions), tried.is_later, basic)
     for summary in summaries:
         chosen = {name: one for name, one in summary.aggregates.items() if name in kept}
         if chosen:
@@ -163,7 +163,7 @@ def _candidates(
     relations = problem.relations
     summary = _Summary(relations, table, tried.reach.get(table.name))
     barred = {*problem.study.drop, *problem.related.barred}
-    fields = fields_of(relations, table, barred, {"_row", "_parent", DAYS_AGO})
+    fields = fields_of(db, relations, table, barred, {"_row", "_parent", DAYS_AGO})
     has_start = table.time or (table.kind != "events" and relations.as_of)
     fields = [one for one in fields if one.kind != "date" or has_start]
     steps = parse_steps({FEATURES: summary.rows_sql(fields)}, target="", relations=relations)
@@ -186,7 +186,7 @@ def _aggregates(
 ) -> list[Aggregate]:
     table, windows = summary.table, []
     if table.kind == "lookup":
-        found = looked_up(table, fields, db.value(f"select count(*) from {table.relation}"))
+        found = looked_up(table, fields)
         return [replace(one, is_basic=place < _PLAIN_LOOKUPS) for place, one in enumerate(found)]
     if table.kind == "events":
         query = f"select min({DAYS_AGO}), max({DAYS_AGO}) from {pairs} group by _row"
