@@ -70,6 +70,8 @@ class Candidate:
     # The parameter that validation sets, and for a linear model the values to try, in order.
     tuned: str | None = None
     path: tuple[float, ...] = ()
+    # The standard errors by which each step along the path must improve on the last.
+    caution: float = 0.0
     most_rows: int | None = None
     lowest: float | None = None
     # Boosting: the time that one validation fit may take.

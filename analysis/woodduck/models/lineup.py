@@ -26,6 +26,8 @@ _MANY_CLASSES, _MANY_INPUTS, _ALL_BINS, _FEW_BINS = 8, 150, 255, 48
 _FEWEST_ROWS, _MOST_ROWS, _MOST_CELLS, _MOST_LEAVES = 2000, 30_000, 2_000_000, 3000
 # Newton's method is the quickest up to this many coefficients, as its steps cost their cube.
 _NEWTON_COEFFICIENTS = 200
+# Histories lengthen and drift, so a weaker penalty must gain this many standard errors.
+_CAUTION_AHEAD = 1.5
 # Under a time limit: the share of what is left that goes to fits, the time kept for the report,
 # and what the two refits, with more rows and rounds, cost in validation fits.
 _FITTING_SHARE, _REPORT_SECONDS, _REFITS = 0.7, 2.0, 4.5
@@ -42,6 +44,8 @@ class Shape:
     non_negative: bool = False
     skewed: bool = False
     has_exposure: bool = False
+    # Whether each row has a moment, so that the model is for later rows than it learns from.
+    looks_ahead: bool = False
 
     @property
     def power(self) -> float | None:
@@ -135,9 +139,8 @@ def shape_of(problem: Problem, rows: Rows) -> Shape:
     centred = (target - target.mean()) / (target.std() or 1.0)
     skewed = non_negative and bool((centred**3).mean() >= SKEWED)
     inputs = sum(not read.offset for read in rows.inputs)
-    return Shape(
-        len(rows), inputs, problem.task, problem.metric, non_negative, skewed, facts.has_exposure
-    )
+    shape = Shape(len(rows), inputs, problem.task, problem.metric, non_negative, skewed)
+    return replace(shape, has_exposure=facts.has_exposure, looks_ahead=bool(problem.study.as_of))
 
 
 def own_candidates(
@@ -218,6 +221,7 @@ def linear_model(shape: Shape) -> Candidate:
         tuned="alpha",
         path=(300.0, 30.0, 3.0, 0.3, 0.01),
         most_rows=most_rows,
+        caution=_CAUTION_AHEAD if shape.looks_ahead else 0.0,
     )
     is_small = max(2, shape.task.outputs) * shape.inputs <= _NEWTON_COEFFICIENTS
     params = {"solver": "newton-cholesky" if is_small else "lbfgs", "warm_start": True}

@@ -21,6 +21,8 @@ _MEASURED_ROWS = 20_000
 _USUAL_RANGE = (0.002, 0.998)
 # A class with less of the weight than this could hide in a tail, or under the solver's tolerance.
 _RARE_SHARE = 0.01
+# A number that correlates this well with its own rank has no long tail.
+_NEARLY_STRAIGHT = 0.9
 _Term = tuple[int, float, float, float]
 
 
@@ -50,12 +52,14 @@ class LinearDesign(Design):
         self.terms.spread = values.std(axis=0)
         self.centre = values.mean(axis=0) if self._prepared else np.zeros(len(found))
         self.scale = _scales(self.terms) if self._prepared else np.ones(len(found))
+        # For each skewed number, the mix of its terms that follows its rank.
+        self.ranks = _rank_mixes(self.terms, values) * self.scale[:, None]
 
     def values(self, matrix: Floats) -> Floats:
         values = self.terms.values(matrix)
         values -= self.centre
         values /= self.scale
-        return values
+        return np.hstack([values, values @ self.ranks]) if self.ranks.size else values
 
     def _terms_of(self, column: Input, values: Floats) -> Iterator[_Term]:
         if column.is_category:
@@ -95,12 +99,31 @@ def _scales(terms: Terms) -> Floats:
     return np.where(scale > 0, scale, 1.0)
 
 
+def _rank_mixes(terms: Terms, values: Floats) -> Floats:
+    """In a long tail, a straight line hardly tells the usual values apart, and bends cost much.
+
+    Knots are quantiles, so a line that rises alike from each to the next is nearly the rank.
+    """
+    mixes = []
+    for column in np.unique(terms.input[terms.code == NUMBER]):
+        own = np.flatnonzero((terms.input == column) & (terms.code == NUMBER))
+        if len(own) < 2:
+            continue
+        slopes = np.diff(1 / np.diff([*terms.low[own], terms.high[own[0]]]), prepend=0)
+        rank = values[:, own] @ slopes
+        if rank.std() and np.corrcoef(rank, values[:, own[0]])[0, 1] < _NEARLY_STRAIGHT:
+            mixes.append(np.zeros(len(terms.code)))
+            mixes[-1][own] = slopes / rank.std()
+    return np.array(mixes).reshape(len(mixes), len(terms.code)).T
+
+
 class Linear(ScikitBackend[LinearDesign]):
     def prepare(self, job: Job) -> LinearDesign:
         return LinearDesign(job)
 
     def extract(self, estimator: Any, design: LinearDesign) -> Model:
-        coefficients = np.atleast_2d(estimator.coef_).T / design.scale[:, None]
+        own, of_ranks = np.split(np.atleast_2d(estimator.coef_).T, [len(design.scale)])
+        coefficients = (own + design.ranks @ of_ranks) / design.scale[:, None]
         intercept = np.atleast_1d(estimator.intercept_) - design.centre @ coefficients
         terms = replace(design.terms, coefficients=coefficients)
         return Model(intercept, link_of(estimator, len(intercept)), terms=terms)
@@ -109,21 +132,26 @@ class Linear(ScikitBackend[LinearDesign]):
         return f"{self.words}, with slopes that can change" if candidate.prepared else self.words
 
     def tune(self, estimator: Any, job: Job, rows: Rows, validation: Rows) -> tuple[Any, float]:
-        """Follow the regularisation path until validation gets worse."""
+        """Follow the regularisation path until validation stops improving."""
         candidate, actual = job.candidate, validation.target
         metric = replace(job.task.plain_loss, power=candidate.power)
         if self.classifies:
             actual = np.searchsorted(np.unique(rows.target), actual).astype(float)
-        best, least = (estimator, candidate.path[0]), np.inf
+        best, least = (estimator, candidate.path[0]), None
         for value in candidate.path:
             estimator.set_params(**{str(candidate.tuned): value})
             estimator.fit(rows.matrix, rows.target, sample_weight=rows.weight)
             predicted = job.task.own_output(self.outputs(estimator, validation.matrix), actual)
-            loss = np.average(metric.row_losses(actual, predicted), weights=validation.weight)
-            if loss >= least:
+            losses = metric.row_losses(actual, predicted)
+            if least is not None and not _gains(least - losses, validation, candidate.caution):
                 break
-            best, least = (copy.deepcopy(estimator), value), loss
+            best, least = (copy.deepcopy(estimator), value), losses
         return best
+
+
+def _gains(by_row: Floats, rows: Rows, standard_errors: float) -> bool:
+    weighted = by_row if rows.weight is None else by_row * rows.weight
+    return bool(weighted.mean() > standard_errors * weighted.std() / np.sqrt(len(weighted)))
 
 
 class GeneralisedLinear(Linear):
