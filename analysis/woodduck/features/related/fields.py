@@ -25,7 +25,7 @@ _DIGITS = 6
 _COMMON, _FEWEST_HOLDERS, _MOST_SHARES = 0.03, 20, 5
 _LONGEST_LEVEL = 40
 # Past a few levels, a lookup's category with fewer keys than this for each is a name.
-_FEW_LEVELS, _KEYS_A_LEVEL = 30, 5
+FEW_LEVELS, _KEYS_A_LEVEL = 30, 5
 _PROFILED_PAIRS = 30_000
 
 
@@ -77,8 +77,10 @@ def _names_and_ids(db: Database, relations: Relations) -> Iterator[str]:
     """The categories of lookups that do little more than name the key again."""
     for table in (table for table in relations.tables.values() if table.kind == "lookup"):
         names = [name for name, kind in table.types.items() if _kind(name, kind) == "category"]
-        most = f"greatest({_FEW_LEVELS}, count({{0}}) / {_KEYS_A_LEVEL})"
-        tests = "".join(f", count(distinct {{0}}) > {most}".format(quoted(name)) for name in names)
+        tests = "".join(
+            f", count(distinct {name}) > greatest({FEW_LEVELS}, count({name}) / {_KEYS_A_LEVEL})"
+            for name in map(quoted, names)
+        )
         [(_, *found)] = db.rows(f"select count(*){tests} from {table.relation}")
         yield from map(table.qualified, compress(names, found))
 

@@ -5,19 +5,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from woodduck.arrays import Floats, Integers, Mask, some_of
+from woodduck.arrays import Integers, Mask, some_of
 from woodduck.columns.column import SAMPLE, SECONDS_A_DAY
+from woodduck.features.related.periods import WINDOWS
 from woodduck.problem.problem import Problem
 from woodduck.related.pairs import Window, past_sql
 from woodduck.related.tables import SOURCE, Relations
 from woodduck.warehouse import Database
 
-# In days: the windows that people ask about.
-WINDOWS = (1 / 24, 1 / 4, 1, 7, 30, 90, 180, 365, 1095)
-_MOST_WINDOWS = 4
-# A window is of use if this share of the rows with any event have one in it, and if it leaves
-# out some of the history.
-_OCCUPIED, _PART_OF_HISTORY = 0.1, 0.8
 # The pairs that a table's step may cost. Past this, it looks back only so far.
 _PAIRS_A_ROW, _FEWEST_PAIRS = 150, 20_000_000
 # To estimate those: even with one key for all, these make few enough pairs.
@@ -93,11 +88,3 @@ def _reach(db: Database, relations: Relations, name: str, probed: str) -> float 
     return max(
         (d for d, n in zip(WINDOWS, counts, strict=True) if n <= affordable), default=WINDOWS[0]
     )
-
-
-def suitable_windows(latest: Floats, earliest: float, reach: float | None) -> list[float]:
-    """Given the age in days of each row's latest event, and of the oldest event of all."""
-    longest = min(_PART_OF_HISTORY * earliest, np.inf if reach is None else reach - 1e-9)
-    fitting = [days for days in WINDOWS if days <= longest and np.mean(latest <= days) >= _OCCUPIED]
-    places = np.linspace(0, len(fitting) - 1, min(len(fitting), _MOST_WINDOWS))
-    return [fitting[round(place)] for place in places]
