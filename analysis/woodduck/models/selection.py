@@ -189,6 +189,10 @@ def _worthwhile_blend(
 ) -> Blend | None:
     if problem.study.models:
         return None
+    if problem.relations.tables:
+        # A guess for each key is a baseline. In a blend, it would take its events' credit.
+        guesses = {candidate.name for candidate in entered if candidate.repeats}
+        predictions = {name: one for name, one in predictions.items() if name not in guesses}
     blend = choose_blend(predictions, rows, problem.task, problem.metric)
     forests = [candidate.name for candidate in entered if candidate.kind == "forest"]
     if slight := {name for name in forests if blend.weights.get(name, 1) < _LEAST_FOREST_WEIGHT}:

@@ -75,7 +75,7 @@ def named_tables(settings: Mapping[str, Any], base: Path) -> dict[str, dict[str,
     """Gather `tables` and `with` by name. Paths are relative to `base`."""
     tables: dict[str, dict[str, Any]] = {}
     for key in TABLE_KEYS:
-        entries = _entries(settings.get(key) or {}, base)
+        entries = _entries({} if settings.get(key) is None else settings[key], base)
         names = [table_name(name) for name, _ in entries]
         if twice := next((name for name in names if names.count(name) > 1), None):
             raise WoodduckError(

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 from woodduck.columns.column import name_words
 from woodduck.features.related.fields import FEW_LEVELS, Field
@@ -17,6 +18,8 @@ _MANY_FIELDS = 15
 # A total of any of these means nothing.
 _NOT_ADDED = {"price", "rate", "rank", "position", "rating", "score", "age", "speed", "percent"}
 _NOT_ADDED |= {"pct", "ratio", "number", "year", "grade", "balance", "temperature", "stars"}
+# A category has several levels, so each is summed up over only this many periods.
+_FOR_A_LEVEL = 2
 # This many of a lookup's columns are kept without a test, as the data's own are.
 _PLAIN_LOOKUPS = 10
 
@@ -61,7 +64,7 @@ class Aggregates:
         for period in periods:
             words, is_basic = f"{self._many}{period.words}", is_direct and period.is_whole
             yield Aggregate(("count", period.name), period.count(), words, (), True, is_basic)
-        for short, long in zip(periods, periods[1:], strict=False):
+        for short, long in pairwise(periods):
             sql = f"round({short.count()} / nullif({long.count()}, 0), 6)"
             words = f"share of {self._many}{long.words} that came{short.words}"
             yield Aggregate(("trend", short.name), sql, words)
@@ -70,20 +73,24 @@ class Aggregates:
         one, many = self._one, self._many
         last, first = f"min({DAYS_AGO})", f"max({DAYS_AGO})"
         gap = f"({first} - {last}) / nullif(count(*) - 1, 0)"
+        by_hour = any((window.days or 0) <= 1 for window in self._windows)
+        # Events that all came at once have no gap to speak of.
+        overdue = f"{last} / greatest({gap}, {'1 / 24' if by_hour else 1})"
+        overdue = f"case when count(*) > 1 then {overdue} end"
         timings = {
             "days_since_last": (last, f"days since the last {one}"),
             "days_since_first": (first, f"days since the first {one}"),
             "mean_days_ago": (f"avg({DAYS_AGO})", f"mean days since each {one}"),
             "mean_gap": (gap, f"mean days between {many}"),
             "last_gap": (f"min({DAYS_AGO}, 2)[2] - {last}", f"days between the last two {many}"),
-            "overdue": (f"{last} / nullif({gap}, 0)", f"usual gaps since the last {one}"),
+            "overdue": (overdue, f"days since the last {one}, in usual gaps"),
             "per_30d": (
                 f"30 * count(*) / greatest({first}, 1)",
                 f"{many} per 30 days since the first",
             ),
         }
         # To a quarter of an hour or, where hours matter, to a few seconds.
-        decimals = 4 if any((window.days or 0) <= 1 for window in self._windows) else 2
+        decimals = 4 if by_hour else 2
         for name, (sql, words) in timings.items():
             rounded = f"round({sql}, {decimals})"
             yield Aggregate((name,), rounded, words + self._within, is_basic=sql == last)
@@ -104,7 +111,8 @@ class Aggregates:
 
         def of(function: str, name: str, word: str, period: Period) -> Aggregate:
             sql = f"round({period.of(f'{function}({column})')}, {field.decimals})"
-            words = f"{word} {field.words} of {self._many}{period.words}"
+            said = "sum of" if word == "total" and word in name_words(field.words) else word
+            words = f"{said} {field.words} of {self._many}{period.words}"
             return Aggregate((name, period.name), sql, words, counts=function == "sum")
 
         dense = [period for period in periods if period.suits_means]
@@ -117,6 +125,9 @@ class Aggregates:
             yield Aggregate(("trend", period.name), sql, words)
         yield from self._latest(field, column)
         yield from self._blanks(field, periods)
+        yield from self._fading(
+            periods, (), column, f"mean {field.words} of {self._many}", field.decimals
+        )
 
     def _of_flag(self, field: Field, periods: Sequence[Period]) -> Iterator[Aggregate]:
         column = quoted(field.name)
@@ -127,7 +138,7 @@ class Aggregates:
         column = quoted(field.name)
         for level in field.common:
             test, what = f"{column}::varchar = {literal(level)}", f"with {field.words} “{level}”"
-            yield from self._shares(periods, (level,), test, what, most=2)
+            yield from self._shares(periods, (level,), test, what, most=_FOR_A_LEVEL)
         if field.repeats and field.levels > 2:
             words = f"different values of {field.words} in {self._many}{self._whole.words}"
             yield Aggregate(("distinct",), f"count(distinct {column})", words, counts=True)
@@ -155,10 +166,30 @@ class Aggregates:
             sql = f"round({period.count(test)} / nullif({period.count()}, 0), 6)"
             words = f"share of {self._many}{period.words} {what}"
             yield Aggregate((*name, "share", period.name), sql, words)
+        yield from self._fading(
+            periods if most > _FOR_A_LEVEL else [],
+            name,
+            f"({test})::int",
+            f"share of {self._many} {what}",
+        )
         # A rare kind of event, such as a complaint, may matter most when it is recent.
         for period in dict.fromkeys([periods[(len(periods) - 1) // 2], self._whole]):
             words = f"{self._many}{period.words} {what}"
             yield Aggregate((*name, "count", period.name), period.count(test), words, counts=True)
+
+    def _fading(
+        self,
+        periods: Sequence[Period],
+        name: tuple[str, ...],
+        value: str,
+        what: str,
+        decimals: int = 6,
+    ) -> Iterator[Aggregate]:
+        """Unlike a window's mean, one whose weights fade with age is never blank after a pause."""
+        for period in [one for one in periods if one.suits_means and not one.is_whole][:2]:
+            sql = f"round(weighted_avg({value}, {period.fading_weight}), {decimals})"
+            words = f"recent {what} (half-life {period.half_life})"
+            yield Aggregate((*name, "fading", period.name), sql, words)
 
     def _blanks(self, field: Field, periods: Sequence[Period]) -> Iterator[Aggregate]:
         if field.has_blanks:

@@ -29,7 +29,7 @@ FEW_LEVELS, _KEYS_A_LEVEL = 30, 5
 _PROFILED_PAIRS = 30_000
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Field:
     # Its name among the step's rows, and its SQL over their tables.
     name: str

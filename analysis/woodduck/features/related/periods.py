@@ -15,6 +15,8 @@ _MOST_WINDOWS = 4
 _FOR_COUNTS, _FOR_MEANS = 0.1, 0.35
 # A longer window than this part of the history says the same as all of it.
 _PART_OF_HISTORY = 0.8
+# Beyond this, a weight would be too small for a double.
+_MOST_HALVINGS = 900
 
 
 @dataclass(frozen=True)
@@ -42,6 +44,21 @@ class Period:
     def length(self) -> tuple[int, str]:
         days = self.days or 0
         return (round(days), "day") if days >= 1 else (round(24 * days), "hour")
+
+    @property
+    def _half_life_days(self) -> float:
+        """An event at the window's edge then weighs about an eighth."""
+        third = (self.days or 0) / 3
+        return round(third) if third >= 1 else third
+
+    @property
+    def half_life(self) -> str:
+        days = self._half_life_days
+        return f"{days:g} days" if days >= 1 else f"{24 * days:.2g} hours"
+
+    @property
+    def fading_weight(self) -> str:
+        return f"pow(0.5, least({DAYS_AGO} / {self._half_life_days:.4g}, {_MOST_HALVINGS}))"
 
     @property
     def name(self) -> str:
