@@ -28,6 +28,9 @@ _GROWN_FOREST_WEIGHT = 0.25
 _BLEND_STEPS = 20
 # A forest doubles the time to predict and the size of an export, so it must earn this weight.
 _LEAST_FOREST_WEIGHT = 0.15
+# A hedge goes to the models whose loss is within this share of the best. There are two boosters,
+# and a line errs in other ways than trees do.
+_HEDGED_WITHIN, _HEDGING = 0.1, {"linear": 2, "forest": 1, "boosting": 1}
 
 
 @dataclass(frozen=True)
@@ -198,4 +201,26 @@ def _worthwhile_blend(
     if slight := {name for name in forests if blend.weights.get(name, 1) < _LEAST_FOREST_WEIGHT}:
         others = {name: values for name, values in predictions.items() if name not in slight}
         blend = choose_blend(others, rows, problem.task, problem.metric)
+    if problem.study.as_of:
+        blend = _hedged(blend, problem.metric, entered, predictions, rows)
     return blend if len(blend.weights) > 1 else None
+
+
+def _hedged(
+    blend: Blend,
+    metric: Metric,
+    entered: Sequence[Candidate],
+    predictions: Mapping[str, Floats],
+    rows: Scorer,
+) -> Blend:
+    """Weights from one stretch of time suit the next only in part, so move them towards equal."""
+    families = [c for c in entered if c.kind in _HEDGING]
+    losses = {c.name: metric.loss(rows, predictions[c.name]).value for c in families}
+    least = min(losses.values(), default=0.0)
+    close = [c for c in families if losses[c.name] <= least + _HEDGED_WITHIN * abs(least)]
+    if not (total := sum(_HEDGING[c.kind] for c in close)):
+        return blend
+    weights = {name: weight / 2 for name, weight in blend.weights.items()}
+    for one in close:
+        weights[one.name] = weights.get(one.name, 0.0) + _HEDGING[one.kind] / total / 2
+    return replace(blend, weights=weights)

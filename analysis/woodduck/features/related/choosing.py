@@ -15,7 +15,7 @@ from woodduck.columns.column import Column
 
 _MOST_KEPT, _ROWS_A_FEATURE, _FEWEST_KEPT = 30, 40, 5
 # A step goes this part of the way, while it promises this many rows' worth of the error.
-_STEP, _LEAST_GAIN, _MOST_STEPS = 0.2, 2.0, 600
+_STEP, _LEAST_GAIN, _MOST_STEPS = 0.2, 1.0, 600
 _MOST_LEVELS = 8
 
 
