@@ -35,7 +35,7 @@ def total_bias(run, fresh, target="spend", model=None):
 def test_by_default_the_total_is_right_where_the_log_scale_would_lose_it(fit, shape):
     run = fit(amounts(6000, **shape), target="spend")
     assert run.summary["metric"] == "tweedie"
-    assert "too little" in run.summary["reasons"]["metric"]
+    assert "too low" in run.summary["reasons"]["metric"]
     assert abs(total_bias(run, amounts(40_000, seed=1, **shape))) < 0.06
     page = run.report.read_text(encoding="utf-8")
     assert all(f">{title}</th>" in page for title in ("RMSLE", "RMSE", "MAE"))
@@ -95,7 +95,7 @@ def test_a_pinned_rmsle_that_loses_the_total_starts_a_new_series_once(fit, tmp_p
     assert history.metric.tolist() == ["rmsle", "tweedie", "tweedie"]
     assert history.series.nunique() == 2
     assert [len(findings(run, "new_series")) for run in runs] == [0, 1, 0]
-    assert "too little" in runs[-1].summary["reasons"]["metric"]
+    assert "too low" in runs[-1].summary["reasons"]["metric"]
 
 
 @pytest.mark.xdist_group("exposure")

@@ -63,9 +63,11 @@ def test_page_one_says_what_the_label_means_and_accounts_for_every_row(run, text
     expected = value(run, "select sum(probability_true) from latest_predictions")
     assert "lapses, is whether it has no row in orders in the 40 days from its snapshot" in text
     assert f"went without {gap:,} earlier rows" in text
-    assert f"On the other {train:,}," in text
+    assert f"On the other {train:,} rows," in text
     assert f"expects lapses to be true for about {expected:,.0f} of them" in text
     assert "from 2 related tables" in text
+    actual = value(run, "select avg(actual::int) from predictions")
+    assert f"and the share was {actual:.0%}." in text
     assert "It takes plans as timeless" in text
 
 
@@ -76,6 +78,12 @@ def test_the_joins_are_drawn_with_their_matches_and_no_path(run, text):
     assert "In orders, shipped is blank until that date has passed." in text
     assert "past.orders" in text
     assert value(run, "select path from related_tables") not in text
+
+
+def test_the_constant_guess_is_not_given_the_accuracy_of_the_recent_level(run, text):
+    share = value(run, "select avg(actual::int) from predictions")
+    shown = re.search(r"The same guess for every row.*?(\d+\.\d)%", text, re.DOTALL)[1]
+    assert shown in {f"{100 * share:.1f}", f"{100 - 100 * share:.1f}"}
 
 
 def test_a_key_that_the_model_does_not_use_is_no_driver(run):

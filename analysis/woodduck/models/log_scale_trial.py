@@ -29,14 +29,14 @@ def with_sound_totals(problem: Problem, training: Rows, trainer: Trainer) -> Pro
     metric = deviance_for(target.facts)
     reason = (
         f"{target.name} has a long right tail, and in a trial, predictions of its typical value "
-        f"(as RMSLE rewards) added up to {percent(cost)} too little. The {metric.title} rewards "
+        f"(as RMSLE rewards) had a total {percent(cost)} too low. The {metric.title} rewards "
         "expected values, which can be added up."
     )
     findings = list(problem.findings)
     if study.metric:
         message = (
             f"This run starts a new series of scores, by the {metric.title}. Earlier runs chose "
-            f"RMSLE, whose predictions now add up to {percent(cost)} too little. Gates on the "
+            f"RMSLE, whose predictions now have a total {percent(cost)} too low. Gates on the "
             'score read the new metric. To keep RMSLE, set metric = "rmsle".'
         )
         findings.append(Finding("new_series", message, (target.name,), warning=True))

@@ -78,8 +78,12 @@ def explaining_options(name: str) -> Iterator[None]:
         yield
     except WoodduckError as error:
         if " --" in str(error) and name != SOURCE:
-            error.add_note(f"For a related table, such an option is a key under [tables.{name}].")
+            error.add_note(_option_note(name))
         raise
+
+
+def _option_note(name: str) -> str:
+    return f"For a related table, such an option is a key under [tables.{name}]."
 
 
 def _reading_settings(study: Study, own: TableSettings) -> ReadingSettings:
@@ -163,7 +167,10 @@ def own_findings(table: RelatedTable, findings: list[Finding]) -> Iterator[Findi
     """What reading a table showed, about its columns and not those of source."""
     for found in findings:
         columns = tuple(map(table.qualified, found.columns))
-        yield replace(found, message=f"In the table {table.name}: {found.message}", columns=columns)
+        message = f"In the table {table.name}: {found.message}"
+        if " --" in message and table.name != SOURCE:
+            message += f" {_option_note(table.name)}"
+        yield replace(found, message=message, columns=columns)
 
 
 def _findings(table: RelatedTable, join: Join, record: Record) -> Iterator[Finding]:

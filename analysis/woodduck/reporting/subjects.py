@@ -12,8 +12,8 @@ from woodduck.reporting.run import RunFacts
 from woodduck.wording.formats import day, decimals_for, moment, trimmed
 from woodduck.wording.prose import named
 
-# Such a feature is blank only where there is no event.
-_SINCE_AN_EVENT = re.compile(r"days since the (?:last|first) (.+)")
+# Such a feature is blank only where there is no event. One "in usual gaps" needs two events.
+_SINCE_AN_EVENT = re.compile(r"days since the (?:last|first) ([^,]+)")
 _PART_RANGES = {"hour": (0, 23), "weekday": (1, 7), "month": (1, 12)}
 _PART_LABELS = {"weekday": calendar.day_name[:], "month": calendar.month_name[1:]}
 

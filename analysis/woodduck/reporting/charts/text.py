@@ -6,8 +6,8 @@ from collections import Counter
 from collections.abc import Sequence
 from functools import cache
 
-# A line may break after a space, an underscore, a hyphen or a slash.
-_PIECES = re.compile(r"[^ _/-]*[ _/-]|[^ _/-]+")
+# A line may break after a space, an underscore, a hyphen or a slash, but not inside a date.
+_PIECES = re.compile(r"\d{4}-[\d-]* ?|[^ _/-]*[ _/-]|[^ _/-]+")
 # XML can't hold these.
 _CONTROLS = re.compile(r"[\x00-\x1f\ufffe\uffff]")
 

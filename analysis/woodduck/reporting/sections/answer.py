@@ -85,11 +85,15 @@ def _drivers(run: RunFacts) -> str:
     ]
     if len(run.importance.rows) == 1:
         return f"The model has only {_driver(run, first.name)} to go on."
+    leads, told = first is run.importance.rows[0], 1 + len(rest)
+    # A larger share may be passed over, as it could be chance.
+    skips = leads and run.drivers[:told] != list(run.importance.rows[:told])
+    following = "Of what reliably matters, next" if skips else "Next"
     return together(
-        "The" if first is run.importance.rows[0] else "Of what reliably matters, the",
+        "The" if leads else "Of what reliably matters, the",
         f"model relies most on {_driver(run, first.name)}, which has {percent(first.share)} of",
         "the total importance." if run.relations.tables else "the columns' total importance.",
-        rest and f"Next {'come' if rest[1:] else 'comes'} {listed(rest)}.",
+        rest and f"{following} {'come' if rest[1:] else 'comes'} {listed(rest)}.",
         shares_by_table(run),
     )
 
@@ -139,7 +143,8 @@ def _testing(run: RunFacts) -> str:
         "file": f"The test file's {counted(info.rows_holdout, 'row')} were set aside",
     }[info.split]
     gap = run.db.value("select count(*) from splits where part = 'gap'")
-    rest = f"the other {count(info.rows_labelled - info.rows_holdout - gap)}" if gap else "the rest"
+    left = counted(info.rows_labelled - info.rows_holdout - gap, "row")
+    rest = f"the other {left}" if gap else "the rest"
     return together(
         (unlabelled := info.rows_read - info.rows_labelled)
         and f"{counted(unlabelled, 'row')} with no usable {needed} went unused.",

@@ -94,7 +94,11 @@ def _shown(run: RunFacts, metric: str, model: ModelRow) -> float | None:
     """A threshold can make the baseline call the rarer class, which no one would guess."""
     is_guess = model is run.baseline and METRICS[metric].judges == "calls"
     naive = run.naive_score(metric) if is_guess else None
-    return naive.value if naive else run.score(metric, model).value
+    # The best guess may be another model's, such as the recent level, which has its own line.
+    others = {m.description.lower().rstrip(".") for m in run.fitted("baseline") if m is not model}
+    if naive and naive.guess.lower() not in others:
+        return naive.value
+    return run.score(metric, model).value
 
 
 def _notes(run: RunFacts) -> Iterator[str]:

@@ -21,6 +21,8 @@ _PLAIN_LABELS = {
     "count(*)": "the number of its rows in",
 }
 _ADDS_UP = re.compile(r"\s*(sum|count|count_if)\s*\(", re.IGNORECASE)
+# What moves every entity at once doesn't average out, however many there are.
+_MAY_MOVE = "A season or a trend can put it further off."
 
 
 class Moments(NamedTuple):
@@ -121,7 +123,29 @@ def _outlook(run: RunFacts, label: Label, total: float, entities: int) -> str:
     if run.positive:
         return (
             f"{opening} the model expects {run.target} to be {run.positive} for about "
-            f"{count(total)} of them ({percent(total / entities)})."
+            f"{count(total)} of them ({percent(total / entities)}).{_share_tested(run)}"
         )
     mean = f"{opening} the predicted {run.target} averages {run.plain_format(total / entities)}"
-    return f"{mean}, and adds up to {number(total)}." if _ADDS_UP.match(label.value) else f"{mean}."
+    if not _ADDS_UP.match(label.value):
+        return f"{mean}."
+    return f"{mean}, and adds up to {number(total)}.{_total_tested(run)}"
+
+
+def _share_tested(run: RunFacts) -> str:
+    # A class with too few rows to show is left out of these.
+    if len(classes := run.class_scores.rows) < 2:
+        return ""
+    expected = run.db.value(
+        "select avg(probabilities[-1]) from predictions semi join run_info using (model)"
+    )
+    return (
+        f" On the holdout it expected {percent(expected)}, and the share was "
+        f"{percent(classes[-1].rows / run.scored_rows)}. {_MAY_MOVE}"
+    )
+
+
+def _total_tested(run: RunFacts) -> str:
+    if (bias := run.score("total_bias").value) is None:
+        return ""
+    side = "high" if bias > 0 else "low"
+    return f" On the holdout its total was {percent(abs(bias), 1)} too {side}. {_MAY_MOVE}"

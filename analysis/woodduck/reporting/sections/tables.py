@@ -64,7 +64,7 @@ def _source(run: RunFacts) -> JoinedTable:
 def _below(run: RunFacts, parent: str, rows: Mapping[str, _JoinRow]) -> Iterator[JoinedTable]:
     # Under [label], tables were matched to the entities, before any snapshot was taken.
     of_entities = parent == SOURCE and run.relations.makes_rows
-    theirs = "entities" if of_entities else f"rows of {parent}"
+    theirs = "known entities" if of_entities else f"rows of {parent}"
     for table in run.relations.children(parent):
         row = rows[table.name]
         keys = [own if own == other else f"{own} = {other}" for own, other in table.on.items()]
