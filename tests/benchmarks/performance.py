@@ -17,6 +17,9 @@ PARTS = [
     "forecast_racing",
     "fresh_forecasts",
     "many_series",
+    "related_racing",
+    "fresh_related",
+    "many_events",
     "scale",
     "interfaces",
     "reading",
@@ -33,6 +36,7 @@ def main():
     )
     parser.add_argument("--peers", type=Path, default=Path(), help="where the peers are installed")
     parser.add_argument("--series-data", type=Path, help="see fresh_forecasts.py")
+    parser.add_argument("--related-data", type=Path, help="see fresh_related.py")
     options = parser.parse_args()
     sys.path.append(str(ROOT / "tests"))
     for part in options.parts or PARTS:

@@ -57,6 +57,11 @@ def _read_rows(
     return predictor.reading(relations), replace(rows, findings=rows.findings + findings)
 
 
+def _predicted(predictor: Predictor, data: Any, options: Mapping[str, Any]) -> Predicted:
+    predicted = predict_rows(*_read_rows(predictor, data, options))
+    return output.ranked(predictor.db, predicted) if data is None else predicted
+
+
 def _reading_settings(options: Mapping[str, Any]) -> ReadingSettings:
     return ReadingSettings.checked({k: v for k, v in options.items() if k not in TABLE_KEYS})
 
@@ -70,8 +75,8 @@ def predict_frame(
         from woodduck.api.forecasts import forecast_frame
 
         return forecast_frame(db, _as_data(data), model, ReadingSettings.checked(options))
-    predictor, rows = _read_rows(Predictor.load(db, model), data, options)
-    predicted = predict_rows(predictor, rows)
+    predictor = Predictor.load(db, model)
+    predicted = _predicted(predictor, data, options)
     if isinstance(data, pd.DataFrame):
         query = output.select_sql(predicted.answers, predicted.relation)
         answers = db.connection.execute(query).df()
@@ -105,7 +110,7 @@ def _predict_in_batches(
         per_thread = _MEMORY_MB_PER_THREAD + _MEMORY_MB_PER_COLUMN * len(predictor.types)
         threads = db.value("select current_setting('threads')")
         db.run(f"set memory_limit = '{_MEMORY_MB + threads * per_thread}MB'")
-    predicted = predict_rows(*_read_rows(predictor, data, options))
+    predicted = _predicted(predictor, data, options)
     output.write_predictions(db, predicted, file)
     return _messages(predictor, predicted)
 

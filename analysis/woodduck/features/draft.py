@@ -122,8 +122,10 @@ def _describe(
     traced = trace(steps, columns, made, problem.relations)
     sources = {name: tuple(behind) for name, behind in traced.items()}
     specs = generated.specs if generated else own_specs(runner, learned, columns, made, sources)
-    # The keys that a lookup is joined by are no part of what it says.
-    sources |= {name: spec.sources for name, spec in specs.items() if spec.kind == "related"}
+    # The keys and the moment that place a row are no part of what these say.
+    sources |= {
+        name: spec.sources for name, spec in specs.items() if spec.kind in ("related", "elapsed")
+    }
     types = db.column_types(_TABLE)
     return [Feature(name, types[name], behind, specs[name]) for name, behind in sources.items()]
 

@@ -187,7 +187,7 @@ class _Writer:
 
     def _elapsed(self, name: str, moment: str) -> str:
         feature = self._name("days_since", name)
-        self._generated.specs[feature] = FeatureSpec("elapsed", (name, moment), moment)
+        self._generated.specs[feature] = FeatureSpec("elapsed", (name,), moment)
         seconds = f"epoch({quoted(moment)}::timestamp) - epoch({quoted(name)}::timestamp)"
         return f"({seconds}) / {SECONDS_A_DAY} as {quoted(feature)}"
 

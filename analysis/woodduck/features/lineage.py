@@ -201,6 +201,8 @@ def _counted(node: Node, visible: Scope) -> frozenset[str]:
 
 
 def _resolved(visible: Scope, first: str, *rest: str) -> frozenset[str]:
+    if first == PAST and rest[1:]:
+        return _resolved(visible, *rest)
     for alias, table in visible:
         if rest and alias == first and rest[0] in table:
             return table[rest[0]]

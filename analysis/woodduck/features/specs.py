@@ -56,8 +56,7 @@ class FeatureSpec:
 
     @property
     def description(self) -> str:
-        columns = self.sources[:1] if self.kind == "elapsed" else self.sources
-        return self.words or self.worded(", ".join(columns), self.argument or "the target")
+        return self.words or self.worded(", ".join(self.sources), self.argument or "the target")
 
     def worded(self, column: str, argument: str) -> str:
         """The description, with its column and its argument as a reader is to see them."""

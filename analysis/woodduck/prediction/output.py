@@ -1,6 +1,7 @@
 """Hand predicted rows back: as a SELECT, or as a CSV or Parquet file."""
 
 import tempfile
+from dataclasses import replace
 from pathlib import Path
 
 from woodduck import sqltext, system
@@ -8,8 +9,8 @@ from woodduck.errors import MachineError, WoodduckError
 from woodduck.prediction.scoring import Predicted
 from woodduck.prediction.spreadsheets import FORMULA, HARMLESS, as_text
 from woodduck.prediction.typing_rows import typed_columns
-from woodduck.sqltext import identifier, literal
-from woodduck.warehouse import Database
+from woodduck.sqltext import identifier, identifiers, literal
+from woodduck.warehouse import Database, stored_task
 from woodduck.warehouse.types import family_of
 
 # A whole row group waits in memory before it is written.
@@ -59,6 +60,13 @@ def write_rows(db: Database, values: dict[str, str], relation: str, file: Path) 
                 f"{file} can't be replaced: {error.strerror}. Close any program that has it open, "
                 "or name another file."
             ) from None
+
+
+def ranked(db: Database, predicted: Predicted) -> Predicted:
+    """Rows that [label] made have no order of the user's, so the likeliest or largest lead."""
+    rank = list(predicted.answers.values())[-1 if stored_task(db).positive else 0]
+    order = f"order by {rank} desc, {identifiers(predicted.rows.columns)}"
+    return replace(predicted, relation=f"{predicted.relation} {order}")
 
 
 def exact_sql(db: Database, predicted: Predicted) -> str:

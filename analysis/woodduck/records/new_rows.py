@@ -10,14 +10,14 @@ from woodduck.features.runner import WAREHOUSE
 from woodduck.features.steps import SOURCE
 from woodduck.findings import Finding
 from woodduck.prediction.explaining import explain_rows, is_single_tree
-from woodduck.prediction.output import exact_sql, write_predictions, write_rows
+from woodduck.prediction.output import exact_sql, ranked, write_predictions, write_rows
 from woodduck.prediction.predictor import Predictor
 from woodduck.prediction.scoring import Predicted, predict_rows
 from woodduck.related.labels import LATEST_PREDICTIONS
 from woodduck.runs.folder import PREDICTIONS_FILE
 from woodduck.settings.study import Study, WalkedRows
 from woodduck.sqltext import identifier
-from woodduck.warehouse import Database, comment, stored_task
+from woodduck.warehouse import Database, comment
 
 _MOST_WALKED, _MOST_NAMED = 10, 3
 
@@ -39,11 +39,7 @@ def use_final_models(
 
 
 def _write_ranked(db: Database, predicted: Predicted, file: Path) -> None:
-    """Rows that [label] made have no order of the user's, so the likeliest or largest lead."""
-    last = list(predicted.answers)[-1]
-    rank = identifier(last if stored_task(db).positive else "prediction")
-    rows = f"from ({exact_sql(db, predicted)}) order by {rank} desc, columns(*)"
-    db.run(f"create table {LATEST_PREDICTIONS} as {rows}")
+    db.run(f"create table {LATEST_PREDICTIONS} as {exact_sql(db, ranked(db, predicted))}")
     meaning = "One row per entity that is active at the latest moment, with its prediction."
     comment(db, LATEST_PREDICTIONS, meaning, {})
     values = {name: identifier(name) for name in db.column_types(LATEST_PREDICTIONS)}

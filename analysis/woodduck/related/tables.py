@@ -93,8 +93,8 @@ class Relations:
 
     @property
     def required(self) -> list[str]:
-        """The columns of source that place a row among the related tables."""
-        return [*self.join_keys(), self.as_of] if self.tables and self.as_of else self.join_keys()
+        """The columns of source that place a row in time, and among the related tables."""
+        return [*self.join_keys(), self.as_of] if self.as_of else self.join_keys()
 
     @property
     def columns(self) -> Iterator[str]:
