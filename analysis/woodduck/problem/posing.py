@@ -82,8 +82,8 @@ def _rows_to_predict(
     rows = at_their_moments(db, relations, sources.read_new_rows(db, study.predict, reading, study))
     if lacking := [name for name in relations.required if name not in rows.typed]:
         raise WoodduckError(
-            f"{sources.describe(study.predict)} lacks {first_few(lacking)}, which says whose a row is, or "
-            "when. Add it."
+            f"{sources.describe(study.predict)} lacks {first_few(lacking)}, which says whose a row "
+            "is, or when. Add it."
         )
     return rows
 
