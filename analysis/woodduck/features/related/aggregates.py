@@ -38,7 +38,16 @@ class Aggregate:
 
 
 class Aggregates:
-    def __init__(self, table: RelatedTable, windows: Sequence[Period], whole: Period) -> None:
+    def __init__(
+        self,
+        table: RelatedTable,
+        windows: Sequence[Period],
+        whole: Period,
+        *,
+        come_together: bool = False,
+    ) -> None:
+        """Events may `come_together`, as the lines of an order do."""
+        self._come_together = come_together
         self._table, self._windows, self._whole = table, windows, whole
         name = table.name.replace("_", " ")
         is_plural = singular(name) != name
@@ -72,11 +81,12 @@ class Aggregates:
     def _timing(self) -> Iterator[Aggregate]:
         one, many = self._one, self._many
         last, first = f"min({DAYS_AGO})", f"max({DAYS_AGO})"
-        gap = f"({first} - {last}) / nullif(count(*) - 1, 0)"
+        times = f"count(distinct {DAYS_AGO})" if self._come_together else "count(*)"
+        gap = f"({first} - {last}) / nullif({times} - 1, 0)"
         by_hour = any((window.days or 0) <= 1 for window in self._windows)
         # Events that all came at once have no gap to speak of.
         overdue = f"{last} / greatest({gap}, {'1 / 24' if by_hour else 1})"
-        overdue = f"case when count(*) > 1 then {overdue} end"
+        overdue = f"case when {times} > 1 then {overdue} end"
         timings = {
             "days_since_last": (last, f"days since the last {one}"),
             "days_since_first": (first, f"days since the first {one}"),
@@ -89,6 +99,10 @@ class Aggregates:
                 f"{many} per 30 days since the first",
             ),
         }
+        if self._come_together:
+            del timings["last_gap"]
+            timings["mean_gap"] = gap, f"mean days between the times of {many}"
+            timings["times"] = times, f"different times of {many}"
         # To a quarter of an hour or, where hours matter, to a few seconds.
         decimals = 4 if by_hour else 2
         for name, (sql, words) in timings.items():

@@ -17,6 +17,8 @@ from woodduck.wording.formats import decimals_for
 
 FieldKind = Literal["amount", "flag", "category", "date"]
 _QUANTITIES, _PRICES = {"quantity", "qty", "units"}, {"price", "cost"}
+# A number that is named by these only says the date again.
+_CALENDAR, _NUMBERING = {"day", "week", "month", "quarter"}, {"no", "nr", "number"}
 # A wide table's further columns are left to a study's own SQL.
 _MOST_FIELDS = 60
 # Results are rounded this far below a typical value, so that the order of a sum can't show.
@@ -109,8 +111,11 @@ def _own_fields(
 
 
 def _kind(column: str, kind: str) -> FieldKind | None:
-    family = family_of(kind)
-    if family == "text" or ("INT" in kind and named_like_code(column)):
+    family, words = family_of(kind), name_words(column)
+    if family == "number" and set(words) - _NUMBERING and set(words) <= _CALENDAR | _NUMBERING:
+        return None
+    is_code = named_like_code(column) or (len(words) > 1 and words[-1] in _NUMBERING)
+    if family == "text" or "phone" in words or ("INT" in kind and is_code):
         return "category"
     kinds: dict[str, FieldKind] = {"number": "amount", "boolean": "flag", "date": "date"}
     return kinds.get(family)

@@ -26,6 +26,8 @@ from woodduck.sqltext import readable_identifier as quoted
 from woodduck.warehouse import Database, documented_tables
 
 _TRIED = "memory.main.tried_features"
+# With fewer times for each event than this, gaps are counted between the times.
+_MOSTLY_APART = 0.8
 
 
 def write_related(db: Database, problem: Problem, own: Sequence[Column]) -> Joined:
@@ -94,16 +96,17 @@ def _candidates(
 
 
 def _aggregates(db: Database, summary: Summary, fields: list[Field], pairs: str) -> list[Aggregate]:
-    table, windows = summary.table, []
+    table, windows, together = summary.table, [], False
     if table.kind == "lookup":
         return list(looked_up(table, fields))
     if table.kind == "events":
-        query = f"select min({DAYS_AGO}), max({DAYS_AGO}) from {pairs} group by _row"
-        latest, earliest = db.arrays(query).values()
+        ages = f"min({DAYS_AGO}), max({DAYS_AGO}), count(distinct {DAYS_AGO}) / count(*)"
+        latest, earliest, apart = db.arrays(f"select {ages} from {pairs} group by _row").values()
         if not len(latest):
             return []
         windows = suitable_windows(latest, earliest.max(), summary.whole.days)
-    return Aggregates(table, windows, summary.whole).candidates(fields)
+        together = bool(apart.mean() < _MOSTLY_APART)
+    return Aggregates(table, windows, summary.whole, come_together=together).candidates(fields)
 
 
 def _filled(name: str, aggregate: Aggregate) -> str:
