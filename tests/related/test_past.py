@@ -62,11 +62,17 @@ def test_generated_features_are_what_they_say_and_ignore_all_later_events(every_
     made, features = featurised(ROWS, tables={"orders": ORDERS})
     said = {spec.description: name for name, spec in features.generated.specs.items()}
     pairs = earlier(ROWS, ORDERS)
-    [count] = [words for words in said if words.startswith("orders in the last")][:1]
+    mean = next(words for words in said if words.startswith("mean amount of orders in the last"))
+    count = mean.removeprefix("mean amount of ")
     recent = pairs[pairs.days_ago <= int(count.split()[4])].groupby("_row")
     assert_same(made[said[count]], by_row(recent.size()).fillna(0))
     assert_same(made[said[f"total amount of {count}"]], by_row(recent.amount.sum()).fillna(0))
-    assert_same(made[said[f"mean amount of {count}"]], by_row(recent.amount.mean()))
+    assert_same(made[said[mean]], by_row(recent.amount.mean()))
+    fading = next(words for words in said if words.startswith("recent mean amount"))
+    known = pairs.dropna(subset="amount")
+    weights = 0.5 ** (known.days_ago / float(fading.split()[-2]))
+    sums = [values.groupby(known._row).sum() for values in (weights * known.amount, weights)]
+    assert_same(made[said[fading]], by_row(sums[0] / sums[1]))
     since = by_row(pairs.groupby("_row").days_ago.min())
     assert_same(made[said["days since the last order"]], since)
 
