@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from woodduck.models.trainer import Trainer
-from woodduck.pipeline import featurise
+from woodduck.pipeline import featurise, plan
 from woodduck.problem.posing import pose
 from woodduck.runs.resources import new_warehouse
 from woodduck.runs.workers import Workers
@@ -70,7 +70,7 @@ def posed(data, steps=None, **options):
         settings = {"data": data, "target": "spend", "effort": "quick", "threads": 1}
         study = load_study(folder, settings | options)
         with new_warehouse(folder, study) as db:
-            yield db, pose(db, study)
+            yield db, pose(db, study)[0]
 
 
 def problem_of(data, **options):
@@ -82,7 +82,8 @@ def featurised(data, steps=None, **options):
     """Return every row's features, in order, and what was decided of them."""
     with posed(data, steps, **{"as_of": "snapshot"} | options) as (db, problem):
         trainer = Trainer(Workers(threads=1), problem.task, 0)
-        _, features = featurise(db, problem, trainer, discovers=False)
+        [roles], generated = plan(db, [problem], None)
+        _, features = featurise(db, problem, roles, generated, trainer)
         maker = features.maker
         with maker.features(features.training.learned, maker.every_row) as table:
             return pd.DataFrame(db.records(f"from {table} order by _row")), features

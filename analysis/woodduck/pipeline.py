@@ -1,19 +1,22 @@
 """A run, top to bottom: pose, featurise, select, evaluate, refit, record."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from functools import partial
 
 from woodduck import reporting
 from woodduck.evaluation.holdout import start_test
 from woodduck.evaluation.review import review
 from woodduck.features.draft import draft_features
 from woodduck.features.feature_set import Features, encode
+from woodduck.features.generation import Generated
 from woodduck.features.offsets import with_offsets
+from woodduck.features.planning import shared_roles, write_steps
 from woodduck.features.roles import find_roles
 from woodduck.forecasting.fitting import fit_forecast
 from woodduck.forecasting.panel.hint import horizon_hint
 from woodduck.forecasting.panel.posing import pose_forecast
 from woodduck.forecasting.records import record_forecast
-from woodduck.leaks.policy import bar_leaks, screen
+from woodduck.leaks.policy import Roles, bar_leaks, screen
 from woodduck.leaks.without_suspects import fit_without_suspects
 from woodduck.models.log_scale_trial import with_sound_totals
 from woodduck.models.selection import select, start_final_fit
@@ -21,12 +24,14 @@ from woodduck.models.trainer import Trainer
 from woodduck.monitoring.history import NewRun, refuse_lost_columns
 from woodduck.problem.posing import pose
 from woodduck.problem.problem import Problem
+from woodduck.records.closing import close_run
 from woodduck.records.models import FittedRun
 from woodduck.records.run import record
 from woodduck.runs.resources import new_warehouse, warning_filters_restored
 from woodduck.runs.workers import Workers
 from woodduck.settings.study import Study
 from woodduck.warehouse import Database
+from woodduck.warehouse.targets import each_target
 
 Progress = Callable[[str], None]
 _SAID = "select message from findings where warning or kind = 'could_forecast' order by position"
@@ -40,26 +45,44 @@ def build_run(study: Study, run: NewRun, workers: Workers, progress: Progress) -
         if study.horizon:
             record_forecast(db, fit_forecast(db, pose_forecast(db, study), workers, progress), run)
         else:
-            problem = pose(db, study)
-            refuse_lost_columns(problem, run.past)
-            problem.findings.extend(horizon_hint(problem))
-            fitted = fit(db, problem, workers, progress)
-            progress("Predicting and comparing")
-            record(db, fitted, run)
+            _model_each_target(db, study, run, workers, progress)
         progress("Writing the report")
-        messages = db.values(_SAID)
+        said = [message for _ in each_target(db) for message in db.values(_SAID)]
+        messages = list(dict.fromkeys(said))
         messages += reporting.write_report(db, run.building, pdf=study.pdf)
         db.finish()
     return messages
 
 
-def fit(db: Database, problem: Problem, workers: Workers, progress: Progress) -> FittedRun:
-    """A call of start_... sets the workers going, and what it returns waits for them."""
-    trainer = Trainer(workers, problem.task, problem.study.seed)
+def _model_each_target(
+    db: Database, study: Study, run: NewRun, workers: Workers, progress: Progress
+) -> None:
+    runs = {name.lower(): run.of_target(name, study) for name in study.all_targets}
+    problems = pose(db, study, {name: own.choices.settings for name, own in runs.items()})
+    refuse_lost_columns(problems[0], run.past)
+    problems[0].findings.extend(() if study.several else horizon_hint(problems[0]))
     progress("Making features")
-    problem, features = featurise(db, problem, trainer)
+    roles, generated = plan(db, problems, workers)
+    excluded = {}
+    for place, (own, name) in enumerate(zip(runs.values(), each_target(db), strict=True)):
+        stage = partial(_of_target, progress, name)
+        problem = problems[place]
+        trainer = Trainer(workers, problem.task, study.seed)
+        fitted = fit(*featurise(db, problem, roles[place], generated, trainer), trainer, stage)
+        stage("Predicting and comparing")
+        record(db, fitted, own)
+        excluded[name] = fitted.features.screened.excluded
+    close_run(db, problems, list(runs.values()), excluded)
+
+
+def _of_target(progress: Progress, name: str, stage: str) -> None:
+    progress(f"{stage} for {name}" if name else stage)
+
+
+def fit(problem: Problem, features: Features, trainer: Trainer, progress: Progress) -> FittedRun:
+    """A call of start_... sets the workers going, and what it returns waits for them."""
     progress("Comparing models")
-    candidates = features.candidates(problem, workers)
+    candidates = features.candidates(problem, trainer.workers)
     selection = select(problem, candidates, features.folds(problem.split), trainer)
     progress("Fitting the final models")
     holdout = features.rows(features.training, problem.split.held_out)
@@ -74,12 +97,20 @@ def fit(db: Database, problem: Problem, workers: Workers, progress: Progress) ->
     return FittedRun(problem, features, tested, reviewed, on_all_rows, refitting(), honest)
 
 
+def plan(
+    db: Database, problems: Sequence[Problem], workers: Workers | None
+) -> tuple[list[Roles], Generated | None]:
+    """Settle what each column is, and write the SQL that all targets share."""
+    roles = bar_leaks(problems, shared_roles([find_roles(db, problem) for problem in problems]))
+    automatic = shared_roles([own.automatic() for own in roles])
+    return roles, write_steps(db, problems, automatic, workers)
+
+
 def featurise(
-    db: Database, problem: Problem, trainer: Trainer, *, discovers: bool = True
+    db: Database, problem: Problem, roles: Roles, generated: Generated | None, trainer: Trainer
 ) -> tuple[Problem, Features]:
     """The default metric is settled here, as only a model of the features can tell it."""
-    roles = bar_leaks(problem, find_roles(db, problem))
-    draft = draft_features(db, problem, roles.automatic(), trainer if discovers else None)
+    draft = draft_features(db, problem, generated)
     features = encode(problem, draft, screen(problem, roles, draft))
     problem = with_sound_totals(problem, features.training.rows, trainer)
     return problem, with_offsets(problem, features)

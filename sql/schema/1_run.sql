@@ -46,12 +46,28 @@ create table run_info (
     versions json -- Versions of woodduck, Python and the libraries that made the run.
 );
 
+-- One row per target, if there are several. The first has the main schema. Each other has all the
+-- same tables in a schema of its own, as in target_registered.metrics.
+create table targets (
+    position integer, -- Its place in the study, from 0.
+    name varchar, -- The column.
+    schema varchar, -- The schema that holds its tables.
+    task varchar, -- regression, binary or multiclass.
+    metric varchar, -- The metric that chose its model.
+    model varchar, -- Its chosen model.
+    score double, -- That model's score on the holdout.
+    low double, -- The lower end of the score's 95% interval.
+    high double, -- The upper end of that interval.
+    baseline double, -- The best naive guess's score.
+    rows_labelled bigint -- Rows in which it is usable.
+);
+
 -- One row per input column.
 create table columns (
     position integer, -- Place in the input, from 0.
     name varchar, -- The name, as the input spells it.
     type varchar, -- Its DuckDB type in source.
-    role varchar, -- target, number, category, date, text, weight, exposure, group, moment, identifier, leak or unused.
+    role varchar, -- target, other_target, number, category, date, text, weight, exposure, group, moment, identifier, leak or unused.
     reason varchar, -- Why it has that role.
     used boolean, -- Whether models read it: through a feature, or as the exposure.
     required boolean, -- Whether new rows must have it.

@@ -70,3 +70,11 @@ create table coefficients (
     coefficient double, -- What one unit of the term adds.
     spread double -- The term's standard deviation in the training rows.
 );
+
+-- One row per node of a tree for several targets, and target. The node is in tree_nodes.
+create table joint_tree_values (
+    model varchar, -- The model.
+    node integer, -- The node.
+    target varchar, -- The target.
+    value double[] -- Its mean, or the share of each of its classes.
+);

@@ -162,7 +162,7 @@ def is_discovered_in(table, folder):
 
 def test_a_group_s_mean_is_learned_once():
     found = [Discovery("group_gap", "area", "town"), Discovery("group_mean", "area", "town")]
-    steps = generate([], found, Outcome("y"), columns=["area", "town", "y"]).steps
+    steps = generate([], found, [Outcome("y")], columns=["area", "town", "y"]).steps
     assert list(steps) == ["area_by_town", "features"]
 
 

@@ -245,7 +245,7 @@ def test_a_gap_before_the_newer_rows_is_reported(bench):
 def test_a_plain_run_on_series_names_the_options_of_a_forecast(bench):
     def hints(query):
         create_schema(bench.open())
-        return horizon_hint(pose(bench.db, Study(data=bench.file(query), target="units")))
+        return horizon_hint(pose(bench.db, Study(data=bench.file(query), target="units"))[0])
 
     [hint] = hints(SALES)
     assert hint.message.endswith("--horizon 11 --time day --series shop.")

@@ -4,6 +4,7 @@ import pytest
 
 from tables import homes
 from woodduck import pipeline
+from woodduck.models.trainer import Trainer
 from woodduck.problem.posing import pose
 from woodduck.runs.resources import new_warehouse
 from woodduck.runs.workers import Workers
@@ -13,7 +14,11 @@ from woodduck.settings.loading import load_study
 def test_it_finds_what_a_run_does_and_stores_no_result(tmp_path_factory, fit):
     study = load_study(homes(), {"target": "price", "effort": "quick"})
     with new_warehouse(tmp_path_factory.mktemp("scratch"), study) as db:
-        fitted = pipeline.fit(db, pose(db, study), Workers(threads=1), lambda stage: None)
+        [problem], workers = pose(db, study), Workers(threads=1)
+        [roles], generated = pipeline.plan(db, [problem], workers)
+        trainer = Trainer(workers, problem.task, study.seed)
+        featurised = pipeline.featurise(db, problem, roles, generated, trainer)
+        fitted = pipeline.fit(*featurised, trainer, lambda stage: None)
         for table in ("run_info", "models", "metrics", "predictions", "importance", "findings"):
             assert not db.rows(f"from {table}")
     tested, summary = fitted.tested, fit(homes(), target="price").summary

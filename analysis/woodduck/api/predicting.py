@@ -2,7 +2,7 @@
 
 import os
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -15,8 +15,8 @@ from woodduck.evaluation.totals import total_findings
 from woodduck.features.frozen.staleness import changed_files
 from woodduck.prediction import output
 from woodduck.prediction.explaining import Explained, Share, explain_rows
-from woodduck.prediction.predictor import Predictor, is_forecast
-from woodduck.prediction.scoring import Predicted, predict_rows
+from woodduck.prediction.predictor import Predictor, is_forecast, load_predictors
+from woodduck.prediction.scoring import Predicted, predict_targets
 from woodduck.related.gathering import entities_of
 from woodduck.related.refreshing import at_their_moments, latest_rows, read_again, rematched
 from woodduck.runs.folder import WAREHOUSE_FILE
@@ -37,9 +37,10 @@ _MOST_EXPLAINED = 10_000
 
 
 def _read_rows(
-    predictor: Predictor, data: Any, options: Mapping[str, Any]
-) -> tuple[Predictor, sources.NewRows]:
-    """Read the rows, and give the predictor its related tables as they are now."""
+    predictors: Sequence[Predictor], data: Any, options: Mapping[str, Any]
+) -> tuple[list[Predictor], sources.NewRows]:
+    """Read the rows, and give the predictors their related tables as they are now."""
+    predictor = predictors[0]
     db, named = predictor.db, named_tables(options, Path.cwd())
     settings = _reading_settings(options)
     if data is None and not predictor.relations.makes_rows:
@@ -54,12 +55,13 @@ def _read_rows(
         reading = sources.Reading.from_json(db.value("select reading from run_info"))
         rows = sources.read_new_rows(db, _as_data(data), reading, settings)
         rows = at_their_moments(db, relations, rows)
-    return predictor.reading(relations), replace(rows, findings=rows.findings + findings)
+    rows = replace(rows, findings=rows.findings + findings)
+    return [one.reading(relations) for one in predictors], rows
 
 
-def _predicted(predictor: Predictor, data: Any, options: Mapping[str, Any]) -> Predicted:
-    predicted = predict_rows(*_read_rows(predictor, data, options))
-    return output.ranked(predictor.db, predicted) if data is None else predicted
+def _predicted(predictors: Sequence[Predictor], data: Any, options: Mapping[str, Any]) -> Predicted:
+    predicted = predict_targets(*_read_rows(predictors, data, options))
+    return output.ranked(predictors[0].db, predicted) if data is None else predicted
 
 
 def _reading_settings(options: Mapping[str, Any]) -> ReadingSettings:
@@ -75,8 +77,8 @@ def predict_frame(
         from woodduck.api.forecasts import forecast_frame
 
         return forecast_frame(db, _as_data(data), model, ReadingSettings.checked(options))
-    predictor = Predictor.load(db, model)
-    predicted = _predicted(predictor, data, options)
+    predictors = load_predictors(db, model)
+    predicted = _predicted(predictors, data, options)
     if isinstance(data, pd.DataFrame):
         query = output.select_sql(predicted.answers, predicted.relation)
         answers = db.connection.execute(query).df()
@@ -84,7 +86,7 @@ def predict_frame(
         frame = data.rename(columns=predicted.renamed).assign(**added)
     else:
         frame = db.connection.execute(output.exact_sql(db, predicted)).df()
-    frame.attrs = {**frame.attrs, "messages": _messages(predictor, predicted)}
+    frame.attrs = {**frame.attrs, "messages": _messages(predictors, predicted)}
     return frame
 
 
@@ -105,19 +107,22 @@ def predict_file(
 def _predict_in_batches(
     db: Database, data: Any, model: str | None, options: Mapping[str, Any], file: Path
 ) -> list[str]:
-    predictor = Predictor.load(db, model)
+    predictor, *_ = predictors = load_predictors(db, model)
     if not (predictor.whole_batch or predictor.relations.tables):
         per_thread = _MEMORY_MB_PER_THREAD + _MEMORY_MB_PER_COLUMN * len(predictor.types)
         threads = db.value("select current_setting('threads')")
         db.run(f"set memory_limit = '{_MEMORY_MB + threads * per_thread}MB'")
-    predicted = _predicted(predictor, data, options)
+    predicted = _predicted(predictors, data, options)
     output.write_predictions(db, predicted, file)
-    return _messages(predictor, predicted)
+    return _messages(predictors, predicted)
 
 
-def _messages(predictor: Predictor, predicted: Predicted) -> list[str]:
-    findings = [*total_findings(predictor.db, predictor.name), *predicted.findings]
-    return [finding.message for finding in (*findings, *changed_files(predictor.db))]
+def _messages(predictors: Sequence[Predictor], predicted: Predicted) -> list[str]:
+    db, findings = predictors[0].db, []
+    for predictor in predictors:
+        with db.using(predictor.home):
+            findings += total_findings(db, predictor.name)
+    return [finding.message for finding in (*findings, *predicted.findings, *changed_files(db))]
 
 
 def _as_data(data: Any) -> sources.Data:
@@ -171,7 +176,7 @@ def predict_on_cluster(
     if not files or any(one.suffix.lower() not in (".parquet", ".pq") for one in files):
         raise WoodduckError("--cluster predicts Parquet files. Name some, as in 'new/*.parquet'.")
     _check_destination(db, file, data, options)
-    if Predictor.load(db, model).whole_batch:
+    if load_predictors(db, model)[0].whole_batch:
         raise WoodduckError(
             "This study sets whole_batch, so its input can't be spread. Omit --cluster."
         )
@@ -219,8 +224,10 @@ class Explanation:
         "contribution",
         "path",
         "table",
+        "target",
     )
 
+    target: str
     model: str
     rows: list[Explained]
     # For each row, its way down a single tree: a line per question, and one for the leaf.
@@ -231,7 +238,7 @@ class Explanation:
         """One line of FIELDS per row and column. Each row's contributions add up to its total."""
         lines = []
         for one, path in zip(self.rows, self.paths, strict=True):
-            start = one.row, one.answers["prediction"], one.scale, one.total
+            start = one.row, next(iter(one.answers.values())), one.scale, one.total
             lines += [
                 (
                     *start,
@@ -240,6 +247,7 @@ class Explanation:
                     part.contribution,
                     " ".join(path) or None,
                     part.table,
+                    one.target or self.target,
                 )
                 for part in (Share("(base)", None, one.base), *one.shares)
             ]
@@ -249,6 +257,7 @@ class Explanation:
 def explanation_of(
     db: Database, data: Any, where: str, model: str | None, options: Mapping[str, Any]
 ) -> Explanation:
+    target = db.value("select target from run_info")
     if is_forecast(db):
         from woodduck.api.forecasts import explained_forecasts
 
@@ -260,14 +269,27 @@ def explanation_of(
             where=where,
             most=_MOST_EXPLAINED,
         )
-        return Explanation(name, explained, [[] for _ in explained], messages)
-    predictor, rows = _read_rows(Predictor.load(db, model), data, options)
-    explained, found = explain_rows(predictor, rows, where, most=_MOST_EXPLAINED, setting="--where")
-    messages = [finding.message for finding in (*found, *changed_files(db))]
-    if not explained:
+        return Explanation(target, name, explained, [[] for _ in explained], messages)
+    predictors, rows = _read_rows(load_predictors(db, model), data, options)
+    parts, findings = list[tuple[Explained, list[str]]](), changed_files(db)
+    for predictor in predictors:
+        with db.using(predictor.home):
+            own, found = explain_rows(
+                predictor, rows, where, most=_MOST_EXPLAINED, setting="--where"
+            )
+            if predictors[1:]:
+                own = [
+                    replace(one, target=predictor.runner.target, model=predictor.name)
+                    for one in own
+                ]
+            parts += zip(own, _in_words(db, predictor.name, own), strict=True)
+        findings = [*findings, *found]
+    parts.sort(key=lambda part: part[0].row)
+    messages = list(dict.fromkeys(finding.message for finding in findings))
+    if not parts:
         messages.append(f"No row of the input's {rows.count:,} meets the condition.")
-    paths = _in_words(db, predictor.name, explained)
-    return Explanation(predictor.name, explained, paths, messages)
+    explained, paths = [one for one, _ in parts], [path for _, path in parts]
+    return Explanation(target, predictors[0].name, explained, paths, messages)
 
 
 def _in_words(db: Database, model: str, explained: list[Explained]) -> list[list[str]]:

@@ -13,6 +13,7 @@ from woodduck.runs.attempt import Attempt, attempt_at
 from woodduck.runs.folder import make_latest
 from woodduck.settings.loading import load_study
 from woodduck.settings.study import Study
+from woodduck.warehouse.targets import each_target
 
 if TYPE_CHECKING:
     from woodduck.monitoring.signature import Signature
@@ -74,7 +75,11 @@ def _unchanged(study: Study, past: Past, signature: "Signature") -> tuple[Run, l
     for earlier in filter(None, (current, past.newest)):
         if earlier.repeats(signature.whole, study):
             with earlier.open() as db:
-                failures = gates.failures(gates.check_gates(db, study))
+                failures = [
+                    failure
+                    for name in each_target(db)
+                    for failure in gates.failures(gates.check_gates(db, study, name), name)
+                ]
             if earlier is current and not failures:
                 note = (
                     f"Nothing has changed since run {earlier.record['run']}. --force runs anyway."
@@ -107,7 +112,8 @@ def _build(
 
         choices = Choices.kept_from(past.last_good, signature.study)
         new = NewRun(attempt.id, attempt.started, attempt.building, signature, past, choices)
-        with choices.applied_to(study) as settled:
+        # Each of several targets has choices of its own, which the pipeline applies.
+        with (Choices(signature.study) if study.several else choices).applied_to(study) as settled:
             messages = build_run(settled, new, workers, reached)
     for message in messages:
         attempt.log(message)

@@ -22,7 +22,7 @@ from woodduck.findings import Finding
 from woodduck.forecasting.dry_run import DryRun, dry_run
 from woodduck.models.trainer import Trainer
 from woodduck.monitoring import schedules
-from woodduck.pipeline import featurise
+from woodduck.pipeline import featurise, plan
 from woodduck.problem.posing import pose
 from woodduck.problem.problem import Problem
 from woodduck.related.tables import as_settings
@@ -36,6 +36,7 @@ from woodduck.sources.paths import is_sql
 from woodduck.sources.script import read_script
 from woodduck.tasks.forecast import Forecast
 from woodduck.warehouse import Database
+from woodduck.warehouse.targets import each_target
 
 # About what a small table's run takes: the warehouse's own tables, the models and the report.
 _BYTES_BESIDES_DATA = 10e6
@@ -62,17 +63,19 @@ def check(study: Any, **options: Any) -> Checked:
     settings = load_study(study, options)
     if settings.horizon:
         return _checked_forecast(_dry_run(settings))
-    with _featurised(settings, Workers(threads=1), discovers=False) as (problem, features):
+    with _featurised(settings, Workers(threads=1), discovers=False) as each:
+        problem, features = each[0]
+        findings = [found for one, own in each for found in (*own.screened.findings, *one.findings)]
         steps = [step.name for step in features.maker.runner.steps]
         return Checked(
             rows=problem.target.rows,
-            task=problem.target.task.name,
-            metric=problem.metric.name,
+            task=", ".join(one.task.name for one, _ in each),
+            metric=", ".join(one.metric.name for one, _ in each),
             split=problem.split.name,
             steps=[name for name in steps if not is_offset_step(name)],
             features=[feature.name for feature in features.screened.used],
             excluded=features.screened.excluded,
-            findings=[*features.screened.findings, *problem.findings],
+            findings=list(dict.fromkeys(findings)),
         )
 
 
@@ -154,16 +157,19 @@ def _dry_run(study: Study) -> DryRun:
 @contextmanager
 def _featurised(
     study: Study, workers: Workers, *, discovers: bool
-) -> Iterator[tuple[Problem, Features]]:
-    """The start of a run, in a warehouse that is thrown away."""
+) -> Iterator[list[tuple[Problem, Features]]]:
+    """The start of a run for each target, in a warehouse that is thrown away."""
     with _thrown_away(study) as db:
-        problem = pose(db, study)
-        trainer = Trainer(workers, problem.task, study.seed)
-        problem, features = featurise(db, problem, trainer, discovers=discovers)
-        # Rows that training never met can break the SQL too.
-        with features.maker.selecting(problem.split.held_out) as rows:
-            features.maker.runner.apply(features.training.learned, rows, everything=True)
-        yield problem, features
+        problems, each = pose(db, study), []
+        roles, generated = plan(db, problems, workers if discovers else None)
+        for _, problem, own in zip(each_target(db), problems, roles, strict=True):
+            trainer = Trainer(workers, problem.task, study.seed)
+            settled, features = featurise(db, problem, own, generated, trainer)
+            # Rows that training never met can break the SQL too.
+            with features.maker.selecting(problem.split.held_out) as rows:
+                features.maker.runner.apply(features.training.learned, rows, everything=True)
+            each.append((settled, features))
+        yield each
 
 
 def _refuse_overwriting(folder: Path, names: list[str]) -> None:
@@ -196,7 +202,7 @@ def _generated_files(study: Study, folder: Path) -> dict[str, str]:
 def _drafted(study: Study) -> tuple[Study, dict[str, str], Chosen]:
     with (
         Workers(study.threads, study.memory, study.cluster) as workers,
-        _featurised(study, workers, discovers=True) as (problem, features),
+        _featurised(study, workers, discovers=True) as ((problem, features), *_),
     ):
         assert features.generated is not None
         chosen = {
@@ -211,11 +217,11 @@ def _drafted(study: Study) -> tuple[Study, dict[str, str], Chosen]:
             name: as_settings(table, study.tables[name])
             for name, table in problem.relations.tables.items()
         }
-        return (
-            problem.study.model_copy(update={"tables": tables}),
-            dict(features.generated.steps),
-            chosen,
-        )
+        settled = problem.study
+        if study.several:
+            # The task and the metric are each target's own.
+            settled, chosen = study, {"split": chosen["split"]}
+        return settled.model_copy(update={"tables": tables}), dict(features.generated.steps), chosen
 
 
 def _drafted_forecast(study: Study) -> tuple[Study, dict[str, str], Chosen]:

@@ -86,7 +86,7 @@ _with = click.option(
 )
 
 _study = _together(
-    _option("target", "COL", "The column to predict."),
+    _option("target", "COL", "The column to predict. Repeatable.", multiple=True),
     _option("out", "DIR", "Where runs go. Default: under reports/."),
     _option("task", "TASK", "regression, binary, multiclass or forecast."),
     _option("metric", "NAME", "What chooses the model, such as mae or roc_auc."),

@@ -98,7 +98,7 @@ def print_readable(explanation: "Explanation") -> None:
         if len(others) > _MOST_ANSWERS:
             others = sorted(others, key=lambda answer: -answer[1])[:_MOST_ANSWERS]
         answers = ", ".join(f"{name} {_cell_text(value)}" for name, value in [prediction, *others])
-        print(_cell_text(f"{one.name}, by {explanation.model}: {answers}"), end="\n\n")
+        print(_cell_text(f"{one.name}, by {one.model or explanation.model}: {answers}"), end="\n\n")
         if path:
             print("".join(f"  {_cell_text(line)}\n" for line in path))
         lines = _sum_lines(one)

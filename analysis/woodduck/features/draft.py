@@ -1,40 +1,32 @@
-"""Find or write the study's SQL, and run it on the training part."""
+"""Run the study's SQL, or what was generated for it, on the training part."""
 
 import glob
-from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
-
-import numpy as np
 
 from woodduck.arrays import some_of
 from woodduck.columns.column import Column, read_columns
 from woodduck.errors import WoodduckError
 from woodduck.features.batch import check_batch
-from woodduck.features.discovery.trial import discover
 from woodduck.features.frozen.hindsight import check_hindsight
-from woodduck.features.generation import Generated, Outcome, generate
+from woodduck.features.generation import Generated
 from woodduck.features.lineage import trace
 from woodduck.features.lookups import own_specs
 from woodduck.features.lost_lookups import lost_lookups
 from woodduck.features.maker import FeatureMaker
 from woodduck.features.related.blanking import refuse_unplaced_dates
 from woodduck.features.related.offering import RelatedOffer, keeping_the_past
-from woodduck.features.related.writing import write_related
 from woodduck.features.roles import Role
 from woodduck.features.runner import WORK, Learned, StepRunner
 from woodduck.features.specs import FeatureSpec
 from woodduck.features.steps import FEATURES, Step, needed_for, parse_steps
 from woodduck.findings import Finding
-from woodduck.models.trainer import Trainer
 from woodduck.problem.problem import Problem
 from woodduck.settings.loading import read_study_file
 from woodduck.settings.study import Study
 from woodduck.sqltext import identifier
 from woodduck.warehouse import Database
 
-# Target encodings learn the shares of this many of the commonest classes.
-_ENCODED_CLASSES = 4
 # Each row of the batch test costs its pairs with related rows again.
 _CHECKED_WITH_TABLES = 5_000
 _TABLE = "memory.main.training_features"
@@ -65,19 +57,16 @@ class Draft:
     findings: list[Finding]
 
 
-def draft_features(
-    db: Database, problem: Problem, roles: Mapping[str, Role], searcher: Trainer | None
-) -> Draft:
-    """Without a `searcher` nothing is fitted, so generated SQL has no discovered features."""
+def draft_features(db: Database, problem: Problem, generated: Generated | None) -> Draft:
     study, training = problem.study, problem.split.training
     own = {file.stem: read_study_file(file) for file in study.step_files}
-    generated = None if own else _generate(db, problem, roles, searcher)
     texts = generated.steps if generated else own
-    steps = parse_steps(texts, target=study.target, relations=problem.relations)
+    steps = parse_steps(texts, target=study.all_targets, relations=problem.relations)
     refuse_unplaced_dates(db, steps, problem.relations)
     if study.folder:
         refuse_reading_the_data(steps, study, study.folder)
-    runner = StepRunner(db, steps, study.target, study.folder, RelatedOffer(db, problem.relations))
+    offer = RelatedOffer(db, problem.relations)
+    runner = StepRunner(db, steps, study.target, study.folder, offer, study.several)
     maker = FeatureMaker(runner, problem.sample, problem.split.structure, study.whole_batch)
     maker = replace(maker, runner=keeping_the_past(runner, maker.every_row))
     learned = maker.learn("memory.training", training)
@@ -90,23 +79,6 @@ def draft_features(
     findings = list(lost_lookups(maker, learned, training, _TABLE)) if own else []
     findings += check_hindsight(problem, maker, learned)
     return Draft(maker, generated, learned, _TABLE, features, read_columns(db, _TABLE), findings)
-
-
-def _generate(
-    db: Database, problem: Problem, roles: Mapping[str, Role], searcher: Trainer | None
-) -> Generated:
-    study, labels = problem.study, problem.task.labels
-    encoded = labels[1:]
-    if len(labels) > 2:
-        counts = np.bincount(problem.task.strata(problem.sample.target[problem.split.training]))
-        encoded = tuple(labels[k] for k in np.argsort(-counts, kind="stable")[:_ENCODED_CLASSES])
-    outcome = Outcome(study.target, study.weight, problem.target.scale is not None, encoded)
-    treatments = [role.treatment for role in roles.values() if role.treatment]
-    discoveries = discover(problem, treatments, searcher) if searcher and not study.models else []
-    plain = {one.column for one in treatments if one.itself or one.until}
-    joined = write_related(db, problem, [c for c in problem.columns if c.name in plain])
-    columns = list(problem.reading.types)
-    return generate(treatments, discoveries, outcome, columns=columns, joined=joined)
 
 
 def _describe(

@@ -1,31 +1,33 @@
 """The features that models may read, as matrices for any part of the sample."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from woodduck.arrays import Array
+from woodduck.arrays import Array, Floats
 from woodduck.features.draft import Draft, Feature
 from woodduck.features.encoding import learn_levels, read_matrix
 from woodduck.features.generation import Generated
 from woodduck.features.maker import FeatureMaker
 from woodduck.features.roles import NOT_READ, Role
-from woodduck.features.runner import WAREHOUSE, Learned
+from woodduck.features.runner import Learned
 from woodduck.features.steps import FEATURES, Step
 from woodduck.findings import Finding
 from woodduck.models.candidates import Candidate, Guess
 from woodduck.models.inputs import Fold, Input, Rows
-from woodduck.models.lineup import naive_candidates, own_candidates
-from woodduck.models.listed import listed_candidates
+from woodduck.models.lineup import joint_tree, naive_candidates, own_candidates
+from woodduck.models.listed import listed_candidates, unsuited_estimators
 from woodduck.problem.problem import Problem
 from woodduck.runs.workers import Workers
+from woodduck.settings.study import ListedModel
 from woodduck.splits.structure import Split
 from woodduck.sqltext import walk
 from woodduck.warehouse.types import family_of
 
 # woodduck's own models pool the levels that are rarer than this, unless rows are few.
 _FEWEST_LEVEL_ROWS, _FEW_ROWS = 3, 100
+_LEARNED = ("share", "effect", "discovered")
 
 
 @dataclass(frozen=True)
@@ -87,6 +89,8 @@ class Features:
     listed: list[Candidate]
     training: FeatureFit
     offsets: Sequence[Offset] = ()
+    # The targets that share a tree with this one, for each row of the sample.
+    joint: Floats | None = None
 
     @property
     def sources(self) -> dict[str, tuple[str, ...]]:
@@ -97,6 +101,9 @@ class Features:
     def candidates(self, problem: Problem, workers: Workers) -> list[Candidate]:
         searches = 2 if self.screened.suspects else 1
         chosen = self.listed or own_candidates(problem, self.training.rows, workers, searches)
+        # What steps learn differs between targets whose rows differ.
+        learned = frozenset(f.name for f in self.screened.used if f.spec.kind in _LEARNED)
+        chosen = [*chosen, *joint_tree(problem, self.training.rows, self.listed, learned)]
         guesses = [Guess(offset.name, offset.words) for offset in self.offsets if offset.words]
         taken = {candidate.name for candidate in chosen}
         return [*(c for c in naive_candidates(problem, guesses) if c.name not in taken), *chosen]
@@ -116,7 +123,7 @@ class Features:
     def on_all_rows(self) -> FeatureFit:
         """Its learned tables are the warehouse's own."""
         everything = np.arange(len(self.maker.sample.row_ids))
-        return self._fit(WAREHOUSE, "memory.main.final_features", everything)
+        return self._fit(self.maker.db.home, "memory.main.final_features", everything)
 
     def rows(self, fit: FeatureFit, positions: Array) -> Rows:
         """Rows that the fit did not learn from."""
@@ -127,14 +134,15 @@ class Features:
         learned = self.maker.learn(schema, positions)
         self.maker.training_features(learned, positions, table)
         inputs, pooled = self.training.rows.inputs, not self.listed
-        return FeatureFit(learned, table, _encoded(self.maker, table, positions, inputs, pooled))
+        rows = _encoded(self.maker, table, positions, inputs, pooled)
+        return FeatureFit(learned, table, _with_joint(rows, self.joint, positions))
 
 
 def encode(problem: Problem, draft: Draft, screened: Screened) -> Features:
     specs = draft.generated.specs if draft.generated else {}
     made_from = {name: spec.sources[0] for name, spec in specs.items()}
     listed = listed_candidates(
-        problem.study.models,
+        _suited_models(problem),
         problem.task,
         problem.target.facts,
         [feature.name for feature in draft.features],
@@ -146,8 +154,22 @@ def encode(problem: Problem, draft: Draft, screened: Screened) -> Features:
     one_hot = {name for candidate in listed for name in candidate.one_hot}
     inputs = list(_inputs(used, one_hot, problem.split.time_column))
     rows = _encoded(draft.maker, draft.table, problem.split.training, inputs, not listed)
+    alike = list(problem.of_its_kind.values())
+    joint = np.column_stack(alike) if alike else None
+    rows = _with_joint(rows, joint, problem.split.training)
     training = FeatureFit(draft.learned, draft.table, rows)
-    return Features(draft.maker, screened, draft.generated, listed, training)
+    return Features(draft.maker, screened, draft.generated, listed, training, joint=joint)
+
+
+def _with_joint(rows: Rows, joint: Floats | None, positions: Array) -> Rows:
+    return rows if joint is None else replace(rows, joint=joint[positions])
+
+
+def _suited_models(problem: Problem) -> list[ListedModel]:
+    """Where targets are of both kinds, each gets the listed models that can fit it."""
+    kinds = {one.task.classifies for one, _ in problem.several.values()}
+    unsuited = unsuited_estimators(problem.task) if len(kinds) > 1 else set()
+    return [model for model in problem.study.models if model.estimator not in unsuited]
 
 
 def _inputs(features: Sequence[Feature], one_hot: set[str], time: str | None) -> Iterator[Input]:

@@ -13,6 +13,7 @@ from woodduck.sqltext import literal
 from woodduck.sqltext import readable_identifier as quoted
 from woodduck.warehouse import documented_tables
 from woodduck.warehouse.types import blanking, is_one_of, spelled, spelled_together
+from woodduck.wording.prose import listed
 
 _PUNCTUATION = '.,;:!?()[]"/'
 _LONGEST_WORD = 24
@@ -116,13 +117,13 @@ def quantity_of(column: str, unit: str) -> str:
 def generate(
     treatments: Sequence[Treatment],
     discoveries: Sequence[Discovery],
-    outcome: Outcome,
+    outcomes: Sequence[Outcome],
     *,
     columns: Sequence[str],
     joined: Joined | None = None,
 ) -> Generated:
     """`columns` gives the order in which the SQL lists them; nothing else depends on it."""
-    return _Writer(outcome, columns, joined or Joined()).write(treatments, discoveries)
+    return _Writer(outcomes, columns, joined or Joined()).write(treatments, discoveries)
 
 
 def comment_text(text: str) -> str:
@@ -131,8 +132,8 @@ def comment_text(text: str) -> str:
 
 
 class _Writer:
-    def __init__(self, outcome: Outcome, columns: Sequence[str], joined: Joined) -> None:
-        self._outcome = outcome
+    def __init__(self, outcomes: Sequence[Outcome], columns: Sequence[str], joined: Joined) -> None:
+        self._outcomes = outcomes
         self._columns = columns
         self._sentinels: dict[str, tuple[float, ...]] = {}
         tables = [table.name for table in documented_tables()]
@@ -217,21 +218,35 @@ class _Writer:
             feature = self._new("word", name, "has", word, argument=word)
             yield f"strpos({spaced}, {literal(f' {word} ')}) > 0 as {feature}"
 
-    def _encoded(self, name: str) -> Iterator[str]:
-        outcome, target = self._outcome, quoted(self._outcome.target)
+    def _effects(self, name: str, outcome: Outcome) -> Iterator[tuple[str, str]]:
+        """Yield each feature of a target encoding, and SQL for what it is the mean of."""
+        target, is_alone = quoted(outcome.target), len(self._outcomes) == 1
         values = {k: f"({target}::varchar = {literal(k)})::int" for k in outcome.labels}
-        values = values or {"": f"ln(1 + greatest({target}, 0))" if outcome.logged else target}
-        share = self._new("share", name, "share")
-        effects = {
-            self._new("effect", name, "effect", label, argument=label or None): sql
-            for label, sql in values.items()
-        }
-        weight = quoted(outcome.weight or "")
-        weight = f"{weight} / avg({weight}) over ()" if outcome.weight else "1"
+        logged = f"ln(1 + greatest({target}, 0))"
+        logged = logged if is_alone else f"if({target} is null, null, {logged})"
+        for label, sql in (values or {"": logged if outcome.logged else target}).items():
+            own = "" if is_alone else outcome.target
+            feature = self._name(name, "effect", own, label)
+            words = f"the usual effect of this {name} on {own}" if own else None
+            words = f"{words} being “{label}”" if words and label else words
+            self._generated.specs[feature] = FeatureSpec("effect", (name,), label or None, words)
+            yield quoted(feature), sql
+
+    def _encoded(self, name: str) -> Iterator[str]:
+        share, outcomes = self._new("share", name, "share"), self._outcomes
+        effects = dict(effect for outcome in outcomes for effect in self._effects(name, outcome))
+        weight = quoted(outcomes[0].weight or "")
+        weight = f"{weight} / avg({weight}) over ()" if outcomes[0].weight else "1"
         gaps = (f"{value} - avg({value}) over () as {effect}" for effect, value in effects.items())
-        shrunk = (f"sum(weight * {e}) / (sum(weight) + {_PRIOR_ROWS}) as {e}" for e in effects)
+        # A row may lack one of several targets.
+        rows = {
+            e: f"sum(weight) filter ({e} notnull)" if outcomes[1:] else "sum(weight)"
+            for e in effects
+        }
+        shrunk = (f"sum(weight * {e}) / ({rows[e]} + {_PRIOR_ROWS}) as {e}" for e in effects)
+        targets = listed([outcome.target for outcome in outcomes])
         slots = {"gaps": ",\n        ".join(gaps), "effects": ",\n    ".join(shrunk)}
-        slots |= {"share": share, "weight": weight, "target": comment_text(outcome.target)}
+        slots |= {"share": share, "weight": weight, "target": comment_text(targets)}
         self._learn(name, ("by", name), "features/level_effects", **slots)
         yield from (f"coalesce({feature}, 0) as {feature}" for feature in (share, *effects))
 

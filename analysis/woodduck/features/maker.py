@@ -9,13 +9,14 @@ import numpy as np
 from woodduck.arrays import Array, Floats
 from woodduck.columns.column import SAMPLE
 from woodduck.features.encoding import read_matrix
-from woodduck.features.runner import WAREHOUSE, Learned, StepRunner
+from woodduck.features.runner import Learned, StepRunner
 from woodduck.features.steps import SOURCE
 from woodduck.models.inputs import Input
 from woodduck.problem.sample import Sample
 from woodduck.splits.structure import Structure
-from woodduck.sqltext import identifier
+from woodduck.sqltext import identifiers
 from woodduck.warehouse import Database
+from woodduck.warehouse.database import MAIN
 
 _CROSS_FIT_FOLDS = {"random": 5, "group": 5, "time": 10}
 
@@ -35,7 +36,7 @@ class FeatureMaker:
 
     @property
     def every_row(self) -> str:
-        return f"select * exclude ({identifier(self.runner.target)}) from {WAREHOUSE}.{SOURCE}"
+        return f"select * exclude ({identifiers(self.runner.targets)}) from {MAIN}.{SOURCE}"
 
     @property
     def learns(self) -> bool:
@@ -45,10 +46,10 @@ class FeatureMaker:
     def selecting(self, positions: Array) -> Iterator[str]:
         """Yield a SELECT of these rows, without their target."""
         with self.sample.listing(self.db, positions) as listed:
-            yield self._from_sample(f"* exclude ({identifier(self.runner.target)})", listed)
+            yield self._from_sample(f"* exclude ({identifiers(self.runner.targets)})", listed)
 
     def learn(self, schema: str, positions: Array, keeping: Learned = ()) -> Learned:
-        target = identifier(self.runner.target)
+        target = identifiers(self.runner.targets)
         with self.sample.listing(self.db, positions) as listed:
             labels = self._from_sample(f"_row, {target}", listed)
             rows = self._from_sample(f"* exclude ({target})", listed)

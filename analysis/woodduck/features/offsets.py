@@ -102,9 +102,7 @@ def with_offsets(problem: Problem, features: Features) -> Features:
 
     runner, training, fit = features.maker.runner, problem.split.training, features.training
     own = {step.file.removesuffix(".sql"): step.sql for step in runner.steps}
-    steps = parse_steps(
-        own | writer.steps, target=problem.study.target, relations=problem.relations
-    )
+    steps = parse_steps(own | writer.steps, target=runner.targets, relations=problem.relations)
     maker = replace(features.maker, runner=replace(runner, steps=steps))
     learned = maker.learn(fit.learned[0], training)
     added = [Input(offset.name, offset=True) for offset in writer.offsets]
@@ -116,7 +114,8 @@ def with_offsets(problem: Problem, features: Features) -> Features:
 def _timeline(db: Database, problem: Problem) -> Timeline | None:
     columns = {column.name: column for column in problem.columns}
     parts = [columns[name] for name in problem.split.time_parts]
-    if parts[0].family == "text" and (period := read_periods(db, SAMPLE, parts).get(parts[0].name)):
+    own = f"(from {SAMPLE} where {problem.target.usable})"
+    if parts[0].family == "text" and (period := read_periods(db, own, parts).get(parts[0].name)):
         return written_timeline(period)
     return timeline_of(parts)
 
@@ -125,8 +124,10 @@ def _add_time(
     db: Database, writer: OffsetWriter, problem: Problem, features: Features, line: Timeline
 ) -> None:
     training, time = problem.split.training, problem.split.time_parts
-    query = f"select ({line.moment})::double as moment from {SAMPLE} as source order by _row"
-    moments = db.arrays(query)["moment"]
+    own = f"{SAMPLE} as source where {problem.target.usable}"
+    moments = db.arrays(f"select ({line.moment})::double as moment from {own} order by _row")[
+        "moment"
+    ]
     rows = training[np.isfinite(moments[training])]
     distinct, periods = np.unique(moments[rows], return_inverse=True)
     if len(distinct) < 2:

@@ -15,7 +15,6 @@ from woodduck.sources.script import paths_from
 from woodduck.sqltext import identifier, literal
 from woodduck.warehouse import Database
 
-WAREHOUSE = "warehouse.main"
 WORK = "memory.work"
 # The steps that make offsets.
 OFFSETS, TRAINING_END, NAIVE = "_offsets", "_training_end", "_naive"
@@ -40,6 +39,12 @@ class StepRunner:
     folder: Path | None = None
     # Offers a step the part of the past that it reads, and returns the SQL to run for it.
     prepare: Callable[[Step], str] = attrgetter("sql")
+    # All the targets, if there are several. Each is hidden from features as the one at hand is.
+    several: Sequence[str] = ()
+
+    @property
+    def targets(self) -> Sequence[str]:
+        return self.several or (self.target,)
 
     @property
     def cross_fitted(self) -> list[str]:
@@ -106,7 +111,7 @@ class StepRunner:
         try:
             yield
         finally:
-            db.run("use warehouse")
+            db.run(f"use {db.home}")
 
     def _offer_training_rows(self, step: Step, labels: str) -> None:
         for name in step.trains_on:
@@ -133,9 +138,10 @@ class StepRunner:
             raise
         except duckdb.Error as error:
             located = sqltext.located_error(error, file=step.file, lines_before=1)
-            if not step.trains_on and f'"{self.target.lower()}"' in str(error).lower():
+            named = [name for name in self.targets if f'"{name.lower()}"' in str(error).lower()]
+            if named and not step.trains_on:
                 located = WoodduckError(
-                    f"{located}\n{self.target} is the target, which is hidden from features. To "
+                    f"{located}\n{named[0]} is the target, which is hidden from features. To "
                     "learn from it, read train.source in a step of its own, and join that table."
                 )
             raise located from None
@@ -177,7 +183,7 @@ class StepRunner:
         return None
 
     def _refuse_target_name(self, columns: set[str], file: str) -> None:
-        if self.target.lower() in columns:
+        if named := [name for name in self.targets if name.lower() in columns]:
             raise WoodduckError(
-                f"{file} makes a column named {self.target!r}, like the target. Rename or omit it."
+                f"{file} makes a column named {named[0]!r}, like the target. Rename or omit it."
             )

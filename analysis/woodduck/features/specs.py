@@ -46,7 +46,7 @@ class FeatureSpec:
     sources: tuple[str, ...]
     # The unit, date part, word, class, code, expression, moment or table, for a kind that has one.
     argument: str | None = None
-    # What a feature of a related table is, as in "orders in the last 30 days".
+    # What it is, where its kind can't say, as in "orders in the last 30 days".
     words: str | None = None
 
     @property

@@ -71,11 +71,12 @@ class _References:
 def parse_steps(
     texts: Mapping[str, str],
     *,
-    target: str,
+    target: str | Sequence[str],
     forecasts: bool = False,
     relations: Relations | None = None,
 ) -> list[Step]:
     """Check one SELECT per name, and put them in an order that can run."""
+    targets = [target] if isinstance(target, str) else target
     tables = relations.tables if relations else {}
     files = _file_names(texts, forecasts, tables)
     sql = {name.lower(): text for name, text in texts.items()}
@@ -106,7 +107,7 @@ def parse_steps(
             reads=frozenset(plain),
             trains_on=frozenset(trained),
             learns=not applied,
-            sees_target=bool(trained and _names_target(trees[name], target))
+            sees_target=bool(trained and any(_names_target(trees[name], one) for one in targets))
             or any(steps[read].sees_target for read in graph[name]),
             reads_files=reads[name].reads_files,
             related=frozenset(related),

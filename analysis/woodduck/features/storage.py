@@ -8,7 +8,7 @@ from woodduck.arrays import Floats
 from woodduck.features.feature_set import FeatureFit, Features
 from woodduck.features.frozen.staleness import store_lookup_files
 from woodduck.features.maker import FeatureMaker
-from woodduck.features.runner import WAREHOUSE, is_offset_step
+from woodduck.features.runner import is_offset_step
 from woodduck.features.steps import FEATURES, SOURCE, Step
 from woodduck.findings import Finding
 from woodduck.models.inputs import MISSING, Input, Rows
@@ -38,7 +38,7 @@ def store_features(db: Database, features: Features, final: FeatureFit) -> list[
 
 
 def _run_on_all_rows(db: Database, maker: FeatureMaker, final: FeatureFit) -> list[Finding]:
-    maker.runner.apply(final.learned, maker.every_row, into=WAREHOUSE, everything=True)
+    maker.runner.apply(final.learned, maker.every_row, into=db.home, everything=True)
     types = db.column_types(FEATURES)
     if maker.runner.cross_fitted:
         # These are the values that the models were fitted on.

@@ -5,7 +5,6 @@ import numpy as np
 from woodduck import sqltext
 from woodduck.arrays import Floats, Integers, known_mean
 from woodduck.errors import WoodduckError, first_few
-from woodduck.features.runner import WAREHOUSE
 from woodduck.features.steps import FEATURES
 from woodduck.forecasting.effects import added_by_column
 from woodduck.forecasting.predicting import ANSWERS, MADE, NewForecast
@@ -15,6 +14,7 @@ from woodduck.prediction.explaining import CHOSEN, Explained, Share, choose_rows
 from woodduck.prediction.scoring import giving_way
 from woodduck.sqltext import identifier
 from woodduck.tasks.forecast import HOLIDAY
+from woodduck.warehouse.database import MAIN
 
 _HOLIDAYS, _FLOOR = "(holidays)", "(floor)"
 # Enough of the run's own forecasts to settle the mean of a linear term.
@@ -76,7 +76,7 @@ def _levels(forecast: NewForecast, cases: Integers) -> Floats:
 def _parts(forecast: NewForecast, cases: Integers) -> dict[str, Floats]:
     """What the regressors owe to each column, and to being kept from going below 0."""
     features, design = forecast.features, forecast.design.take(cases)
-    sample = f"(select * from {WAREHOUSE}.{FEATURES} order by hash(_row) limit {_USUAL_ROWS})"
+    sample = f"(select * from {MAIN}.{FEATURES} order by hash(_row) limit {_USUAL_ROWS})"
     matrix = features.design(sample, forecast.inputs).matrix
     usual = Rows(forecast.inputs, matrix, np.zeros(len(matrix)))
     sources = dict(features.db.rows("select feature, sources from feature_columns"))

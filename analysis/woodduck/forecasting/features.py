@@ -14,7 +14,7 @@ from woodduck.features.draft import refuse_reading_the_data
 from woodduck.features.encoding import learn_levels, read_matrix
 from woodduck.features.lineage import trace
 from woodduck.features.past import window_of
-from woodduck.features.runner import WAREHOUSE, WORK, Learned, StepRunner
+from woodduck.features.runner import WORK, Learned, StepRunner
 from woodduck.features.steps import FEATURES, PAST, SOURCE, Step, needed_for, parse_steps
 from woodduck.forecasting.cases import Cases
 from woodduck.forecasting.generation import generate_steps
@@ -26,6 +26,7 @@ from woodduck.settings.study import Study
 from woodduck.sqltext import identifier, literal
 from woodduck.tasks.forecast import HOLIDAY
 from woodduck.warehouse import Database
+from woodduck.warehouse.database import MAIN
 from woodduck.warehouse.types import family_of
 
 BASE, SCALE = "_base", "_scale"
@@ -64,7 +65,7 @@ class ForecastFeatures:
         """Fill a table with their features, where `_row` is each one's place among them."""
         db, made = self.db, {FEATURES: table}
         if keeps_steps:
-            made = {s.name: f"{WAREHOUSE}.{identifier(s.name)}" for s in self.steps if not s.learns}
+            made = {s.name: f"{MAIN}.{identifier(s.name)}" for s in self.steps if not s.learns}
         batch_of = cases.series // max(1, _BATCH_VALUES // (self.panel.origin + 1))
         edges = [0, *(np.flatnonzero(np.diff(batch_of)) + 1), len(cases)]
         for start, end in pairwise(edges):
@@ -98,9 +99,7 @@ class ForecastFeatures:
         steps, layout = needed_for([FEATURES], self.steps, learned=True), self.panel.layout
         made = {
             step.name: list(
-                self.db.column_types(
-                    f"{WAREHOUSE if step.learns else WORK}.{identifier(step.name)}"
-                )
+                self.db.column_types(f"{MAIN if step.learns else WORK}.{identifier(step.name)}")
             )
             for step in steps
         }
@@ -154,7 +153,7 @@ class ForecastFeatures:
         offer = partial(self._offer_past, cases, slots)
         runner = StepRunner(db, self.steps, layout.target, prepare=offer)
         try:
-            runner.apply(Learned((WAREHOUSE,)), rows, everything=everything)
+            runner.apply(Learned((MAIN,)), rows, everything=everything)
         except WoodduckError as error:
             if hidden := [n for n in layout.past_only if f'"{n.lower()}"' in str(error).lower()]:
                 error.add_note(
@@ -201,6 +200,6 @@ def learn_steps(db: Database, panel: Panel, study: Study) -> ForecastFeatures:
     if study.folder:
         refuse_reading_the_data(steps, study, study.folder)
     StepRunner(db, steps, study.target, study.folder).learn(
-        WAREHOUSE, rows="select 0 as _row", labels=""
+        MAIN, rows="select 0 as _row", labels=""
     )
     return ForecastFeatures(db, panel, steps)

@@ -28,8 +28,9 @@ from woodduck.forecasting.subtotals import store_subtotals
 from woodduck.models.candidates import BLEND, check_against
 from woodduck.models.storage import load_inputs, load_model, store_model
 from woodduck.monitoring.history import NewRun
+from woodduck.records.closing import close_record
 from woodduck.records.models import candidate_record
-from woodduck.records.run import close_record, store_labels, store_run_info
+from woodduck.records.run import store_labels, store_run_info
 from woodduck.reporting.privacy.deciding import decide_masks
 from woodduck.runs.folder import PREDICTIONS_FILE
 from woodduck.sqltext import identifier
@@ -77,7 +78,7 @@ def record_forecast(db: Database, fitted: FittedForecast, run: NewRun) -> None:
     db.insert("known_effects", fitted.effects)
     findings += write_answers(db, panel, "forecasts", run.building / PREDICTIONS_FILE)
     store_findings(db, [*findings, *problem.findings])
-    close_record(db, study, run, problem.excluded)
+    close_record(db, [study], [run], {"": problem.excluded})
 
 
 def _create_tables(db: Database, panel: Panel) -> None:

@@ -16,6 +16,7 @@ from woodduck.leaks.identities import Leak
 from woodduck.leaks.restatements import find_leaks
 from woodduck.leaks.suspects import find_suspects
 from woodduck.problem.problem import Problem
+from woodduck.problem.target import FEWEST_ROWS
 from woodduck.sources import describe
 from woodduck.warehouse.types import family_of, spelled_together
 from woodduck.wording.prose import listed
@@ -46,8 +47,47 @@ class Roles:
         return self.found | self.leaking(self.found.keys() - self.barred.keys()) | self.barred
 
 
-def bar_leaks(problem: Problem, found: dict[str, Role]) -> Roles:
-    """Search the input columns for leaks, and set aside those that have another job."""
+def bar_leaks(problems: Sequence[Problem], found: dict[str, Role]) -> list[Roles]:
+    """Search the input columns for leaks. What surely gives one target away is no use to any."""
+    each = [find_leaks(_columns(one), _target_column(one)) for one in problems]
+    certain = [leak for leaks in each for leak in leaks if leak.certain]
+    certain += [leak for one in problems for leak in _joint_leaks(one)]
+    shared = {leak.columns: leak for leak in certain}
+    return [
+        _barring(problem, found, list(({leak.columns: leak for leak in own} | shared).values()))
+        for problem, own in zip(problems, each, strict=True)
+    ]
+
+
+def _columns(problem: Problem) -> list[Column]:
+    return [column.take(problem.split.training) for column in problem.columns]
+
+
+def _joint_leaks(problem: Problem) -> Iterator[Leak]:
+    """A column may be made of several targets, as a total is of its parts."""
+    others = [
+        Column(name, "DOUBLE", values[problem.split.training])
+        for name, (one, values) in problem.several.items()
+        if name != problem.target.name and not one.task.classifies
+    ]
+    if not others or problem.task.classifies:
+        return
+    whole = np.flatnonzero(~np.any([other.missing for other in others], axis=0))
+    if len(whole) < FEWEST_ROWS:
+        return
+    columns = {column.name: column.take(whole) for column in (*_columns(problem), *others)}
+    target = _target_column(problem).take(whole)
+    for leak in find_leaks(list(columns.values()), target):
+        inputs = tuple(name for name in leak.columns if name not in problem.several)
+        if leak.certain and 0 < len(inputs) < len(leak.columns):
+            # People read "total = a + b" more easily than "a = total - b".
+            parts = [target, *(columns[name] for name in leak.columns if name != inputs[0])]
+            solved = find_leaks(sorted(parts, key=lambda part: part.name), columns[inputs[0]])
+            yield Leak(inputs, [*solved, leak][0].identity)
+
+
+def _barring(problem: Problem, found: dict[str, Role], leaks: list[Leak]) -> Roles:
+    """Also set aside the columns that have another job."""
     study = problem.study
     barred = dict.fromkeys(problem.lacking, Role("unused", "The rows to predict don't have it."))
     barred |= {name: Role("unused", why) for name, why in problem.related.barred.items()}
@@ -60,8 +100,7 @@ def bar_leaks(problem: Problem, found: dict[str, Role]) -> Roles:
     ]:
         if name and name not in study.keep:
             barred[name] = role
-    columns = [column.take(problem.split.training) for column in problem.columns]
-    roles = Roles(found, barred, find_leaks(columns, _target_column(problem)), study.keep)
+    roles = Roles(found, barred, leaks, study.keep)
     # That they give the answer away is why new rows lack them, and the better reason.
     return replace(roles, barred=barred | roles.leaking(problem.lacking))
 

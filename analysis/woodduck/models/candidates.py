@@ -17,6 +17,7 @@ from woodduck.wording.prose import capitalised
 
 Kind = Literal["baseline", "linear", "tree", "forest", "boosting"]
 BASELINE, BLEND, WITHOUT_SUSPECTS = "baseline", "blend", "without_suspects"
+JOINT_TREE = "joint_tree"
 
 
 class FitError(Exception):

@@ -54,6 +54,8 @@ class Rows:
     matrix: Floats
     target: Floats
     weight: Floats | None = None
+    # For a tree of several targets: a column for each, with NaN where a row lacks it.
+    joint: Floats | None = None
 
     def __len__(self) -> int:
         return len(self.target)
@@ -67,7 +69,8 @@ class Rows:
 
     def take(self, which: Array | slice) -> "Rows":
         weight = None if self.weight is None else self.weight[which]
-        return Rows(self.inputs, self.matrix[which], self.target[which], weight)
+        joint = None if self.joint is None else self.joint[which]
+        return Rows(self.inputs, self.matrix[which], self.target[which], weight, joint)
 
     def at_most(self, count: int, strata: Integers | None = None) -> "Rows":
         """Thin the rows out, the same way each time. Rare strata lose fewer, and weigh less."""

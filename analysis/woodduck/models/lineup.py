@@ -1,13 +1,16 @@
 """Which models a run tries, where its study lists none."""
 
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+import numpy as np
+
 from woodduck.models.backends import BACKENDS, backend_for
+from woodduck.models.backends.joint import JointCart
 from woodduck.models.backends.naive import REPEATING
-from woodduck.models.candidates import BASELINE, Candidate, Guess
+from woodduck.models.candidates import BASELINE, JOINT_TREE, Candidate, Guess
 from woodduck.models.inputs import Rows
 from woodduck.problem.problem import Problem
 from woodduck.runs.workers import Workers
@@ -15,6 +18,7 @@ from woodduck.tasks.metric import Metric
 from woodduck.tasks.regression import SKEWED
 from woodduck.tasks.scale import MEDIAN, Transform
 from woodduck.tasks.task import Task
+from woodduck.wording.prose import listed as listed_names
 
 # Up to this many rows, smaller trees do as well.
 _SMALL_ROWS = 5000
@@ -26,6 +30,8 @@ _MANY_CLASSES, _MANY_INPUTS, _ALL_BINS, _FEW_BINS = 8, 150, 255, 48
 _FEWEST_ROWS, _MOST_ROWS, _MOST_CELLS, _MOST_LEAVES = 2000, 30_000, 2_000_000, 3000
 # Newton's method is the quickest up to this many coefficients, as its steps cost their cube.
 _NEWTON_COEFFICIENTS = 200
+# With fewer rows that have every target, some fold would have none.
+_FEWEST_JOINT_ROWS = 20
 # Histories lengthen and drift, so a weaker penalty must gain this many standard errors.
 _CAUTION_AHEAD = 1.5
 # Under a time limit: the share of what is left that goes to fits, the time kept for the report,
@@ -208,6 +214,27 @@ def readable_tree(shape: Shape) -> Candidate:
     return Candidate(
         "tree", backend_for(shape.task, "DecisionTree"), params, shape.metric.transform
     )
+
+
+def joint_tree(
+    problem: Problem, rows: Rows, listed: Sequence[Candidate], left_out: frozenset[str]
+) -> list[Candidate]:
+    """One tree for all targets of this one's kind, like the study's first CART if it lists one."""
+    whole = 0 if rows.joint is None else int((~np.isnan(rows.joint).any(axis=1)).sum())
+    if whole < _FEWEST_JOINT_ROWS:
+        return []
+    names, usual = list(problem.of_its_kind), backend_for(problem.task, "DecisionTree")
+    targets = [(name, problem.several[name][0].task.outputs) for name in names]
+    words = f"One decision tree for {listed_names(names)}"
+    backend = JointCart(
+        usual.estimator, "tree", words, usual.classifies, targets, names.index(problem.target.name)
+    )
+    own = (c.params for c in listed if c.backend is usual and "class_weight" not in c.params)
+    return [Candidate(JOINT_TREE, backend, next(own, _readable_limits(whole)), left_out=left_out)]
+
+
+def _readable_limits(rows: int) -> dict[str, Any]:
+    return {"max_depth": 4, "min_samples_leaf": max(2, min(rows // 20, 5), rows // 200)}
 
 
 def linear_model(shape: Shape) -> Candidate:

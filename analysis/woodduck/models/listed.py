@@ -6,7 +6,7 @@ from typing import Any, NoReturn
 
 from woodduck.errors import WoodduckError, did_you_mean, first_few
 from woodduck.models.backends import BACKENDS
-from woodduck.models.candidates import BASELINE, WITHOUT_SUSPECTS, Candidate
+from woodduck.models.candidates import BASELINE, JOINT_TREE, WITHOUT_SUSPECTS, Candidate
 from woodduck.settings.study import ListedModel
 from woodduck.tasks.task import TargetFacts, Task
 
@@ -101,6 +101,10 @@ def listed_candidates(
     return candidates
 
 
+def unsuited_estimators(task: Task) -> set[str]:
+    return {name for name, one in BACKENDS.items() if one.classifies != task.classifies}
+
+
 def _candidate(model: ListedModel, names: _Nameable) -> Candidate:
     params = {key: names.spelt(key, value) for key, value in model.params.items()}
     candidate = Candidate(model.name, BACKENDS[model.estimator], params, model.transform)
@@ -127,7 +131,7 @@ def _faults(
         )
     if model.name == BASELINE and BACKENDS[model.estimator].kind != "baseline":
         yield "that is the name of the naive guess. Rename it."
-    if model.name.endswith(WITHOUT_SUSPECTS):
+    if model.name.endswith(WITHOUT_SUSPECTS) or model.name == JOINT_TREE:
         yield "woodduck gives that name to a model of its own. Rename it."
     obstacles = {
         "only a regression model can set transform. Remove it.": task.classifies,

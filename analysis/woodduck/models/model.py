@@ -86,6 +86,8 @@ class Model:
     highest: float | None = None
     # The column of the matrix that multiplies the prediction, which is a rate until then.
     exposure: int | None = None
+    # For a tree of several targets: each one's value in every node, side by side.
+    joint_values: Floats | None = None
 
     @property
     def outputs(self) -> int:

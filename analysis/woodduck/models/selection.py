@@ -7,7 +7,7 @@ import numpy as np
 
 from woodduck.arrays import Floats
 from woodduck.errors import WoodduckError
-from woodduck.models.candidates import BLEND, Candidate, FitError
+from woodduck.models.candidates import BLEND, JOINT_TREE, Candidate, FitError
 from woodduck.models.fitting import Fitted, Validated
 from woodduck.models.inputs import Fold, Rows
 from woodduck.models.model import Blend
@@ -192,6 +192,8 @@ def _worthwhile_blend(
 ) -> Blend | None:
     if problem.study.models:
         return None
+    # The tree for several targets is there to be read; each target's own does its job better.
+    predictions = {name: one for name, one in predictions.items() if name != JOINT_TREE}
     if problem.relations.tables:
         # A guess for each key is a baseline. In a blend, it would take its events' credit.
         guesses = {candidate.name for candidate in entered if candidate.repeats}

@@ -5,6 +5,7 @@ import os
 import shutil
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from copy import copy
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any, Self
@@ -38,25 +39,41 @@ class EarlierRun:
     record: dict[str, Any] = field(default_factory=dict)
     # The runs in its history that passed their gates, newest first.
     passed: list[str] = field(default_factory=list)
+    # Which of its targets is meant.
+    schema: str = "main"
+
+    def of_target(self, name: str) -> "EarlierRun | None":
+        with self._whole() as db:
+            query = "select schema from targets where lower(name) = lower($name)"
+            if not (schema := db.value(query, name=name)):
+                is_lone = self.record["target"].lower() == name.lower()
+                return self if is_lone else None
+            [record] = db.records(f"from {schema}.history semi join run_info using (run)")
+        return replace(self, schema=schema, record=record)
 
     def open(self) -> Database:
-        file, copy = self.folder / WAREHOUSE_FILE, self.scratch / self.folder.name / WAREHOUSE_FILE
-        if not copy.exists():
+        db = self._whole()
+        db.turn_to(f"warehouse.{self.schema}")
+        return db
+
+    def _whole(self) -> Database:
+        file, spare = self.folder / WAREHOUSE_FILE, self.scratch / self.folder.name / WAREHOUSE_FILE
+        if not spare.exists():
             try:
                 return open_warehouse(file)
             except duckdb.IOException as error:
                 if not system.is_locked(error):
                     raise
             # A SQL client opens a file for writing unless told not to, which locks readers out.
-            copy.parent.mkdir(exist_ok=True)
+            spare.parent.mkdir(exist_ok=True)
             try:
-                shutil.copyfile(file, copy)
+                shutil.copyfile(file, spare)
             except PermissionError:
                 # On Windows it locks out copying too.
                 if not self.twin:
                     raise
-                shutil.copyfile(self.twin / WAREHOUSE_FILE, copy)
-        return open_warehouse(copy)
+                shutil.copyfile(self.twin / WAREHOUSE_FILE, spare)
+        return open_warehouse(spare)
 
     def repeats(self, signature: str | None, study: Study) -> bool:
         """Whether it was made from the same things, and still has every file that is asked for."""
@@ -85,6 +102,16 @@ class Past:
         good = filter(None, (self.latest, self._first_readable(stand_ins)))
         self.last_good = max(good, key=lambda run: run.record["run"], default=None)
         self.newest = self.newest or self.latest
+
+    def of_target(self, name: str) -> "Past":
+        """The same runs, as far as they have this target."""
+        own = copy(self)
+        for which in ("newest", "latest", "last_good"):
+            if run := getattr(self, which):
+                setattr(own, which, None)
+                with own.despite_damage(run.folder):
+                    setattr(own, which, run.of_target(name))
+        return own
 
     @contextmanager
     def despite_damage(self, folder: Path) -> Iterator[None]:

@@ -17,6 +17,7 @@ from woodduck.sources.paths import is_sql
 from woodduck.sources.script import paths_from
 from woodduck.sqltext import identifier, literal
 from woodduck.warehouse import Database, Record
+from woodduck.warehouse.database import MAIN
 from woodduck.wording.prose import counted
 
 
@@ -27,12 +28,19 @@ class GateResult:
     message: str
 
 
-def failures(results: list[GateResult]) -> list[str]:
-    return [f"The gate {one.gate} failed. {one.message}" for one in results if not one.passed]
+def failures(results: list[GateResult], target: str = "") -> list[str]:
+    """`target` is given if it is one of several."""
+    whose = f" for {target}" if target else ""
+    return [
+        f"The gate {one.gate} failed{whose}. {one.message}" for one in results if not one.passed
+    ]
 
 
-def check_gates(db: Database, study: Study) -> list[GateResult]:
-    gates = study.gates
+def check_gates(db: Database, study: Study, target: str = "") -> list[GateResult]:
+    """Of several targets, the first also answers for the gates that are about the whole run."""
+    gates = study.own_settings(target)["gates"] if target else study.gates
+    if db.home != MAIN:
+        gates = gates.model_copy(update={"max_age": None, "no_rows": {}})
     [run] = db.records("from history semi join run_info using (run)")
     previous = next(iter(db.records("from history where run = $run", run=run["previous"])), None)
     results = [*_score_gates(gates, run, previous), *_row_gates(gates, run, previous)]

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from datetime import datetime
 from pathlib import Path
 from typing import Any
@@ -34,9 +34,11 @@ from woodduck.warehouse.types import family_of
 
 _NEW_ROWS = "memory.main.rows_since_previous"
 _TALLY = "memory.main.row_tally"
-_BEFORE = "from earlier.main.source"
+_BEFORE = "from earlier.source"
 # Below this share of distinct rows, one that came can't be told from one that stayed.
 _TELLING = 0.8
+_FILE = "earlier_file"
+_COMPARED = ("history", "run_info", "source", "columns", "predictions", "target_classes")
 
 
 @dataclass(frozen=True)
@@ -49,6 +51,15 @@ class NewRun:
     signature: Signature
     past: Past
     choices: Choices
+
+    def of_target(self, name: str, study: Study) -> "NewRun":
+        """With the earlier runs and the choices of one of several targets."""
+        if not study.several:
+            return self
+        past = self.past.of_target(name)
+        return replace(
+            self, past=past, choices=Choices.kept_from(past.last_good, self.signature.study)
+        )
 
 
 def refuse_lost_columns(problem: Problem, past: Past) -> None:
@@ -64,8 +75,8 @@ def refuse_lost_columns(problem: Problem, past: Past) -> None:
         )
 
 
-def store_history(db: Database, study: Study, run: NewRun) -> list[Finding]:
-    """Store what has changed, with its findings. Return a finding for each gate that fails."""
+def store_history(db: Database, study: Study, run: NewRun) -> None:
+    """Store what has changed, with its findings."""
     past = run.past
     if past.newest:
         with past.despite_damage(past.newest.folder), _attached(db, past.newest):
@@ -76,11 +87,15 @@ def store_history(db: Database, study: Study, run: NewRun) -> list[Finding]:
             _store_changes(db, past.last_good)
     store_findings(db, past.findings)
 
-    results = gates.check_gates(db, study)
+
+def store_gates(db: Database, study: Study, target: str = "") -> None:
+    """Check the gates, which may query all that is stored. `target` is given if one of several."""
+    results = gates.check_gates(db, study, target)
     db.insert("gate_results", numbered(map(asdict, results)))
     failed = [result.gate for result in results if not result.passed]
     _note(db, passed=not failed, failed_gates=failed)
-    return [Finding("gate", message, warning=True) for message in gates.failures(results)]
+    messages = gates.failures(results, target)
+    store_findings(db, [Finding("gate", message, warning=True) for message in messages])
 
 
 def _add_own_row(db: Database, study: Study, run: NewRun) -> None:
@@ -107,11 +122,17 @@ def _note(db: Database, **facts: Any) -> None:
 def _attached(db: Database, run: EarlierRun) -> Iterator[None]:
     with run.open() as readable:
         file = literal(str(readable.path))
-    db.run(f"attach {file} as earlier (read_only)")
+    # The search path can't give a schema of another file a name, so views stand in for its tables.
+    is_main = run.schema == "main"
+    db.run(f"attach {file} as {'earlier' if is_main else _FILE} (read_only)")
     try:
+        if not is_main:
+            db.run("attach ':memory:' as earlier")
+            for table in _COMPARED:
+                db.run(f"create view earlier.{table} as from {_FILE}.{run.schema}.{table}")
         yield
     finally:
-        db.run("detach earlier")
+        db.run(f"detach database if exists earlier; detach database if exists {_FILE}")
 
 
 def _store_changes(db: Database, earlier: EarlierRun) -> None:
@@ -227,7 +248,7 @@ def _row_key(db: Database, rows: str, columns: dict[str, Record], places: list[s
         for name, c in columns.items()
         if c["used"]
         or name in places
-        or c["role"] in ("target", "group")
+        or c["role"] in ("target", "other_target", "group")
         or (c["role"] == "identifier" and not _is_renumbered(db, rows, name, c["type"]))
     ]
     return f"hash({', '.join(values or ['0'])})"

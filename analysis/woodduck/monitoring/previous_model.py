@@ -16,12 +16,13 @@ from woodduck.prediction.predictor import Predictor
 from woodduck.related.refreshing import read_again
 from woodduck.related.tables import load_relations
 from woodduck.splits.structure import Structure
-from woodduck.sqltext import identifier, literal
+from woodduck.sqltext import identifier, identifiers, literal
 from woodduck.tasks.metric import Metric
 from woodduck.tasks.metrics import METRICS
 from woodduck.tasks.scoring import Score, Scorer
 from woodduck.tasks.task import Task
 from woodduck.warehouse import Database, Record, stored_task
+from woodduck.warehouse.targets import schemas
 from woodduck.warehouse.types import family_of, is_one_of, number_sql
 
 _MOST_ROWS, _MOST_CELLS = 50_000, 5_000_000
@@ -43,13 +44,14 @@ def score_previous_model(
     with earlier.open() as old:
         [info], task = old.records("from run_info"), stored_task(old)
         sentinels = old.value(_SENTINELS) or []
+        hidden = list(schemas(old)) or [info["target"]]
     labelled = _labelled(db, info, task, [*sentinels, *db.value(_SENTINELS)], rows, new_rows)
     if not (count := len(labelled["_row"])):
         return {}, []
     # Steps run only against their own warehouse, so the rows go over in a file.
     file = literal(str(earlier.scratch / "new_rows.parquet"))
     wanted = "" if info["whole_batch"] else f"semi join {_SCORED} using (_row)"
-    without_target = f"select * exclude ({identifier(info['target'])}) from ({rows})"
+    without_target = f"select * exclude ({identifiers(hidden)}) from ({rows})"
     db.run(f"copy ({without_target} {wanted} order by _row) to {file} (format parquet)")
     tables = _handed_over(db, earlier.scratch)
     with earlier.open() as old:

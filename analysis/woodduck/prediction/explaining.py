@@ -13,7 +13,6 @@ from woodduck.drift.novelty import novel_values
 from woodduck.errors import WoodduckError
 from woodduck.features.encoding import read_matrix
 from woodduck.features.lookups import credited_names
-from woodduck.features.runner import WAREHOUSE
 from woodduck.findings import Finding
 from woodduck.models.inputs import FIRST_LEVEL, Input
 from woodduck.models.model import Model
@@ -65,6 +64,9 @@ class Explained:
     shares: list[Share]
     # From the root to the leaf, if the model is a single tree.
     path: list[Visit]
+    # For one of several targets: its name, and that of its model.
+    target: str = ""
+    model: str = ""
 
 
 def explain_rows(
@@ -115,7 +117,7 @@ def _explain_chosen(predictor: Predictor, rows: str) -> list[Explained]:
     if isinstance(outcome, Classes):
         labels = db.value(f"select $labels::{outcome.type}[]", labels=list(outcome.labels))
         for record in records:
-            record["prediction"] = labels[int(record["prediction"])]
+            record[outcome.names[0]] = labels[int(record[outcome.names[0]])]
         classes = np.ones(len(matrix), int) if len(labels) == 2 else answers[:, 0].astype(int)
         events = [f"that {target} is {outcome.labels[k]}" for k in classes]
 
@@ -139,7 +141,7 @@ def _explain_chosen(predictor: Predictor, rows: str) -> list[Explained]:
 
 def _usual_rows(predictor: Predictor) -> Floats:
     count = predictor.db.value("select count(*) from features")
-    stored = predictor.runner.with_offsets(WAREHOUSE)
+    stored = predictor.runner.with_offsets(predictor.db.home)
     sample = f"(select * from {stored} where hash(_row) % {1 + count // _USUAL_ROWS} = 0)"
     return read_matrix(predictor.db, sample, predictor.inputs)
 

@@ -10,7 +10,7 @@ from woodduck.arrays import Floats
 from woodduck.errors import WoodduckError, did_you_mean
 from woodduck.features.encoding import read_matrix
 from woodduck.features.related.offering import RelatedOffer
-from woodduck.features.runner import WAREHOUSE, StepRunner
+from woodduck.features.runner import StepRunner
 from woodduck.features.steps import FEATURES, parse_steps
 from woodduck.findings import Finding
 from woodduck.intervals.interval import Interval, load_interval
@@ -23,6 +23,7 @@ from woodduck.sqltext import identifier
 from woodduck.tasks.forecast import Forecast
 from woodduck.tasks.metrics.classes import classes_of
 from woodduck.warehouse import Database, stored_task
+from woodduck.warehouse.targets import each_target, schemas
 
 
 @dataclass(frozen=True)
@@ -33,10 +34,13 @@ class Classes:
     # The target's DuckDB type, which the labels are cast back to.
     type: str
     threshold: float | None
+    # For one of several targets: "_" and its name.
+    suffix: str = ""
 
     @property
     def names(self) -> list[str]:
-        return ["prediction", *(f"probability_{label}" for label in self.labels)]
+        chances = (f"probability{self.suffix}_{label}" for label in self.labels)
+        return [f"prediction{self.suffix}", *chances]
 
     def answer(self, predicted: Floats, matrix: Floats) -> Floats:
         return np.column_stack([classes_of(predicted, self.threshold), predicted])
@@ -48,7 +52,11 @@ class Quantity:
 
     interval: Interval
     error_size: Model
-    names = ("prediction", "prediction_low", "prediction_high")
+    suffix: str = ""
+
+    @property
+    def names(self) -> list[str]:
+        return [f"prediction{self.suffix}{end}" for end in ("", "_low", "_high")]
 
     def answer(self, predicted: Floats, matrix: Floats) -> Floats:
         ends = self.interval.ends(predicted[:, 0], self.error_size.predict(matrix)[:, 0])
@@ -84,6 +92,8 @@ class Predictor:
     required: Sequence[str]
     whole_batch: bool
     relations: Relations
+    # The schema of its target, which the database must be using while it predicts.
+    home: str
 
     @classmethod
     def load(cls, db: Database, model: str | None = None) -> Self:
@@ -92,11 +102,13 @@ class Predictor:
             "select model from models semi join metrics using (model) order by position"
         )
         name = model_named(db, model, known)
+        several = list(schemas(db))
         texts, relations = dict(db.rows("select name, sql from sql_steps")), load_relations(db)
-        steps = parse_steps(texts, target=target, relations=relations)
+        steps = parse_steps(texts, target=several or target, relations=relations)
         inputs = storage.load_inputs(db)
         types = dict(db.rows("select name, type from columns order by position"))
-        target_type, task = types.pop(target), stored_task(db)
+        target_type, task, suffix = types[target], stored_task(db), f"_{target}" if several else ""
+        types = {name: kind for name, kind in types.items() if name not in (target, *several)}
         [(required, threshold)] = db.rows(
             "select models.required, coalesce(models.threshold, run_info.threshold) "
             "from run_info, models where models.model = $name",
@@ -108,13 +120,15 @@ class Predictor:
         known_from = relations.entities.known_from if relations.entities else {}
         required = list(dict.fromkeys([*required, *(known_from.get(n, n) for n in required)]))
         outcome = (
-            Classes(task.labels, target_type, threshold)
+            Classes(task.labels, target_type, threshold, suffix)
             if task.classifies
-            else Quantity(*load_interval(db, name, inputs))
+            else Quantity(*load_interval(db, name, inputs), suffix)
         )
-        runner = StepRunner(db, steps, target, prepare=RelatedOffer(db, relations))
+        runner = StepRunner(db, steps, target, prepare=RelatedOffer(db, relations), several=several)
         models = storage.load_models(db, name, inputs)
-        return cls(name, runner, inputs, models, outcome, types, required, whole_batch, relations)
+        return cls(
+            name, runner, inputs, models, outcome, types, required, whole_batch, relations, db.home
+        )
 
     def reading(self, relations: Relations) -> Self:
         """With other related tables than those that the run stored."""
@@ -140,7 +154,7 @@ class Predictor:
         """
         if only and not self.whole_batch:
             rows = f"select * from ({rows}) semi join {only} using (_row)"
-        features = self.runner.apply((WAREHOUSE,), rows)
+        features = self.runner.apply((self.db.home,), rows)
         return f"(select * from {features} semi join {only} using (_row))" if only else features
 
     def encoded(self, features: str) -> Floats:
@@ -160,3 +174,13 @@ class Predictor:
     def answer(self, matrix: Floats) -> Floats:
         """One column for each of `outcome.names`. A class is given by its number."""
         return self.outcome.answer(self.predict(matrix), matrix)
+
+
+def load_predictors(db: Database, model: str | None = None) -> list[Predictor]:
+    """One for each target. A target that has no model of the given name uses its chosen one."""
+    query = "select count(*) from models semi join metrics using (model) where model = $name"
+    has = [bool(model and db.value(query, name=model)) for _ in each_target(db)]
+    return [
+        Predictor.load(db, model if has_it or not any(has) else None)
+        for _, has_it in zip(each_target(db), has, strict=True)
+    ]

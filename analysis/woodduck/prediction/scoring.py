@@ -16,7 +16,6 @@ from woodduck.sources import NewRows
 from woodduck.sqltext import identifier, literal
 from woodduck.warehouse import Database
 
-_ANSWERS = "memory.main.woodduck_answers"
 _TYPED = "memory.main.woodduck_typed_rows"
 # A batch bounds the memory. With fewer rows than this, another thread costs more than it saves.
 _BATCH_CELLS, _ROWS_PER_THREAD = 4_000_000, 5_000
@@ -34,8 +33,28 @@ class Predicted:
     findings: list[Finding]
 
 
-def predict_rows(predictor: Predictor, rows: NewRows) -> Predicted:
-    db, names = predictor.db, predictor.outcome.names
+def predict_targets(predictors: Sequence[Predictor], rows: NewRows) -> Predicted:
+    relation, answers, findings = rows.relation, dict[str, str](), list(rows.findings)
+    for place, predictor in enumerate(predictors):
+        alias = f"woodduck_answers_{place}"
+        with predictor.db.using(predictor.home):
+            values, found = _predict_into(alias, predictor, rows)
+        relation += f" positional join (select _row from memory.main.{alias}) as {alias}"
+        answers |= values
+        findings += found
+    renamed = giving_way(rows.columns, list(answers))
+    findings += [
+        Finding("renamed", f"The input's own column {old} is kept as {new}.", (old,))
+        for old, new in renamed.items()
+    ]
+    return Predicted(rows, relation, answers, renamed, list(dict.fromkeys(findings)))
+
+
+def _predict_into(
+    alias: str, predictor: Predictor, rows: NewRows
+) -> tuple[dict[str, str], list[Finding]]:
+    """Fill a scratch table of that name, and return each answer's SQL over it."""
+    db, names, table = predictor.db, predictor.outcome.names, f"memory.main.{alias}"
     typed, findings = as_source(predictor, rows)
     # Text is converted once, however often it is read.
     db.run(f"create or replace table {_TYPED} as {typed}")
@@ -44,13 +63,13 @@ def predict_rows(predictor: Predictor, rows: NewRows) -> Predicted:
     findings += about_tables
 
     # One list per row, under the one name that no column of the user's can have.
-    db.run(f"create or replace table {_ANSWERS} (_row double[{len(names)}])")
+    db.run(f"create or replace table {table} (_row double[{len(names)}])")
     cells = [f"answer_{place}" for place in range(len(names))]
     for answers in _answers(predictor, typed):
         columns = dict(zip(cells, answers.T.copy(), strict=True))
         with db.registered("batch_answers", columns) as batch:
-            db.run(f"insert into {_ANSWERS} select array_value({', '.join(cells)}) from {batch}")
-    values = [f"woodduck_answers._row[{place + 1}]" for place in range(len(names))]
+            db.run(f"insert into {table} select array_value({', '.join(cells)}) from {batch}")
+    values = [f"{alias}._row[{place + 1}]" for place in range(len(names))]
     if isinstance(outcome := predictor.outcome, Classes):
         labels = ", ".join(map(literal, outcome.labels))
         values[0] = f"([{labels}]::{outcome.type}[])[{values[0]}::integer + 1]"
@@ -62,14 +81,7 @@ def predict_rows(predictor: Predictor, rows: NewRows) -> Predicted:
     else:
         findings.append(Finding("no_rows", "The input has no rows, so there are no predictions."))
     db.run(f"drop table {_TYPED}")
-    renamed = giving_way(rows.columns, names)
-    findings += [
-        Finding("renamed", f"The input's own column {old} is kept as {new}.", (old,))
-        for old, new in renamed.items()
-    ]
-    relation = f"{rows.relation} positional join (select _row from {_ANSWERS}) as woodduck_answers"
-    named = dict(zip(names, values, strict=True))
-    return Predicted(rows, relation, named, renamed, rows.findings + findings)
+    return dict(zip(names, values, strict=True)), findings
 
 
 def _without_exposure(db: Database, rows: str, count: int) -> list[Finding]:

@@ -5,53 +5,100 @@ from collections.abc import Sequence
 import numpy as np
 
 from woodduck import sources
-from woodduck.columns.column import SAMPLE, read_columns
+from woodduck.arrays import Floats, Integers
+from woodduck.columns.column import SAMPLE, Column, read_columns
 from woodduck.errors import WoodduckError, did_you_mean, find_columns, first_few
 from woodduck.findings import Finding
 from woodduck.problem.problem import Problem
 from woodduck.problem.sample import Sample, draw_sample
+from woodduck.problem.several import Pinned, most_careful, refuse_unscored, study_of_each
 from woodduck.problem.target import Target, read_target
 from woodduck.related.gathering import from_label, with_related
 from woodduck.related.loading import Loaded
 from woodduck.related.refreshing import at_their_moments, latest_rows, out_of_date
 from woodduck.related.tables import Relations
 from woodduck.settings.study import Study
+from woodduck.sources.names import find_column
 from woodduck.splits.choice import choose_split, repeated_test_rows, store_split, swamping_groups
 from woodduck.splits.structure import Split
 from woodduck.sqltext import identifier
 from woodduck.warehouse import Database
+from woodduck.warehouse.targets import add_schemas, each_target
 
 
-def pose(db: Database, study: Study) -> Problem:
+def pose(db: Database, study: Study, pinned: Pinned | None = None) -> list[Problem]:
+    """Return a problem for each target. They share the reading, the sample and the split."""
     reading, related, first_test_row = _read(db, study)
     relations = related.relations
     study = study.model_copy(update={"as_of": relations.as_of, "label": relations.label})
-    study = with_spellings(study, reading.target, [*reading.types, *relations.columns])
+    names = [*reading.types, *relations.columns]
+    study = with_spellings(study, reading.target, names)
+    studies = study_of_each(db, study, pinned or {}, first_test_row)
+    studies = [with_spellings(one, one.target, names) for one in studies]
+    targets, remarks = zip(
+        *(_target(db, one, reading, first_test_row) for one in studies), strict=True
+    )
+    samples, sampling = draw_sample(db, study, targets, first_test_row)
+    columns = read_columns(db, SAMPLE, skip=study.all_targets)
+    in_test = None if study.test is None else samples[0].row_ids >= first_test_row
+    split = most_careful(
+        [
+            choose_split(db, one, columns, *_labels(target, sample), in_test, relations.join_keys())
+            for one, target, sample in zip(studies, targets, samples, strict=True)
+        ]
+    )
+    new = _rows_to_predict(db, study, reading, relations)
+    add_schemas(db, study.several)
+    problems = []
+    for place, _ in enumerate(each_target(db)):
+        findings = [*reading.findings, *related.findings, *remarks[place], *sampling]
+        every = {
+            target.name: (target, own.target) for target, own in zip(targets, samples, strict=True)
+        }
+        whole = studies[place], reading, related, targets[place], samples[place], columns, split
+        problem = Problem(*whole, findings, first_test_row, new, every if study.several else {})
+        problems.append(_settled(db, problem.where_labelled()))
+    return problems
+
+
+def _target(
+    db: Database, study: Study, reading: sources.Reading, first_test_row: int
+) -> tuple[Target, list[Finding]]:
     _refuse_related_columns(study, list(reading.types))
-    target, about_target = read_target(db, study, first_test_row)
+    target, findings = read_target(db, study, first_test_row)
     _check_binary_settings(study, target)
-    sample, sampling = draw_sample(db, study, target, first_test_row)
-    columns, values = read_columns(db, SAMPLE, skip=[target.name]), sample.target
-    in_test = None if study.test is None else sample.row_ids >= first_test_row
-    labels = target.column(values), target.outcome(values), target.task.strata(values)
-    split = choose_split(db, study, columns, *labels, in_test, relations.join_keys())
+    return target, findings
+
+
+def _labels(target: Target, sample: Sample) -> tuple[Column, Floats, Integers]:
+    """The target's column, its outcome and its strata, for choosing a split."""
+    values = sample.target
+    return target.column(values), target.outcome(values), target.task.strata(np.nan_to_num(values))
+
+
+def _settled(db: Database, problem: Problem) -> Problem:
+    """Store a problem's split, and add what is to be said of it."""
+    target, sample, split = problem.target, problem.sample, problem.split
+    if problem.study.several:
+        refuse_unscored(target, split)
     store_split(
         db,
         split,
         sample.row_ids,
         usable=target.usable,
         rows=target.rows,
-        first_test_row=first_test_row,
-        label=study.label,
+        first_test_row=problem.first_test_row,
+        label=problem.study.label,
     )
-    findings = [*reading.findings, *related.findings, *about_target, *sampling]
-    findings += out_of_date(db, relations, f"(from source where {target.usable})")
-    findings += repeated_test_rows(columns, values, split)
-    findings += _untrained_classes(target, sample, split) + swamping_groups(split)
-    new = _rows_to_predict(db, study, reading, relations)
-    return Problem(
-        study, reading, related, target, sample, columns, split, findings, first_test_row, new
+    problem.findings.extend(
+        [
+            *out_of_date(db, problem.relations, f"(from source where {target.usable})"),
+            *repeated_test_rows(problem.columns, sample.target, split),
+            *_untrained_classes(target, sample, split),
+            *swamping_groups(split),
+        ]
     )
+    return problem
 
 
 def _read(db: Database, study: Study) -> tuple[sources.Reading, Loaded, int]:
@@ -97,16 +144,21 @@ def _refuse_related_columns(study: Study, own: Sequence[str]) -> None:
 def with_spellings(study: Study, target: str, columns: Sequence[str]) -> Study:
     spellings = {column.lower(): column for column in columns}
 
+    data = sources.describe(study.main_data)
+    others = (find_column(name, columns, role="Target", source=data) for name in study.several[1:])
+    lead = study.several[0] if study.several and study.several[0] in columns else target
+    several = (lead, *others) if study.several else ()
+
     def spelled(name: str, option: str) -> str:
         found = spellings.get(name.strip().lower())
         if found is None:
             raise WoodduckError(
                 f"--{option} names {name!r}, which is not a column of "
-                f"{sources.describe(study.main_data)}.{did_you_mean(name, columns)}",
+                f"{data}.{did_you_mean(name, columns)}",
                 about=[option],
             )
-        if found == target and option != "keep":
-            raise WoodduckError(f"--{option} names the target, {target!r}. Name another column.")
+        if found in (target, *several) and option != "keep":
+            raise WoodduckError(f"--{option} names the target, {found!r}. Name another column.")
         return found
 
     drop = [spelled(name, "drop") for name in study.drop]
@@ -120,7 +172,7 @@ def with_spellings(study: Study, target: str, columns: Sequence[str]) -> Study:
     if shown := [name for name in private if name in public]:
         raise WoodduckError(f"private and public both name {first_few(shown)}. Remove one of each.")
     lists = {"drop": drop, "keep": keep, "private": private, "public": public}
-    return study.model_copy(update={"target": target, **lists, **names})
+    return study.model_copy(update={"target": target, "several": several, **lists, **names})
 
 
 def _check_binary_settings(study: Study, target: Target) -> None:

@@ -1,7 +1,9 @@
 """A posed problem: the target, the rows that models learn from, and their split."""
 
-from collections.abc import Collection, Iterable
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass, field, replace
+
+import numpy as np
 
 from woodduck import sources
 from woodduck.arrays import Floats, Integers
@@ -34,6 +36,37 @@ class Problem:
     first_test_row: int
     # The rows of --predict.
     new_rows: sources.NewRows | None
+    # If there are several targets: each, with its value in each row of this sample, or NaN.
+    several: Mapping[str, tuple[Target, Floats]] = field(default_factory=dict)
+
+    def where_labelled(self) -> "Problem":
+        """Leave out the rows that have only other targets."""
+        if (has := ~np.isnan(self.sample.target)).all():
+            return self
+        return replace(
+            self,
+            sample=self.sample.take(has),
+            columns=[column.take(has) for column in self.columns],
+            split=self.split.take(has),
+            several={name: (one, values[has]) for name, (one, values) in self.several.items()},
+        )
+
+    @property
+    def of_its_kind(self) -> dict[str, Floats]:
+        """The targets that one tree can serve with this one, if there are others."""
+        alike = {
+            name: values
+            for name, (one, values) in self.several.items()
+            if one.task.classifies == self.task.classifies and not one.facts.has_exposure
+        }
+        return alike if len(alike) > 1 and self.target.name in alike else {}
+
+    def joint_outcome(self, positions: Integers) -> Floats:
+        """Like `outcome`, with every target's columns on one scale."""
+        parts = [one.outcome(values[positions]) for one, values in self.several.values()]
+        if not parts:
+            return self.outcome(positions)
+        return np.hstack([part / (np.linalg.norm(part) or 1.0) for part in parts])
 
     @property
     def task(self) -> Task:
@@ -57,7 +90,13 @@ class Problem:
         if not self.new_rows:
             return []
         study = self.study
-        spare = {study.target, study.weight, study.exposure, self.split.group_column, *study.drop}
+        spare = {
+            *study.all_targets,
+            study.weight,
+            study.exposure,
+            self.split.group_column,
+            *study.drop,
+        }
         spare |= self.new_rows.typed.keys()
         return [name for name in self.reading.types if name not in spare]
 

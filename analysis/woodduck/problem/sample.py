@@ -1,6 +1,6 @@
 """Draw the labelled rows that models are fitted and scored on: all, but in large tables."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 
@@ -28,6 +28,9 @@ class Sample:
     target: Floats
     weight: Floats | None
 
+    def take(self, rows: Array) -> "Sample":
+        return Sample(self.row_ids[rows], *self.labels(rows))
+
     def labels(self, positions: Array) -> tuple[Floats, Floats | None]:
         """The target and the weight of some rows."""
         return self.target[positions], None if self.weight is None else self.weight[positions]
@@ -40,34 +43,41 @@ class Sample:
 
 
 def draw_sample(
-    db: Database, study: Study, target: Target, first_test_row: int
-) -> tuple[Sample, list[Finding]]:
-    """Rare classes are sampled more densely, and weighted so that all scores stay true."""
-    most = most_rows(study, columns=len(db.column_types("source")), outputs=target.task.outputs)
-    test_rows = _count_test_rows(db, study, target, first_test_row)
-    counts = np.array(target.class_rows or [target.rows])
+    db: Database, study: Study, targets: Sequence[Target], first_test_row: int
+) -> tuple[list[Sample], list[Finding]]:
+    """Return the same rows with each target's values, which are NaN where a row lacks it.
+
+    A lone target's rare classes are sampled more densely, and weighted so that scores stay true.
+    """
+    outputs = max(target.task.outputs for target in targets)
+    most = most_rows(study, columns=len(db.column_types("source")), outputs=outputs)
+    usable = " or ".join(f"({target.usable})" for target in targets)
+    total = db.value(f"select count(*) from source where {usable}")
+    test_rows = max(_count_test_rows(db, study, target, first_test_row) for target in targets)
+    counts = np.array((not targets[1:] and targets[0].class_rows) or [total])
     # The data and the test file each get a sample of their own.
-    parts = (target.rows - test_rows, test_rows)
-    shares = np.array([class_shares(counts * max(rows, 1) / target.rows, most) for rows in parts])
-    value = f"given.{identifier(target.name)}"
-    if labels := target.task.labels:
-        value = f"enum_code({value}::varchar::enum({', '.join(map(literal, labels))}))"
+    parts = (total - test_rows, test_rows)
+    shares = np.array([class_shares(counts * max(rows, 1) / total, most) for rows in parts])
     by_class = bool(np.ptp(shares, axis=1).any())
-    stratum = value if by_class else 0
-    query = sqltext.load("runs/sample", sample=SAMPLE, usable=target.usable, stratum=stratum)
+    stratum = _value_sql(targets[0]) if by_class else 0
+    query = sqltext.load("runs/sample", sample=SAMPLE, usable=f"({usable})", stratum=stratum)
     own, test = shares.tolist()
     db.run(query, seed=study.seed, first_test_row=first_test_row, shares=own, test_shares=test)
+    for target in targets if targets[1:] else ():
+        # Steps that learn see every target, and must not take a code for a value.
+        column = identifier(target.name)
+        db.run(f"update {SAMPLE} set {column} = null where ({target.usable}) is not true")
     weighting = f"given.{identifier(study.weight)}" if study.weight else "1"
-    items = f"_row, {value}::double as target, {weighting}::double as weight"
-    query = f"select {items} from {SAMPLE} as given order by _row"
-    row_ids, values, weight = db.arrays(query).values()
+    items = ", ".join(f"{_value_sql(t)}::double as target_{k}" for k, t in enumerate(targets))
+    query = f"select _row, {weighting}::double as weight, {items} from {SAMPLE} as given"
+    row_ids, weight, *values = db.arrays(f"{query} order by _row").values()
     if by_class:
-        weight = weight / shares[(row_ids >= first_test_row).astype(int), values.astype(int)]
-    sample = Sample(row_ids, values, weight if study.weight or by_class else None)
-    if len(row_ids) == target.rows:
-        return sample, []
+        weight = weight / shares[(row_ids >= first_test_row).astype(int), values[0].astype(int)]
+    samples = [Sample(row_ids, own, weight if study.weight or by_class else None) for own in values]
+    if len(row_ids) == total:
+        return samples, []
     message = (
-        f"Models were fitted and scored on a random {len(row_ids):,} of the {target.rows:,} "
+        f"Models were fitted and scored on a random {len(row_ids):,} of the {total:,} "
         "labelled rows. Counts and histograms cover all rows."
     )
     if by_class:
@@ -75,7 +85,12 @@ def draw_sample(
             " Rare classes were kept whole, or thinned less, and each row is weighted by the rows "
             "that it stands for."
         )
-    return sample, [Finding("sampled", message, warning=True)]
+    return samples, [Finding("sampled", message, warning=True)]
+
+
+def _value_sql(target: Target) -> str:
+    value, labels = f"given.{identifier(target.name)}", ", ".join(map(literal, target.task.labels))
+    return f"enum_code({value}::varchar::enum({labels}))" if labels else value
 
 
 def _count_test_rows(db: Database, study: Study, target: Target, first_test_row: int) -> int:

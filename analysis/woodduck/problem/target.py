@@ -62,9 +62,12 @@ class Target:
         return Column(self.name, "VARCHAR" if self.task.classifies else "DOUBLE", values)
 
     def outcome(self, values: Floats) -> Floats:
-        """Centred columns, for quick statistics."""
-        outcome = self.task.outcome(to_scale(values, self.scale))
-        return np.asfortranarray(outcome - outcome.mean(axis=0))
+        """Centred columns, for quick statistics. A row that lacks the target has the mean."""
+        has = ~np.isnan(values)
+        known = self.task.outcome(to_scale(values[has], self.scale))
+        outcome = np.zeros((len(values), known.shape[1]), order="F")
+        outcome[has] = known - known.mean(axis=0)
+        return outcome
 
 
 def read_target(db: Database, study: Study, first_test_row: int) -> tuple[Target, list[Finding]]:

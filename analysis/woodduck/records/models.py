@@ -3,7 +3,9 @@
 import json
 from dataclasses import dataclass
 
-from woodduck.arrays import Array
+import numpy as np
+
+from woodduck.arrays import Array, Floats
 from woodduck.evaluation.holdout import Tested, metric_records
 from woodduck.evaluation.review import Review
 from woodduck.features.feature_set import FeatureFit, Features
@@ -67,6 +69,7 @@ def _store_selection(
         records[name]["failure"] = cause
     for name, one in final.fitted.items():
         records[name] |= store_model(db, name, one.model, final.rows.inputs)
+        _store_joint_values(db, problem, name, one.model.joint_values)
     if blend := selection.blend:
         for name, weight in blend.weights.items():
             records[name] |= {"blend": selection.blend_name, "blend_weight": weight}
@@ -79,6 +82,19 @@ def _store_selection(
     ends = store_calibration(db, selection.chosen, tested.calibration) if tested.calibration else {}
     close = {name for name, p in tested.predictions.items() if tested.is_close(problem.metric, p)}
     return {n: r | ends.get(n, {}) | {"close_to_best": n in close} for n, r in records.items()}
+
+
+def _store_joint_values(db: Database, problem: Problem, model: str, values: Floats | None) -> None:
+    if values is None:
+        return
+    widths = {name: problem.several[name][0].task.outputs for name in problem.of_its_kind}
+    parts = np.split(values, np.cumsum(list(widths.values()))[:-1], axis=1)
+    records = (
+        {"model": model, "node": node, "target": name, "value": value}
+        for name, part in zip(widths, parts, strict=True)
+        for node, value in enumerate(part.tolist())
+    )
+    db.insert("joint_tree_values", records)
 
 
 def candidate_record(candidate: Candidate) -> Record:

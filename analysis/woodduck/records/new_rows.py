@@ -6,18 +6,18 @@ from pathlib import Path
 from woodduck import sources
 from woodduck.drift.novelty import OUT_OF_RANGE, UNSEEN
 from woodduck.errors import WoodduckError, first_few
-from woodduck.features.runner import WAREHOUSE
 from woodduck.features.steps import SOURCE
 from woodduck.findings import Finding
 from woodduck.prediction.explaining import explain_rows, is_single_tree
 from woodduck.prediction.output import exact_sql, ranked, write_predictions, write_rows
-from woodduck.prediction.predictor import Predictor
-from woodduck.prediction.scoring import Predicted, predict_rows
+from woodduck.prediction.predictor import Predictor, load_predictors
+from woodduck.prediction.scoring import Predicted, predict_targets
 from woodduck.related.labels import LATEST_PREDICTIONS
 from woodduck.runs.folder import PREDICTIONS_FILE
 from woodduck.settings.study import Study, WalkedRows
 from woodduck.sqltext import identifier
 from woodduck.warehouse import Database, comment
+from woodduck.warehouse.database import MAIN
 
 _MOST_WALKED, _MOST_NAMED = 10, 3
 
@@ -29,7 +29,7 @@ def use_final_models(
     for place, walk in enumerate(study.walks):
         findings += _store_walk(db, place, walk, rows)
     if rows:
-        predicted = predict_rows(Predictor.load(db), rows)
+        predicted = predict_targets(load_predictors(db), rows)
         if study.label and study.predict is None:
             _write_ranked(db, predicted, folder / PREDICTIONS_FILE)
         else:
@@ -69,7 +69,7 @@ def _store_walk(
     if rows is None:
         columns = list(db.column_types(SOURCE))[1:]
         typed = {name: identifier(name) for name in columns}
-        rows = sources.NewRows(f"{WAREHOUSE}.{SOURCE}", columns, typed, 0, [])
+        rows = sources.NewRows(f"{MAIN}.{SOURCE}", columns, typed, 0, [])
     setting = f"[[walks]] where = {walk.where!r}"
     walked, _ = explain_rows(predictor, rows, walk.where, most=_MOST_WALKED, setting=setting)
     about = {"walk": place, "model": walk.model, "note": walk.text}

@@ -1,43 +1,37 @@
-"""Store what describes a run: its set-up, its columns and its findings, and then its summary."""
+"""Store what describes a run: its set-up, its columns and its findings."""
 
 import json
 import platform
 from importlib.metadata import version
-from pathlib import Path
 from typing import Any
 
-import duckdb
-
-from woodduck import reporting, sources, sqltext
+from woodduck import sources
 from woodduck.columns.profiles import store_profiles
 from woodduck.evaluation.segments import store_segments
 from woodduck.evaluation.totals import total_findings
 from woodduck.features.feature_set import Screened
 from woodduck.features.storage import store_features
 from woodduck.findings import store_findings
-from woodduck.models.candidates import WITHOUT_SUSPECTS
 from woodduck.models.selection import Selection
-from woodduck.monitoring.history import NewRun, store_history
+from woodduck.monitoring.history import NewRun
 from woodduck.problem.problem import Problem
 from woodduck.records.models import FittedRun, store_models
-from woodduck.records.new_rows import use_final_models
 from woodduck.records.related import store_related
 from woodduck.reporting.privacy.deciding import decide_masks
-from woodduck.runs.folder import SUMMARY_FILE
 from woodduck.settings.loading import read_study_file
 from woodduck.settings.study import CONDUCT_KEYS, DATA_KEYS, Study
 from woodduck.sources.identity import path_digest
-from woodduck.sources.script import may_read_files, paths_from
 from woodduck.sqltext import identifiers
 from woodduck.version import FORMAT, VERSION
-from woodduck.warehouse import Database, Record, comment, numbered, stored_task
+from woodduck.warehouse import Database, Record, comment, numbered
+from woodduck.warehouse.database import MAIN
 
 # These are stored elsewhere, or are no part of what a run is and may name places on the machine.
 _NOT_RECORDED = {*CONDUCT_KEYS, "stylesheet", "sections", "labels", "introduction", "gates"}
 
 
 def record(db: Database, fitted: FittedRun, run: NewRun) -> None:
-    """Fill the warehouse, and write the files that programs read."""
+    """Fill the tables of one target."""
     problem, features, review = fitted.problem, fitted.features, fitted.review
     study, selection = problem.study, fitted.tested.selection
     _store_run_info(db, run, problem, selection)
@@ -55,16 +49,7 @@ def record(db: Database, fitted: FittedRun, run: NewRun) -> None:
     findings += review.findings
     findings += [fitted.without_suspects.finding] if fitted.without_suspects else []
     findings += [*total_findings(db, selection.chosen), *review.caveats]
-    findings += use_final_models(db, study, problem.new_rows, run.building)
     store_findings(db, [*findings, *problem.findings])
-    close_record(db, study, run, features.screened.excluded)
-
-
-def close_record(db: Database, study: Study, run: NewRun, excluded: dict[str, str]) -> None:
-    """Compare with earlier runs and check the gates, which may query all that is stored so far."""
-    store_findings(db, store_history(db, study, run))
-    _write_summary(db, run.building / SUMMARY_FILE, excluded)
-    _store_sections(db, study)
 
 
 def _store_run_info(db: Database, run: NewRun, problem: Problem, selection: Selection) -> None:
@@ -180,7 +165,9 @@ def _store_columns(db: Database, problem: Problem, screened: Screened) -> None:
     for name in problem.reading.types:
         role = screened.roles.get(name)
         kind, reason = (role.role, role.reason) if role else ("target", task_reason)
-        sentinels = list((role or problem.target).sentinels)
+        if not role and name != problem.target.name:
+            kind, reason = "other_target", "It is another target, so no feature is made from it."
+        sentinels = list((role or problem.several.get(name, (problem.target,))[0]).sentinels)
         records.append(
             {"name": name, "type": types[name], "role": kind, "reason": reason}
             | {"used": name in used, "required": name in required, "sentinels": sentinels}
@@ -188,50 +175,5 @@ def _store_columns(db: Database, problem: Problem, screened: Screened) -> None:
         meanings[name] = f"Input column. Role: {kind}."
     db.insert("columns", numbered(records))
     rows = "entity and snapshot" if problem.study.label else "input row, typed"
-    comment(db, "source", f"One row per {rows}.", meanings)
-
-
-def _store_sections(db: Database, study: Study) -> None:
-    """A section that reads a file keeps its rows, as the report needs only the warehouse."""
-    db.insert("report_sections", numbered(section.model_dump() for section in study.sections))
-    for position, section in enumerate(study.sections):
-        if not may_read_files(section.sql):
-            continue
-        table, where = f"_section_{position}", f"The section {section.title!r}"
-        sqltext.parse_select(section.sql, file=where)
-        try:
-            with paths_from(study.folder, section.sql):
-                db.run(f"create table {table} as\n{section.sql}")
-        except duckdb.Error as error:
-            raise sqltext.located_error(error, file=where, lines_before=1) from None
-        comment(db, table, f"The rows of the section {section.title!r}.", {})
-        asked = "".join(f"-- {line}\n" for line in section.sql.strip().splitlines())
-        query = "update report_sections set sql = $sql where position = $position"
-        db.run(query, sql=f"{asked}select * from {table}", position=position)
-
-
-def _write_summary(db: Database, file: Path, excluded: dict[str, str]) -> None:
-    [run] = db.records("from run_info")
-    query = "select model, value, low, high from metrics semi join run_info using (metric)"
-    scores = {model: rest for model, *rest in db.rows(f"{query} where part = 'holdout'")}
-    score, *interval = scores[run["model"]]
-    task = stored_task(db)
-    facts = "format", "run", "task", "target", "split", "metric", "model"
-    findings = db.records("select kind, columns, message, warning from findings order by position")
-    summary = {key: run[key] for key in facts} | {
-        "headline": reporting.headline(db),
-        "score": score,
-        "interval": interval,
-        "baseline": db.value("select value from naive_scores semi join run_info using (metric)"),
-        "score_without_suspects": scores.get(WITHOUT_SUSPECTS, [None])[0],
-        "rows": {key: run[f"rows_{key}"] for key in ("read", "labelled", "holdout", "sampled")},
-        "reasons": {key: run[f"{key}_reason"] for key in ("task", "metric", "split")},
-        "classes": task.labels,
-        "positive": task.positive,
-        "threshold": run["threshold"],
-        "excluded": excluded,
-        **db.records("select previous, passed from history semi join run_info using (run)")[0],
-        "gates": db.records("select gate, passed, message from gate_results order by position"),
-        "findings": findings,
-    }
-    file.write_text(json.dumps(summary, indent=2, ensure_ascii=False) + "\n", encoding="utf-8")
+    if db.home == MAIN:
+        comment(db, "source", f"One row per {rows}.", meanings)

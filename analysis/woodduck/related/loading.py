@@ -127,7 +127,7 @@ def _hidden(study: Study, table: RelatedTable) -> tuple[str, ...]:
     if table.kind == "events" and not is_labelled:
         return ()
     kept = named_in(study.keep, table)
-    return tuple(n for n in table.types if key(n) == key(study.target) and n not in kept)
+    return tuple(n for n in table.types if key(n) in map(key, study.all_targets) and n not in kept)
 
 
 def _overlap(one: sources.Data, other: sources.Data) -> bool:

@@ -21,7 +21,10 @@ def place_tables(
 ) -> tuple[dict[str, RelatedTable], dict[str, Join]]:
     """Return the tables, parents first, and the join of each."""
     types = db.column_types(SOURCE)
-    keyable = {name: types[name] for name in types if name not in ("_row", study.target)}
+    targets = [name.lower() for name in study.all_targets]
+    keyable = {
+        name: types[name] for name in types if name != "_row" and name.lower() not in targets
+    }
     subject = sources.describe(study.main_data).split(".")[0]
     joiner = _Joiner(db, study, {SOURCE: Parent(SOURCE, subject, SOURCE, keyable, moment=as_of)})
     # A table with no dates may need the time of one that has them.

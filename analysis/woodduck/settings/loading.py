@@ -15,6 +15,9 @@ from woodduck.sqltext import parse_select
 from woodduck.tasks.forecast import Forecast
 from woodduck.tasks.metrics import METRICS
 
+# Each has its own models and its own part of the report.
+_MOST_TARGETS = 30
+
 
 def load_study(source: Any, options: Mapping[str, Any]) -> Study:
     """Read a study folder, or make a study of one table. Options that are None are not given."""
@@ -28,6 +31,7 @@ def load_study(source: Any, options: Mapping[str, Any]) -> Study:
     study = _validated(settings, overrides, folder)
     _refuse_unsound(study.gates)
     _refuse_half_a_forecast(study)
+    _refuse_unsuited_targets(study)
     return _with_sound_label(study)
 
 
@@ -130,8 +134,13 @@ def _validated(settings: dict[str, Any], overrides: dict[str, Any], folder: Path
         raise WoodduckError("Unknown key 'folder'. To say where a run goes, set 'out'.")
     if "pinned" in settings:
         raise WoodduckError("Unknown key 'pinned'. Remove it.")
+    if "several" in settings:
+        raise WoodduckError("Unknown key 'several'. For several targets, give target a list.")
     try:
-        return Study.model_validate(settings | {"folder": folder})
+        study = Study.model_validate(settings | _listed_targets(settings) | {"folder": folder})
+        for name in study.targets:
+            study.own_settings(name)
+        return study
     except ValidationError as error:
         # A misspelt key also leaves the right one missing; the misspelling is the cause.
         problems = sorted(error.errors(), key=lambda problem: problem["type"] != "extra_forbidden")
@@ -139,6 +148,28 @@ def _validated(settings: dict[str, Any], overrides: dict[str, Any], folder: Path
     is_typed = key in overrides and (key != "tables" or overrides[key])
     where = f"{folder / STUDY_FILE}: " if folder and not is_typed else ""
     raise WoodduckError(where + _explained(problems[0]))
+
+
+def _listed_targets(settings: Mapping[str, Any]) -> dict[str, Any]:
+    given = settings.get("target")
+    if not isinstance(given, list | tuple) or not given:
+        return {}
+    names = list({str(name).strip().lower(): str(name) for name in given}.values())
+    return {"target": names[0], "several": tuple(names) if names[1:] else ()}
+
+
+def _refuse_unsuited_targets(study: Study) -> None:
+    known = [name.lower() for name in study.several]
+    if odd := [name for name in study.targets if name.lower() not in known]:
+        raise WoodduckError(
+            f"[targets.{odd[0]}] is for one of several targets, and target lists no such name."
+            f"{did_you_mean(odd[0], study.several)}"
+        )
+    if study.several and (study.horizon or study.label):
+        what = "A forecast" if study.horizon else "[label]"
+        raise WoodduckError(f"{what} has one target. Make a run for each.")
+    if len(study.several) > _MOST_TARGETS:
+        raise WoodduckError(f"A run takes at most {_MOST_TARGETS} targets. Make several runs.")
 
 
 def _explained(problem: Mapping[str, Any]) -> str:
@@ -160,7 +191,7 @@ def _explained(problem: Mapping[str, Any]) -> str:
 def _keys_under(parents: list[str]) -> list[str]:
     model: type[BaseModel] = Study
     # A table's own name is no key.
-    for parent in parents[:1] if parents[:1] == ["tables"] else parents:
+    for parent in parents[:1] if parents[:1] in (["tables"], ["targets"]) else parents:
         annotation = model.model_fields[parent].annotation
         model = next(
             option

@@ -11,6 +11,7 @@ from pydantic import (
     ByteSize,
     Field,
     ValidationInfo,
+    field_serializer,
     field_validator,
 )
 
@@ -108,12 +109,28 @@ class ListedModel(Settings):
     one_hot: list[str] = []
 
 
+class TargetSettings(Settings):
+    """What one of several targets has to itself. Each key is checked as the study's own is."""
+
+    task: str | None = None
+    metric: str | None = None
+    positive: Any = None
+    exposure: str | None = None
+    threshold: float | None = None
+    costs: Costs | None = None
+    interval: float | None = None
+    worst_score: float | None = None
+    max_worsening: Margin | None = None
+
+
 class Study(ReadingSettings, ReportSettings):
     """Everything that a run is told. Each of the data keys is a path or a frame."""
 
     # Only [label] can do without it.
     data: Any = None
+    # Of several, the one at hand.
     target: str
+    targets: dict[str, TargetSettings] = Field(default_factory=dict)
     test: Any = None
     predict: Any = None
     out: Path | None = None
@@ -161,6 +178,8 @@ class Study(ReadingSettings, ReportSettings):
     gates: Gates = Field(default_factory=Gates)
     # Set by `load_study`, not by the user.
     folder: Path | None = Field(None, exclude=True)
+    # All the targets, if there are several.
+    several: tuple[str, ...] = Field((), exclude=True)
     # The keys that hold what an earlier run chose by itself, not what the user asked for.
     pinned: frozenset[str] = Field(frozenset(), exclude=True)
 
@@ -181,6 +200,23 @@ class Study(ReadingSettings, ReportSettings):
         if name is not None and name not in known:
             raise ValueError(f"give one of {', '.join(known)}")
         return name
+
+    @field_serializer("target")
+    def _as_given(self, target: str) -> str | list[str]:
+        return list(self.several) or target
+
+    @property
+    def all_targets(self) -> tuple[str, ...]:
+        return self.several or (self.target,)
+
+    def own_settings(self, target: str) -> dict[str, Any]:
+        """The keys under [targets.NAME], as fields of a study."""
+        found = (own for name, own in self.targets.items() if name.lower() == target.lower())
+        given = next(found, TargetSettings()).model_dump(exclude_none=True)
+        gates = {key: given.pop(key) for key in Gates.model_fields if key in given}
+        checked = Study.model_validate({"target": target, **given})
+        own = {key: getattr(checked, key) for key in given}
+        return own | {"gates": self.gates.model_copy(update=gates)}
 
     def asks_for(self, key: str) -> bool:
         """Whether the user set a key."""
@@ -219,6 +255,6 @@ class Study(ReadingSettings, ReportSettings):
 
     @property
     def out_folder(self) -> Path:
-        target = "".join(c if c.isalnum() or c in "-_" else "_" for c in self.target)
+        target = "".join(c if c.isalnum() or c in "-_" else "_" for c in "-".join(self.all_targets))
         default = self.name if self.folder else f"{self.name}-{target[:60]}"
         return self.out or Path("reports", default).absolute()

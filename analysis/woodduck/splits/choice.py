@@ -41,13 +41,14 @@ def choose_split(
     in_test: Mask | None,
     keys: Sequence[str] = (),
 ) -> Split:
-    """All are of the rows of SAMPLE. Those `in_test`, the test file, take no part in the choice.
+    """All are of the rows of SAMPLE. Those `in_test`, the test file, take no part in the choice,
+    nor do those that have only another target.
 
     `keys` are the columns that related tables join.
     """
     if split := split_by_moments(db, study, columns, strata, in_test, keys):
         return split
-    own = np.arange(len(outcome)) if in_test is None else np.flatnonzero(~in_test)
+    own = np.flatnonzero(~target.missing if in_test is None else ~target.missing & ~in_test)
     periods = read_periods(db, SAMPLE, columns)
     kind, column, reason = _Chooser(study, columns, periods, target, outcome, own).choose()
     if column is None:

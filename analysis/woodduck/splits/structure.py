@@ -1,7 +1,7 @@
 """Divide labelled rows into a holdout and folds, keeping together the rows that belong together."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
@@ -163,6 +163,19 @@ class Split:
     def units(self) -> Integers:
         """What the holdout was set aside by."""
         return self.structure.units if self.ranked_times is None else self.ranked_times
+
+    def take(self, rows: Mask) -> "Split":
+        """The same division of fewer rows. A fold that has lost a side is no longer scored."""
+        part = replace(
+            self,
+            structure=self.structure.take(rows),
+            holdout=self.holdout[rows],
+            folds=self.folds[rows],
+            ranked_times=None if self.ranked_times is None else self.ranked_times[rows],
+        )
+        part = replace(part, scored=tuple(k for k in self.scored if (part.folds == k).any()))
+        sides = zip(part.scored, part.validations(), strict=True)
+        return replace(part, scored=tuple(k for k, (training, _) in sides if len(training)))
 
     @property
     def training(self) -> Integers:

@@ -3,7 +3,7 @@
 import itertools
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, Self
 
@@ -14,6 +14,7 @@ from woodduck.sqltext import identifier, identifiers, literal
 
 # A row of a table, by column name.
 Record = dict[str, Any]
+MAIN = "warehouse.main"
 
 
 class Database:
@@ -22,6 +23,8 @@ class Database:
     def __init__(self, path: Path | None = None, *, writable: bool = False, **limits: Any) -> None:
         """`limits` are DuckDB's `threads` and `memory_limit`. Its defaults respect a container."""
         self.path = path
+        # The schema that unqualified names mean. Each of several targets has its own.
+        self.home = MAIN
         self._numbers = itertools.count()
         # A run spills inside its own unpublished folder, so a crash leaves nothing elsewhere.
         self._spill = tempfile.TemporaryDirectory(
@@ -57,6 +60,22 @@ class Database:
     def close(self) -> None:
         self.connection.close()
         self._spill.cleanup()
+
+    def turn_to(self, schema: str) -> None:
+        if schema != self.home:
+            self.run(f"use {schema}")
+            self.home = schema
+
+    @contextmanager
+    def using(self, schema: str) -> Iterator[None]:
+        before = self.home
+        self.turn_to(schema)
+        try:
+            yield
+        finally:
+            # After a fault of the machine this fails too, and would hide it.
+            with suppress(duckdb.Error):
+                self.turn_to(before)
 
     def finish(self) -> None:
         """Close a warehouse that was written, and make sure that all of it is in the file."""

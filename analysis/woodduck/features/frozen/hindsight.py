@@ -23,7 +23,7 @@ from woodduck.findings import Finding
 from woodduck.problem.problem import Problem
 from woodduck.sources.script import paths_from
 from woodduck.sources.type_rules import kind_of
-from woodduck.sqltext import identifier
+from woodduck.sqltext import identifier, identifiers
 from woodduck.warehouse import Database
 
 # A join that looks ahead does so for most rows, so a few thousand show it.
@@ -127,7 +127,7 @@ class _Check:
         return Events(self.trial.read, time.column, on, names) if on else None
 
     def _pick_rows(self, condition: str, *, order: str) -> None:
-        target = identifier(self.problem.study.target)
+        target = identifiers(self.problem.study.all_targets)
         self.db.run(
             f"create table {_ROWS} as select * exclude ({target}) from {SAMPLE} "
             f"where {condition} order by {order} limit {_MOST_ROWS}"

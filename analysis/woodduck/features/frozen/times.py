@@ -31,7 +31,9 @@ class Dated:
 def own_time(db: Database, problem: Problem) -> Dated | None:
     """The study's as_of, else the time split's date, else the latest of each row's dates."""
     study, types = problem.study, problem.reading.types
-    dates = [name for name in types if kind_of(types[name]) == "date" and name != study.target]
+    dates = [
+        name for name in types if kind_of(types[name]) == "date" and name not in study.all_targets
+    ]
     for given in filter(None, (study.as_of, problem.split.time_column)):
         for name in dates:
             if name.lower() == given.lower():

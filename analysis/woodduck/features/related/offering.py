@@ -62,8 +62,10 @@ def keeping_the_past(runner: StepRunner, every_row: str) -> StepRunner:
     if not isinstance(offer, RelatedOffer) or not (steps := _of_events_alone(runner.steps)):
         return runner
     db.run(f"create schema if not exists {_KEPT}")
-    kept: list[str] = []
-    for start in range(0, db.value(f"select max(_row) + 1 from ({every_row})"), _BATCH_ROWS):
+    # An earlier target has the same steps, and may have made them already.
+    kept = db.values(f"select name from (show tables from {_KEPT})")
+    end = 0 if kept else db.value(f"select max(_row) + 1 from ({every_row})")
+    for start in range(0, end, _BATCH_ROWS):
         batch = f"_row >= {start} and _row < {start + _BATCH_ROWS}"
         runner.run_steps(steps, f"from ({every_row}) where {batch}")
         kept = _with_rows(db, steps)

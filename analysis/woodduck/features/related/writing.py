@@ -53,7 +53,7 @@ def write_related(db: Database, problem: Problem, own: Sequence[Column]) -> Join
         name for summary in summaries for name, one in summary.aggregates.items() if one.is_basic
     }
     given = [column.take(tried.positions) for column in own]
-    kept = helpful(columns, given, problem.outcome(tried.positions), tried.is_later, basic)
+    kept = helpful(columns, given, problem.joint_outcome(tried.positions), tried.is_later, basic)
     for summary in summaries:
         chosen = {name: one for name, one in summary.aggregates.items() if name in kept}
         if chosen:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
 from woodduck.errors import WoodduckError, did_you_mean
 from woodduck.features.runner import OFFSETS
@@ -12,7 +13,7 @@ from woodduck.prediction.export.postgres import Postgres
 from woodduck.prediction.export.reading import TableReader
 from woodduck.prediction.export.related import RelatedWriter
 from woodduck.prediction.export.text import comment, cte, indented, select
-from woodduck.prediction.predictor import Predictor, is_forecast
+from woodduck.prediction.predictor import Predictor, is_forecast, load_predictors
 from woodduck.prediction.typing_rows import taking_fractions
 from woodduck.related.refreshing import as_then_known
 from woodduck.sources import Reading
@@ -37,47 +38,90 @@ def export_sql(db: Database, table: str, dialect: str, model: str | None) -> str
             f"There is no dialect {dialect!r}.{did_you_mean(dialect, _DIALECTS)} "
             "Give duckdb or postgres."
         )
-    engine, predictor = _DIALECTS[dialect.lower()](), Predictor.load(db, model)
-    if predictor.relations.tables and isinstance(engine, Postgres):
+    engine, predictors = _DIALECTS[dialect.lower()](), load_predictors(db, model)
+    first = predictors[0]
+    if first.relations.tables and isinstance(engine, Postgres):
         raise WoodduckError(
             "A run with related tables can't be exported to PostgreSQL. Export it with --dialect "
             "duckdb, or use `woodduck predict`, and load the file that it writes."
         )
     # The query's own names must differ from every name of the user's.
-    taken = [table, *predictor.types, *(step.name for step in predictor.runner.steps)]
-    taken += [*predictor.relations.tables, *predictor.relations.columns]
+    taken = [table, *first.types, *(step.name for one in predictors for step in one.runner.steps)]
+    taken += [*first.relations.tables, *first.relations.columns]
     prefix = "wd_"
     while any(prefix in name.lower() for name in taken):
         prefix = f"w{prefix}"
-    rows, whole = f"{prefix}given", f"{prefix}whole"
-    steps = needed_for([FEATURES, OFFSETS], predictor.runner.steps, learned=True)
-    related = RelatedWriter(predictor, [step for step in steps if not step.learns], engine, prefix)
-    reader, given = TableReader(db, engine, prefix), _table_name(table, engine)
-    ctes = [reader.given(given, "The rows to predict.", materialized=True), *related.user_tables()]
-    ctes += [*_source(predictor, reader), *_steps(db, steps, related, engine)]
-    writer = ModelWriter(predictor, engine, prefix)
-    answers = writer.write()
-
-    opening = _opening(predictor, engine, given, [one.name for one in related.tables])
-    joined = f"{rows}\ninner join {writer.last} using (_row)\norder by {rows}._row"
-    last = select(engine.own_columns(whole, predictor.outcome.names), answers, joined)
-    body = ",\n\n".join(ctes + writer.ctes)
+    rows, given = f"{prefix}given", _table_name(table, engine)
+    reader = TableReader(db, engine, prefix)
+    ctes, parts = [reader.given(given, "The rows to predict.", materialized=True)], []
+    for predictor in predictors:
+        with db.using(predictor.home):
+            parts.append(_part(predictor, reader))
+    if parts[1:]:
+        parts = [_nested(part, f"{prefix}target_{k}", engine) for k, part in enumerate(parts, 1)]
+    answers = {name: sql for part in parts for name, sql in part.answers.items()}
+    joins = "".join(f"\ninner join {part.last} using (_row)" for part in parts)
+    names = [name for one in predictors for name in one.outcome.names]
+    last = select(
+        engine.own_columns(f"{prefix}whole", names), answers, f"{rows}{joins}\norder by {rows}._row"
+    )
+    body = ",\n\n".join([*ctes, *(one for part in parts for one in part.ctes)])
+    opening = _opening(predictors, engine, given, parts[0].related)
     return engine.finished(f"{opening}\nwith\n{body}\n\n{last}\n")
 
 
-def _opening(predictor: Predictor, engine: DuckDB, given: str, related: Sequence[str]) -> str:
-    [(target, run)] = predictor.db.rows("select target, run from run_info")
-    what = f"Predicts {target} with the model {predictor.name} of run {run}."
+@dataclass(frozen=True)
+class _Part:
+    """One target's CTEs, and its answers over the last of them."""
+
+    ctes: list[str]
+    last: str
+    answers: dict[str, str]
+    # The related tables that they read.
+    related: list[str]
+
+
+def _part(predictor: Predictor, reader: TableReader) -> _Part:
+    db, engine, prefix = reader.db, reader.engine, reader.prefix
+    steps = needed_for([FEATURES, OFFSETS], predictor.runner.steps, learned=True)
+    related = RelatedWriter(predictor, [step for step in steps if not step.learns], engine, prefix)
+    ctes = [
+        *related.user_tables(),
+        *_source(predictor, reader),
+        *_steps(db, steps, related, engine),
+    ]
+    writer = ModelWriter(predictor, engine, prefix)
+    answers = writer.write()
+    return _Part(ctes + writer.ctes, writer.last, answers, [one.name for one in related.tables])
+
+
+def _nested(part: _Part, name: str, engine: DuckDB) -> _Part:
+    """Targets' steps have the same names, so each target's go inside a CTE of its own."""
+    body = ",\n\n".join(part.ctes)
+    sql = f"with\n{body}\n\n{select('_row', part.answers, part.last)}"
+    own = cte(name, sql, "One target's features, model and answers.", engine.materializes)
+    return _Part([own], name, {answer: f"{name}.{answer}" for answer in part.answers}, part.related)
+
+
+def _opening(
+    predictors: Sequence[Predictor], engine: DuckDB, given: str, related: Sequence[str]
+) -> str:
+    first = predictors[0]
+    models = listed([f"{one.runner.target} with the model {one.name}" for one in predictors])
+    what = f"Predicts {models} of run {first.db.value('select run from run_info')}."
     lines = [f"{what} Written for {engine.title} by woodduck {VERSION}."]
     if related:
-        needs = listed(predictor.relations.required)
+        needs = listed(first.relations.required)
         lines.append(f"Reads the rows to predict from {given}, with their {needs}.")
         lines.append(f"Also reads these tables: {', '.join(related)}.")
-    for names in (predictor.required, predictor.outcome.names):
-        for name, short in engine.outer_names(names).items():
-            if short != name:
-                lines.append(f"{identifier(short)} stands for {identifier(name)}.")
-    return "\n".join(map(comment, lines))
+    lines += [
+        f"{identifier(short)} stands for {identifier(name)}."
+        for one in predictors
+        for names in (one.required, one.outcome.names)
+        for name, short in engine.outer_names(names).items()
+        if short != name
+    ]
+    return "\n".join(map(comment, dict.fromkeys(lines)))
 
 
 def _table_name(table: str, engine: DuckDB) -> str:
