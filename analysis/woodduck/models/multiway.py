@@ -32,4 +32,12 @@ class Node:
     missing: int = 0
     other: int = 0
     # The figures that chose its question, by name.
+    # C4.5: gain and split_information, in bits, and gain_ratio. For a number the gain is what
+    # is left after threshold_cost, the charge for having tried many thresholds. Only a question
+    # whose gain reaches average_gain may be chosen.
+    # CHAID: statistic (chi-squared for classes, F for numbers), degrees_of_freedom, p_value,
+    # bonferroni (the multiplier), adjusted_p_value, and log10_adjusted_p_value, which decides
+    # since a p-value may be too small for a float. F also has residual_degrees_of_freedom.
     statistics: dict[str, float] = field(default_factory=dict)
+    # At the root: the same figures for each other column that offered a question, by column.
+    rivals: dict[int, dict[str, float]] = field(default_factory=dict)
