@@ -88,6 +88,8 @@ class Model:
     exposure: int | None = None
     # For a tree of several targets: each one's value in every node, side by side.
     joint_values: Floats | None = None
+    # For C4.5 and CHAID: the figures that chose each question, by node and input.
+    statistics: Mapping[tuple[int, int], Mapping[str, float]] = field(default_factory=dict)
 
     @property
     def outputs(self) -> int:

@@ -2,7 +2,12 @@
 
 from dataclasses import dataclass, field
 
-from woodduck.arrays import Floats
+import numpy as np
+
+from woodduck.arrays import Array, Floats
+from woodduck.models.inputs import CODES, MISSING
+from woodduck.models.model import Model
+from woodduck.models.trees import LEAF, Trees
 
 
 @dataclass
@@ -41,3 +46,70 @@ class Node:
     statistics: dict[str, float] = field(default_factory=dict)
     # At the root: the same figures for each other column that offered a question, by column.
     rivals: dict[int, dict[str, float]] = field(default_factory=dict)
+
+
+def as_model(root: Node) -> Model:
+    """Ask each question as a chain of two-way ones: the first answer, or else the second, ..."""
+    # Each link is a node, and the place of the answer that goes left from it.
+    chain: list[tuple[Node, int]] = []
+    right: dict[int, int] = {}
+    waiting = [(root, 0, LEAF)]
+    while waiting:
+        node, place, right_of = waiting.pop()
+        right[right_of] = len(chain)
+        if answers := _in_order(node):
+            rest = (node, place + 1) if place + 2 < len(answers) else (answers[-1].node, 0)
+            waiting += [(*rest, len(chain)), (answers[place].node, 0, LEAF)]
+        chain.append((node, place))
+
+    nodes = [node for node, _ in chain]
+    asks = np.array([bool(node.branches) for node in nodes])
+    cut, missing_left = np.full(len(chain), np.nan), np.zeros(len(chain), dtype=bool)
+    code_sets = {}
+    for at in np.flatnonzero(asks):
+        node, place = chain[at]
+        branch = _in_order(node)[place]
+        missing_left[at] = branch is node.branches[node.missing]
+        if branch.upto is None:
+            code_sets[at] = _codes_of(node, branch)
+        else:
+            cut[at] = branch.upto
+    code_set = np.full(len(chain), -1)
+    code_set[list(code_sets)] = np.arange(len(code_sets))
+    trees = Trees(
+        roots=np.array([0]),
+        outputs=np.array([0]),
+        left=np.where(asks, np.arange(len(chain)) + 1, LEAF),
+        right=np.array([right.get(at, LEAF) for at in range(len(chain))]),
+        input=np.array([node.input if node.branches else LEAF for node in nodes]),
+        threshold=cut.copy(),
+        cut=cut,
+        missing_left=missing_left,
+        code_set=code_set,
+        code_sets=np.array([*code_sets.values()], dtype=bool).reshape(-1, CODES),
+        value=np.array([node.value for node in nodes], dtype=float),
+        impurity=np.array([node.impurity for node in nodes], dtype=float),
+        samples=np.array([node.samples for node in nodes], dtype=np.int64),
+        weight=np.array([node.weight for node in nodes], dtype=float),
+        links=np.array([place > 0 for _, place in chain]),
+    )
+    statistics = {
+        (number, column): figures
+        for number, node in enumerate(node for node, place in chain if not place)
+        if node.branches and node.input is not None
+        for column, figures in (node.rivals | {node.input: node.statistics}).items()
+    }
+    return Model(np.zeros(len(root.value)), trees=trees, statistics=statistics)
+
+
+def _in_order(node: Node) -> list[Branch]:
+    """An answer for missing numbers alone comes last, as no cut describes it."""
+    return sorted(node.branches, key=lambda branch: branch.upto is None)
+
+
+def _codes_of(node: Node, branch: Branch) -> Array:
+    codes = np.full(CODES, branch is node.branches[node.other])
+    for each in node.branches:
+        codes[list(each.codes)] = each is branch
+    codes[MISSING] = branch is node.branches[node.missing]
+    return codes

@@ -35,6 +35,9 @@ class Trees:
     impurity: Floats
     samples: Integers
     weight: Floats
+    # A question with many answers is a chain of two-way ones, each to the right of the last. This
+    # marks all but the first. Such a link repeats that one's figures, and is no node to a reader.
+    links: Array | None = None
 
     def __getstate__(self) -> dict[str, object]:
         return {name: getattr(self, name) for name in self.__dataclass_fields__}
@@ -44,14 +47,26 @@ class Trees:
         sizes = np.diff(self.roots, append=len(self.left))
         return np.repeat(np.arange(len(self.roots)), sizes)
 
+    @cached_property
+    def is_link(self) -> Array:
+        return np.zeros(len(self.left), dtype=bool) if self.links is None else self.links
+
+    @cached_property
+    def numbers(self) -> Integers:
+        """Each node's number in its own tree, which links do not count towards."""
+        counted = np.cumsum(~self.is_link)
+        return np.asarray(counted - counted[self.roots[self.tree_of]])
+
     def parents_and_depths(self) -> tuple[Integers, Integers]:
+        """All the answers to one question have the same parent and depth."""
         parents = np.full(len(self.left), -1)
         depths = np.zeros(len(self.left), dtype=np.int64)
         level = self.roots
         while len(level := level[self.left[level] != LEAF]):
+            asking = np.where(self.is_link[level], parents[level], level)
             for children in (self.left[level], self.right[level]):
-                parents[children] = level
-                depths[children] = depths[level] + 1
+                parents[children] = asking
+                depths[children] = depths[asking] + 1
             level = np.concatenate([self.left[level], self.right[level]])
         return parents, depths
 
@@ -128,7 +143,10 @@ class Descent:
 
     def step(self, rows: Array, nodes: Array) -> Array:
         """Return where each row goes from its node. It stays in a leaf."""
-        return self._step(rows * self._width, nodes)
+        nodes = self._step(rows * self._width, nodes)
+        while len(going := np.flatnonzero(self._trees.is_link[nodes])):
+            nodes[going] = self._step(rows[going] * self._width, nodes[going])
+        return nodes
 
     def _step(self, offsets: Array, nodes: Array) -> Array:
         children, column, cut, lookup, goes_right = self._trees._moves
