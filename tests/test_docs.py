@@ -24,7 +24,7 @@ def test_every_command_option_and_key_is_documented():
     assert all(f"`woodduck {name}" in text for name in main.commands)
     options = [option.opts[-1] for option in main.commands["run"].params[1:]]
     assert [option for option in options if f"`{option}" not in text] == []
-    keys = set(Study.model_fields) - {"folder", "pinned", "pdf", "types"}
+    keys = set(Study.model_fields) - {"folder", "pinned", "several", "pdf", "types"}
     assert {
         key for key in keys if f"`{key}`" not in text and f"--{key.replace('_', '-')}" not in text
     } == set()

@@ -66,7 +66,7 @@ def _model_each_target(
     excluded = {}
     for place, (own, name) in enumerate(zip(runs.values(), each_target(db), strict=True)):
         stage = partial(_of_target, progress, name)
-        problem = problems[place]
+        problem, workers.targets_left = problems[place], len(problems) - place
         trainer = Trainer(workers, problem.task, study.seed)
         fitted = fit(*featurise(db, problem, roles[place], generated, trainer), trainer, stage)
         stage("Predicting and comparing")

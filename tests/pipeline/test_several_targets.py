@@ -126,3 +126,24 @@ def test_steps_see_no_target_but_through_train(tmp_path):
 def test_what_cannot_work_is_refused(options, message):
     with pytest.raises(WoodduckError, match=message):
         woodduck.check(riders(), **options)
+
+
+def test_targets_whose_answers_would_share_a_name_are_refused():
+    table = riders().rename(columns={"total": "casual_low"})
+    with pytest.raises(WoodduckError, match="both write the column prediction_casual_low"):
+        woodduck.check(table, target=["casual", "casual_low"])
+
+
+def test_a_sample_keeps_the_rare_class_of_any_target(tmp_path):
+    table = riders(20_000)[["hour", "temp", "casual"]]
+    table["fault"] = pd.Series(np.where(table.index % 400, "no", "yes")).mask(table.index % 9 == 1)
+    models = [
+        {"name": "mean", "estimator": "Ridge"},
+        {"name": "c", "estimator": "DecisionTreeClassifier"},
+    ]
+    run = woodduck.run(
+        table, target=["casual", "fault"], models=models, time_limit=0.1, out=tmp_path, **QUICK
+    )
+    rare = run.query("from target_fault.splits join source using (_row) where fault = 'yes'")
+    assert rare.sampled.all()
+    assert run.summary["rows"]["sampled"] < len(table) / 3

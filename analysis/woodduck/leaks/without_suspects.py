@@ -53,7 +53,8 @@ def fit_without_suspects(
     read = [f for f in features.sources if f not in idle and not search.reads(f, hidden)]
     required = {name for feature in read for name in features.sources[feature]}
     scores = problem.metric.contrast(tested.scorer, tested.predicted, usual.predicted)
-    return WithoutSuspects(tested, final(), hidden, required, _finding(suspects, scores))
+    finding = _finding(suspects, scores, alone=not problem.several)
+    return WithoutSuspects(tested, final(), hidden, required, finding)
 
 
 @dataclass(frozen=True)
@@ -117,15 +118,17 @@ class _Search:
         return tuple(name for name, share in reliance.most_common() if share >= _RELIED_ON)
 
 
-def _finding(suspects: Suspects, scores: str) -> Finding:
+def _finding(suspects: Suspects, scores: str, *, alone: bool) -> Finding:
     hidden = _columns_of(suspects)
+    # The models of other targets may read them too.
+    choice = f"use --model {WITHOUT_SUSPECTS}, or " if alone else ""
     sentences = [
         f"{listed(names)} may give the answer away: {why}." for names, why in suspects.items()
     ]
     message = (
         f"{' '.join(sentences[:_MOST_NAMED])} Without {listed(hidden)}, the model scores {scores}. "
-        f"If you won't know {'them' if hidden[1:] else 'it'} when you predict, use "
-        f"--model {WITHOUT_SUSPECTS}, or run again with --drop."
+        f"If you won't know {'them' if hidden[1:] else 'it'} when you predict, "
+        f"{choice}run again with --drop."
     )
     return Finding("suspicious", message, tuple(hidden), warning=True)
 

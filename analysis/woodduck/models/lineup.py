@@ -156,7 +156,7 @@ def own_candidates(
     study, shape = problem.study, shape_of(problem, rows)
     if not study.time_limit:
         return lineup(study.effort, shape)
-    left = study.time_limit - (time.monotonic() - workers.started)
+    left = (study.time_limit - (time.monotonic() - workers.started)) / workers.targets_left
     seconds = max(0.1, _FITTING_SHARE * left - _REPORT_SECONDS) * min(workers.count, 2) / searches
     return _lineup_within(study.effort, shape, seconds / (len(problem.split.scored) + _REFITS))
 

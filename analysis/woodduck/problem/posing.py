@@ -11,7 +11,13 @@ from woodduck.errors import WoodduckError, did_you_mean, find_columns, first_few
 from woodduck.findings import Finding
 from woodduck.problem.problem import Problem
 from woodduck.problem.sample import Sample, draw_sample
-from woodduck.problem.several import Pinned, most_careful, refuse_unscored, study_of_each
+from woodduck.problem.several import (
+    Pinned,
+    most_careful,
+    refuse_shared_answers,
+    refuse_unscored,
+    study_of_each,
+)
 from woodduck.problem.target import Target, read_target
 from woodduck.related.gathering import from_label, with_related
 from woodduck.related.loading import Loaded
@@ -38,6 +44,7 @@ def pose(db: Database, study: Study, pinned: Pinned | None = None) -> list[Probl
     targets, remarks = zip(
         *(_target(db, one, reading, first_test_row) for one in studies), strict=True
     )
+    refuse_shared_answers(targets)
     samples, sampling = draw_sample(db, study, targets, first_test_row)
     columns = read_columns(db, SAMPLE, skip=study.all_targets)
     in_test = None if study.test is None else samples[0].row_ids >= first_test_row

@@ -47,19 +47,23 @@ def draw_sample(
 ) -> tuple[list[Sample], list[Finding]]:
     """Return the same rows with each target's values, which are NaN where a row lacks it.
 
-    A lone target's rare classes are sampled more densely, and weighted so that scores stay true.
+    One target's rare classes are sampled more densely, and weighted so that scores stay true.
     """
     outputs = max(target.task.outputs for target in targets)
     most = most_rows(study, columns=len(db.column_types("source")), outputs=outputs)
     usable = " or ".join(f"({target.usable})" for target in targets)
     total = db.value(f"select count(*) from source where {usable}")
     test_rows = max(_count_test_rows(db, study, target, first_test_row) for target in targets)
-    counts = np.array((not targets[1:] and targets[0].class_rows) or [total])
+    rarest = min(targets, key=lambda target: min(target.class_rows or [total]))
+    # Rows that have only other targets are a stratum too.
+    counts = np.array([*(rarest.class_rows or [rarest.rows]), total - rarest.rows])
+    counts = counts if counts[-1] else counts[:-1]
     # The data and the test file each get a sample of their own.
     parts = (total - test_rows, test_rows)
     shares = np.array([class_shares(counts * max(rows, 1) / total, most) for rows in parts])
     by_class = bool(np.ptp(shares, axis=1).any())
-    stratum = _value_sql(targets[0]) if by_class else 0
+    code = _value_sql(rarest) if rarest.class_rows else 0
+    stratum = f"if({rarest.usable}, {code}, {len(counts) - 1})::integer" if by_class else 0
     query = sqltext.load("runs/sample", sample=SAMPLE, usable=f"({usable})", stratum=stratum)
     own, test = shares.tolist()
     db.run(query, seed=study.seed, first_test_row=first_test_row, shares=own, test_shares=test)
@@ -69,10 +73,12 @@ def draw_sample(
         db.run(f"update {SAMPLE} set {column} = null where ({target.usable}) is not true")
     weighting = f"given.{identifier(study.weight)}" if study.weight else "1"
     items = ", ".join(f"{_value_sql(t)}::double as target_{k}" for k, t in enumerate(targets))
-    query = f"select _row, {weighting}::double as weight, {items} from {SAMPLE} as given"
-    row_ids, weight, *values = db.arrays(f"{query} order by _row").values()
+    query = f"select _row, {weighting}::double as weight, {stratum} as stratum, {items}"
+    row_ids, weight, strata, *values = db.arrays(
+        f"{query} from {SAMPLE} as given order by _row"
+    ).values()
     if by_class:
-        weight = weight / shares[(row_ids >= first_test_row).astype(int), values[0].astype(int)]
+        weight = weight / shares[(row_ids >= first_test_row).astype(int), strata]
     samples = [Sample(row_ids, own, weight if study.weight or by_class else None) for own in values]
     if len(row_ids) == total:
         return samples, []

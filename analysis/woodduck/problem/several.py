@@ -67,3 +67,18 @@ def refuse_unscored(target: Target, split: Split) -> None:
             f"The targets share one split, which leaves {part} too few rows with a "
             f"{target.name!r}. Give that target a run of its own."
         )
+
+
+def refuse_shared_answers(targets: Sequence[Target]) -> None:
+    """One target's name may be another's and an ending, as with price and price_low."""
+    owners: dict[str, str] = {}
+    for target in targets:
+        name, task = target.name, target.task
+        ends = ("",) if task.classifies else ("", "_low", "_high")
+        answers = [f"prediction_{name}{end}" for end in ends]
+        for answer in (*answers, *(f"probability_{name}_{label}" for label in task.labels)):
+            if (owner := owners.setdefault(answer.lower(), name)) != name:
+                raise WoodduckError(
+                    f"The targets {owner!r} and {name!r} would both write the column {answer}. "
+                    "Rename one of them in the data."
+                )

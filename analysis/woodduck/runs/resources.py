@@ -56,7 +56,7 @@ def most_rows(study: Study, *, columns: int, outputs: int) -> int:
     """Past this many labelled rows, models are fitted and scored on a sample."""
     rows = _MOST_ROWS[study.effort] * min(1.0, _memory_for(study.memory) / _AMPLE_MEMORY)
     if study.time_limit:
-        rows = min(rows, study.time_limit * _ROWS_A_SECOND)
+        rows = min(rows, study.time_limit * _ROWS_A_SECOND / len(study.all_targets))
     return max(5_000, int(rows * min(1.0, _CELLS_PER_ROW / max(columns, 6 * outputs))))
 
 

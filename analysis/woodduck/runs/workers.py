@@ -33,6 +33,8 @@ class Workers:
         self, threads: int | None, memory: int | None = None, cluster: str | None = None
     ) -> None:
         self.started = time.monotonic()
+        # The targets that are still to be fitted, which share what is left of a time limit.
+        self.targets_left = 1
         self.count = worker_count(threads, memory)
         self._client = connect(cluster) if cluster else None
         self._pool: Any = None
