@@ -91,6 +91,7 @@ _study = _together(
     _option("task", "TASK", "regression, binary, multiclass or forecast."),
     _option("metric", "NAME", "What chooses the model, such as mae or roc_auc."),
     _option("effort", "LEVEL", "quick, standard (the default) or best."),
+    _option("tree", "KIND", "The tree that is drawn: cart (the default), c45 or chaid."),
     _option("time-limit", "SECONDS", "Bounds the time that --effort best takes."),
     _option("split", "KIND", "random, time or group."),
     _option("holdout", "FRACTION", "The share of rows set aside for the score. Default: 0.2."),

@@ -41,6 +41,9 @@ class Backend(ABC):
         The job's targets are on the model's scale. The outputs are the classes that they hold.
         """
 
+    def suits(self, task: Task) -> bool:
+        return self.classifies == task.classifies
+
     def describe(self, candidate: "Candidate") -> str:
         return self.words
 

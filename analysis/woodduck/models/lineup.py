@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from woodduck.models.backends import BACKENDS, backend_for
+from woodduck.models.backends.growing import cases
 from woodduck.models.backends.joint import JointCart
 from woodduck.models.backends.naive import REPEATING
 from woodduck.models.candidates import BASELINE, JOINT_TREE, Candidate, Guess
@@ -37,6 +38,11 @@ _CAUTION_AHEAD = 1.5
 # Under a time limit: the share of what is left that goes to fits, the time kept for the report,
 # and what the two refits, with more rows and rounds, cost in validation fits.
 _FITTING_SHARE, _REPORT_SECONDS, _REFITS = 0.7, 2.0, 4.5
+# What keeps a tree of many answers to a page: its limits, and the share of the rows in a leaf.
+_WIDE_TREES = {
+    "c45": ({"max_depth": 4, "max_branches": 8}, 0.015),
+    "chaid": ({"max_depth": 3}, 0.04),
+}
 
 
 @dataclass(frozen=True)
@@ -52,6 +58,9 @@ class Shape:
     has_exposure: bool = False
     # Whether each row has a moment, so that the model is for later rows than it learns from.
     looks_ahead: bool = False
+    # The study's choice of tree, and what a row counts for in C4.5 and CHAID, on average.
+    tree: str = "cart"
+    row_cases: float = 1.0
 
     @property
     def power(self) -> float | None:
@@ -146,6 +155,7 @@ def shape_of(problem: Problem, rows: Rows) -> Shape:
     skewed = non_negative and bool((centred**3).mean() >= SKEWED)
     inputs = sum(not read.offset for read in rows.inputs)
     shape = Shape(len(rows), inputs, problem.task, problem.metric, non_negative, skewed)
+    shape = replace(shape, tree=problem.study.tree or "cart", row_cases=float(cases(rows).mean()))
     return replace(shape, has_exposure=facts.has_exposure, looks_ahead=bool(problem.study.as_of))
 
 
@@ -172,7 +182,7 @@ def naive_candidates(problem: Problem, guesses: Iterable[Guess]) -> list[Candida
 
 
 def lineup(effort: str, shape: Shape) -> list[Candidate]:
-    candidates = [linear_model(shape), readable_tree(shape)]
+    candidates = [linear_model(shape), _drawn_tree(shape)]
     if trees := _FOREST_TREES[effort][shape.rows > _SMALL_ROWS]:
         candidates.append(_forest(shape, trees))
     candidates += [recipe.candidate(shape) for recipe in _BOOSTING[effort]]
@@ -214,6 +224,16 @@ def readable_tree(shape: Shape) -> Candidate:
     return Candidate(
         "tree", backend_for(shape.task, "DecisionTree"), params, shape.metric.transform
     )
+
+
+def _drawn_tree(shape: Shape) -> Candidate:
+    """Questions with many answers make a tree wide, so its leaves must be larger than CART's."""
+    backend = BACKENDS.get(shape.tree.upper())
+    if not (backend and backend.suits(shape.task)):
+        return readable_tree(shape)
+    limits, share = _WIDE_TREES[shape.tree]
+    leaf = max(2, int(share * shape.rows * shape.row_cases))
+    return Candidate("tree", backend, limits | {"min_samples_leaf": leaf}, shape.metric.transform)
 
 
 def joint_tree(

@@ -102,7 +102,7 @@ def listed_candidates(
 
 
 def unsuited_estimators(task: Task) -> set[str]:
-    return {name for name, one in BACKENDS.items() if one.classifies != task.classifies}
+    return {name for name, one in BACKENDS.items() if not one.suits(task)}
 
 
 def _candidate(model: ListedModel, names: _Nameable) -> Candidate:
@@ -121,7 +121,7 @@ def _faults(
 ) -> Iterator[str]:
     if [other.name for other in models].count(model.name) > 1:
         yield "two models have this name. Rename one."
-    suited = [name for name, one in BACKENDS.items() if one.classifies == task.classifies]
+    suited = [name for name, one in BACKENDS.items() if one.suits(task)]
     if model.estimator not in suited:
         known = model.estimator in BACKENDS
         fault = f"does not fit a {task.name} task" if known else "is not known"

@@ -45,6 +45,7 @@ def pose(db: Database, study: Study, pinned: Pinned | None = None) -> list[Probl
         *(_target(db, one, reading, first_test_row) for one in studies), strict=True
     )
     refuse_shared_answers(targets)
+    other_trees = _check_tree(study, targets)
     samples, sampling = draw_sample(db, study, targets, first_test_row)
     columns = read_columns(db, SAMPLE, skip=study.all_targets)
     in_test = None if study.test is None else samples[0].row_ids >= first_test_row
@@ -59,6 +60,7 @@ def pose(db: Database, study: Study, pinned: Pinned | None = None) -> list[Probl
     problems = []
     for place, _ in enumerate(each_target(db)):
         findings = [*reading.findings, *related.findings, *remarks[place], *sampling]
+        findings += other_trees.get(targets[place].name, [])
         every = {
             target.name: (target, own.target) for target, own in zip(targets, samples, strict=True)
         }
@@ -192,6 +194,23 @@ def _check_binary_settings(study: Study, target: Target) -> None:
         raise WoodduckError(
             "Set either threshold or costs, not both: the costs choose a threshold."
         )
+
+
+def _check_tree(study: Study, targets: Sequence[Target]) -> dict[str, list[Finding]]:
+    """Return what to say of each target that can't have the tree that was asked for."""
+    if study.tree in ("c45", "chaid") and study.models:
+        raise WoodduckError(
+            "--tree picks among woodduck's own models, and this study lists its own. Remove it, "
+            f'and add a model with estimator = "{study.tree.upper()}".'
+        )
+    numbers = [one.name for one in targets if study.tree == "c45" and not one.task.classifies]
+    if len(numbers) == len(targets):
+        raise WoodduckError(
+            f"--tree c45 is for classes, and woodduck reads {first_few(numbers)} as numbers. Pass "
+            "--tree chaid or --tree cart, or --task multiclass if each value is a class."
+        )
+    message = "C4.5 is for classes, so the tree for {} is a CART tree."
+    return {name: [Finding("other_tree", message.format(name), (name,))] for name in numbers}
 
 
 def _untrained_classes(target: Target, sample: Sample, split: Split) -> list[Finding]:

@@ -161,6 +161,7 @@ class Study(ReadingSettings, ReportSettings):
     holidays: str | None = None
 
     effort: Effort = "standard"
+    tree: Literal["cart", "c45", "chaid"] | None = None
     time_limit: float | None = Field(None, gt=0)
     models: list[ListedModel] = []
 
@@ -188,7 +189,7 @@ class Study(ReadingSettings, ReportSettings):
     def _numbers_can_be_names(cls, name: Any) -> Any:
         return str(name).lower() if isinstance(name, int | float) else name
 
-    @field_validator("task", "metric", "split", "effort", "every", mode="before")
+    @field_validator("task", "metric", "split", "effort", "tree", "every", mode="before")
     @classmethod
     def _any_letter_case(cls, choice: Any) -> Any:
         return choice.lower().replace("-", "_") if isinstance(choice, str) else choice

@@ -43,6 +43,7 @@ _UNSUITED = {
     "positive": _FOR_CLASSES,
     "whole_batch": "its features read only the past",
     "walks": "it has no single tree to follow",
+    "tree": "it draws no single tree",
 }
 
 

@@ -1,5 +1,7 @@
 """Every estimator that can be fitted, by its name in study.toml."""
 
+from woodduck.models.backends.c45 import C45
+from woodduck.models.backends.chaid import Chaid
 from woodduck.models.backends.linear import GeneralisedLinear, Linear, Logistic
 from woodduck.models.backends.naive import Dummy
 from woodduck.models.backends.trees import Cart, GradientBoosting, HistogramBoosting
@@ -24,6 +26,8 @@ BACKENDS = {
         GeneralisedLinear("TweedieRegressor", "linear", "Tweedie regression"),
         Logistic("LogisticRegression", "linear", "Logistic regression", classifies=True),
         *_both(Cart, "DecisionTree", "tree", "One decision tree"),
+        C45("C45", "tree", "One C4.5 tree", classifies=True),
+        Chaid("CHAID", "tree", "One CHAID tree"),
         *_both(Cart, "RandomForest", "forest", "A random forest"),
         *_both(Cart, "ExtraTrees", "forest", "A forest of randomised trees"),
         *_both(GradientBoosting, "GradientBoosting", "boosting", "Gradient-boosted trees"),

@@ -48,7 +48,9 @@ class C45(Growing[C45Parameters]):
 
     def grow(self, job: Job, given: C45Parameters) -> Node:
         rows, part = job.rows, Part.whole(job)
-        columns = [(category if rows.inputs[k].is_category else _number)(rows, k) for k in job.columns]
+        columns = [
+            (category if rows.inputs[k].is_category else _number)(rows, k) for k in job.columns
+        ]
         root = part.leaf()
         _Grower(columns, given, part.size).grow(root, part, depth=0)
         return root
@@ -129,7 +131,9 @@ class _Grower:
         return _Question(column, list(places[:, None]), table)
 
 
-def _best_threshold(column: Column, places: Integers, table: Floats, side: float) -> _Question | None:
+def _best_threshold(
+    column: Column, places: Integers, table: Floats, side: float
+) -> _Question | None:
     """Try each gap between values, with the missing ones on either side of it."""
     known = places[places != column.missing]
     below, missing = table[:, : len(known)].cumsum(axis=1)[:, :-1], table[:, len(known) :]
@@ -146,14 +150,14 @@ def _best_threshold(column: Column, places: Integers, table: Floats, side: float
     low, high = known[gap : gap + 2]
     middle = column.values[low] / 2 + column.values[high] / 2
     cut = low + np.searchsorted(column.values[low + 1 : high], middle, side="right")
-    groups = [np.append(known[:gap + 1], cut), known[gap + 1 :]]
+    groups = [np.append(known[: gap + 1], cut), known[gap + 1 :]]
     groups[1 - missing_below] = np.append(groups[1 - missing_below], places[len(known) :])
     question = _Question(column, groups, tables[:, :, best].copy(), log2(tried) / table.sum())
     return question if question.gain > 0 else None
 
 
 def _gains(tables: Floats) -> Floats:
-    """The entropy before a question less that after it, for tables of class by answer by question."""
+    """The entropy before a question, less that after. The axes are class, answer and question."""
     classes = tables[:, :, 0].sum(axis=1)
     before = bits(classes).sum() - bits(classes.sum())
     after = bits(tables).sum(axis=(0, 1)) - bits(tables.sum(axis=0)).sum(axis=0)

@@ -17,6 +17,7 @@ from woodduck.models.backends.growing import Column, Growing, Parameters, Part, 
 from woodduck.models.backends.significance import Tested, bonferroni, chi_squared, f_test
 from woodduck.models.candidates import Job
 from woodduck.models.multiway import Node
+from woodduck.tasks.task import Task
 
 # Columns with up to this many levels are merged side by side, which saves most of the time.
 _NARROW = 16
@@ -38,6 +39,9 @@ class ChaidParameters(Parameters):
 
 class Chaid(Growing[ChaidParameters]):
     parameters = ChaidParameters
+
+    def suits(self, task: Task) -> bool:
+        return True
 
     def grow(self, job: Job, given: ChaidParameters) -> Node:
         part = Part.whole(job)
@@ -78,6 +82,9 @@ class _Question:
     joined: Integers
     statistics: dict[str, float]
 
+    def doubt(self) -> tuple[float, float]:
+        return self.statistics["log10_adjusted_p_value"], self.statistics["p_value"]
+
 
 @dataclass(frozen=True)
 class _Grower:
@@ -93,7 +100,7 @@ class _Grower:
         narrow = [column for column in self.columns if len(column.values) <= _NARROW]
         batches = [narrow, *([one] for one in self.columns if len(one.values) > _NARROW)]
         questions = [one for batch in batches if batch for one in self._ask(batch, part)]
-        best = min(questions, key=lambda q: q.statistics["log10_adjusted_p_value"], default=None)
+        best = min(questions, key=_Question.doubt, default=None)
         if not best or best.statistics["adjusted_p_value"] > given.alpha_split:
             return
         figures = {one.column.input: one.statistics for one in questions}
@@ -141,7 +148,7 @@ class _Grower:
             alike[k, a, b] = alike[k, b, a] = self.test(tables[:, np.array([a, b]), k]).p
             # Once all pairs differ, a group that is too small joins the one that is most like it.
             differ = alike.max(axis=(1, 2)) <= self.given.alpha_merge
-            large = sizes.T >= self.given.min_samples_leaf
+            large = self.given.min_samples_leaf <= sizes.T
             offered = np.where((large & differ[:, None])[:, :, None], _APART, alike)
             offered = offered.reshape(len(levels), -1)
             if not len(k := np.flatnonzero((groups > 2) & (offered.max(axis=1) > _APART))):

@@ -12,7 +12,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 from woodduck.arrays import Array, Floats, Integers
 from woodduck.errors import WoodduckError, did_you_mean
 from woodduck.models.candidates import Backend, Candidate, Job
-from woodduck.models.inputs import EXPOSURE, MISSING, Rows
+from woodduck.models.inputs import EXPOSURE, FIRST_LEVEL, MISSING, OTHER, Rows
 from woodduck.models.model import Model
 from woodduck.models.multiway import Branch, Node, as_model
 
@@ -82,9 +82,9 @@ class Column:
 
 
 def category(rows: Rows, input: int) -> Column:
-    count = rows.inputs[input].codes
-    places = (rows.matrix[:, input].astype(np.intp) - MISSING - 1) % count
-    return Column(input, places, np.roll(np.arange(count), -MISSING - 1), is_category=True)
+    codes = np.array([*range(FIRST_LEVEL, rows.inputs[input].codes), OTHER, MISSING])
+    places = np.argsort(codes).astype(np.uint8)[rows.matrix[:, input].astype(np.intp)]
+    return Column(input, places, codes, is_category=True)
 
 
 @dataclass(frozen=True)
@@ -100,7 +100,8 @@ class Part:
 
     @classmethod
     def whole(cls, job: Job) -> "Part":
-        labels, target = np.arange(0), job.rows.target
+        labels: Array = np.arange(0)
+        target: Array = job.rows.target
         if job.task.classifies:
             labels, target = np.unique(target, return_inverse=True)
         return cls(job.rows, len(labels), np.arange(len(target)), target, cases(job.rows))
@@ -127,6 +128,7 @@ class Part:
         """
         places, known = column.places.take(self.which), np.arange(0)
         width = len(column.values)
+        table: Array
         if sparse := width > _SPARSE * len(places):
             known, places = np.unique(places, return_inverse=True)
             width = len(known)
