@@ -152,7 +152,9 @@ def _best_threshold(
     cut = low + np.searchsorted(column.values[low + 1 : high], middle, side="right")
     groups = [np.append(known[: gap + 1], cut), known[gap + 1 :]]
     groups[1 - missing_below] = np.append(groups[1 - missing_below], places[len(known) :])
-    question = _Question(column, groups, tables[:, :, best].copy(), log2(tried) / table.sum())
+    question = _Question(
+        column, groups, tables[:, :, best].copy(), log2(tried) / float(table.sum())
+    )
     return question if question.gain > 0 else None
 
 

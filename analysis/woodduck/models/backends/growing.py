@@ -121,14 +121,13 @@ class Part:
             impurity = shares @ (self.target - value) ** 2
         return Node(value, len(self.which), weight, float(impurity))
 
-    def tally(self, column: Column) -> tuple[Integers, Floats]:
+    def tally(self, column: Column) -> tuple[Integers, Array]:
         """Return the places that these rows have, and a table with a column for each.
 
         Its rows are each class's count; or the count, the sum and the sum of squares.
         """
         places, known = column.places.take(self.which), np.arange(0)
         width = len(column.values)
-        table: Array
         if sparse := width > _SPARSE * len(places):
             known, places = np.unique(places, return_inverse=True)
             width = len(known)
