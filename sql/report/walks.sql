@@ -2,4 +2,5 @@
 select *
 from row_paths
 inner join tree_nodes using (model, node)
+left join tree_branches using (model, node)
 order by walk, _row, step

@@ -5,7 +5,7 @@ create table models (
     position integer, -- Order in the study or the effort level, from 0.
     model varchar, -- Its name.
     kind varchar, -- baseline, linear, tree, forest, boosting, smoothing or blend.
-    estimator varchar, -- The scikit-learn class; NULL for a blend.
+    estimator varchar, -- The scikit-learn class, C45 or CHAID; NULL for a blend.
     params json, -- The parameters that it was given.
     description varchar, -- What it is, in a few plain words.
     transform varchar, -- log1p if it models log1p of the target, and expm1 turns that back; or NULL.
@@ -29,15 +29,16 @@ create table models (
 );
 
 -- One row per node of a final model's trees. A row goes left if its number is at most cut, or if
--- its category is among levels.
+-- its category is among levels. A question with more than two answers has only its feature here,
+-- and tree_branches says which rows go to each of its children.
 create table tree_nodes (
     model varchar, -- The model.
     tree integer, -- The tree within the model, from 0.
     node integer, -- The node within the tree; the root is 0.
     parent integer, -- The node above; NULL in the root.
     depth integer, -- Questions above it; 0 in the root.
-    left_node integer, -- Where a "yes" goes; NULL in a leaf.
-    right_node integer, -- Where a "no" goes; NULL in a leaf.
+    left_node integer, -- Where a "yes" goes; NULL unless it has two children.
+    right_node integer, -- Where a "no" goes; NULL unless it has two children.
     feature varchar, -- The feature that it asks about; NULL in a leaf.
     threshold double, -- As scikit-learn reports it; infinite if it only asks "missing?"; NULL in a leaf or for a category.
     cut double, -- The threshold, moved so that comparing doubles matches scikit-learn's 32-bit comparison.
@@ -49,6 +50,28 @@ create table tree_nodes (
     weight double, -- Their total weight.
     output integer, -- The first raw output that value is added to.
     value double[] -- The mean on the model's scale, the share of each class, or a boosted tree's step.
+);
+
+-- One row per node of a C4.5 or CHAID tree but its root: which of its parent's rows go to it.
+create table tree_branches (
+    model varchar, -- The model.
+    node integer, -- The node that the branch leads to, in tree_nodes.
+    above double, -- For a number: it takes those over this. Infinite if it takes only missing ones.
+    at_most double, -- For a number: it takes those up to this, which may be infinite.
+    takes_levels varchar[], -- For a category: the known values that it takes.
+    takes_other boolean, -- Whether it takes a category's rare and unseen values.
+    takes_missing boolean -- Whether it takes a missing value.
+);
+
+-- One row per figure by which C4.5 or CHAID chose a node's question. The root also has the figures
+-- of the questions that lost.
+create table tree_statistics (
+    model varchar, -- The model.
+    node integer, -- The node, in tree_nodes.
+    feature varchar, -- The feature that the question is about.
+    chosen boolean, -- Whether the node asks this question.
+    statistic varchar, -- The figure's name, such as gain_ratio or adjusted_p_value.
+    value double -- The figure.
 );
 
 -- One row per node of the trees that set the width of prediction intervals. A row's error size is

@@ -301,11 +301,11 @@ def _in_words(db: Database, model: str, explained: list[Explained]) -> list[list
     from woodduck.wording.prose import plain
 
     run = RunFacts(db, masked=False)
-    nodes = run.table(NodeRow, f"tree_nodes where model = {literal(model)} order by node")
+    stored = "tree_nodes left join tree_branches using (model, node)"
+    nodes = run.table(NodeRow, f"{stored} where model = {literal(model)} order by node")
     paths = []
     for one in explained:
         stops = [Stop(nodes[at.node], at.number, at.level, at.other) for at in one.path]
         questions, leaf = tree_path(run, stops)
-        lines = [f"{asked.condition}? {asked.answer}: {asked.value}." for asked in questions]
-        paths.append([plain(line) for line in (*lines, leaf)])
+        paths.append([plain(line) for line in (*(asked.line for asked in questions), leaf)])
     return paths

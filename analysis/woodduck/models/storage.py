@@ -7,6 +7,7 @@ import numpy as np
 
 from woodduck import sqltext
 from woodduck.arrays import Array
+from woodduck.models.branch_storage import load_branched, store_branches
 from woodduck.models.inputs import CODES, EXPOSURE, FIRST_LEVEL, MISSING, OTHER, Input, place_of
 from woodduck.models.model import MISSING_NUMBER, NUMBER, Blend, Model, Terms
 from woodduck.models.trees import LEAF, Trees
@@ -22,6 +23,7 @@ def store_model(db: Database, name: str, model: Model, inputs: Sequence[Input]) 
     """Store a model's trees and terms, and return its own cells of `models`."""
     if model.trees:
         store_trees(db, "tree_nodes", name, model.trees, inputs)
+        store_branches(db, name, model, inputs)
     if model.terms:
         _store_terms(db, name, model.terms, inputs)
     return {
@@ -55,32 +57,38 @@ def load_models(db: Database, name: str, inputs: Sequence[Input]) -> dict[str, M
 
 def load_model(db: Database, name: str, inputs: Sequence[Input]) -> Model:
     [record] = db.records("from models where model = $name", name=name)
+    trees = None
+    if record["tree_weight"]:
+        trees = load_branched(db, name, inputs) or load_trees(db, "tree_nodes", name, inputs)
     return Model(
         intercept=np.array(record["intercept"]),
         **{field: record[field] for field in _AS_THEY_ARE},
         exposure=place_of(EXPOSURE, inputs),
         terms=None if record["tree_weight"] else _load_terms(db, name, inputs),
-        trees=load_trees(db, "tree_nodes", name, inputs) if record["tree_weight"] else None,
+        trees=trees,
         tree_weight=record["tree_weight"] or 1.0,
     )
 
 
 def store_trees(db: Database, table: str, name: str, trees: Trees, inputs: Sequence[Input]) -> None:
     parents, depths = trees.parents_and_depths()
-    root = trees.roots[trees.tree_of]
+    two_way = (trees.left != LEAF) & ~trees.is_link[trees.right]
     nodes = {
         "tree": trees.tree_of,
-        "node": np.arange(len(root)) - root,
-        "parent": parents - root,
+        "node": trees.numbers,
+        "parent": trees.numbers[parents],
         "depth": depths,
-        "left_node": trees.left - root,
-        "right_node": trees.right - root,
+        "two_way": two_way,
+        "left_node": trees.numbers[trees.left],
+        "right_node": trees.numbers[trees.right],
         "input": trees.input,
-        "code_set": trees.code_set,
+        "code_set": np.where(two_way, trees.code_set, -1),
         **{field: getattr(trees, field) for field in _OF_NODES},
         "output": trees.outputs[trees.tree_of],
     }
-    values = {f"value_{k}": np.ascontiguousarray(column) for k, column in enumerate(trees.value.T)}
+    nodes |= {field: np.where(two_way, nodes[field], np.nan) for field in ("threshold", "cut")}
+    values = {f"value_{k}": column for k, column in enumerate(trees.value.T)}
+    nodes = {key: column[~trees.is_link] for key, column in (nodes | values).items()}
     # Each set's members, as places in one list of all inputs' codes.
     starts = np.cumsum([0] + [read.codes for read in inputs])
     set_input = np.zeros(len(trees.code_sets), dtype=np.int64)
@@ -90,7 +98,7 @@ def store_trees(db: Database, table: str, name: str, trees: Trees, inputs: Seque
     )
     going_left = {"code_set": code_set, "code": code, "place": starts[set_input[code_set]] + code}
     going_left = {key: np.ascontiguousarray(column) for key, column in going_left.items()}
-    with db.registered("new_nodes", nodes | values), db.registered("going_left", going_left):
+    with db.registered("new_nodes", nodes), db.registered("going_left", going_left):
         db.run(
             sqltext.load("models/store_trees", nodes=table, values=", ".join(values)),
             model=name,

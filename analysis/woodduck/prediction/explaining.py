@@ -185,12 +185,12 @@ def _paths(predictor: Predictor, matrix: Floats) -> list[list[Visit]]:
     model = predictor.models[predictor.name]
     if not is_single_tree(predictor) or not isinstance(model, Model) or not model.trees:
         return [[] for _ in matrix]
-    paths = [[Visit(0)] for _ in matrix]
+    paths, numbers = [[Visit(0)] for _ in matrix], model.trees.numbers.tolist()
     for level in moves(model.trees, matrix):
         for row, node, child in zip(*(part.tolist() for part in level), strict=True):
             column = model.trees.input[node]
-            asked = _visit(node, predictor.inputs[column], matrix[row, column])
-            paths[row][-1:] = [asked, Visit(child)]
+            asked = _visit(numbers[node], predictor.inputs[column], matrix[row, column])
+            paths[row][-1:] = [asked, Visit(numbers[child])]
     return paths
 
 

@@ -32,6 +32,8 @@ class Condition:
     missing: bool = False
     # Whether its levels are aliases, and the ends of its range can't be shown.
     masked: bool = False
+    # For branches of a tree that are too small to be shown apart: how many they are.
+    pooled: int = 0
 
     def __and__(self, narrower: Self) -> Self:
         levels = narrower.levels
@@ -46,7 +48,19 @@ class Condition:
             missing=self.missing and narrower.missing,
         )
 
+    def answer(self, most_levels: int = 5) -> str:
+        """The words without their subject, for a branch whose question has named it."""
+        if self.pooled:
+            return f"the {self.pooled} smallest branches"
+        return self.words(most_levels).removeprefix(f"{self.subject.name} ").removeprefix("is ")
+
+    def narrowed(self, known: Self | None) -> Self:
+        """Names read best narrowed to those still possible; a bound reads best alone."""
+        return known & self if known and (self.levels is not None or self.subject.codes) else self
+
     def words(self, most_levels: int = 5) -> str:
+        if self.pooled:
+            return f"{self.subject.name} takes one of {self.answer()}"
         values = self._range() if self.levels is None else self._levels(most_levels)
         missing, blank = self.missing and self.subject.has_missing, self.subject.blank
         if self.subject.codes_are_verbs and values in self.subject.codes.values():
@@ -125,10 +139,23 @@ def _either(labels: Sequence[str], most: int = 6) -> str:
     return listed(labels, "or", most)
 
 
+def asked_about(run: RunFacts, feature: str) -> Subject:
+    subject = feature_subject(run, feature)
+    return replace(subject, name=run.listings.with_new_names(subject.name))
+
+
+def branch_to(run: RunFacts, feature: str, child: NodeRow) -> Condition:
+    """Return what holds for the rows that a C4.5 or CHAID question sends to one of its children."""
+    subject, missing = asked_about(run, feature), bool(child.takes_missing)
+    taken = Condition(subject, missing=missing, masked=run.is_masked(feature))
+    if child.takes_levels is None:
+        return replace(taken, above=child.above, at_most=child.at_most)
+    return replace(taken, levels=frozenset(child.takes_levels), other=child.takes_other)
+
+
 def branches(run: RunFacts, node: NodeRow) -> tuple[Condition, Condition]:
     """Return what holds for the rows that go left from a tree's node, and for those going right."""
-    subject = feature_subject(run, node.feature)
-    subject = replace(subject, name=run.listings.with_new_names(subject.name))
+    subject = asked_about(run, node.feature)
     left = Condition(subject, missing=bool(node.missing_left), masked=run.is_masked(node.feature))
     right = replace(left, missing=not node.missing_left)
     if node.levels is None:

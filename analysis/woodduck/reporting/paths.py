@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from woodduck.reporting.conditions import branches
+from woodduck.reporting.conditions import Condition, branch_to, branches
 from woodduck.reporting.rows import NodeRow
 from woodduck.reporting.run import RunFacts
 from woodduck.wording.formats import trimmed
@@ -22,25 +22,34 @@ class Stop(NamedTuple):
 
 class Question(NamedTuple):
     condition: str
-    # The row's own value, and whether it meets the condition.
+    # The row's own value, and whether it meets the condition or else which branch it takes.
     value: str
     answer: str
+    # All of that as one sentence.
+    line: str
 
 
 def tree_path(run: RunFacts, stops: Sequence[Stop]) -> tuple[list[Question], str]:
     """Return the questions that the row met, and a sentence about its leaf."""
-    questions = []
+    questions, rule = [], dict[str, Condition]()
     for stop, following in pairwise(stops):
-        asked, _ = branches(run, stop.at)
+        feature, yes_or_no = stop.at.feature, following.at.takes_missing is None
+        asked = branches(run, stop.at)[0] if yes_or_no else branch_to(run, feature, following.at)
         if stop.level is not None:
             # The row was asked for by name, so its own value shows. Other rows' don't.
-            value = run.own_label(stop.at.feature, stop.level)
+            value = run.own_label(feature, stop.level)
         elif stop.number is not None:
             value = asked.subject.codes.get(stop.number) or asked.subject.amount(stop.number)
         else:
             value = "a rare value" if stop.other else asked.subject.blank
-        answer = "Yes" if following.at.node == stop.at.left_node else "No"
-        questions.append(Question(asked.words(), value, answer))
+        if yes_or_no:
+            words, answer = asked.words(), "Yes" if following.at.node == stop.at.left_node else "No"
+            line = f"{words}? {answer}: {value}."
+        else:
+            rule[feature] = asked.narrowed(rule.get(feature))
+            words, answer = asked.subject.name, rule[feature].answer()
+            line = f"{words}? It is {value}, which takes the branch “{answer}”."
+        questions.append(Question(words, value, answer, line))
     return questions, _leaf(run, stops[-1].at)
 
 

@@ -153,10 +153,14 @@ class ClassScore(NamedTuple):
 
 
 class NodeRow(NamedTuple):
-    """A leaf's feature, and all else that a question needs, are NULL."""
+    """A leaf's feature, and all else that a question needs, are NULL.
+
+    The last fields are the branch that leads to it, which only C4.5 and CHAID have.
+    """
 
     model: str
     node: int
+    parent: int | None
     depth: int
     left_node: int
     right_node: int
@@ -169,6 +173,11 @@ class NodeRow(NamedTuple):
     samples: int
     weight: float
     value: list[float]
+    above: float
+    at_most: float
+    takes_levels: list[str] | None
+    takes_other: bool
+    takes_missing: bool | None
 
 
 class CloudPoint(NamedTuple):

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -76,7 +77,8 @@ class DuckDB:
     ) -> ArrayWalk:
         """`vector` is the column that `row_vector` makes. New names start with `name`."""
         nodes = indented(f"select\n{indented(node_arrays(trees, inputs, '[]'))}")
-        leaves, depth = f"{name}_leaves", trees.parents_and_depths()[1].max()
+        # The walk takes a step at each link too.
+        leaves, depth = f"{name}_leaves", replace(trees, links=None).parents_and_depths()[1].max()
         walk = sqltext.load("export/duckdb_walk", nodes=name, vector=vector, depth=depth)
         sums = {}
         for output in outputs:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from woodduck.reporting.blocks import (
@@ -18,8 +18,10 @@ from woodduck.reporting.blocks import (
 from woodduck.reporting.charts.plot import Axis, Plot
 from woodduck.reporting.rows import CloudPoint
 from woodduck.reporting.run import RunFacts
-from woodduck.reporting.trees.diagram import Diagram
-from woodduck.reporting.trees.nodes import MOST_NODES, Node, Tree
+from woodduck.reporting.trees.comparison import side_by_side
+from woodduck.reporting.trees.diagram import in_parts
+from woodduck.reporting.trees.first_question import first_question
+from woodduck.reporting.trees.nodes import CART, MOST_NODES, Node, Tree, algorithm_of
 from woodduck.sqltext import identifier, load
 from woodduck.tasks.metrics import METRICS
 from woodduck.wording.formats import count, fixed, percent
@@ -27,6 +29,8 @@ from woodduck.wording.prose import counted, listed, named, together
 
 DEPTH, CUT_DEPTH, MOST_TREES, MOST_ON_PAPER, MOST_POINTS = 4, 2, 8, 2, 50_000
 LEVELS_IN_RULE = 12
+# Many answers widen a tree quickly. This many ends fill about three pages.
+MOST_ENDS, MOST_PRINTED_PARTS = 40, 4
 
 
 class _DepthScore(NamedTuple):
@@ -48,42 +52,70 @@ class Unfolding(Block):
 def a_readable_tree(run: RunFacts) -> ReportSection | None:
     # With nothing to ask about, a tree is only a constant.
     grown = [model for model in run.fitted("tree") if model.tree_weight]
-    trees = [Tree(run, model) for model in grown[:MOST_TREES]]
-    if not trees:
+    if not grown:
         return None
-    first, *others = trees
+    # The first tree of each algorithm is shown in full.
+    algorithms = [algorithm_of(model) for model in grown]
+    leading = [grown[algorithms.index(algorithm)] for algorithm in dict.fromkeys(algorithms)]
+    in_order = [*leading, *(model for model in grown if model not in leading)]
+    trees = [Tree(run, model) for model in in_order[:MOST_TREES]]
+    compared = list(side_by_side(run, trees[: len(leading)]))
     steps = in_pairs(list(_staircases(run, trees)))
-    key = Points(
-        "How to read the diagram", [*_key(run, first), *_working(run, first), *_cart_cost(first)]
-    )
     depths = in_pairs(list(_by_depth(run)))
-    drawn, rules = list(_drawn(run, first, DEPTH, on_paper=True)), _rules(run, first)
-    later = [
-        block
-        for place, tree in enumerate(others, start=1)
-        for block in _drawn(
-            run, tree, DEPTH if tree.depth <= DEPTH else CUT_DEPTH, on_paper=place < MOST_ON_PAPER
-        )
-    ]
+    (drawn, key, rest), *rivals = (_in_full(run, tree, trees[0]) for tree in trees[: len(leading)])
+    later = [block for parts in rivals for part in parts for block in part]
+    for place, tree in enumerate(trees[len(leading) :], start=1):
+        depth = DEPTH if tree.depth <= DEPTH else CUT_DEPTH
+        later += _drawn(run, tree, depth, on_paper=place < MOST_ON_PAPER)
     return ReportSection(
         "A tree that you can read",
-        [*steps, *drawn, key, rules, *later, *depths],
+        [*compared, *steps, *drawn, *key, *rest, *later, *depths],
         # Where the diagram must wait for a new page, the small blocks fill the one before.
-        reordered=[*depths, key, *steps, *drawn, rules, *later],
+        reordered=[*compared, *depths, *key, *steps, *drawn, *rest, *later],
     )
+
+
+def _in_full(run: RunFacts, tree: Tree, first: Tree) -> tuple[list[Block], ...]:
+    """Return a tree's diagram, its key, and its working and rules."""
+    points = (
+        [*_key(run, tree)] if tree is first or CART in (tree.algorithm, first.algorithm) else []
+    )
+    title = "How to read the diagram" + ("" if tree is first else f" of {tree.algorithm}")
+    if tree.algorithm == CART:
+        points += [*_working(run, tree), *_cart_cost(tree)]
+    key: list[Block] = [Points(title, points)] if points else []
+    drawn = list(_drawn(run, tree, DEPTH, on_paper=True))
+    return drawn, key, [*first_question(run, tree), _rules(run, tree)]
 
 
 def _drawn(run: RunFacts, tree: Tree, depth: int, *, on_paper: bool) -> Iterator[Block]:
-    yield replace(_diagram(run, tree, depth), on_paper=on_paper)
-    if tree.depth > depth:
-        part = "" if 2 * tree.leaves - 1 <= MOST_NODES else f", to its first {MOST_NODES} nodes"
+    depth = tree.root.deepest_with(MOST_ENDS, depth)
+    drawings = in_parts(tree.root, depth, classifies=run.task.classifies)
+    goes_on = any(node.question for node in tree.root.ends(depth))
+    title, takeaway = (
+        f"Diagram of {tree.title}",
+        _takeaway(run, tree, len(drawings), goes_on=goes_on),
+    )
+    for place, drawing in enumerate(drawings, start=1):
+        yield Chart(
+            f"{title}, part {place} of {len(drawings)}" if drawings[1:] else title,
+            takeaway if place == 1 else "The next branches, again from the first question.",
+            drawing,
+            queries=[tree.sql],
+            on_paper=on_paper and place <= MOST_PRINTED_PARTS,
+        )
+    if goes_on:
+        part = "" if tree.is_whole else f", to its first {MOST_NODES} nodes"
         yield Unfolding(f"Unfold {named(tree.model.model)}{part}", tree.root, on_paper=False)
 
 
 def _key(run: RunFacts, tree: Tree) -> Iterator[str]:
     classes = " / ".join(named(row.name) for row in run.classes)
     yield together(
-        "Start at the left, answer each question, and follow yes or no to a shaded leaf, which is",
+        "Start at the left, answer each question, and follow yes or no to a shaded leaf, which is"
+        if tree.algorithm == CART
+        else "Start at the left. At each question, go on to the box whose top line has your "
+        "answer, until you reach a shaded leaf, which is",
         "the prediction. A wider line carries more rows.",
         run.info.exposure_column
         and f"That is a rate, per unit of {named(run.info.exposure_column)}.",
@@ -93,9 +125,12 @@ def _key(run: RunFacts, tree: Tree) -> Iterator[str]:
         else "Trees are drawn as refitted on the whole sample.",
     )
     if any(feature.kind == "category" for feature in run.features.values()):
+        way, table = (
+            ("side", "tree_nodes") if tree.algorithm == CART else ("branch", "tree_branches")
+        )
         yield (
             "Questions name only values that training saw. A new or unexpectedly missing value "
-            "takes the side that the warehouse table tree_nodes gives it."
+            f"takes the {way} that the warehouse table {table} gives it."
         )
 
 
@@ -130,13 +165,10 @@ def _cart_cost(tree: Tree) -> Iterator[str]:
         )
 
 
-def _title(tree: Tree) -> str:
-    return "the tree" if tree.model.model == "tree" else named(tree.model.model)
-
-
-def _diagram(run: RunFacts, tree: Tree, depth: int) -> Chart:
+def _takeaway(run: RunFacts, tree: Tree, parts: int, *, goes_on: bool) -> str:
     score = run.format()(run.score(model=tree.model).value)
-    takeaway = together(
+    reach = "" if tree.is_whole else f", as far as the tree's first {MOST_NODES} nodes"
+    return together(
         f"It has {counted(tree.leaves, 'leaf', 'leaves')} and depth {tree.depth}, and its holdout",
         f"{run.metric.title} is {score}",
         "(it is the chosen model)."
@@ -145,16 +177,20 @@ def _diagram(run: RunFacts, tree: Tree, depth: int) -> Chart:
         (naive := run.naive_score()) is not None
         and run.loss(tree.model) >= run.metric.as_loss(naive.value)
         and "It does no better than the baseline, so its questions may be chance.",
-        tree.depth > depth and "Dashed boxes marked ››› go on; the HTML report unfolds them.",
+        parts > 1 and f"It is drawn in {parts} parts.",
+        parts > MOST_PRINTED_PARTS and f"Only the first {MOST_PRINTED_PARTS} are printed.",
+        goes_on and f"Dashed boxes marked ››› go on; the HTML report unfolds them{reach}.",
         tree.is_cut
         and f"Questions that set under {run.fewest_rows} rows apart are cut off, at ›››.",
+        tree.has_pools
+        and f"Branches of under {run.fewest_rows} rows share a box marked ›››, with the next "
+        "smallest if they are still too few.",
     )
-    drawing = Diagram(tree.root, depth, classifies=run.task.classifies).drawing
-    return Chart(f"Diagram of {_title(tree)}", takeaway, drawing, queries=[tree.sql])
 
 
 def _rules(run: RunFacts, tree: Tree) -> DataTable:
-    ends = sorted(tree.root.ends(DEPTH), key=lambda node: -node.stored.samples)
+    depth = DEPTH if tree.algorithm == CART else tree.root.deepest_with(MOST_ENDS, tree.depth)
+    ends = sorted(tree.root.ends(depth), key=lambda node: -node.stored.samples)
     rules = [
         "; ".join(part.words(LEVELS_IN_RULE) for part in node.rule.values()) or "always"
         for node in ends
@@ -166,8 +202,11 @@ def _rules(run: RunFacts, tree: Tree) -> DataTable:
         outcomes("Prediction", [f"{n.outcome} ›››" if n.goes_on else n.outcome for n in ends]),
     ]
     share = percent(ends[0].stored.samples / tree.root.stored.samples)
-    takeaway = f"Each row meets exactly one rule. The first covers {share} of them."
-    return DataTable(f"Rules of {_title(tree)}", takeaway, columns, queries=[tree.sql])
+    takeaway = together(
+        f"Each row meets exactly one rule. The first covers {share} of them.",
+        any(node.goes_on for node in ends) and "After those marked ›››, the tree asks more.",
+    )
+    return DataTable(f"Rules of {tree.title}", takeaway, columns, queries=[tree.sql])
 
 
 def _staircases(run: RunFacts, trees: Sequence[Tree]) -> Iterator[Block]:
@@ -186,7 +225,7 @@ def _staircases(run: RunFacts, trees: Sequence[Tree]) -> Iterator[Block]:
     if run.is_masked(feature.feature) or not cloud.rows:
         return
     xs, ys, _ = zip(*cloud.rows, strict=True)
-    for tree in [tree for tree in trees if 2 * tree.leaves - 1 <= MOST_NODES][:4]:
+    for tree in [tree for tree in trees if tree.is_whole and not tree.has_pools][:4]:
         steps = sorted(_steps(tree, feature.feature))
         plot = Plot(Axis(xs, feature.feature), Axis(ys, run.info.target))
         plot.add("cloud", cloud.rows)
