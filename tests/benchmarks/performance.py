@@ -20,6 +20,7 @@ PARTS = [
     "related_racing",
     "fresh_related",
     "many_events",
+    "tree_peers",
     "scale",
     "interfaces",
     "reading",

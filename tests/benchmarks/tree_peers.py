@@ -20,7 +20,7 @@ from woodduck.models.multiway import as_model
 OPEN = SHARED / "data" / "open"
 J48 = ["java", "-cp", "/usr/share/java/weka.jar", "weka.classifiers.trees.J48"]
 FOLDS = 5
-# The package's own least sizes. Its rule for small groups differs, so groups are compared without.
+# The package's default for the least rows in a node.
 LEAST = 30
 
 
@@ -76,6 +76,7 @@ def package(frame, target, scratch, options, **params):
 
 
 def same_groups(scratch, options):
+    """The two treat small groups differently, so neither is given a least size."""
     for name, frame, target in classification_tables():
         frame = in_deciles(frame.dropna(), target)
         sizes = {"min_parent_node_size": 2, "min_child_node_size": 1}

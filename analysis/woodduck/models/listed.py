@@ -44,6 +44,8 @@ class _Nameable:
                 return [self._group(key, group) for group in groups]
             case "categorical_features", [*_] | str() if value != "from_dtype":
                 return self._features(key, value)
+            case "ordered", dict():
+                return {self.feature(key, name): levels for name, levels in value.items()}
             case "class_weight", dict():
                 return {self._label(key, label): weight for label, weight in value.items()}
             case "constant", _ if not self.labels or isinstance(value, str | int | float):

@@ -58,7 +58,7 @@ class C45(Growing[C45Parameters]):
 
 def _number(rows: Rows, input: int) -> Column:
     values, places = np.unique(np.append(rows.matrix[:, input], np.nan), return_inverse=True)
-    return Column(input, places[:-1], values, is_category=False)
+    return Column(input, places[:-1], values)
 
 
 @dataclass(frozen=True)

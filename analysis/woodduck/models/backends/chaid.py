@@ -13,9 +13,11 @@ import numpy as np
 from pydantic import Field
 
 from woodduck.arrays import Floats, Integers, Mask
+from woodduck.errors import WoodduckError, first_few
 from woodduck.models.backends.growing import Column, Growing, Parameters, Part, category
 from woodduck.models.backends.significance import Tested, bonferroni, chi_squared, f_test
 from woodduck.models.candidates import Job
+from woodduck.models.inputs import FIRST_LEVEL
 from woodduck.models.multiway import Node
 from woodduck.tasks.task import Task
 
@@ -32,6 +34,8 @@ class ChaidParameters(Parameters):
     min_samples_split: int = Field(30, ge=2)
     min_samples_leaf: int = Field(10, ge=1)
     max_bins: int = Field(10, ge=2, le=255)
+    # The levels of each category that has an order.
+    ordered: dict[str, list[str]] = Field(default_factory=dict)
 
     def limits(self) -> list[str]:
         return [f"depth {self.max_depth}", f"splits significant at {self.alpha_split:g}"]
@@ -45,13 +49,24 @@ class Chaid(Growing[ChaidParameters]):
 
     def grow(self, job: Job, given: ChaidParameters) -> Node:
         part = Part.whole(job)
-        columns = [
-            category(job.rows, k) if job.rows.inputs[k].is_category else _binned(part, k, given)
-            for k in job.columns
-        ]
+        columns = [_column(job, part, k, given) for k in job.columns]
         root = part.leaf()
         _Grower(columns, given, chi_squared if part.classes else f_test).grow(root, part, depth=0)
         return root
+
+
+def _column(job: Job, part: Part, input: int, given: ChaidParameters) -> Column:
+    read = job.rows.inputs[input]
+    if read.levels is None:
+        return _binned(part, input, given)
+    order = dict.fromkeys(given.ordered.get(read.feature, ()))
+    if order and (lacking := [level for level in read.levels if level not in order]):
+        raise WoodduckError(
+            f"study.toml, model {job.candidate.name!r}: ordered lacks {first_few(lacking)} "
+            f"for {read.feature!r}. List every level, as the data spells it."
+        )
+    codes = [FIRST_LEVEL + read.levels.index(level) for level in order if level in read.levels]
+    return category(job.rows, input, codes)
 
 
 def _binned(part: Part, input: int, given: ChaidParameters) -> Column:
@@ -71,7 +86,7 @@ def _binned(part: Part, input: int, given: ChaidParameters) -> Column:
     places = np.zeros(len(values), dtype=np.uint8)
     for top in tops:
         places += ~(values <= top)
-    return Column(input, places, np.append(tops, np.nan), is_category=False)
+    return Column(input, places, np.append(tops, np.nan))
 
 
 @dataclass(frozen=True)
@@ -117,7 +132,7 @@ class _Grower:
         tables = np.zeros((len(tallies[0]), levels.max(), len(columns)))
         for k, tally in enumerate(tallies):
             tables[:, : levels[k], k] = tally
-        ordered = np.array([not column.is_category for column in columns])
+        ordered = np.array([column.ordered for column in columns])
         floating = ordered & [own[-1] == c.missing for c, own in zip(columns, places, strict=True)]
         joined, sizes = self._merge(tables, levels, ordered, np.where(floating, levels - 1, -1))
         tested, groups = self.test(tables), np.isfinite(sizes).sum(axis=0).tolist()

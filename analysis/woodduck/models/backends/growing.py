@@ -12,7 +12,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 from woodduck.arrays import Array, Floats, Integers
 from woodduck.errors import WoodduckError, did_you_mean
 from woodduck.models.candidates import Backend, Candidate, Job
-from woodduck.models.inputs import EXPOSURE, FIRST_LEVEL, MISSING, OTHER, Rows
+from woodduck.models.inputs import CODES, EXPOSURE, FIRST_LEVEL, MISSING, OTHER, Rows
 from woodduck.models.model import Model
 from woodduck.models.multiway import Branch, Node, as_model
 
@@ -74,17 +74,36 @@ class Column:
     places: Array
     # For a category, the code in each place. For a number, the greatest value in each.
     values: Array
-    is_category: bool
+    is_category: bool = False
+    ordered: bool = True
 
     @property
     def missing(self) -> int:
         return len(self.values) - 1
 
+    def label(self, branches: Sequence[Branch], groups: Sequence[Integers]) -> None:
+        """Say what goes down each branch. Ranges leave no gap, even where a node has no rows."""
+        pairs = list(zip(branches, groups, strict=True))
+        if not self.ordered:
+            for branch, group in pairs:
+                branch.codes = tuple(self.values[group].tolist())
+            return
+        ranges = [(way, own[own != self.missing]) for way, own in pairs if own[0] != self.missing]
+        ends = [*(known.max() + 1 for _, known in ranges[:-1]), self.missing]
+        for (branch, _), start, end in zip(ranges, [0, *ends], ends, strict=False):
+            if self.is_category:
+                branch.codes = tuple(self.values[start:end].tolist())
+            else:
+                branch.upto = float(self.values[end - 1]) if end < self.missing else np.inf
 
-def category(rows: Rows, input: int) -> Column:
-    codes = np.array([*range(FIRST_LEVEL, rows.inputs[input].codes), OTHER, MISSING])
-    places = np.argsort(codes).astype(np.uint8)[rows.matrix[:, input].astype(np.intp)]
-    return Column(input, places, codes, is_category=True)
+
+def category(rows: Rows, input: int, order: Sequence[int] = ()) -> Column:
+    """Given an `order` of codes, any other counts as missing."""
+    codes = np.array([*(order or [*range(FIRST_LEVEL, rows.inputs[input].codes), OTHER]), MISSING])
+    by_code = np.full(CODES, len(codes) - 1, dtype=np.uint8)
+    by_code[codes] = np.arange(len(codes))
+    places = by_code[rows.matrix[:, input].astype(np.intp)]
+    return Column(input, places, codes, is_category=True, ordered=bool(order))
 
 
 @dataclass(frozen=True)
@@ -157,14 +176,9 @@ class Part:
         node.input, node.other = column.input, int(np.argmax([part.size for part in parts]))
         has_missing = (way for way, group in enumerate(groups) if column.missing in group)
         node.missing = next(has_missing, node.other)
+        node.other = node.missing if column.ordered else node.other
         node.branches = [Branch(part.leaf()) for part in parts]
-        for branch, group in zip(node.branches, groups, strict=True):
-            if column.is_category:
-                branch.codes = tuple(column.values[group].tolist())
-            elif len(known := group[group != column.missing]):
-                branch.upto = float(column.values[known.max()])
-        if not column.is_category:
-            [branch for branch in node.branches if branch.upto is not None][-1].upto = np.inf
+        column.label(node.branches, groups)
         return parts
 
     def _take(self, some: Integers) -> "Part":
