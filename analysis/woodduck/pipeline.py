@@ -34,7 +34,8 @@ from woodduck.warehouse import Database
 from woodduck.warehouse.targets import each_target
 
 Progress = Callable[[str], None]
-_SAID = "select message from findings where warning or kind = 'could_forecast' order by position"
+_SAID = """select message from findings
+where warning or kind in ('could_forecast', 'other_tree') order by position"""
 
 
 def build_run(study: Study, run: NewRun, workers: Workers, progress: Progress) -> list[str]:

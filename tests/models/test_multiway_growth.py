@@ -13,7 +13,7 @@ from scipy import stats
 from grown import encoded, grow, nodes
 from tables import homes, one, write_study
 from woodduck import WoodduckError
-from woodduck.models.backends.significance import Tested, bonferroni, chi_squared, f_test
+from woodduck.models.backends.significance import Verdicts, bonferroni, chi_squared, f_test
 from woodduck.models.inputs import FIRST_LEVEL
 from woodduck.models.multiway import as_model
 
@@ -105,7 +105,7 @@ def test_whole_weights_are_repeated_rows(estimator, target, seed):
 
 @pytest.mark.parametrize(("estimator", "target"), GROWERS)
 def test_the_unit_of_other_weights_does_not_matter(estimator, target):
-    table, weight = messy(1, target), np.random.default_rng(0).uniform(1, 2, 150)
+    table, weight = messy(0, target), np.random.default_rng(0).uniform(1, 2, 150)
     small, large = (grow(estimator, *encoded(table, "y", weight * k)) for k in (1e-3, 1e3))
     assert small.statistics
     assert small.statistics == pytest.approx(large.statistics)
@@ -196,7 +196,7 @@ def test_p_values_too_small_for_a_float_still_rank():
     counts = np.array([[500.0, 100, 300], [100, 500, 300]])[:, :, None]
     sums = np.array([[300.0, 300, 300], [-300, 0, 300], [600, 300, 600]])[:, :, None]
     for tested in chi_squared(counts), f_test(sums):
-        lost = Tested(tested.statistic, tested.freedom, 0 * tested.p, tested.residual)
+        lost = Verdicts(tested.statistic, tested.freedom, 0 * tested.p, tested.residual)
         assert lost.log_p(0) == pytest.approx(np.log(tested.p[0]), abs=0.01)
     y = np.arange(20_000) % 2
     table = pd.DataFrame({"good": y ^ (np.arange(20_000) < 2000), "better": y, "y": y})
@@ -228,6 +228,9 @@ def test_c45_is_refused_for_a_number(fit, tmp_path):
 
 
 def test_beside_classes_a_number_gets_cart_and_is_told(fit):
-    run = fit(homes(), target=["price", "district"], tree="c45")
-    print(run.query("show all tables").query("name == 'models'"))
-    assert one(run, "select 1") == 2
+    run = fit(homes(100), target=["price", "district"], tree="c45")
+    estimator = "select estimator from {}.models where model = 'tree'"
+    assert one(run, estimator.format("main")) == "DecisionTreeRegressor"
+    assert one(run, estimator.format("target_district")) == "C45"
+    said = one(run, "select message from findings where kind = 'other_tree'")
+    assert said == "C4.5 is for classes, so the tree for price is a CART tree."

@@ -15,7 +15,7 @@ from pydantic import Field
 from woodduck.arrays import Floats, Integers, Mask
 from woodduck.errors import WoodduckError, first_few
 from woodduck.models.backends.growing import Column, Growing, Parameters, Part, category
-from woodduck.models.backends.significance import Tested, bonferroni, chi_squared, f_test
+from woodduck.models.backends.significance import Verdicts, bonferroni, chi_squared, f_test
 from woodduck.models.candidates import Job
 from woodduck.models.inputs import FIRST_LEVEL
 from woodduck.models.multiway import Node
@@ -105,7 +105,7 @@ class _Question:
 class _Grower:
     columns: Sequence[Column]
     given: ChaidParameters
-    test: Callable[[Floats], Tested]
+    test: Callable[[Floats], Verdicts]
 
     def grow(self, node: Node, part: Part, depth: int) -> None:
         given = self.given
@@ -181,7 +181,7 @@ class _Grower:
             k, a = k[which], a[which]
 
 
-def _figures(tested: Tested, k: int, ways: int) -> dict[str, float]:
+def _figures(tested: Verdicts, k: int, ways: int) -> dict[str, float]:
     log_adjusted = tested.log_p(k) + log(ways)
     figures = {
         "statistic": float(tested.statistic[k]),

@@ -17,7 +17,7 @@ _LEAST_SPREAD = 1e-12
 
 
 @dataclass(frozen=True)
-class Tested:
+class Verdicts:
     statistic: Floats
     freedom: Array
     p: Floats
@@ -37,7 +37,7 @@ class Tested:
         return float(b * log(x) + a * log(1 - x) - beta - log(b - b * x * (a + b) / (b + 1)))
 
 
-def chi_squared(counts: Floats) -> Tested:
+def chi_squared(counts: Floats) -> Verdicts:
     """Pearson's test, with no continuity correction."""
     from scipy.special import chdtrc
 
@@ -45,10 +45,10 @@ def chi_squared(counts: Floats) -> Tested:
     expected = classes[:, None] * (groups / groups.sum(axis=0))
     statistic = ((counts - expected) ** 2 / np.maximum(expected, _TINY)).sum(axis=(0, 1))
     freedom = ((groups > 0).sum(axis=0) - 1) * ((classes > 0).sum(axis=0) - 1)
-    return Tested(statistic, freedom, np.where(freedom, chdtrc(freedom, statistic), 1.0))
+    return Verdicts(statistic, freedom, np.where(freedom, chdtrc(freedom, statistic), 1.0))
 
 
-def f_test(sums: Floats) -> Tested:
+def f_test(sums: Floats) -> Verdicts:
     """One-way analysis of variance, from each group's count, sum and sum of squares."""
     from scipy.special import fdtrc
 
@@ -61,7 +61,7 @@ def f_test(sums: Floats) -> Tested:
     freedom, residual = groups - 1, np.maximum(size - groups, 0)
     statistic = between / within * residual / np.maximum(freedom, 1)
     p = np.where(freedom * residual, fdtrc(freedom, residual, statistic), 1.0)
-    return Tested(statistic, freedom, p, residual)
+    return Verdicts(statistic, freedom, p, residual)
 
 
 @cache
