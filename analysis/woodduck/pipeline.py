@@ -19,7 +19,7 @@ from woodduck.forecasting.records import record_forecast
 from woodduck.leaks.policy import Roles, bar_leaks, screen
 from woodduck.leaks.without_suspects import fit_without_suspects
 from woodduck.models.log_scale_trial import with_sound_totals
-from woodduck.models.selection import select, start_final_fit
+from woodduck.models.selection import Selection, start_final_fit, start_selection
 from woodduck.models.trainer import Trainer
 from woodduck.monitoring.history import NewRun, refuse_lost_columns
 from woodduck.problem.posing import pose
@@ -64,27 +64,38 @@ def _model_each_target(
     problems[0].findings.extend(() if study.several else horizon_hint(problems[0]))
     progress("Making features")
     roles, generated = plan(db, problems, workers)
-    excluded = {}
+    excluded, unrecorded = {}, list[Callable[[], None]]()
     for place, (own, name) in enumerate(zip(runs.values(), each_target(db), strict=True)):
-        stage = partial(_of_target, progress, name)
-        problem, workers.targets_left = problems[place], len(problems) - place
-        trainer = Trainer(workers, problem.task, study.seed)
-        fitted = fit(*featurise(db, problem, roles[place], generated, trainer), trainer, stage)
-        stage("Predicting and comparing")
-        record(db, fitted, own)
-        excluded[name] = fitted.features.screened.excluded
+        stage, workers.targets_left = partial(_of_target, progress, name), len(problems) - place
+        trainer = Trainer(workers, problems[place].task, study.seed)
+        problem, features = featurise(db, problems[place], roles[place], generated, trainer)
+        stage("Comparing models")
+        candidates = features.candidates(problem, workers)
+        selecting = start_selection(problem, candidates, features.folds(problem.split), trainer)
+        # The last target is stored while the workers are busy with this one.
+        if unrecorded:
+            unrecorded.pop()()
+        fitted = fit(problem, features, selecting(), trainer, stage)
+        unrecorded.append(partial(_record_in, db, db.home, fitted, own))
+        excluded[name] = features.screened.excluded
+    progress("Predicting and comparing")
+    unrecorded.pop()()
     close_run(db, problems, list(runs.values()), excluded)
+
+
+def _record_in(db: Database, schema: str, fitted: FittedRun, run: NewRun) -> None:
+    with db.using(schema):
+        record(db, fitted, run)
 
 
 def _of_target(progress: Progress, name: str, stage: str) -> None:
     progress(f"{stage} for {name}" if name else stage)
 
 
-def fit(problem: Problem, features: Features, trainer: Trainer, progress: Progress) -> FittedRun:
+def fit(
+    problem: Problem, features: Features, selection: Selection, trainer: Trainer, progress: Progress
+) -> FittedRun:
     """A call of start_... sets the workers going, and what it returns waits for them."""
-    progress("Comparing models")
-    candidates = features.candidates(problem, trainer.workers)
-    selection = select(problem, candidates, features.folds(problem.split), trainer)
     progress("Fitting the final models")
     holdout = features.rows(features.training, problem.split.held_out)
     testing = start_test(problem, selection, features.training.rows, holdout, trainer)

@@ -4,6 +4,7 @@ import pytest
 
 from tables import homes
 from woodduck import pipeline
+from woodduck.models.selection import start_selection
 from woodduck.models.trainer import Trainer
 from woodduck.problem.posing import pose
 from woodduck.runs.resources import new_warehouse
@@ -17,8 +18,10 @@ def test_it_finds_what_a_run_does_and_stores_no_result(tmp_path_factory, fit):
         [problem], workers = pose(db, study), Workers(threads=1)
         [roles], generated = pipeline.plan(db, [problem], workers)
         trainer = Trainer(workers, problem.task, study.seed)
-        featurised = pipeline.featurise(db, problem, roles, generated, trainer)
-        fitted = pipeline.fit(*featurised, trainer, lambda stage: None)
+        problem, features = pipeline.featurise(db, problem, roles, generated, trainer)
+        entered, folds = features.candidates(problem, workers), features.folds(problem.split)
+        selection = start_selection(problem, entered, folds, trainer)()
+        fitted = pipeline.fit(problem, features, selection, trainer, lambda stage: None)
         for table in ("run_info", "models", "metrics", "predictions", "importance", "findings"):
             assert not db.rows(f"from {table}")
     tested, summary = fitted.tested, fit(homes(), target="price").summary

@@ -12,7 +12,7 @@ from woodduck.findings import Finding
 from woodduck.models.candidates import WITHOUT_SUSPECTS
 from woodduck.models.inputs import Fold, Rows
 from woodduck.models.lineup import ROUGH, shape_of
-from woodduck.models.selection import FinalModels, Selection, select, start_final_fit
+from woodduck.models.selection import FinalModels, Selection, start_final_fit, start_selection
 from woodduck.models.trainer import TRIAL_ROWS, Trainer
 from woodduck.problem.problem import Problem
 from woodduck.tasks.scale import to_scale
@@ -97,7 +97,7 @@ class _Search:
         ]
         entered = self.usual.entered
         allowed = [c for c in entered if not (c.repeats and self.reads(c.repeats.offset, hidden))]
-        return select(self.problem, allowed, folds, self.trainer)
+        return start_selection(self.problem, allowed, folds, self.trainer)()
 
     def _error(self, selection: Selection) -> float:
         problem, scale = self.problem, self.problem.target.scale

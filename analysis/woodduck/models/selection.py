@@ -31,6 +31,8 @@ _LEAST_FOREST_WEIGHT = 0.15
 # A hedge goes to the models whose loss is within this share of the best. There are two boosters,
 # and a line errs in other ways than trees do.
 _HEDGED_WITHIN, _HEDGING = 0.1, {"linear": 2, "forest": 1, "boosting": 1}
+# By model, a fit for each fold.
+_Running = Mapping[str, Sequence[Pending[Validated]]]
 
 
 @dataclass(frozen=True)
@@ -49,10 +51,20 @@ class Selection:
     blend_name: str = BLEND
 
 
-def select(
+def start_selection(
     problem: Problem, entered: Sequence[Candidate], folds: Sequence[Fold], trainer: Trainer
+) -> Pending[Selection]:
+    running = {
+        candidate.name: [trainer.start_validation(candidate, fold) for fold in folds]
+        for candidate in slowest_first(entered)
+    }
+    return lambda: _select(problem, entered, folds, running)
+
+
+def _select(
+    problem: Problem, entered: Sequence[Candidate], folds: Sequence[Fold], running: _Running
 ) -> Selection:
-    results, failures = _cross_validate(entered, folds, trainer)
+    results, failures = _validated(entered, running)
     candidates = [_tuned(c, results[c.name]) for c in entered if c.name in results]
     predictions = {c.name: np.vstack([r.predictions for r in results[c.name]]) for c in candidates}
     threshold = problem.study.threshold or problem.task.default_threshold
@@ -67,14 +79,10 @@ def select(
     return Selection(entered, folds, candidates, failures, predictions, blend, chosen, threshold)
 
 
-def _cross_validate(
-    candidates: Sequence[Candidate], folds: Sequence[Fold], trainer: Trainer
+def _validated(
+    candidates: Sequence[Candidate], running: _Running
 ) -> tuple[dict[str, list[Validated]], dict[str, str]]:
     """Return each model's results by fold, and the cause of each model's failure."""
-    running = {
-        candidate.name: [trainer.start_validation(candidate, fold) for fold in folds]
-        for candidate in slowest_first(candidates)
-    }
     results, failures = {}, {}
     for name, fits in running.items():
         try:
