@@ -32,6 +32,7 @@ from woodduck.runs.workers import Workers
 from woodduck.settings.study import Study
 from woodduck.warehouse import Database
 from woodduck.warehouse.targets import each_target
+from woodduck.wording.prose import by_target, plain
 
 Progress = Callable[[str], None]
 _SAID = """select message from findings
@@ -48,8 +49,8 @@ def build_run(study: Study, run: NewRun, workers: Workers, progress: Progress) -
         else:
             _model_each_target(db, study, run, workers, progress)
         progress("Writing the report")
-        said = [message for _ in each_target(db) for message in db.values(_SAID)]
-        messages = list(dict.fromkeys(said))
+        said = by_target({name: db.values(_SAID) for name in each_target(db)})
+        messages = list(map(plain, said))
         messages += reporting.write_report(db, run.building, pdf=study.pdf)
         db.finish()
     return messages

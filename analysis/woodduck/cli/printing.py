@@ -93,12 +93,16 @@ FORMATS: dict[str, Callable[[Sequence[str], Rows], None]] = {
 
 
 def print_readable(explanation: "Explanation") -> None:
-    for one, path in zip(explanation.rows[:_MOST_EXPLAINED], explanation.paths, strict=False):
+    # A row is explained once for each target.
+    targets = len({one.target for one in explanation.rows}) or 1
+    shown = explanation.rows[: _MOST_EXPLAINED * targets]
+    for one, path in zip(shown, explanation.paths, strict=False):
         prediction, *others = one.answers.items()
         if len(others) > _MOST_ANSWERS:
             others = sorted(others, key=lambda answer: -answer[1])[:_MOST_ANSWERS]
         answers = ", ".join(f"{name} {_cell_text(value)}" for name, value in [prediction, *others])
-        print(_cell_text(f"{one.name}, by {one.model or explanation.model}: {answers}"), end="\n\n")
+        subject = f"{one.name}, {one.target}" if one.target else one.name
+        print(_cell_text(f"{subject}, by {one.model or explanation.model}: {answers}"), end="\n\n")
         if path:
             print("".join(f"  {_cell_text(line)}\n" for line in path))
         lines = _sum_lines(one)
@@ -106,9 +110,9 @@ def print_readable(explanation: "Explanation") -> None:
         names = ["table", "column", "value", "adds", ""]
         print_table(names[first:], (line[first:] for line in lines))
         print()
-    if len(explanation.rows) > _MOST_EXPLAINED:
+    if len(explanation.rows) > len(shown):
         tell(
-            f"These are the first {_MOST_EXPLAINED} of {len(explanation.rows):,} rows. "
+            f"These are the first {_MOST_EXPLAINED} of {len(explanation.rows) // targets:,} rows. "
             "For all, add --format csv."
         )
 
@@ -137,9 +141,11 @@ def _sum_lines(one: "Explained") -> list[tuple[str, str, str, Decimal, str]]:
 def print_nested(explanation: "Explanation") -> None:
     records = (
         (one.row, one.answers, one.scale, one.base, list(map(asdict, one.shares)), one.total, path)
+        + ((one.target,) if one.target else ())
         for one, path in zip(explanation.rows, explanation.paths, strict=True)
     )
-    print_json(["row", "answers", "scale", "base", "contributions", "total", "path"], records)
+    names = ["row", "answers", "scale", "base", "contributions", "total", "path"]
+    print_json(names + ["target"] * any(one.target for one in explanation.rows), records)
 
 
 EXPLANATION_FORMATS: dict[str, Callable[["Explanation"], None]] = {

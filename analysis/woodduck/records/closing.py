@@ -27,7 +27,9 @@ def close_run(
     db: Database, problems: Sequence[Problem], runs: Sequence[NewRun], excluded: Excluded
 ) -> None:
     first = problems[0]
-    store_findings(db, use_final_models(db, first.study, first.new_rows, runs[0].building))
+    findings = use_final_models(db, first.study, first.new_rows, runs[0].building)
+    for _ in each_target(db):
+        store_findings(db, findings)
     close_record(db, [problem.study for problem in problems], runs, excluded)
 
 

@@ -39,7 +39,8 @@ def record(db: Database, fitted: FittedRun, run: NewRun) -> None:
     _store_classes(db, problem)
     _store_columns(db, problem, features.screened)
     store_related(db, problem, features, run.signature)
-    decide_masks(db, private=study.private, public=study.public)
+    amounts = [name for name, (one, _) in problem.several.items() if not one.task.classifies]
+    decide_masks(db, private=study.private, public=study.public, amounts=amounts)
     findings = [*features.screened.findings, *store_features(db, features, fitted.final_features)]
     store_profiles(db)
     store_models(db, fitted)

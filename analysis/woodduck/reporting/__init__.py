@@ -9,6 +9,7 @@ from woodduck.reporting.forecast.facts import ForecastFacts, facts_of
 from woodduck.reporting.forecast.verdict import headline as forecast_headline
 from woodduck.reporting.page import compose, render, templates
 from woodduck.reporting.pdf import load_weasyprint, write_pdf
+from woodduck.reporting.several.contents import facts_of_each
 from woodduck.reporting.verdict import score_sentence
 from woodduck.warehouse import Database
 from woodduck.wording.prose import plain
@@ -40,12 +41,12 @@ def preload(*, pdf: bool = False) -> None:
 
 
 def figures(db: Database) -> dict[str, "Figure"]:
-    return compose(facts_of(db)).figures()
+    return compose(facts_of_each(db)).figures()
 
 
 def write_report(db: Database, folder: Path, *, pdf: bool, figures: str | None = None) -> list[str]:
     """Write report.html, and if asked report.pdf and the figures. Return messages for the user."""
-    run = facts_of(db)
+    run = facts_of_each(db)
     report, messages = compose(run), []
     run.guard.masks.aliases.store_new()
     (folder / "report.html").write_text(render(report, paper=False), encoding="utf-8")

@@ -29,6 +29,8 @@ class ReportSection:
     title: str
     blocks: Sequence[Block]
     reordered: Sequence[Block] = ()
+    # If it is the section of one of several targets: which.
+    target: str = ""
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,12 @@ class Paragraph(Block):
     template = "blocks/paragraph.html"
     text: str
     style: str = ""
+
+
+@dataclass(frozen=True)
+class Subheading(Block):
+    template = "blocks/subheading.html"
+    text: str
 
 
 @dataclass(frozen=True)

@@ -20,7 +20,8 @@ from woodduck.reporting.sections import answer, data, drivers, errors, method, m
 from woodduck.reporting.sections.question import moments_of
 from woodduck.reporting.sections.walks import one_row_at_a_time
 from woodduck.reporting.sections.what_changed import what_changed
-from woodduck.wording.prose import as_html, counted, plain, together
+from woodduck.reporting.several.contents import sections_of_several
+from woodduck.wording.prose import as_html, clipped, counted, listed, plain, together
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -42,6 +43,8 @@ SECTIONS: tuple[Callable[[RunFacts], ReportSection | None], ...] = (
 _FEATURE_NAME = re.compile(r"\b\w*_\w*|(?<=<var>)\w+(?=</var>)")
 # A file's name has at most 255 bytes, four to a character, and on Windows is no device's.
 _LONGEST_NAME, _DEVICE = 60, re.compile(r"con|prn|aux|nul|(com|lpt)\d")
+# This leaves room in a name for the chart's title.
+_LONGEST_TARGET = 30
 
 
 @dataclass(frozen=True)
@@ -70,15 +73,16 @@ class Report:
     def _plots(self) -> dict[str, tuple[Plot, str]]:
         """Each plot with its title, by a name that is made of the title and suits a file."""
         plots: dict[str, tuple[Plot, str]] = {}
-        for block in (block for section in self.sections for block in section.blocks):
+        for whose, block in ((s.target, block) for s in self.sections for block in s.blocks):
             for chart in block.items if isinstance(block, Pair) else [block]:
                 if isinstance(chart, Chart) and isinstance(chart.drawing, Plot):
-                    words = re.findall(r"[^\W_]+", self._masked(chart.title).casefold())
+                    title = together(whose and f"{clipped(whose, _LONGEST_TARGET)}:", chart.title)
+                    words = re.findall(r"[^\W_]+", self._masked(title).casefold())
                     name = stem = "_".join(words)[:_LONGEST_NAME] or "chart"
                     number = 1
                     while name in plots or _DEVICE.fullmatch(name):
                         name = f"{stem}_{(number := number + 1)}"
-                    plots[name] = chart.drawing, chart.title
+                    plots[name] = chart.drawing, title
         return plots
 
 
@@ -87,10 +91,13 @@ def compose(run: RunFacts) -> Report:
     started = f"{info.started.day} {info.started:%B %Y, %H:%M} UTC"
     if isinstance(run, ForecastFacts):
         doing, sections = "Forecasting", [build(run) for build in FORECAST_SECTIONS]
-    else:
+    elif run.alone:
         doing, sections = "Predicting", [build(run) for build in SECTIONS]
+    else:
+        doing, sections = "Predicting", sections_of_several(run)
+    targets = listed([own.info.target for own in run.targets], most=3)
     return Report(
-        title=info.title or f"{doing} {info.target}",
+        title=info.title or f"{doing} {targets}",
         byline=" · ".join(filter(None, [*_what_was_read(run), started])),
         sections=list(filter(None, sections)),
         # CSS reads "\/" as "/", but HTML can't take it for the end of the style element.

@@ -6,12 +6,13 @@ arrives as it is stored, and must go through `label` or `class_name` before it i
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Generic
+from typing import Any, Generic, TypeVar
 
 from woodduck.models.candidates import WITHOUT_SUSPECTS
+from woodduck.reporting.blocks import Block
 from woodduck.reporting.privacy.guard import RARE_VALUE, Guard
 from woodduck.reporting.privacy.listings import Listings
 from woodduck.reporting.privacy.sentences import MASKED, masked_sentences
@@ -36,11 +37,13 @@ from woodduck.sqltext import load
 from woodduck.tasks.metric import Metric
 from woodduck.tasks.metrics import METRICS
 from woodduck.warehouse import Database, stored_task
+from woodduck.warehouse.database import MAIN
 from woodduck.wording.formats import Format
 from woodduck.wording.prose import clipped, named
 
 # How the warehouse's columns of sentences are named.
 _SENTENCES = ("message", "reason", "change", "failure")
+Found = TypeVar("Found")
 
 
 @dataclass(frozen=True)
@@ -52,10 +55,17 @@ class Result(Generic[Row]):
 
 
 class RunFacts:
-    def __init__(self, db: Database, *, masked: bool = True) -> None:
-        """`masked=False` is for words that go to the data's holder, and into no report."""
-        self.db, self._masked = db, masked
-        self.guard = Guard(db)
+    def __init__(
+        self, db: Database, *, masked: bool = True, first: "RunFacts | None" = None
+    ) -> None:
+        """`masked=False` is for words that go to the data's holder, and into no report.
+
+        Of several targets, each has its own facts, and the others join those of the `first`.
+        """
+        self.db, self.home, self._masked = db, db.home, masked
+        self.targets: list[RunFacts] = first.targets if first else []
+        self.targets.append(self)
+        self.guard: Guard = Guard(db, first.guard.masks.aliases if first else None)
         self.relations = self.guard.relations
         self._shown_tables = ShownTables(self.guard)
         # Nothing that is shown may rest on fewer rows than this.
@@ -77,6 +87,27 @@ class RunFacts:
         self._scores = {row[:3]: Estimate(*row[3:]) for row in db.rows(self.scores_sql)}
         # For amounts in the target's units, or for shares of the rows.
         self.plain_format = self.format(self.task.plain_metric.name)
+
+    @property
+    def alone(self) -> bool:
+        """Whether the report is of this target only."""
+        return len(self.targets) == 1
+
+    def each(self, read: Callable[["RunFacts"], Found]) -> dict[str, Found]:
+        """Read something of every target, by name, with the database turned to its tables."""
+        found = {}
+        for run in self.targets:
+            with self.db.using(run.home):
+                found[run.info.target] = read(run)
+        return found
+
+    def from_anywhere(self, sql: str) -> str:
+        """Return a query of this target's tables as a reader would have to write it."""
+        return sql if self.home == MAIN else f"use {self.home.split('.')[-1]};\n{sql}"
+
+    def details(self, blocks: Iterable[Block]) -> list[Block]:
+        """Leave blocks out of the PDF, if it has other targets to tell of."""
+        return [block if self.alone else replace(block, on_paper=False) for block in blocks]
 
     def query(self, kind: type[Row], name: str, /, **fragments: object) -> Result[Row]:
         """Run sql/report/<name>.sql. In it, {chosen} is the chosen model's predictions."""
@@ -171,7 +202,10 @@ class RunFacts:
 
     @cached_property
     def listings(self) -> Listings:
-        return Listings(self.guard)
+        if (first := self.targets[0]) is not self:
+            return first.listings
+        with self.db.using(self.home):
+            return Listings(self.guard)
 
     @cached_property
     def labels(self) -> dict[str, dict[str, str]]:

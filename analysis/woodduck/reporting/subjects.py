@@ -9,8 +9,9 @@ from dataclasses import dataclass, field, replace
 from woodduck.features.specs import FeatureSpec
 from woodduck.reporting.rows import FeatureRow, ProfileRow
 from woodduck.reporting.run import RunFacts
+from woodduck.warehouse.targets import schemas
 from woodduck.wording.formats import day, decimals_for, moment, trimmed
-from woodduck.wording.prose import named
+from woodduck.wording.prose import named, together
 
 # Such a feature is blank only where there is no event. One "in usual gaps" needs two events.
 _SINCE_AN_EVENT = re.compile(r"days since the (?:last|first) ([^,]+)")
@@ -80,7 +81,7 @@ def feature_subject(run: RunFacts, name: str) -> Subject:
     if feature.recipe in ("column", "lookup", "sql"):
         return subject
     spec = FeatureSpec(feature.recipe, tuple(feature.sources), feature.argument)
-    return _in_users_words(run, spec, subject)
+    return _in_users_words(run, spec, subject, feature)
 
 
 def _from_a_table(run: RunFacts, feature: FeatureRow, subject: Subject) -> Subject:
@@ -91,7 +92,9 @@ def _from_a_table(run: RunFacts, feature: FeatureRow, subject: Subject) -> Subje
     return subject
 
 
-def _in_users_words(run: RunFacts, spec: FeatureSpec, subject: Subject) -> Subject:
+def _in_users_words(
+    run: RunFacts, spec: FeatureSpec, subject: Subject, feature: FeatureRow
+) -> Subject:
     """Name a feature that woodduck wrote by what it is, since the user never saw its name."""
     argument = spec.argument or ""
     # Days up to the moment are made from the moment too.
@@ -111,11 +114,20 @@ def _in_users_words(run: RunFacts, spec: FeatureSpec, subject: Subject) -> Subje
         case "quantity":
             shown = run.label(source, argument)
         case "effect":
-            of_class = argument and not run.positive
-            shown = named(run.label(run.info.target, argument)) if of_class else run.target
+            shown = _affected(run, spec, feature)
         case _:
             shown = named(argument)
     return replace(subject, name=spec.worded(column, shown))
+
+
+def _affected(run: RunFacts, spec: FeatureSpec, feature: FeatureRow) -> str:
+    """What a target encoding is of. With several targets, only its description says which."""
+    label = spec.argument
+    words = feature.description.removesuffix(f" being “{label}”")
+    for target in schemas(run.db):
+        if words == spec.worded(spec.sources[0], target):
+            return together(named(target), label and f"being {named(run.label(target, label))}")
+    return named(run.label(run.info.target, label)) if label and not run.positive else run.target
 
 
 def _date_part(subject: Subject, column: str, part: str) -> Subject:

@@ -59,7 +59,32 @@ def lead(run: RunFacts) -> str:
         _on_balance(run, metric),
         _without_suspects(run, metric),
         any(row.kind == "near_perfect" for row in run.findings)
-        and "That may be too good to be true: see what to distrust, below.",
+        and "That may be too good to be true: see what to distrust, "
+        f"{'below' if run.alone else 'above'}.",
+    )
+
+
+def in_brief(run: RunFacts) -> str:
+    """The verdict on one of several targets, whose scores stand beside it."""
+    verdict = _verdict(run)
+    if not verdict:
+        verdict = _success(run)
+    elif run.chosen.estimator is not None or not _is_the_best_guess(run):
+        verdict += f", so {_advice(run)}"
+    return together(f"{verdict}.", _without_suspects(run, run.info.metric))
+
+
+def _success(run: RunFacts) -> str:
+    """A model can win by its own metric, and yet lose by the plain one."""
+    metric = run.task.plain_metric
+    ours, naive = run.score(metric.name).value, run.naive_score(metric.name)
+    result = _plainly(run, ours, " on average")
+    if not naive or not run.naive_score():
+        return f"The model {result}"
+    joiner = "but" if metric.as_loss((ours or 0) - naive.value) > 0 else "and"
+    return (
+        f"The model reliably beats the baseline by {run.metric.title}, {joiner} {result}, against "
+        f"{run.plain_format(naive.value)} for {naive.guess}"
     )
 
 
@@ -84,6 +109,10 @@ def _is_the_best_guess(run: RunFacts) -> bool:
     return run.chosen.kind == "baseline" and (
         not naive or show(naive.value) == show(run.score().value)
     )
+
+
+def beats_the_baseline(run: RunFacts) -> bool:
+    return bool(run.naive_score()) and not _verdict(run)
 
 
 def _verdict(run: RunFacts) -> str:

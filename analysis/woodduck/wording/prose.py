@@ -1,7 +1,7 @@
 """Small parts of sentences. Sentences stay plain text until the template escapes them."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from markupsafe import Markup, escape
 
@@ -78,6 +78,20 @@ def in_a_sentence(description: str) -> str:
 def together(*sentences: object) -> str:
     """Join the sentences that apply; `condition and "..."` gives one that may not."""
     return " ".join(text for text in sentences if isinstance(text, str) and text)
+
+
+def by_target(said: Mapping[str, Iterable[str]], *, of_all: str = "") -> list[str]:
+    """Say each thing once, and whose it is. What holds for every target comes first."""
+    whose: dict[str, dict[str, None]] = {}
+    for target, texts in said.items():
+        for text in texts:
+            whose.setdefault(text, {})[target] = None
+    shared = [together(of_all, text) for text, own in whose.items() if len(own) == len(said)]
+    return shared + [
+        f"For {names(list(own), len(own))}: {text}"
+        for text, own in whose.items()
+        if len(own) < len(said)
+    ]
 
 
 def singular(noun: str) -> str:

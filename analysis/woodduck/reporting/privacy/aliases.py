@@ -7,6 +7,8 @@ from functools import cached_property
 from woodduck.reporting.privacy.inputs import InputColumn
 from woodduck.sqltext import literal, load
 from woodduck.warehouse import Database
+from woodduck.warehouse.database import MAIN
+from woodduck.warehouse.targets import each_target
 
 # Models tell 255 levels apart at most. Any other value gets its alias when it is shown.
 MOST_NUMBERED = 1000
@@ -25,8 +27,12 @@ class Aliases:
         self._db = db
         self._new: list[dict[str, str]] = []
         self._by_name: dict[str, dict[str, str]] = defaultdict(dict)
-        for name, value, alias in db.rows("select name, value, alias from masked_values"):
-            self._by_name[name][value] = alias
+        # Several targets share their aliases, and the main schema lists them all.
+        for _ in each_target(db):
+            for row in db.records("select name, value, alias from masked_values"):
+                if db.home != MAIN and row["value"] not in self._by_name[row["name"]]:
+                    self._new.append(row)
+                self._by_name[row["name"]].setdefault(row["value"], row["alias"])
         self._numbered = {name: len(aliases) for name, aliases in self._by_name.items()}
 
     def known(self, name: str) -> dict[str, str]:

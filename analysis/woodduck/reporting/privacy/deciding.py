@@ -13,6 +13,7 @@ from woodduck.warehouse import Database, stored_task
 from woodduck.wording.prose import singular
 
 _JUDGED = ("text", "number", "date")
+_TARGETS = ("target", "other_target")
 _SAMPLED_ROWS = 300
 # Values past this are text, and their start says as much as the whole.
 _JUDGED_LENGTH = 300
@@ -20,13 +21,23 @@ _JUDGED_LENGTH = 300
 _FEWEST_FILLED = 20
 
 
-def decide_masks(db: Database, *, private: Collection[str], public: Collection[str]) -> None:
-    """Fill `masked_columns` and `masked_values`. The lists spell columns as the input does."""
+def decide_masks(
+    db: Database,
+    *,
+    private: Collection[str],
+    public: Collection[str],
+    amounts: Collection[str] = (),
+) -> None:
+    """Fill `masked_columns` and `masked_values`. The lists spell columns as the input does.
+
+    `amounts` are those of several targets that have no classes.
+    """
     [(target, time, started)] = db.rows("select target, time_column, started from run_info")
-    classifies, relations = stored_task(db).classifies, load_relations(db)
+    amounts = [*amounts, *([] if stored_task(db).classifies else [target])]
+    relations = load_relations(db)
     columns = input_columns(db, relations)
     # An amount to predict is nobody's number, and the time of a split or an event is no birthday.
-    exempt = [time, relations.as_of, None if classifies else target]
+    exempt = [time, relations.as_of, *amounts]
     exempt += [table.qualified(table.time) for table in relations.tables.values() if table.time]
     judged = (c for c in columns.values() if c.family in _JUDGED and c.name not in exempt)
     masked = dict.fromkeys(private, Holds.PRIVATE)
@@ -36,7 +47,7 @@ def decide_masks(db: Database, *, private: Collection[str], public: Collection[s
     for name, column in columns.items():
         if name in masked and name not in public:
             db.insert("masked_columns", [{"name": name, "holds": str(masked[name])}])
-            if classifies if column.role == "target" else _has_levels(column):
+            if name not in amounts if column.role in _TARGETS else _has_levels(column):
                 db.run(f"insert into masked_values {aliases_sql(column)}")
 
 

@@ -3,10 +3,12 @@
 from functools import cache, cached_property
 
 from woodduck.related.tables import load_relations
+from woodduck.reporting.privacy.aliases import Aliases
 from woodduck.reporting.privacy.crowds import CROWD, Crowds
 from woodduck.reporting.privacy.masks import Masks
 from woodduck.reporting.privacy.named_levels import NamedLevels
 from woodduck.warehouse import Database, stored_task
+from woodduck.warehouse.targets import each_target
 
 RARE_VALUE, RARE_WORD = "a rare value", "a rare word"
 # What sections call the level of the rows that have none.
@@ -14,17 +16,22 @@ BLANK_LEVEL = "missing"
 
 
 class Guard:
-    def __init__(self, db: Database) -> None:
+    def __init__(self, db: Database, aliases: Aliases | None = None) -> None:
         self.db, self.relations = db, load_relations(db)
-        self.masks = Masks(db, self.relations)
+        self.masks = Masks(db, self.relations, aliases)
         self.named_levels = NamedLevels(db, self.masks)
         # The columns of the data and of its related tables, with their roles.
         self.columns = self.masks.roles
-        [(self.target, show_rows)] = db.rows("select target, show_rows from run_info")
+        show_rows = db.value("select show_rows from run_info")
         # A tree asks about the same levels at every node.
         self.stand_in = cache(self._stand_in)
         # An amount has no aliases, so a private target is shown only as what crowds have.
-        private_amount = self.target in self.masks.columns and not stored_task(db).classifies
+        private_amount = self.masks.columns and [
+            name
+            for _ in each_target(db)
+            for name in db.values("select target from run_info")
+            if name in self.masks.columns and not stored_task(db).classifies
+        ]
         self.fewest_rows = 1 if show_rows and not private_amount else CROWD
 
     @cached_property

@@ -9,6 +9,7 @@ from woodduck.reporting.privacy.guard import Guard
 from woodduck.reporting.privacy.sentences import MASKED, without_contacts
 from woodduck.reporting.privacy.words import is_unspaced, known, pieces
 from woodduck.sqltext import literal
+from woodduck.warehouse.targets import each_target
 
 # Shorter literals and parts of names match somebody's initials by chance.
 _SHORTEST_WORD = 3
@@ -55,15 +56,14 @@ class Listings:
         return self.with_new_names(text)
 
     def _in_generated(self, literals: Sequence[str]) -> Iterator[tuple[str, str]]:
-        """Besides named levels, woodduck writes words between spaces, and the target's classes."""
+        """Besides named levels, woodduck writes words between spaces, and targets' classes."""
         guard = self._guard
-        classes = set(guard.db.values("select label from target_classes"))
+        query = "select target, classes.label from run_info, target_classes as classes"
+        classes = [row for _ in each_target(guard.db) for row in guard.db.rows(query)]
         for written in literals:
             value = _value(written)
-            if value in classes and written.startswith("'"):
-                places = [(guard.target, value)]
-            else:
-                places = self._word_places(value)
+            places = [place for place in classes if place[1] == value and written.startswith("'")]
+            places = places or self._word_places(value)
             yield from ((written, alias) for place in places if (alias := guard.stand_in(*place)))
 
     def _word_places(self, value: str) -> list[tuple[str, str]]:

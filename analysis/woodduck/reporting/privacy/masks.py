@@ -16,6 +16,7 @@ from woodduck.reporting.privacy.names import is_personal_word
 from woodduck.reporting.privacy.words import known, pieces
 from woodduck.sqltext import literal
 from woodduck.warehouse import Database
+from woodduck.warehouse.targets import each_target
 from woodduck.warehouse.types import family_of
 
 # Runs of an earlier format stored no masks.
@@ -26,10 +27,11 @@ _LONG_NUMBER = 100_000
 _SAMPLED_ROWS = 3000
 # These count days from a date to a moment that is shown, and so spell the date out.
 _COUNT_DAYS = ("related", "elapsed")
+_MASKED = "select name, holds from masked_columns"
 
 
 class Masks:
-    def __init__(self, db: Database, relations: Relations) -> None:
+    def __init__(self, db: Database, relations: Relations, aliases: Aliases | None = None) -> None:
         self._db = db
         self.inputs = input_columns(db, relations)
         self.roles = {name: column.role for name, column in self.inputs.items()}
@@ -38,10 +40,11 @@ class Masks:
         self.stored: bool = run_format >= FIRST_MASKED_FORMAT
         if not self.stored and not db.value("select count(*) from masked_columns"):
             decide_masks(db, private=(), public=())
-        holds = dict(db.rows("select name, holds from masked_columns"))
+        # What is masked for one of several targets is masked for all.
+        holds = dict(row for _ in each_target(db) for row in db.rows(_MASKED))
         # What each masked input column holds, in the input's order.
         self.columns: dict[str, str] = {name: holds[name] for name in self.roles if name in holds}
-        self.aliases = Aliases(db)
+        self.aliases = aliases or Aliases(db)
         public = json.loads(settings or "{}").get("public", ())
         self._public = {name.strip().lower() for name in public}
         self.texts, self.words = cache(self._texts), cache(self._words)

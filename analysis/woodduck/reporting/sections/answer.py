@@ -38,6 +38,7 @@ MOSTLY_FOUND, WELL_FOUND = 0.5, 0.8
 # Findings that are no warning on the terminal, but that the reader of page one should have.
 _ON_PAGE_ONE = ("leak", "sampled", "total", "coverage", "few_units", "stretches", "large_groups")
 _ONLY_THESE_ROWS = "The score holds only for rows like these."
+_GAP = "select count(*) from splits where part = 'gap'"
 
 
 class KeyFigure(NamedTuple):
@@ -54,27 +55,35 @@ class KeyFigures(Block):
 
 
 def the_answer(run: RunFacts) -> ReportSection:
-    metrics = [run.info.metric] if run.score().value is not None else []
-    metrics += run.scored_besides(run.task.key_metrics)
+    caveats = [
+        *own_caveats(run),
+        *usual_caveat(run.target, "this score", has_drivers=bool(run.drivers)),
+    ]
     return ReportSection(
         "The answer",
         [
             Paragraph(lead(run), "lead"),
-            KeyFigures([_key_figure(run, metric) for metric in metrics[:3]]),
+            key_figures(run),
             *introduction(run),
             *the_question(run),
-            Points("How it was tested", [_testing(run)]),
-            Points("The main drivers", [_drivers(run)]),
-            Points("What to distrust", list(_caveats(run)) or [_ONLY_THESE_ROWS], "caution"),
+            Points("How it was tested", [f"{set_aside(run)} {the_choice(run)}"]),
+            Points("The main drivers", [main_drivers(run)]),
+            Points("What to distrust", caveats or [_ONLY_THESE_ROWS], "caution"),
         ],
     )
+
+
+def key_figures(run: RunFacts) -> KeyFigures:
+    metrics = [run.info.metric] if run.score().value is not None else []
+    metrics += run.scored_besides(run.task.key_metrics)
+    return KeyFigures([_key_figure(run, metric) for metric in metrics[:3]])
 
 
 def introduction(run: RunFacts) -> list[Paragraph]:
     return [Paragraph(text) for text in (run.info.introduction or "").split("\n\n") if text.strip()]
 
 
-def _drivers(run: RunFacts) -> str:
+def main_drivers(run: RunFacts) -> str:
     if (naive := run.naive_score()) and naive.verdict == "worse":
         return "The model does worse than a naive guess, so what it relies on says little."
     if not run.drivers:
@@ -126,8 +135,8 @@ def _as_a_factor(run: RunFacts, rmsle: float) -> str:
     return f"typically within a factor of {factor}{', on 1 + the target' if small else ''}"
 
 
-def _testing(run: RunFacts) -> str:
-    info, description = run.info, run.chosen.description.rstrip(".")
+def set_aside(run: RunFacts) -> str:
+    info = run.info
     rows = f"{count(info.rows_holdout)} of the {counted(info.rows_labelled, 'row')}"
     multipliers = {"weight": info.weight_column, "exposure": info.exposure_column}
     multipliers["moment"] = info.as_of_column
@@ -142,17 +151,25 @@ def _testing(run: RunFacts) -> str:
         f"{named(info.group_column or '')} that are new to the model: {rows} were set aside",
         "file": f"The test file's {counted(info.rows_holdout, 'row')} were set aside",
     }[info.split]
-    gap = run.db.value("select count(*) from splits where part = 'gap'")
-    left = counted(info.rows_labelled - info.rows_holdout - gap, "row")
-    rest = f"the other {left}" if gap else "the rest"
+    gap = run.db.value(_GAP)
     return together(
         (unlabelled := info.rows_read - info.rows_labelled)
-        and f"{counted(unlabelled, 'row')} with no usable {needed} went unused.",
+        and f"{counted(unlabelled, 'row')} with no usable {needed} went unused"
+        f"{'' if run.alone else ' for it'}.",
         f"{aside} and took no part in fitting or choosing.",
         run.scored_rows < info.rows_holdout and f"Of these, {count(run.scored_rows)} were scored.",
         gap
         and f"The tested models also went without {counted(gap, 'earlier row')} whose "
         f"{'window reaches' if gap == 1 else 'windows reach'} into that time.",
+    )
+
+
+def the_choice(run: RunFacts) -> str:
+    info, description = run.info, run.chosen.description.rstrip(".")
+    gap = run.db.value(_GAP)
+    left = counted(info.rows_labelled - info.rows_holdout - gap, "row")
+    rest = f"the other {left}" if gap else "the rest" if run.alone else "the training rows"
+    return together(
         f"On {rest}," if info.rows_sampled == info.rows_labelled else f"On a sample of {rest},",
         f"{counted(len(run.fitted()), 'model')}, the naive baseline among them, were compared by",
         f"{run.metric.title} ({run.metric.direction}).",
@@ -168,7 +185,7 @@ def is_on_page_one(finding: FindingRow) -> bool:
     return bool(finding.warning or finding.kind in _ON_PAGE_ONE)
 
 
-def _caveats(run: RunFacts) -> Iterator[str]:
+def own_caveats(run: RunFacts) -> Iterator[str]:
     shown = [row for row in run.findings if is_on_page_one(row)]
     yield from (row.message for row in shown)
     if not any(row.kind == "total" for row in shown):
@@ -189,10 +206,13 @@ def _caveats(run: RunFacts) -> Iterator[str]:
         )
     if "classes" in run.task.report_parts:
         yield from _missed_classes(run)
-    if run.drivers:
+
+
+def usual_caveat(target: str, score: str, *, has_drivers: bool) -> Iterator[str]:
+    if has_drivers:
         yield (
-            "Expect this score only on similar rows, and only if the drivers are known in advance. "
-            f"Changing a driver may not change {run.target}."
+            f"Expect {score} only on similar rows, and only if the drivers are known in advance. "
+            f"Changing a driver may not change {target}."
         )
 
 

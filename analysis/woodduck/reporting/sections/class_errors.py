@@ -64,7 +64,7 @@ def class_errors(run: RunFacts) -> list[Block]:
     detail = [*_curves(run), *_calibration(run)]
     if "thresholds" in run.task.report_parts:
         detail.append(_thresholds(run))
-    return [*tables, *in_pairs(detail)]
+    return [*tables, *run.details(in_pairs(detail))]
 
 
 def _confusion(run: RunFacts) -> Iterator[DataTable]:

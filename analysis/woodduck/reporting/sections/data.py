@@ -1,6 +1,7 @@
 """The target's distribution, and what became of each column."""
 
-from collections import defaultdict
+import math
+from collections import ChainMap, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import groupby
@@ -23,14 +24,23 @@ from woodduck.reporting.charts.plot import Axis, Plot
 from woodduck.reporting.privacy.aliases import aliases_sql
 from woodduck.reporting.privacy.crowds import HistogramBar, crowded_bars
 from woodduck.reporting.related import related_features
-from woodduck.reporting.rows import ColumnRow, ProfileRow, typed
+from woodduck.reporting.rows import ProfileRow, typed
 from woodduck.reporting.run import RunFacts
 from woodduck.reporting.sections.answer import is_on_page_one
 from woodduck.reporting.sections.tables import related_tables
 from woodduck.reporting.subjects import column_subject
-from woodduck.sqltext import literal
+from woodduck.sqltext import literal, load
 from woodduck.wording.formats import count, day, fixed, number, percent, trimmed
-from woodduck.wording.prose import clipped, counted, named, names, plain, together
+from woodduck.wording.prose import (
+    by_target,
+    clipped,
+    counted,
+    listed,
+    named,
+    names,
+    plain,
+    together,
+)
 
 # The usual words for skews, and between them the skew from which a logarithm is worth a look.
 TAIL, SKEWED, LONG_TAIL = 0.5, 0.75, 1
@@ -52,28 +62,37 @@ class _Bar(NamedTuple):
 
 
 def the_data(run: RunFacts) -> ReportSection:
+    blocks = [*related_tables(run), *(the_target(run) if run.alone else ()), *_columns(run)]
+    return ReportSection("The data", [*blocks, *masked_columns(run), *also_noticed(run)])
+
+
+def _bars(run: RunFacts) -> tuple[dict[tuple[str, str | None], list[_Bar]], str]:
+    """Return the bars that may be shown, by column and transform, and their query."""
     histograms = run.query(_Bar, "histograms")
     stored = groupby(histograms.rows, lambda row: (row.name, row.transform))
-    bars = defaultdict(list, {key: _shown_bars(run, list(rows)) for key, rows in stored})
-    blocks: list[Block] = [*related_tables(run)]
+    bars = {key: _shown_bars(run, list(rows)) for key, rows in stored}
+    return defaultdict(list, bars), histograms.sql
+
+
+def the_target(run: RunFacts) -> Iterator[Block]:
     if "histogram" in run.task.report_parts:
+        bars, sql = _bars(run)
         targets = f"profiles where name = {literal(run.info.target)} order by transform nulls first"
         profiles = run.table(ProfileRow, targets)
         drawn = ((profile, bars[profile.name, profile.transform]) for profile in profiles)
-        charts = [_histogram(run, p, own, histograms.sql) for p, own in drawn if own]
-        blocks.append(Pair(charts if (profiles[0].skew or 0) >= SKEWED else charts[:1]))
+        charts = [_histogram(run, p, own, sql) for p, own in drawn if own]
+        yield Pair(charts if (profiles[0].skew or 0) >= SKEWED and run.alone else charts[:1])
     if "classes" in run.task.report_parts:
-        blocks += _classes(run)
-    blocks += _columns(run, {name: bars[name, None] for name in run.columns}, histograms.sql)
-    blocks += masked_columns(run)
-    return ReportSection("The data", [*blocks, *also_noticed(run)])
+        yield from _classes(run)
 
 
 def also_noticed(run: RunFacts) -> list[Block]:
-    notes = [
-        row.message for row in run.findings if not is_on_page_one(row) and row.kind != "no_signal"
-    ]
+    notes = by_target(run.each(_notes))
     return [Points("Also noticed", notes)] if notes else []
+
+
+def _notes(run: RunFacts) -> list[str]:
+    return [f.message for f in run.findings if not is_on_page_one(f) and f.kind != "no_signal"]
 
 
 def _shown_bars(run: RunFacts, bars: Sequence[_Bar]) -> list[_Bar]:
@@ -164,53 +183,85 @@ def _classes(run: RunFacts) -> Iterator[DataTable]:
     yield DataTable(f"The target, {run.target}", takeaway, columns, queries=["from target_classes"])
 
 
-def _columns(run: RunFacts, bars: dict[str, list[_Bar]], sql: str) -> Iterator[DataTable]:
-    """A wide table shows its leaks and drivers first, and the other columns on screen only."""
-    columns = list(run.columns.values())
-    used = sum(bool(column.used) for column in columns)
-    others = len(columns) - 1
-    takeaway = f"The models use {count(used)} of the {count(others)} columns besides the target."
+def _use(run: RunFacts) -> str:
+    each = run.each(lambda own: {name for name, column in own.columns.items() if column.used})
+    used, others = len(set().union(*each.values())), len(run.columns) - len(each)
+    target = "the target" if run.alone else "the targets"
+    takeaway = f"The models use {count(used)} of the {count(others)} columns besides {target}."
     if used == others:
-        takeaway = "The models use every column besides the target."
-    if made := len(related_features(run)):
+        takeaway = f"The models use every column besides {target}."
+    if made := len(set().union(*run.each(related_features).values())):
         features = f"{counted(made, 'feature')} made from the related tables"
         takeaway += f" They also use {features}."
         if not used:
             takeaway = f"The models use none of these as they stand, but {features}."
-    if len(columns) > MOST_ON_PAPER:
-        rank = {row.name: place for place, row in enumerate(run.importance.rows)}
-        first = ("target", "leak", "identifier")
-        columns.sort(key=lambda c: (c.role not in first, rank.get(c.name, len(rank))))
-        takeaway += f" Ids, leaks and the main drivers come first; the PDF shows {MOST_ON_PAPER}."
+    return together(takeaway, not run.alone and "No target is a feature for another.")
 
-    def table(title: str, text: str, shown: Sequence[ColumnRow]) -> DataTable:
-        profiles = [run.profiles[column.name] for column in shown]
+
+def _role(run: RunFacts, name: str) -> Cell:
+    """A column may give one target away, and be of use to the others."""
+    each = [own.columns[name] for own in run.targets]
+    first = next((column for column in each if column.role == "target"), each[0])
+    if first.role == "target" or len({(c.role, c.reason) for c in each}) == 1:
+        role = f"{first.role}:" if first.reason else first.role
+        return Cell(role, first.reason or "", strong=first.role == "leak")
+    roles = dict.fromkeys(column.role for column in each)
+    reasons = by_target(run.each(lambda own: [own.columns[name].reason or ""]))
+    return Cell(f"{listed(list(roles), 'or')}:", together(*reasons), strong="leak" in roles)
+
+
+def _cells(run: RunFacts, shown: Sequence[str]) -> dict[str, tuple[Cell, str, str]]:
+    """Columns' shapes, values and missing shares. Only a target's own profile knows its codes."""
+    others = {own.info.target for own in run.targets if own is not run}
+    mine = [n for n in shown if n not in others and (run is run.targets[0] or n == run.info.target)]
+    bars, _ = _bars(run)
+    return {
+        p.name: (
+            _spark(p, bars[p.name, None]),
+            _values(run, p, bars[p.name, None]),
+            percent(p.missing / p.rows) if p.missing else "",
+        )
+        for p in (run.profiles[name] for name in mine)
+    }
+
+
+def _columns(run: RunFacts) -> Iterator[DataTable]:
+    """A wide table shows its leaks and drivers first, and the other columns on screen only."""
+    columns, takeaway = list(run.columns), _use(run)
+    if len(columns) > MOST_ON_PAPER:
+        columns.sort(key=_ranks(run).__getitem__)
+        takeaway += f" Ids, leaks and the main drivers come first; the PDF shows {MOST_ON_PAPER}."
+    known = ChainMap(*run.each(lambda own: _cells(own, columns[:MOST_ON_SCREEN])).values())
+
+    def table(title: str, text: str, shown: Sequence[str]) -> DataTable:
+        shapes, values, missing = zip(*(known[name] for name in shown), strict=True)
         cells = [
-            words("Column", [plain(named(column.name)) for column in shown]),
-            words("Shape", [_spark(p, bars[p.name]) for p in profiles]),
-            words("Values", [_values(run, p, bars[p.name]) for p in profiles]),
-            figures(
-                "Missing", [percent(p.missing / p.rows) if p.missing else "" for p in profiles]
-            ),
-            words(
-                "Role",
-                [
-                    Cell(
-                        f"{c.role}:" if c.reason else c.role,
-                        c.reason or "",
-                        strong=c.role == "leak",
-                    )
-                    for c in shown
-                ],
-            ),
+            words("Column", [plain(named(name)) for name in shown]),
+            words("Shape", shapes),
+            words("Values", values),
+            figures("Missing", missing),
+            words("Role", [_role(run, name) for name in shown]),
         ]
-        queries = ["from columns inner join profiles using (name) order by position", sql]
-        return DataTable(title, text, cells, queries=queries)
+        queries = ["from columns inner join profiles using (name) order by position"]
+        return DataTable(title, text, cells, queries=[*queries, load("report/histograms")])
 
     yield table("The columns", takeaway, columns[:MOST_ON_PAPER])
     if rest := columns[MOST_ON_PAPER:MOST_ON_SCREEN]:
-        more = table("More columns", f"{counted(len(rest), 'column')} that matter less.", rest)
+        what = "that matter less" if run.alone else "that matter less, or are targets"
+        more = table("More columns", f"{counted(len(rest), 'column')} {what}.", rest)
         yield replace(more, on_paper=False)
+
+
+def _ranks(run: RunFacts) -> dict[str, tuple[bool, float]]:
+    """A column stands where it stands highest for any target. Many targets would fill the page."""
+    first = ("leak", "identifier", *(["target"] if run.alone else []))
+
+    def ranks(own: RunFacts) -> dict[str, tuple[bool, float]]:
+        places = {row.name: place for place, row in enumerate(own.importance.rows)}
+        return {n: (c.role not in first, places.get(n, math.inf)) for n, c in own.columns.items()}
+
+    each = run.each(ranks).values()
+    return {name: min(own[name] for own in each) for name in run.columns}
 
 
 def _spark(profile: ProfileRow, bars: Sequence[_Bar]) -> Cell:
@@ -269,9 +320,10 @@ def _named_or_counted(labels: Sequence[str]) -> str:
 
 def masked_columns(run: RunFacts) -> Iterator[Block]:
     masks = run.guard.masks
+    features = ChainMap(*run.each(lambda own: own.guard.masks.features).values())
     holds = masks.columns | {
         feature: f"values made from {names(sources, 3)}" if sources else "values of its own"
-        for feature, sources in masks.features.items()
+        for feature, sources in features.items()
     }
     if holds:
         columns = [words("Column", [*map(clipped, holds)]), words("Holds", [*holds.values()])]

@@ -30,7 +30,8 @@ def what_drives_it(run: RunFacts) -> ReportSection | None:
     if run.chosen.kind == "baseline":
         return None
     effects = effect_charts(run, run.drivers[:MOST_COLUMNS])
-    blocks = [*_importance(run, with_effects=bool(effects)), *in_pairs(effects), *coefficients(run)]
+    blocks = [*_importance(run, with_effects=bool(effects)), *in_pairs(effects)]
+    blocks += run.details(coefficients(run))
     return ReportSection("What drives it", blocks) if blocks else None
 
 

@@ -65,7 +65,7 @@ def where_it_is_wrong(run: RunFacts) -> ReportSection | None:
     detail = [
         block for part in run.task.report_parts if part in _DETAIL for block in _DETAIL[part](run)
     ]
-    blocks = [*_segments(run), *detail, *errors_over_time(run), *_worst_rows(run)]
+    blocks = [*_segments(run), *detail, *errors_over_time(run), *run.details(_worst_rows(run))]
     return ReportSection("Where it is wrong", [Paragraph(opening), *blocks])
 
 

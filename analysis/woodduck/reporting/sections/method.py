@@ -12,11 +12,20 @@ from woodduck.reporting.blocks import Block, Chart, DataTable, Paragraph, Report
 from woodduck.reporting.charts.lineage import lineage
 from woodduck.reporting.run import RunFacts
 from woodduck.sqltext import parse_select
-from woodduck.wording.prose import clipped, counted, listed, named, names, together
+from woodduck.wording.prose import by_target, clipped, counted, listed, named, names, together
 
 LINES_ON_PAPER, LINES_PER_STEP, STEPS_ON_PAPER = 130, 40, 10
 # Settings that the report shows in their own places.
-_SHOWN_ELSEWHERE = ("title", "introduction", "labels", "sections", "models", "walks", "out")
+_SHOWN_ELSEWHERE = (
+    "title",
+    "introduction",
+    "labels",
+    "sections",
+    "models",
+    "walks",
+    "out",
+    "targets",
+)
 
 
 @dataclass(frozen=True)
@@ -106,21 +115,39 @@ def _links(step: _StepRow, steps: list[_StepRow]) -> str:
     )
 
 
-def _record(run: RunFacts) -> DataTable:
+def _own_settings(run: RunFacts) -> dict[str, Any]:
     info = run.info
-    settings = json.loads(info.settings or "{}") | {"effort": info.effort, "seed": info.seed}
+    settings: dict[str, Any] = json.loads(info.settings or "{}")
     if "positive" in settings and run.positive:
         settings["positive"] = run.class_name(1)
+    return settings | {"effort": info.effort, "seed": info.seed}
+
+
+def _folds(run: RunFacts) -> str:
+    info = run.info
+    if "forecast" in run.task.report_parts:
+        return f"backtests from {counted(info.folds, 'origin')} before the last"
+    how = "at random" if info.validation == "random" else f"by {info.validation}"
+    return f"{counted(info.folds, 'fold')}, split {how}"
+
+
+def _record(run: RunFacts) -> DataTable:
+    info, each = run.info, run.each(_own_settings)
+    settings = {
+        key: value
+        for key, value in each[info.target].items()
+        if all(own.get(key) == value for own in each.values())
+    }
+    own_settings = {
+        f"For {named(name)}": _settings({key: own[key] for key in own if key not in settings})
+        for name, own in each.items()
+    }
     # Each table has a line of its own, and so has the label.
     tables, label = settings.pop("tables", {}), settings.pop("label", None)
     if label:
         label["value"] = run.listings.sql(label["value"])
     is_from_events = run.relations.makes_rows and not run.relations.entities
     versions = json.loads(info.versions or "{}")
-    how = "at random" if info.validation == "random" else f"by {info.validation}"
-    folds = f"{counted(info.folds, 'fold')}, split {how}"
-    if "forecast" in run.task.report_parts:
-        folds = f"backtests from {counted(info.folds, 'origin')} before the last"
     facts = {
         "Run": info.run,
         **({} if is_from_events else {"Input": info.data}),
@@ -128,8 +155,9 @@ def _record(run: RunFacts) -> DataTable:
         **({"Label": _settings(label)} if label else {}),
         "SHA-256 of all" if tables else "SHA-256": info.fingerprint
         or "not known for this kind of input",
-        "Validation": folds,
+        "Validation": "; ".join(by_target(run.each(lambda own: [_folds(own)]))),
         "Settings": _settings({k: v for k, v in settings.items() if k not in _SHOWN_ELSEWHERE}),
+        **{name: own for name, own in own_settings.items() if own},
         "Versions": listed([f"{name} {version}" for name, version in versions.items()], most=20),
     }
     columns = [words("Item", list(facts)), words("Value", [fact or "" for fact in facts.values()])]

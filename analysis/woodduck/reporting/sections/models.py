@@ -38,7 +38,8 @@ class _SizeScore(NamedTuple):
 
 def the_models(run: RunFacts) -> ReportSection:
     blocks = [_scores(run), Points("Worth knowing", [*_notes(run), *mishaps(run)])]
-    return ReportSection("The models", [*blocks, *_discovered(run), *_learning_curve(run)])
+    found = discovered(run) if run.alone else ()
+    return ReportSection("The models", [*blocks, *found, *run.details(_learning_curve(run))])
 
 
 def _comparison(run: RunFacts, models: Sequence[ModelRow], tied: Sequence[str]) -> str:
@@ -146,7 +147,7 @@ def mishaps(run: RunFacts) -> Iterator[str]:
             yield f"{named(model.model)} could not be fitted: {sentence(model.failure)}"
 
 
-def _discovered(run: RunFacts) -> Iterator[Block]:
+def discovered(run: RunFacts) -> Iterator[Block]:
     found = run.query(_Discovered, "discovered")
     if found.rows:
         columns = [
@@ -156,7 +157,8 @@ def _discovered(run: RunFacts) -> Iterator[Block]:
         ]
         takeaway = (
             f"A search of the training rows kept {counted(len(found.rows), 'new feature')}. "
-            "Each gain is a share of the error that a quick model still had."
+            "Each gain is a share of the error that a quick model still had"
+            f"{'' if run.alone else ', for the target that it was found for'}."
         )
         yield DataTable("Discovered features", takeaway, columns, queries=[found.sql])
 

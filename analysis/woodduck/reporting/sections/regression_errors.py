@@ -47,7 +47,7 @@ class _ErrorBar(NamedTuple):
 
 
 def regression_errors(run: RunFacts) -> list[Block]:
-    return [*_by_size(run), Pair([_against_actual(run), *_spread(run)])]
+    return [*run.details(_by_size(run)), Pair([_against_actual(run), *_spread(run)])]
 
 
 def _shares(title: str, shares: Sequence[float]) -> TableColumn:

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from woodduck.models.candidates import JOINT_TREE
 from woodduck.reporting.blocks import (
     Block,
     Chart,
@@ -51,7 +52,7 @@ class Unfolding(Block):
 
 def a_readable_tree(run: RunFacts) -> ReportSection | None:
     # With nothing to ask about, a tree is only a constant.
-    grown = [model for model in run.fitted("tree") if model.tree_weight]
+    grown = [one for one in run.fitted("tree") if one.tree_weight and one.model != JOINT_TREE]
     if not grown:
         return None
     # The first tree of each algorithm is shown in full.

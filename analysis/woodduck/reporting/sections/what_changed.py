@@ -93,12 +93,12 @@ def what_changed(run: RunFacts, outcomes: Iterable[Block] | None = None) -> Repo
         Paragraph(_summary(run, now, previous)),
         *gates,
         *_score_over_time(run, history),
-        _recent_runs(run, history),
+        *run.details([_recent_runs(run, history)]),
     ]
     blocks += outcomes or ()
     if previous:
         blocks += _on_new_rows(run, history, previous) if outcomes is None else ()
-        blocks += [*_columns(run), *_drift(run, now)]
+        blocks += [*(changed_columns(run) if run.alone else ()), *_drift(run, now)]
     return ReportSection("What changed", blocks)
 
 
@@ -176,11 +176,12 @@ def _gates(run: RunFacts) -> Iterator[Block]:
     if not (gates := result.rows):
         return
     failed = [gate.gate for gate in gates if not gate.passed]
+    passed = "This run passed every gate that the study sets."
+    if not run.db.value("select passed from history semi join run_info using (run)"):
+        passed = "These passed, but another target failed one, so the run is not the latest."
     yield DataTable(
         "Gates",
-        f"This run failed {names(failed)}, so it did not become the latest."
-        if failed
-        else "This run passed every gate that the study sets.",
+        f"This run failed {names(failed)}, so it did not become the latest." if failed else passed,
         [
             words("Gate", [clipped(gate.gate) for gate in gates]),
             words("Result", ["passed" if g.passed else Cell("failed", strong=True) for g in gates]),
@@ -294,7 +295,7 @@ def _on_new_rows(run: RunFacts, history: Result[_PastRun], previous: _PastRun) -
     )
 
 
-def _columns(run: RunFacts) -> Iterator[Block]:
+def changed_columns(run: RunFacts) -> Iterator[Block]:
     result = run.query(_ColumnChange, "history_columns")
     if not (changes := result.rows):
         return
