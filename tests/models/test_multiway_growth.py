@@ -75,6 +75,17 @@ def test_c45_grows_the_reference_tree(shared_data, name):
     assert sorted(ours) == sorted(expected.lower().splitlines())
 
 
+def test_a_run_stores_the_reference_tree(shared_data, fit, tmp_path):
+    table = pd.read_csv(shared_data / "trees" / "weather_numeric.csv")
+    listed = '[[models]]\nname = "a"\nestimator = "C45"'
+    run = fit(write_study(tmp_path, table, target="play", settings=listed))
+    asked = run.query(
+        "select concat_ws(' ', feature, threshold, count(*)) as question from tree_nodes "
+        "join (select parent as node from tree_nodes) using (node) group by feature, threshold"
+    )
+    assert sorted(asked.question) == ["humidity 75.0 2", "outlook 3", "windy 2"]
+
+
 def test_the_weather_has_the_textbook_gain_ratios(shared_data):
     rows, task = reference(shared_data, "weather_nominal")
     root = grow("C45", rows, task)
