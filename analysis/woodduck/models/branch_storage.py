@@ -1,26 +1,26 @@
 """Store the branches and the statistics of a C4.5 or CHAID tree, and read the tree back."""
 
-import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
 from woodduck import sqltext
-from woodduck.models.inputs import CODES, FIRST_LEVEL, MISSING, OTHER, Input
+from woodduck.models.inputs import FIRST_LEVEL, OTHER, Input
 from woodduck.models.model import Model
 from woodduck.models.multiway import Branch, Node, as_model
-from woodduck.models.trees import LEAF, Trees
+from woodduck.models.trees import Answer, Trees
 from woodduck.warehouse import Database, Record
 
 
 def store_branches(db: Database, name: str, model: Model, inputs: Sequence[Input]) -> None:
-    trees = model.trees
-    if trees is None or trees.links is None:
+    if model.trees is None or not model.answers:
         return
-    questions = np.flatnonzero((trees.left != LEAF) & ~trees.links).tolist()
-    branches = (one for at in questions for one in _branches(trees, at, inputs[trees.input[at]]))
-    db.insert("tree_branches", ({"model": name} | branch for branch in branches))
-    asked = trees.input[~trees.links]
+    branches = (
+        {"model": name, "node": node} | _branch(answer, inputs[answer.input])
+        for node, answer in sorted(model.answers.items())
+    )
+    db.insert("tree_branches", branches)
+    asked = model.trees.input[~model.trees.is_link]
     figures = [
         (node, inputs[column].feature, column == asked[node], statistic, float(value))
         for (node, column), values in model.statistics.items()
@@ -34,28 +34,12 @@ def store_branches(db: Database, name: str, model: Model, inputs: Sequence[Input
             db.run(query, name=name)
 
 
-def _branches(trees: Trees, question: int, read: Input) -> Iterator[Record]:
-    """Follow a chain. Each answer takes its own of what the earlier ones left, and the last all."""
-    chain = [question]
-    while trees.is_link[trees.right[chain[-1]]]:
-        chain.append(trees.right[chain[-1]])
-    children = trees.numbers[[*trees.left[chain], trees.right[chain[-1]]]].tolist()
+def _branch(answer: Answer, read: Input) -> Record:
+    marks = {"takes_other": OTHER in answer.codes, "takes_missing": answer.missing}
     if read.levels is None:
-        edges = [-math.inf, *trees.cut[chain].tolist(), math.inf]
-        missing = [*trees.missing_left[chain], True].index(True)
-        for place, child in enumerate(children):
-            ends = {"above": edges[place], "at_most": edges[place + 1]}
-            yield {"node": child, **ends, "takes_other": False, "takes_missing": place == missing}
-        return
-    places = np.vstack([trees.code_sets[trees.code_set[chain]], np.ones(CODES)]).argmax(axis=0)
-    for place, child in enumerate(children):
-        takes = (places == place).tolist()
-        yield {
-            "node": child,
-            "takes_levels": [v for k, v in enumerate(read.levels, FIRST_LEVEL) if takes[k]],
-            "takes_other": takes[OTHER],
-            "takes_missing": takes[MISSING],
-        }
+        return marks | {"above": answer.above, "at_most": answer.at_most, "takes_rest": False}
+    levels = [read.levels[code - FIRST_LEVEL] for code in answer.codes if code >= FIRST_LEVEL]
+    return marks | {"takes_levels": levels, "takes_rest": answer.rest}
 
 
 def load_branched(db: Database, name: str, inputs: Sequence[Input]) -> Trees | None:
@@ -71,8 +55,9 @@ def load_branched(db: Database, name: str, inputs: Sequence[Input]) -> Trees | N
         parent.input = places[rows[row["parent"]]["feature"], levels is not None]
         if row["takes_missing"]:
             parent.missing = len(parent.branches)
-        if row["takes_other"]:
+        if row["takes_rest"]:
             parent.other = len(parent.branches)
         listed = tuple(codes[parent.input][level] for level in levels or ())
+        listed += (OTHER,) if row["takes_other"] else ()
         parent.branches.append(Branch(node, listed, row["at_most"]))
     return as_model(nodes[0]).trees

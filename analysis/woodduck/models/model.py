@@ -8,7 +8,7 @@ import numpy as np
 
 from woodduck.arrays import Floats, Integers, some_of
 from woodduck.models.inputs import CODES
-from woodduck.models.trees import LEAF, Trees
+from woodduck.models.trees import LEAF, Answer, Trees
 from woodduck.tasks.scale import LARGEST_LOG, Transform, from_scale, to_scale
 
 # A term's code is the category code that it marks, or one of these.
@@ -88,7 +88,9 @@ class Model:
     exposure: int | None = None
     # For a tree of several targets: each one's value in every node, side by side.
     joint_values: Floats | None = None
-    # For C4.5 and CHAID: the figures that chose each question, by node and input.
+    # For C4.5 and CHAID: what leads to each node but the root, by node, and the figures that chose
+    # each question, by node and input. Predictions need neither.
+    answers: Mapping[int, Answer] = field(default_factory=dict)
     statistics: Mapping[tuple[int, int], Mapping[str, float]] = field(default_factory=dict)
 
     @property

@@ -1,5 +1,6 @@
 """A tree whose questions may have many answers, as C4.5 and CHAID grow it."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -7,7 +8,7 @@ import numpy as np
 from woodduck.arrays import Array, Floats
 from woodduck.models.inputs import CODES, MISSING
 from woodduck.models.model import Model
-from woodduck.models.trees import LEAF, Trees
+from woodduck.models.trees import LEAF, Answer, Trees
 
 
 @dataclass
@@ -93,13 +94,26 @@ def as_model(root: Node) -> Model:
         weight=np.array([node.weight for node in nodes], dtype=float),
         links=np.array([place > 0 for _, place in chain]),
     )
+    real = [node for node, place in chain if not place]
+    numbers = {id(node): number for number, node in enumerate(real)}
     statistics = {
         (number, column): figures
-        for number, node in enumerate(node for node, place in chain if not place)
+        for number, node in enumerate(real)
         if node.branches and node.input is not None
         for column, figures in (node.rivals | {node.input: node.statistics}).items()
     }
-    return Model(np.zeros(len(root.value)), trees=trees, statistics=statistics)
+    leading = {numbers[id(child)]: answer for node in real for child, answer in _answers(node)}
+    return Model(np.zeros(len(root.value)), trees=trees, answers=leading, statistics=statistics)
+
+
+def _answers(node: Node) -> Iterator[tuple[Node, Answer]]:
+    above = -np.inf
+    for branch in _in_order(node):
+        assert node.input is not None
+        upto = np.inf if branch.upto is None else branch.upto
+        rest, missing = (branch is node.branches[way] for way in (node.other, node.missing))
+        yield branch.node, Answer(node.input, above, upto, branch.codes, rest, missing)
+        above = upto
 
 
 def _in_order(node: Node) -> list[Branch]:

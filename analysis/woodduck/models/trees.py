@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,6 +14,18 @@ LEAF = -1
 _BLOCK, _BLOCK_NODES, _CELLS = 128, 30_000, 50_000
 # For so few rows, a sieve takes longer to build than the walk does.
 _FEW_ROWS = 200
+
+
+class Answer(NamedTuple):
+    """One of a question's answers: a number's range, or the codes that its training rows have."""
+
+    input: int
+    above: float
+    at_most: float
+    codes: tuple[int, ...]
+    # Whether it also takes the codes that no answer lists, and missing values.
+    rest: bool
+    missing: bool
 
 
 @dataclass

@@ -31,7 +31,7 @@ class Question(NamedTuple):
 
 def tree_path(run: RunFacts, stops: Sequence[Stop]) -> tuple[list[Question], str]:
     """Return the questions that the row met, and a sentence about its leaf."""
-    questions, rule = [], dict[str, Condition]()
+    questions = []
     for stop, following in pairwise(stops):
         feature, yes_or_no = stop.at.feature, following.at.takes_missing is None
         asked = branches(run, stop.at)[0] if yes_or_no else branch_to(run, feature, following.at)
@@ -46,11 +46,21 @@ def tree_path(run: RunFacts, stops: Sequence[Stop]) -> tuple[list[Question], str
             words, answer = asked.words(), "Yes" if following.at.node == stop.at.left_node else "No"
             line = f"{words}? {answer}: {value}."
         else:
-            rule[feature] = asked.narrowed(rule.get(feature))
-            words, answer = asked.subject.name, rule[feature].answer()
-            line = f"{words}? It is {value}, which takes the branch “{answer}”."
+            words, answer = asked.subject.name, asked.answer()
+            line = f"{words}? It is {value}, which takes the branch “{answer}”"
+            if not _is_named(stop, asked):
+                answer, line = f"{answer} (no branch names it)", f"{line}, as no branch names it"
+            line += "."
         questions.append(Question(words, value, answer, line))
     return questions, _leaf(run, stops[-1].at)
+
+
+def _is_named(stop: Stop, branch: Condition) -> bool:
+    if stop.level is not None:
+        return stop.level in (branch.levels or ())
+    if stop.number is not None:
+        return True
+    return branch.other if stop.other else branch.subject.has_missing
 
 
 def _leaf(run: RunFacts, leaf: NodeRow) -> str:

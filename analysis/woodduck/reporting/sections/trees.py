@@ -62,7 +62,7 @@ def a_readable_tree(run: RunFacts) -> ReportSection | None:
     trees = [Tree(run, model) for model in in_order[:MOST_TREES]]
     compared = list(side_by_side(run, trees[: len(leading)]))
     steps = in_pairs(list(_staircases(run, trees)))
-    depths = in_pairs(list(_by_depth(run)))
+    depths = in_pairs(list(_by_depth(run, "" if set(algorithms) == {CART} else f"{CART} ")))
     (drawn, key, rest), *rivals = (_in_full(run, tree, trees[0]) for tree in trees[: len(leading)])
     later = [block for parts in rivals for part in parts for block in part]
     for place, tree in enumerate(trees[len(leading) :], start=1):
@@ -70,9 +70,9 @@ def a_readable_tree(run: RunFacts) -> ReportSection | None:
         later += _drawn(run, tree, depth, on_paper=place < MOST_ON_PAPER)
     return ReportSection(
         "A tree that you can read",
-        [*compared, *steps, *drawn, *key, *rest, *later, *depths],
+        [*steps, *drawn, *key, *rest, *compared, *later, *depths],
         # Where the diagram must wait for a new page, the small blocks fill the one before.
-        reordered=[*compared, *depths, *key, *steps, *drawn, *rest, *later],
+        reordered=[*depths, *key, *steps, *drawn, *rest, *compared, *later],
     )
 
 
@@ -125,13 +125,15 @@ def _key(run: RunFacts, tree: Tree) -> Iterator[str]:
         if run.info.rows_sampled == run.info.rows_labelled
         else "Trees are drawn as refitted on the whole sample.",
     )
-    if any(feature.kind == "category" for feature in run.features.values()):
-        way, table = (
-            ("side", "tree_nodes") if tree.algorithm == CART else ("branch", "tree_branches")
+    if tree.algorithm != CART:
+        yield (
+            "A value that none of a question's branches names takes the largest of them. A new "
+            "value counts as a rare one."
         )
+    elif any(feature.kind == "category" for feature in run.features.values()):
         yield (
             "Questions name only values that training saw. A new or unexpectedly missing value "
-            f"takes the {way} that the warehouse table {table} gives it."
+            "takes the side that the warehouse table tree_nodes gives it."
         )
 
 
@@ -244,7 +246,7 @@ def _steps(tree: Tree, feature: str) -> Iterator[tuple[float, float, float]]:
             yield low, high, leaf.prediction
 
 
-def _by_depth(run: RunFacts) -> Iterator[Block]:
+def _by_depth(run: RunFacts, algorithm: str) -> Iterator[Block]:
     scores = run.query(_DepthScore, "depth_scores")
     if len(rows := scores.rows) < 2:
         return
@@ -260,7 +262,8 @@ def _by_depth(run: RunFacts) -> Iterator[Block]:
     best, last = min(rows, key=lambda row: metric.as_loss(row.validation)), rows[-1]
     both = [f"{show(last.training)} on its training rows", f"{show(last.validation)} on others"]
     takeaway = together(
-        f"On validation a single tree is best at depth {best.depth} ({show(best.validation)}).",
+        f"On validation a single {algorithm}tree is best at depth {best.depth}",
+        f"({show(best.validation)}).",
         f"At depth {last.depth} it scores {listed(both)}.",
         show(last.validation) != show(best.validation)
         and "That is overfitting: the extra levels learn the training rows' noise.",

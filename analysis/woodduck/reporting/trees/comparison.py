@@ -61,7 +61,7 @@ def _first_questions(trees: Sequence[Tree], first: Callable[[Tree], str]) -> Ite
     for name in dict.fromkeys(filter(None, map(first, trees))):
         who = [tree for tree in trees if first(tree) == name]
         answers = [count(tree.answers) for tree in who]
-        ways = answers[0] if len(set(answers)) == 1 else listed(answers)
+        ways = answers[0] if len(set(answers)) == 1 else f"respectively {listed(answers)}"
         yield (
             f"{listed([tree.algorithm for tree in who])} {'ask' if who[1:] else 'asks'} first "
             f"about {name}, with {ways} answers."
@@ -98,4 +98,4 @@ def _scores(run: RunFacts, trees: Sequence[Tree]) -> str:
     values = {tree.algorithm: run.score(model=tree.model).value for tree in others}
     near = [name for name, value in values.items() if value is not None and low <= value <= high]
     doubt = f", but its 95% interval also holds the score of {listed(near)}" if near else ""
-    return f"On the holdout, {best.algorithm} has the best {run.metric.title}{doubt}."
+    return f"Of these trees, {best.algorithm} has the best holdout {run.metric.title}{doubt}."
