@@ -58,9 +58,9 @@ create table tree_branches (
     node integer, -- The node that the branch leads to, in tree_nodes.
     above double, -- For a number: it takes those over this. Infinite if it takes only missing ones.
     at_most double, -- For a number: it takes those up to this, which may be infinite.
-    takes_levels varchar[], -- For a category: the known values that its training rows have.
-    takes_other boolean, -- Whether its training rows have a category's rare values. New ones go with those.
-    takes_rest boolean, -- Whether it takes a category's values that none of the parent's branches has.
+    takes_levels varchar[], -- For a category: the known values that it names.
+    takes_other boolean, -- Whether it names a category's rare values. New ones go with those.
+    takes_rest boolean, -- Whether it takes a category's values that none of the parent's branches names.
     takes_missing boolean -- Whether it takes a missing value.
 );
 

@@ -17,7 +17,7 @@ _FEW_ROWS = 200
 
 
 class Answer(NamedTuple):
-    """One of a question's answers: a number's range, or the codes that its training rows have."""
+    """One of a question's answers: a number's range, or the codes that it names."""
 
     input: int
     above: float
