@@ -101,6 +101,11 @@ class TestTitanic:
         chances = run.predict(rows, model="tree_depth_4")[["probability_0", "probability_1"]]
         assert chances.round(3).to_numpy().tolist() == [[0.566, 0.434], [0.8, 0.2]]
 
+    def test_three_algorithms_are_set_side_by_side(self, demo_run, page_text):
+        text = page_text(demo_run("titanic"))
+        assert "CART and CHAID ask first about Title" in text
+        assert "C4.5 asks first about Sex, with 2 answers." in text
+
     def test_codes_show_by_name(self, demo_run):
         page = demo_run("titanic").report.read_text(encoding="utf-8")
         assert all(word in page for word in ("Died", "Survived", "Title is Mr"))

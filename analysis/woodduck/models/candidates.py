@@ -33,6 +33,8 @@ class Backend(ABC):
     kind: Kind
     words: str
     classifies: bool = False
+    # What it makes of the features that a study lists under one_hot.
+    one_hot_words = "one-hot columns"
 
     @abstractmethod
     def fit(self, job: "Job") -> tuple[Model, float | None]:
@@ -105,7 +107,7 @@ class Candidate:
         if self.transform:
             words += ", on log1p of the target" + (", re-centred" if self.recentred else "")
         has_one_hot = len(self.one_hot) > len(self.regrouped)
-        return words + (", with one-hot columns" if has_one_hot else "")
+        return words + (f", with {self.backend.one_hot_words}" if has_one_hot else "")
 
 
 @dataclass(frozen=True)

@@ -56,7 +56,9 @@ class Condition:
 
     def narrowed(self, known: Self | None) -> Self:
         """Names read best narrowed to those still possible; a bound reads best alone."""
-        return known & self if known and (self.levels is not None or self.subject.codes) else self
+        if known and (self.levels is not None or self.subject.codes):
+            return known & self
+        return replace(self, missing=self.missing and known.missing) if known else self
 
     def words(self, most_levels: int = 5) -> str:
         if self.pooled:

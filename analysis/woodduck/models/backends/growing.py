@@ -33,6 +33,7 @@ P = TypeVar("P", bound=Parameters)
 
 class Growing(Backend, Generic[P]):
     parameters: ClassVar[type[Parameters]]
+    one_hot_words = "some features read as categories"
 
     @abstractmethod
     def grow(self, job: Job, given: P) -> Node: ...

@@ -85,7 +85,10 @@ def _extremes(trees: Sequence[Tree], what: str, size: Callable[[Tree], int]) -> 
 def _own_features(run: RunFacts, asked: dict[str, list[str]]) -> Iterator[str]:
     for algorithm, features in asked.items():
         others = {feature for name, own in asked.items() if name != algorithm for feature in own}
-        if only := [asked_about(run, name).name for name in features if name not in others]:
+        # Two features may go by one name, as a column and the mark of its missing values do.
+        shared = {asked_about(run, feature).name for feature in others}
+        names = dict.fromkeys(asked_about(run, feature).name for feature in features)
+        if only := [name for name in names if name not in shared]:
             yield f"Only {algorithm} asks about {listed(only, most=3)}."
 
 

@@ -67,9 +67,11 @@ class Diagram:
     def _place(self, node: Node) -> float:
         """Draw a node and all that follows it, and return the height of its middle."""
         depth = node.stored.depth
-        children = node.children if depth < self._depth else []
-        children = [one for one in children if self._wanted & {*map(id, one.ends(self._depth))}]
+        answers = node.children if depth < self._depth else []
+        children = [one for one in answers if self._wanted & {*map(id, one.ends(self._depth))}]
         label, lines = self._fitted(plain(node.branch), 4), self._lines(node, is_end=not children)
+        if len(children) < len(answers):
+            lines.append((f"{len(children)} of {len(answers)} answers here", False))
         band = LINE * len(label) + PADDING if label else 0
         height, left = band + LINE * len(lines) + 2 * PADDING, 1 + depth * self._pitch
         middles = [self._place(child) for child in children]

@@ -60,7 +60,7 @@ def first_question(run: RunFacts, tree: Tree) -> Iterator[Block]:
     best = sorted(result.rows, key=lambda offer: (not offer.chosen, order(offer)))
     shown = sorted(best[:_MOST_QUESTIONS], key=order)
     takeaway, columns = compare(run, chosen, result.rows, shown)
-    names = [Cell(asked_about(run, offer.feature).name, strong=offer.chosen) for offer in shown]
+    names = [_subject(run, offer) for offer in shown]
     yield DataTable(
         f"Why {tree.algorithm} asks first about {name}",
         takeaway,
@@ -70,13 +70,22 @@ def first_question(run: RunFacts, tree: Tree) -> Iterator[Block]:
     )
 
 
+def _subject(run: RunFacts, offer: _Offer) -> Cell:
+    """A mark, such as that a column is missing, goes by the column's name and needs its answers."""
+    subject = asked_about(run, offer.feature)
+    is_mark = run.features[offer.feature].recipe in ("missing", "sentinel", "word")
+    answers = listed([*subject.codes.values()][::-1], "or") if is_mark else ""
+    return Cell(subject.name, answers, strong=offer.chosen)
+
+
 def _weighting(run: RunFacts, tree: Tree, scale: float) -> str:
     root = tree.root.stored
     nodes = [child.stored for child in tree.root.children]
     if all(math.isclose(node.weight, node.samples) for node in nodes):
         return ""
     total = f", scaled to add up to {count(scale * root.weight)}" * (not math.isclose(scale, 1))
-    return f"Rows count by their {'exposure' if run.info.exposure_column else 'weights'}{total}."
+    by = "exposure, times any weight" if run.info.exposure_column else "weights"
+    return f"Rows count by their {by}{total}."
 
 
 def _cells(tree: Tree) -> Floats:
@@ -239,8 +248,8 @@ def _by_gain_ratio(
     own = chosen.figures
     show, average = partial(fixed, decimals=max(4, decimals_for(own["gain"]))), own["average_gain"]
     higher = [
-        asked_about(run, offer.feature).name
-        for offer in sorted(offers, key=_gain_order)
+        offer
+        for offer in offers
         if offer.figures["gain_ratio"] > own["gain_ratio"] and offer.figures["gain"] < average
     ]
     of_all = math.isclose(average, fmean(offer.figures["gain"] for offer in offers))
@@ -248,8 +257,8 @@ def _by_gain_ratio(
         "C4.5 takes the highest gain ratio, among the questions whose gain",
         f"{'reaches' if own['gain'] >= average else 'reaches or all but reaches'} the average,",
         f"{show(average)}.",
-        not of_all and "That average leaves out categories with a level for every few rows.",
-        higher and f"The rule passes over {listed(higher, most=3)}, despite a higher ratio.",
+        higher and f"That rules out {counted(len(higher), 'question')} with a higher ratio.",
+        not of_all and "The average leaves out categories with a level for every few rows.",
         any(offer.figures.get("threshold_cost") for offer in shown)
         and "A number's gain is that of its best threshold, less the cost of trying many.",
     )
