@@ -162,9 +162,11 @@ def test_explain_walks_the_real_branches(classes):
     assert told.count("town?") == 2
 
 
-def test_f_is_worked_out(fit, page_text):
+def test_a_tree_of_amounts_is_walked_and_its_f_is_worked_out(fit, page_text):
     table = visits(400).drop(columns="share")
-    run = fit(table, target="spend", models=[CHAID])
+    walks = [{"model": "chaid", "where": f"spend > {table.spend.nlargest(2).mean()}"}]
+    run = fit(table, target="spend", models=[CHAID], walks=walks)
+    assert re.search(r"goes down chaid .* Training rows left town\? <b>town's", page_text(run))
     groups = [rows.spend for _, rows in with_branch(run, "chaid", table).groupby("node")]
     within = sum(((one - one.mean()) ** 2).sum() for one in groups)
     expected = (
