@@ -78,15 +78,14 @@ def a_readable_tree(run: RunFacts) -> ReportSection | None:
 
 def _in_full(run: RunFacts, tree: Tree, first: Tree) -> tuple[list[Block], ...]:
     """Return a tree's diagram, its key, and its working and rules."""
-    points = (
-        [*_key(run, tree)] if tree is first or CART in (tree.algorithm, first.algorithm) else []
-    )
+    points = [*_key(run, tree)]
     title = "How to read the diagram" + ("" if tree is first else f" of {tree.algorithm}")
     if tree.algorithm == CART:
         points += [*_working(run, tree), *_cart_cost(tree)]
-    key: list[Block] = [Points(title, points)] if points else []
     drawn = list(_drawn(run, tree, DEPTH, on_paper=True))
-    return drawn, key, [*first_question(run, tree), _rules(run, tree)]
+    if not tree.depth:
+        return drawn, [], []
+    return drawn, [Points(title, points)], [*first_question(run, tree), _rules(run, tree)]
 
 
 def _drawn(run: RunFacts, tree: Tree, depth: int, *, on_paper: bool) -> Iterator[Block]:
@@ -117,9 +116,10 @@ def _key(run: RunFacts, tree: Tree) -> Iterator[str]:
         if tree.algorithm == CART
         else "Start at the left. At each question, go on to the box whose top line has your "
         "answer, until you reach a shaded leaf, which is",
-        "the prediction. A wider line carries more rows.",
+        "the prediction.",
         run.info.exposure_column
         and f"That is a rate, per unit of {named(run.info.exposure_column)}.",
+        "A wider line carries more rows.",
         tree.root.mix and f"Counts are {classes}.",
         "Trees are drawn as refitted on all labelled rows."
         if run.info.rows_sampled == run.info.rows_labelled
@@ -179,7 +179,9 @@ def _takeaway(run: RunFacts, tree: Tree, parts: int, *, goes_on: bool) -> str:
         else f"(the chosen model's is {run.format()(run.score().value)}).",
         (naive := run.naive_score()) is not None
         and run.loss(tree.model) >= run.metric.as_loss(naive.value)
+        and tree.depth
         and "It does no better than the baseline, so its questions may be chance.",
+        not tree.depth and "It found no question worth asking.",
         parts > 1 and f"It is drawn in {parts} parts.",
         parts > MOST_PRINTED_PARTS and f"Only the first {MOST_PRINTED_PARTS} are printed.",
         goes_on and f"Dashed boxes marked ››› go on; the HTML report unfolds them{reach}.",

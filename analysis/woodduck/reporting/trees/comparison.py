@@ -36,10 +36,12 @@ def side_by_side(run: RunFacts, trees: Sequence[Tree]) -> Iterator[Block]:
         found = (run.score(model=tree.model, part=part) for tree in trees)
         return [Cell(show(score.value), aside=score.span(show)) for score in found]
 
+    asking = [tree for tree in trees if tree.depth]
     takeaway = together(
         *_first_questions(trees, first),
-        _extremes(trees, "leaves", lambda tree: tree.leaves),
-        _extremes(trees, "answers to one question", lambda tree: tree.widest),
+        *(f"{tree.algorithm} asks nothing." for tree in trees if not tree.depth),
+        _extremes(asking, "leaves", lambda tree: tree.leaves),
+        _extremes(asking, "answers to one question", lambda tree: tree.widest),
         *_own_features(run, asked),
         _scores(run, trees),
     )
@@ -69,7 +71,7 @@ def _first_questions(trees: Sequence[Tree], first: Callable[[Tree], str]) -> Ite
 
 
 def _extremes(trees: Sequence[Tree], what: str, size: Callable[[Tree], int]) -> str:
-    least, *_, most = sorted(map(size, trees))
+    least, most = min(map(size, trees), default=0), max(map(size, trees), default=0)
 
     def having(amount: int) -> list[str]:
         return [tree.algorithm for tree in trees if size(tree) == amount]
