@@ -20,6 +20,7 @@ from woodduck.reporting.sections import answer, data, drivers, errors, method, m
 from woodduck.reporting.sections.question import moments_of
 from woodduck.reporting.sections.walks import one_row_at_a_time
 from woodduck.reporting.sections.what_changed import what_changed
+from woodduck.reporting.several.comparison import MOST_NAMED
 from woodduck.reporting.several.contents import sections_of_several
 from woodduck.wording.prose import as_html, clipped, counted, listed, plain, together
 
@@ -95,7 +96,8 @@ def compose(run: RunFacts) -> Report:
         doing, sections = "Predicting", [build(run) for build in SECTIONS]
     else:
         doing, sections = "Predicting", sections_of_several(run)
-    targets = listed([own.info.target for own in run.targets], most=3)
+    names = [own.info.target for own in run.targets]
+    targets = counted(len(names), "target") if names[MOST_NAMED:] else listed(names)
     return Report(
         title=info.title or f"{doing} {targets}",
         byline=" · ".join(filter(None, [*_what_was_read(run), started])),

@@ -302,7 +302,7 @@ def changed_columns(run: RunFacts) -> Iterator[Block]:
     kinds = dict.fromkeys(row.change for row in changes)
     rows = changes[:_MOST_COLUMNS]
     yield DataTable(
-        "Columns and types",
+        "Columns and types" if run.alone else "Columns and types, against the last good run",
         " ".join(
             f"{capitalised(kind)}: {names([r.name for r in changes if r.change == kind], most=3)}."
             for kind in kinds

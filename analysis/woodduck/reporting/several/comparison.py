@@ -6,9 +6,9 @@ from woodduck.reporting.sections import answer
 from woodduck.reporting.sections.question import the_question
 from woodduck.reporting.verdict import beats_the_baseline, in_brief
 from woodduck.wording.formats import BLANK, count
-from woodduck.wording.prose import by_target, capitalised, clipped, names, together
+from woodduck.wording.prose import by_target, capitalised, clipped, counted, names, together
 
-_LONGEST_CELL = 60
+MOST_NAMED = 4
 
 
 def the_comparison(run: RunFacts) -> ReportSection:
@@ -18,8 +18,8 @@ def the_comparison(run: RunFacts) -> ReportSection:
         [
             Paragraph(_lead(run), "lead"),
             _scores(run),
-            Points("Verdicts and drivers", list(verdicts.values())),
             *answer.introduction(run),
+            Points("Verdicts and drivers", list(verdicts.values())),
             *the_question(run),
             Points("How they were tested", [_testing(run)]),
             Points("What to distrust", _caveats(run), "caution"),
@@ -31,18 +31,22 @@ def _every(run: RunFacts) -> str:
     return "both targets" if len(run.targets) == 2 else f"all {count(len(run.targets))} targets"
 
 
+def _some(targets: list[str]) -> str:
+    return counted(len(targets), "target") if targets[MOST_NAMED:] else names(targets)
+
+
 def _lead(run: RunFacts) -> str:
     better = [own.info.target for own in run.targets if beats_the_baseline(own)]
     others = [own.info.target for own in run.targets if own.info.target not in better]
     result = f"does not reliably beat the baseline for {'any' if others[2:] else 'either'} of them"
     if better:
-        result = f"reliably beats the baseline for {names(better, 3) if others else _every(run)}"
-        result += f", but not for {names(others, 3)}" if others else ""
+        result = f"reliably beats the baseline for {_some(better) if others else _every(run)}"
+        result += f", but not for {_some(others)}" if others else ""
     doubted = [name for name, doubt in run.each(_is_doubted).items() if doubt]
     return together(
-        f"Each of the {count(len(run.targets))} targets has its own model.",
-        f"On rows set aside, the chosen model {result}.",
-        doubted and f"The result for {names(doubted, 3)} may be too good to be true.",
+        f"A model was chosen for each of {count(len(run.targets))} targets.",
+        f"On rows set aside, it {result}.",
+        doubted and f"The result for {_some(doubted)} may be too good to be true.",
     )
 
 
@@ -54,11 +58,12 @@ def _scores(run: RunFacts) -> DataTable:
     """It has no bars and no order, which would invite comparing one line with the next."""
     runs = run.targets
     columns = [
-        words("Target", [Cell(_short(r.info.target), r.task.name, strong=True) for r in runs]),
-        words("Best model", [_short(r.chosen.model) for r in runs]),
-        words("Metric", [Cell(capitalised(r.metric.title), r.metric.direction) for r in runs]),
+        words("Target", [Cell(clipped(r.info.target), r.task.name, strong=True) for r in runs]),
+        words("Best model", [clipped(r.chosen.model) for r in runs]),
+        words("Metric", [_metric(own) for own in runs]),
         words("Holdout score", [_score(own) for own in runs]),
         words("Baseline", [_baseline(own) for own in runs]),
+        words("Reliably beaten", ["yes" if beats_the_baseline(own) else "no" for own in runs]),
     ]
     takeaway = (
         "Each score is on its own target's scale. Compare it with the baseline beside it, and not "
@@ -72,8 +77,8 @@ def _scores(run: RunFacts) -> DataTable:
     return DataTable("The scores", takeaway, columns, queries=queries, note=note, stacked=True)
 
 
-def _short(name: str) -> str:
-    return clipped(name, _LONGEST_CELL)
+def _metric(run: RunFacts) -> Cell:
+    return Cell(capitalised(run.metric.title), run.metric.direction.replace(" ", "\xa0"))
 
 
 def _score(run: RunFacts) -> Cell:

@@ -31,7 +31,8 @@ _VALUES = "select node, target, value from joint_tree_values order by node"
 _LONGEST_LINE = 111
 # A diagram of more pages is harder to follow than its rules.
 _MOST_PRINTED_PARTS = 2
-_LONGEST_HEADING, _MOST_SCORED = 40, 6
+# With more targets, a line for each one's score would bury the rest.
+_MOST_SCORED = 6
 
 # By target, then by node: its value, or the share of each of its classes.
 _Values = Mapping[str, Mapping[int, list[float]]]
@@ -121,7 +122,6 @@ def _diagrams(run: RunFacts, joint: _Joint) -> Iterator[Chart]:
         tree.depth > DEPTH and "Dashed boxes marked ››› go on.",
         tree.is_cut
         and f"Questions that set under {run.fewest_rows} rows apart are cut off, at ›››.",
-        drawings[_MOST_PRINTED_PARTS:] and "The PDF has only its rules.",
     )
     for place, drawing in enumerate(drawings, start=1):
         part = f", part {place} of {len(drawings)}" if drawings[1:] else ""
@@ -157,7 +157,7 @@ def _key(run: RunFacts, joint: _Joint, alike: list[RunFacts]) -> Points:
 
 def _scores(members: list[RunFacts], alike: list[RunFacts]) -> Iterator[str]:
     if len(members) > _MOST_SCORED:
-        yield f"Its holdout scores are in each target's table of models, as {named(JOINT_TREE)}."
+        yield f"The HTML report draws it, and scores it for each target as {named(JOINT_TREE)}."
     else:
         yield from map(_score, alike)
     if others := [one.info.target for one in members if one not in alike]:
@@ -203,7 +203,7 @@ def _rule(node: Node) -> str:
 
 
 def _outcomes(joint: _Joint, member: RunFacts, ends: list[Node]) -> TableColumn:
-    title = clipped(member.info.target, _LONGEST_HEADING)
+    title = clipped(member.info.target)
     if member.task.classifies:
         return words(title, [joint.outcome(member, node) for node in ends])
     amounts = [joint.values[member.info.target][node.stored.node][0] for node in ends]
