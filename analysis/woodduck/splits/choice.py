@@ -53,7 +53,8 @@ def choose_split(
     kind, column, reason = _Chooser(study, columns, periods, target, outcome, own).choose()
     if column is None:
         units, reason = _random_units(study, columns, target, outcome, own, reason)
-        reason += " Each class keeps its share." if strata.any() else ""
+        whose = f" of {target.name}" if study.several else ""
+        reason += f" Each class{whose} keeps its share." if strata.any() else ""
     else:
         units = _units(db, column, kind, periods)
     structure = Structure(kind, units, strata, study.seed)

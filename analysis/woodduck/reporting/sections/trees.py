@@ -65,14 +65,16 @@ def a_readable_tree(run: RunFacts) -> ReportSection | None:
     depths = in_pairs(list(_by_depth(run, "" if set(algorithms) == {CART} else f"{CART} ")))
     (drawn, key, rest), *rivals = (_in_full(run, tree, trees[0]) for tree in trees[: len(leading)])
     later = [block for parts in rivals for part in parts for block in part]
+    tables_first = [b for diagram, own, tables in rivals for b in (*tables, *diagram, *own)]
+    others = list[Block]()
     for place, tree in enumerate(trees[len(leading) :], start=1):
         depth = DEPTH if tree.depth <= DEPTH else CUT_DEPTH
-        later += _drawn(run, tree, depth, on_paper=place < MOST_ON_PAPER)
+        others += _drawn(run, tree, depth, on_paper=place < MOST_ON_PAPER)
     return ReportSection(
         "A tree that you can read",
-        [*steps, *drawn, *key, *rest, *compared, *later, *depths],
+        [*steps, *drawn, *key, *rest, *compared, *later, *others, *depths],
         # Where the diagram must wait for a new page, the small blocks fill the one before.
-        reordered=[*depths, *key, *steps, *drawn, *rest, *compared, *later],
+        reordered=[*depths, *key, *steps, *drawn, *rest, *compared, *tables_first, *others],
     )
 
 
