@@ -74,7 +74,7 @@ def _select(
         predictions[BLEND] = blend.combine(predictions)
         candidates = [_grown(c, blend.weights.get(c.name, 0.0)) for c in candidates]
     chosen = _best(problem, candidates, predictions, rows)
-    if costs := problem.study.costs:
+    if costs := problem.study.mistake_costs:
         threshold = _cheapest_threshold(predictions[chosen], rows, costs)
     return Selection(entered, folds, candidates, failures, predictions, blend, chosen, threshold)
 

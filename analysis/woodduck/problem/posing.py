@@ -185,12 +185,25 @@ def with_spellings(study: Study, target: str, columns: Sequence[str]) -> Study:
 
 
 def _check_binary_settings(study: Study, target: Target) -> None:
-    keys = [key for key in ("positive", "threshold", "costs") if getattr(study, key) is not None]
+    binary = ("positive", "threshold", "costs", "cost", "gain", "top")
+    keys = [key for key in binary if getattr(study, key) is not None]
     if keys and target.task.positive is None:
         raise WoodduckError(
             f"{keys[0]} is for a binary task, and this one is {target.task.name}. Remove it."
         )
-    if study.threshold and study.costs:
+    if study.costs and (study.cost or study.gain):
+        raise WoodduckError("Set either [costs] or cost and gain: they are two forms of one thing.")
+    if bool(study.cost) != bool(study.gain):
+        raise WoodduckError(
+            "Give both --cost, what acting on a row costs, and --gain, what acting on a positive "
+            "row brings."
+        )
+    if study.cost and study.gain and study.gain <= study.cost:
+        raise WoodduckError(
+            f"With a gain of {study.gain:g} and a cost of {study.cost:g}, acting never pays. Give "
+            "--gain as what a positive row brings before the cost is taken off."
+        )
+    if study.threshold and study.mistake_costs:
         raise WoodduckError(
             "Set either threshold or costs, not both: the costs choose a threshold."
         )

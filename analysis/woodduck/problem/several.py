@@ -12,7 +12,7 @@ from woodduck.warehouse import Database
 
 # By target: what an earlier run chose by itself, as keys of study.toml.
 Pinned = Mapping[str, Mapping[str, str]]
-_FOR_SOME = ("metric", "positive", "threshold", "costs", "exposure")
+_FOR_SOME = ("metric", "positive", "threshold", "costs", "cost", "gain", "top", "exposure")
 _FEWEST_HELD_OUT = 2
 
 

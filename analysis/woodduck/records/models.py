@@ -46,7 +46,7 @@ def store_models(db: Database, fitted: FittedRun) -> None:
         records |= _store_selection(db, problem, honest.tested, honest.final)
         records[WITHOUT_SUSPECTS] |= {
             "description": f"The best model that does not read {listed(honest.hidden)}",
-            "threshold": honest.tested.selection.threshold if problem.study.costs else None,
+            "threshold": honest.tested.selection.threshold if problem.study.mistake_costs else None,
             "close_to_best": usual.is_close(problem.metric, honest.tested.predicted),
             "required": problem.required(honest.required),
         }

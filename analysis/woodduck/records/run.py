@@ -117,7 +117,7 @@ def store_run_info(
 
 
 def _threshold_reason(study: Study) -> str:
-    if costs := study.costs:
+    if costs := study.mistake_costs:
         return (
             f"It costs least on validation rows, where a false positive costs "
             f"{costs.false_positive:g} and a false negative {costs.false_negative:g}."

@@ -18,6 +18,7 @@ from pydantic import (
 from woodduck.settings import Settings
 from woodduck.settings.reading import ReadingSettings
 from woodduck.settings.related import Label, TableSettings
+from woodduck.settings.top import TopSetting
 from woodduck.tasks import TASKS
 from woodduck.tasks.metrics import METRICS
 
@@ -89,8 +90,8 @@ class ReportSettings(Settings):
 class Costs(Settings):
     """What each of a binary model's two mistakes costs, in any one unit."""
 
-    false_positive: float = Field(gt=0)
-    false_negative: float = Field(gt=0)
+    false_positive: float = Field(gt=0, allow_inf_nan=False)
+    false_negative: float = Field(gt=0, allow_inf_nan=False)
 
 
 class WalkedRows(Settings):
@@ -118,6 +119,9 @@ class TargetSettings(Settings):
     exposure: str | None = None
     threshold: float | None = None
     costs: Costs | None = None
+    cost: float | None = None
+    gain: float | None = None
+    top: TopSetting | None = None
     interval: float | None = None
     worst_score: float | None = None
     max_worsening: Margin | None = None
@@ -171,6 +175,10 @@ class Study(ReadingSettings, ReportSettings):
 
     threshold: float | None = Field(None, gt=0, lt=1)
     costs: Costs | None = None
+    # Of acting on a row, and from acting on a positive one: another way to give `costs`.
+    cost: float | None = Field(None, gt=0, allow_inf_nan=False)
+    gain: float | None = Field(None, gt=0, allow_inf_nan=False)
+    top: TopSetting | None = None
     interval: float = Field(0.9, gt=0, lt=1)
     walks: list[WalkedRows] = Field(default_factory=list)
     force: bool = False
@@ -218,6 +226,13 @@ class Study(ReadingSettings, ReportSettings):
         checked = Study.model_validate({"target": target, **given})
         own = {key: getattr(checked, key) for key in given}
         return own | {"gates": self.gates.model_copy(update=gates)}
+
+    @property
+    def mistake_costs(self) -> Costs | None:
+        """In either form. A needless action wastes its cost; a miss forgoes the gain less that."""
+        if self.cost and self.gain:
+            return Costs(false_positive=self.cost, false_negative=self.gain - self.cost)
+        return self.costs
 
     def asks_for(self, key: str) -> bool:
         """Whether the user set a key."""
