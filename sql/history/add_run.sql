@@ -33,6 +33,11 @@ select
     (select naive.value from naive_scores as naive where naive.metric = run_info.metric) as baseline,
     run_info.rows_read,
     run_info.rows_labelled,
+    (
+        select bit_xor(hash(scored._row, scored.actual::varchar))::varchar
+        from predictions as scored
+        where scored.model = run_info.model
+    ) as holdout,
     run_info.fingerprint,
     $signature as signature,
     $choices as choices

@@ -10,6 +10,17 @@ create table predictions (
     weight double -- The row's weight, times the rows that it stands for where classes were sampled unequally; else 1.
 );
 
+-- One row per model and scored validation row, from the fold that was fitted without it. Where that
+-- would be over 100,000 numbers, only the chosen model's are kept.
+create table validation_predictions (
+    model varchar, -- The model.
+    _row bigint, -- The row in source. Its fold is in splits.
+    actual double, -- The true target. For classes it has the target's own type.
+    predicted double, -- The prediction, in the target's own units or labels.
+    probabilities double[], -- For classes: the probability of each, in the order of target_classes.
+    weight double -- As in predictions.
+);
+
 -- One row per model, part and metric.
 create table metrics (
     model varchar, -- The model.

@@ -19,6 +19,7 @@ create table history (
     baseline double, -- The best naive guess's score on the holdout.
     rows_read bigint, -- Rows in its source.
     rows_labelled bigint, -- Rows with a usable target.
+    holdout varchar, -- A digest of its holdout's row numbers and targets, the same for runs that were scored on the same rows.
     previous varchar, -- The last good run before it, which it was compared with; or NULL.
     rows_new bigint, -- Rows that the previous run did not have; NULL if rows are too alike to tell.
     rows_gone bigint, -- Rows of the previous run that it did not have; NULL likewise.

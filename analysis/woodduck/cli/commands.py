@@ -111,6 +111,7 @@ _study = _together(
     _option("predict", "DATA", "Rows to score into predictions.csv."),
     _option("drop", "COL", "Keep a column out of the models. Repeatable.", multiple=True),
     _option("keep", "COL", "Keep an excluded column, or its codes. Repeatable.", multiple=True),
+    _option("by", "COL", "Score each group of this column. Repeatable.", multiple=True),
     _option("positive", "LABEL", "The positive class of a binary target."),
     _option("threshold", "P", "Predict the positive class from this probability on."),
     _option("cost", "X", "Two classes: what acting on a row costs. Goes with --gain."),

@@ -18,7 +18,7 @@ from woodduck.version import VERSION
 # Whether there is a PDF is seen in the run's folder; a stylesheet counts by its text.
 _NOT_SIGNED = {*CONDUCT_KEYS, *DATA_KEYS, "pdf", "stylesheet"}
 # Changing these is no reason to choose the task, the metric or the split again.
-_NOT_MODELLING = {*ReportSettings.model_fields, "gates"} - {"labels"}
+_NOT_MODELLING = {*ReportSettings.model_fields, "gates", "by"} - {"labels"}
 
 
 @dataclass(frozen=True)

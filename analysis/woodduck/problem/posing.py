@@ -145,8 +145,9 @@ def _rows_to_predict(
 
 
 def _refuse_related_columns(study: Study, own: Sequence[str]) -> None:
-    for option in ("time", "group", "weight", "exposure"):
-        if (name := getattr(study, option)) and name not in own:
+    single = [(key, getattr(study, key)) for key in ("time", "group", "weight", "exposure")]
+    for option, name in [*single, *(("by", name) for name in study.by)]:
+        if name and name not in own:
             raise WoodduckError(f"--{option} names {name!r}. It needs a column of the data itself.")
 
 
@@ -181,6 +182,7 @@ def with_spellings(study: Study, target: str, columns: Sequence[str]) -> Study:
     if shown := [name for name in private if name in public]:
         raise WoodduckError(f"private and public both name {first_few(shown)}. Remove one of each.")
     lists = {"drop": drop, "keep": keep, "private": private, "public": public}
+    lists["by"] = list(dict.fromkeys(spelled(name, "by") for name in study.by))
     return study.model_copy(update={"target": target, "several": several, **lists, **names})
 
 

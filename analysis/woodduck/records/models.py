@@ -1,11 +1,13 @@
 """Store a run's models: their scores, their holdout predictions, and their final form."""
 
 import json
+from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
-from woodduck.arrays import Array, Floats
+from woodduck.arrays import Array, Floats, Integers
 from woodduck.evaluation.holdout import Tested, metric_records
 from woodduck.evaluation.review import Review
 from woodduck.features.feature_set import FeatureFit, Features
@@ -16,8 +18,12 @@ from woodduck.models.selection import FinalModels
 from woodduck.models.storage import load_inputs, load_model, store_model
 from woodduck.problem.problem import Problem
 from woodduck.tasks.metrics.classes import classes_of
+from woodduck.tasks.scoring import Scorer
 from woodduck.warehouse import Database, Record, numbered
 from woodduck.wording.prose import listed
+
+# With more validation outputs than this, only the chosen model's are kept.
+_MOST_FOR_ALL_MODELS = 100_000
 
 
 @dataclass(frozen=True)
@@ -119,17 +125,35 @@ def _store_requirements(db: Database, fitted: FittedRun) -> dict[str, set[str]]:
 
 
 def _store_predictions(db: Database, problem: Problem, tested: Tested) -> None:
-    task, scorer = problem.task, tested.scorer
+    selection, ends = tested.selection, tested.calibration.ends if tested.calibration else {}
+    validated = selection.predictions
+    if sum(predicted.size for predicted in validated.values()) > _MOST_FOR_ALL_MODELS:
+        validated = {selection.chosen: validated[selection.chosen]}
+    store = partial(_store_part, db, problem, selection.threshold)
+    store("predictions", tested.positions, tested.predictions, ends)
+    store("validation_predictions", problem.split.validated, validated, {})
+
+
+def _store_part(
+    db: Database,
+    problem: Problem,
+    threshold: float | None,
+    table: str,
+    positions: Integers,
+    predictions: Mapping[str, Floats],
+    ends: Mapping[str, tuple[Floats, Floats]],
+) -> None:
+    task, rows = problem.task, Scorer(*problem.sample.labels(positions))
     shared = {
-        "_row": problem.sample.row_ids[tested.positions],
-        "actual": scorer.actual,
-        "weight": scorer.weight,
+        "_row": problem.sample.row_ids[positions],
+        "actual": rows.actual,
+        "weight": rows.weight,
     }
-    items, labels = "actual, predicted, low, high", {}
+    items, labels = "* exclude (_row, weight)", {}
     if task.classifies:
-        for column, kind in db.column_types("(select actual, predicted from predictions)").items():
+        for column, kind in db.column_types(f"(select actual, predicted from {table})").items():
             if kind != problem.target.type:
-                db.run(f"alter table predictions alter {column} type {problem.target.type}")
+                db.run(f"alter table {table} alter {column} type {problem.target.type}")
         chances = ", ".join(f"chance_{k}" for k in range(task.outputs))
         items = (
             "$labels[actual::integer + 1] as actual, $labels[predicted + 1] as predicted, "
@@ -137,13 +161,13 @@ def _store_predictions(db: Database, problem: Problem, tested: Tested) -> None:
         )
         labels = {"labels": list(task.labels)}
     own: dict[str, Array]
-    for model, predicted in tested.predictions.items():
-        if tested.calibration:
-            low, high = tested.calibration.ends[model]
-            own = {"predicted": predicted[:, 0], "low": low, "high": high}
-        else:
+    for model, predicted in predictions.items():
+        if task.classifies:
             own = {f"chance_{k}": column.copy() for k, column in enumerate(predicted.T)}
-            own["predicted"] = classes_of(predicted, scorer.threshold)
+            own["predicted"] = classes_of(predicted, threshold)
+        else:
+            own = {"predicted": predicted[:, 0]}
+            own |= zip(("low", "high"), ends.get(model, ()), strict=False)
         with db.registered("scored", shared | own):
             query = f"select $model as model, _row, weight, {items} from scored"
-            db.run(f"insert into predictions by name {query}", model=model, **labels)
+            db.run(f"insert into {table} by name {query}", model=model, **labels)

@@ -7,6 +7,7 @@ from typing import Any
 
 from woodduck import sources
 from woodduck.columns.profiles import store_profiles
+from woodduck.evaluation.by_group import store_scores_by
 from woodduck.evaluation.segments import store_segments
 from woodduck.evaluation.totals import total_findings
 from woodduck.features.feature_set import Screened
@@ -47,6 +48,7 @@ def record(db: Database, fitted: FittedRun, run: NewRun) -> None:
     for table, records in review.tables.items():
         db.insert(table, records)
     store_segments(db)
+    store_scores_by(db, problem, fitted.tested)
     findings += review.findings
     findings += [fitted.without_suspects.finding] if fitted.without_suspects else []
     findings += [*total_findings(db, selection.chosen), *review.caveats]

@@ -17,6 +17,7 @@ from woodduck.reporting.forecast.facts import ForecastFacts
 from woodduck.reporting.highlight import highlighted
 from woodduck.reporting.run import RunFacts
 from woodduck.reporting.sections import answer, data, drivers, errors, method, models, study, trees
+from woodduck.reporting.sections.by_group import by_group
 from woodduck.reporting.sections.question import moments_of
 from woodduck.reporting.sections.walks import one_row_at_a_time
 from woodduck.reporting.sections.what_changed import what_changed
@@ -35,6 +36,7 @@ SECTIONS: tuple[Callable[[RunFacts], ReportSection | None], ...] = (
     models.the_models,
     study.from_the_study,
     errors.where_it_is_wrong,
+    by_group,
     drivers.what_drives_it,
     trees.a_readable_tree,
     one_row_at_a_time,

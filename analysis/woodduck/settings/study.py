@@ -154,6 +154,8 @@ class Study(ReadingSettings, ReportSettings):
     drop: ColumnNames = []
     keep: ColumnNames = []
     whole_batch: bool = False
+    # The columns whose groups are scored apart.
+    by: ColumnNames = []
 
     tables: dict[str, TableSettings] = Field(default_factory=dict)
     label: Label | None = None

@@ -36,6 +36,7 @@ _UNSUITED = {
     "test": _BY_BACKTEST,
     "split": _BY_BACKTEST,
     "group": "its series are named with --series",
+    "by": "its report gives the errors by series and by step",
     "weight": "it does not weigh rows",
     "exposure": "it predicts the target itself, not a rate",
     "threshold": _FOR_CLASSES,

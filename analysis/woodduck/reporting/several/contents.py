@@ -16,6 +16,7 @@ from woodduck.reporting.blocks import (
 from woodduck.reporting.forecast.facts import facts_of
 from woodduck.reporting.run import RunFacts
 from woodduck.reporting.sections import answer, data, drivers, errors, method, models, study, trees
+from woodduck.reporting.sections.by_group import by_group
 from woodduck.reporting.sections.walks import one_row_at_a_time
 from woodduck.reporting.sections.what_changed import changed_columns, what_changed
 from woodduck.reporting.several.comparison import same_rows, the_comparison
@@ -85,6 +86,7 @@ def _parts(run: RunFacts) -> Iterator[ReportSection | None]:
         (what_changed, few),
         (models.the_models, few),
         (errors.where_it_is_wrong, few),
+        (by_group, few),
         (drivers.what_drives_it, few),
         (trees.a_readable_tree, few and needs_its_own_tree(run)),
         (one_row_at_a_time, True),
