@@ -16,6 +16,7 @@ select
     $forecast as forecast,
     run_info.split,
     run_info.metric,
+    $definition as definition,
     $higher_is_better as higher_is_better,
     coalesce((
         select min(history.run)
@@ -24,6 +25,7 @@ select
             (history.target, history.task, history.split, history.metric)
             = (run_info.target, run_info.task, run_info.split, run_info.metric)
             and history.positive is not distinct from $positive
+            and history.definition is not distinct from $definition
             and history.forecast is not distinct from $forecast
     ), run_info.run) as series,
     run_info.model,

@@ -18,6 +18,7 @@ now as (
 )
 
 select
+    now._row,
     {actual} as actual,
     now.weight,
     dense_rank() over (order by source.{unit}) as unit,

@@ -25,12 +25,23 @@ create table validation_predictions (
 create table metrics (
     model varchar, -- The model.
     part varchar, -- cv (validation within the training part) or holdout.
-    metric varchar, -- rmsle, rmse, mae, r2, poisson, tweedie, total_bias, coverage; log_loss, roc_auc, accuracy, precision, recall, f1.
+    metric varchar, -- rmsle, rmse, mae, r2, poisson, tweedie, total_bias, coverage; log_loss, roc_auc, accuracy, precision, recall, f1; or one of own_metrics.
     value double, -- The score; NULL where it is not defined.
     low double, -- The lower end of its 95% interval.
     high double, -- The upper end of that interval.
     floored bigint, -- How many predictions were raised to be scored: below 0 for rmsle, up to 0 for a deviance.
     note varchar -- Why the score is not defined, if it is not.
+);
+
+-- One row per metric that the study defines in SQL.
+create table own_metrics (
+    position integer, -- Its place in the study, from 0.
+    name varchar, -- Its name in metrics.
+    sql varchar, -- The aggregate, as the study has it.
+    better varchar, -- lower or higher.
+    growth varchar, -- total if it doubles with the rows; other if their number changes it in another way; else NULL.
+    by_sums boolean, -- Whether it is made of sums, means and counts alone.
+    best_constant double -- Regression: the guess that scores best on the training rows; with an exposure, a rate.
 );
 
 -- One row per metric: the best naive guess by that metric on the holdout, which is its baseline.

@@ -10,8 +10,9 @@ create table history (
     forecast varchar, -- A forecast's horizon, period, time column and series columns, in words.
     split varchar, -- How its holdout was set aside.
     metric varchar, -- What its scores measure.
+    definition varchar, -- The SQL and the direction of that metric, if it is the study's own.
     higher_is_better boolean, -- Whether a higher score is the better one.
-    series varchar, -- The first run with this target, task, positive class, forecast, split and metric. Only runs of one series are compared.
+    series varchar, -- The first run with this target, task, positive class, forecast, split, metric and definition. Only runs of one series are compared.
     model varchar, -- Its chosen model.
     score double, -- That model's score on the holdout.
     low double, -- The lower end of the score's 95% interval.
@@ -24,6 +25,7 @@ create table history (
     rows_new bigint, -- Rows that the previous run did not have; NULL if rows are too alike to tell.
     rows_gone bigint, -- Rows of the previous run that it did not have; NULL likewise.
     shared_rows bigint, -- Rows in both its holdout and the previous run's; NULL if under 30.
+    shared_previous double, -- The previous run's score on those rows.
     shared_change double, -- Its score on those rows, less the previous run's.
     shared_change_low double, -- The lower end of that difference's 95% interval, row by row.
     shared_change_high double, -- The upper end of that interval.

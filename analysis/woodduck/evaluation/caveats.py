@@ -125,7 +125,7 @@ def score_on_stretches(problem: Problem, features: Features, trainer: Trainer) -
     """Where only the file's order ties rows together, score whole stretches of it too."""
     if problem.split.name != "random" or not _neighbours_share_errors(problem, features):
         return []
-    training, metric = features.training.rows, problem.metric
+    training, metric = features.training.rows, problem.built_in_metric
     picked = some_of(len(training), TRIAL_ROWS)
     rows, model = training.take(picked), quick_model(shape_of(problem, training), _STRETCH_ROUNDS)
     at_random = problem.split.structure.take(problem.split.training[picked]).folds(_FOLDS)

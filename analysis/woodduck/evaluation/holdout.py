@@ -78,13 +78,19 @@ def metric_records(problem: Problem, tested: Tested) -> list[Record]:
     parts = [split.folds[split.validated] == fold for fold in split.scored if split.name == "time"]
     periods = [(problem.scorer(split.validated[part], selection.threshold), part) for part in parts]
     validated, held = [], []
-    metrics = [*problem.task.metrics(), *problem.task.side_metrics]
+    metrics = [*problem.task.metrics(), *problem.task.side_metrics, *problem.own_metrics]
     for (model, predicted), metric in product(selection.predictions.items(), metrics):
         key, own = {"model": model, "metric": metric.name}, tested.predictions[model]
         cv, score = metric.score(validation, predicted), metric.score(tested.scorer, own)
-        earlier = [metric.score(scorer, predicted[part]) for scorer, part in periods]
-        is_guide = not periods and np.isfinite(cv.value)
-        expected = cv.row_variance * len(predicted) / len(own) if is_guide else 0.0
+        # The scores of other rows say nothing of one that depends on their number, unless it adds up.
+        comparable = [] if metric.growth == "other" else periods
+        earlier = [
+            metric.as_if_on(tested.scorer, s, metric.score(s, predicted[part]))
+            for s, part in comparable
+        ]
+        is_guide = not periods and np.isfinite(cv.value) and metric.growth != "other"
+        variance = metric.as_if_on(tested.scorer, validation, cv).row_variance
+        expected = variance * len(predicted) / len(own) if is_guide else 0.0
         cells = _cells(problem, metric, validation.actual, predicted, cv)
         validated.append(key | {"part": "cv"} | cells)
         cells = _cells(problem, metric, tested.rows.target, own, score, earlier, expected)
@@ -127,9 +133,14 @@ def _cells(
     if metric.counts_ratios:
         record["floored"] = int((predicted <= 0 if metric.power else predicted < 0).sum())
     if not is_defined:
-        return record | {"note": "Not defined: these rows all have the same target."}
+        why = (
+            "its SQL gives no finite number"
+            if metric.sql
+            else "these rows all have the same target"
+        )
+        return record | {"note": f"Not defined: {why}."}
     ends = metric.interval(score, earlier, expected_variance)
-    if problem.task.classifies:
+    if problem.task.classifies and not metric.sql:
         ends = _doubting_a_clean_sheet(metric, ends, actual, predicted)
     return record | {"value": score.value, "low": ends[0], "high": ends[1]}
 

@@ -19,13 +19,16 @@ from woodduck.evaluation.holdout import Tested
 from woodduck.features.feature_set import Features
 from woodduck.findings import Finding
 from woodduck.models.fitting import scores_by_depth
-from woodduck.models.inputs import EXPOSURE, Fold, Rows
+from woodduck.models.inputs import EXPOSURE, Rows
 from woodduck.models.lineup import ROUGH, readable_tree, shape_of
+from woodduck.models.selection import Selection
 from woodduck.models.trainer import TRIAL_ROWS, Pending, Trainer
+from woodduck.problem.own_metrics.metric import OwnMetric
 from woodduck.problem.problem import Problem
 from woodduck.tasks.metric import Metric
 from woodduck.tasks.metrics.amounts import R2
 from woodduck.tasks.scoring import Scorer
+from woodduck.tasks.task import Constant, Task
 from woodduck.warehouse import Record
 
 # A score that is this much worse than a naive guess's is called worse, even if chance allows it.
@@ -47,7 +50,7 @@ class Review:
 
 def review(problem: Problem, features: Features, tested: Tested, trainer: Trainer) -> Review:
     training = features.training.rows
-    curves = _start_curves(problem, training, tested.selection.folds, trainer)
+    curves = _start_curves(problem, training, tested.selection, trainer)
     naive = _naive_scores(problem, training, tested)
     drivers = explain_drivers(problem, features, tested)
     findings = [*_unless_it_wins(problem, tested, naive)]
@@ -70,12 +73,32 @@ def _naive_scores(problem: Problem, training: Rows, tested: Tested) -> list[Reco
     scale = np.ones(len(tested.rows)) if exposures is None else exposures
     every = " every" if exposures is None else " rate every"
     records: list[Record] = []
-    for metric in problem.task.metrics():
+    for metric in [*problem.task.metrics(), *problem.own_metrics]:
         if not (metric.counts_ratios and problem.target.facts.negative):
-            guesses = problem.task.constants(metric, rates, tested.scorer)
+            guesses = _constants(problem.task, metric, rates, tested.scorer)
             constants = {w.replace(" every", every): np.outer(scale, one) for w, one in guesses}
             records += best_naive(metric, constants | repeating, tested.scorer, tested.predicted)
     return records
+
+
+def _constants(task: Task, metric: Metric, training: Scorer, holdout: Scorer) -> list[Constant]:
+    """An own metric may like any constant best, such as the rarest class or a high amount."""
+    if not isinstance(metric, OwnMetric):
+        return task.constants(metric, training, holdout)
+    if not task.classifies:
+        return [("guessing the best fixed amount every time", np.array([metric.constant]))]
+    shares, certain = task.constants(task.plain_loss, training, holdout), np.eye(task.outputs)
+    if metric.judges != "calls":
+        return shares
+    if task.positive is not None:
+        return [
+            ("calling no row positive", certain[0]),
+            ("calling every row positive", certain[1]),
+            *shares,
+        ]
+    always = [(np.broadcast_to(one, (len(holdout.actual), len(one))), None) for one in certain]
+    best = certain[metric.losses(holdout, always).argmin()]
+    return [("giving every row the best single class", best), *shares]
 
 
 def _unless_it_wins(problem: Problem, tested: Tested, naive: Sequence[Record]) -> Iterator[Finding]:
@@ -123,11 +146,12 @@ def best_naive(
 
 
 def _start_curves(
-    problem: Problem, training: Rows, folds: Sequence[Fold], trainer: Trainer
+    problem: Problem, training: Rows, selection: Selection, trainer: Trainer
 ) -> Pending[dict[str, list[Record]]]:
     """Validation curves: a single tree's scores by its depth, and a learning curve."""
+    folds = selection.folds
     shape, last = shape_of(problem, training), folds[-1]
-    metric, tree = problem.task.depth_metric or problem.metric, readable_tree(shape)
+    metric, tree = problem.task.depth_metric or problem.built_in_metric, readable_tree(shape)
     jobs = [
         trainer.job(tree, fold.training.at_most(TRIAL_ROWS), fold.validation)
         for fold in (folds if len(folds[0].training) < _FEW_ROWS else [last])
@@ -141,7 +165,8 @@ def _start_curves(
 
     def finish() -> dict[str, list[Record]]:
         scores = np.mean([one.result() for one in by_depth], axis=0)
-        scorer = last.validation.scorer()
+        scorer = last.validation.scorer(selection.threshold if problem.metric.sql else None)
+        by_size = {n: problem.metric.score(scorer, fit().predictions) for n, fit in by_rows.items()}
         return {
             "depth_scores": [
                 {"depth": depth, "metric": metric.name, "training": own, "validation": other}
@@ -149,8 +174,9 @@ def _start_curves(
                 if np.isfinite(own + other)
             ],
             "learning_curve": [
-                {"rows": size, "score": problem.metric.score(scorer, validated().predictions).value}
-                for size, validated in by_rows.items()
+                {"rows": size, "score": score.value}
+                for size, score in by_size.items()
+                if np.isfinite(score.value)
             ],
         }
 

@@ -3,7 +3,7 @@
 import math
 
 from woodduck.findings import Finding
-from woodduck.tasks.metrics import METRICS
+from woodduck.problem.own_metrics.metric import stored_metric
 from woodduck.tasks.metrics.amounts import NOTABLE_BIAS
 from woodduck.warehouse import Database
 
@@ -14,8 +14,8 @@ _MOSTLY = 0.5
 
 
 def total_findings(db: Database, model: str) -> list[Finding]:
-    [(name, target, validation, asked_for)] = db.rows(
-        "select metric, target, validation, settings ->> 'metric' from run_info"
+    [(target, validation, asked_for)] = db.rows(
+        "select target, validation, settings ->> 'metric' from run_info"
     )
     found = db.rows(
         "select value, low, high from metrics "
@@ -25,7 +25,7 @@ def total_findings(db: Database, model: str) -> list[Finding]:
     )
     if not found:
         return []
-    [(bias, low, high)], metric = found, METRICS[name]
+    [(bias, low, high)], metric = found, stored_metric(db)
     beyond_chance = low > 0 or high < 0
     if not beyond_chance and (metric.rewards_totals or abs(bias) < _LARGE_BIAS):
         return []
@@ -45,6 +45,8 @@ def total_findings(db: Database, model: str) -> list[Finding]:
     if level_moved:
         message += " The typical row is off the same way: the model has that period's level wrong."
     by_the_metric = not metric.rewards_totals and (bool(asked_for) or not level_moved)
+    if metric.sql:
+        message += f" The model was chosen by {metric.title}, which may not reward a right total."
     if by_the_metric:
         message += (
             f" {metric.title} rewards typical values, which can't be added up. For totals, "

@@ -128,7 +128,8 @@ class Features:
     def rows(self, fit: FeatureFit, positions: Array) -> Rows:
         """Rows that the fit did not learn from."""
         matrix = self.maker.matrix(fit.learned, positions, fit.rows.inputs)
-        return Rows(fit.rows.inputs, matrix, *self.maker.sample.labels(positions))
+        own = self.maker.sample.take(positions)
+        return Rows(fit.rows.inputs, matrix, own.target, own.weight, row_ids=own.row_ids)
 
     def _fit(self, schema: str, table: str, positions: Array) -> FeatureFit:
         learned = self.maker.learn(schema, positions)
@@ -190,7 +191,8 @@ def _encoded(
 ) -> Rows:
     fewest = _FEWEST_LEVEL_ROWS if pooled and len(positions) >= _FEW_ROWS else 1
     inputs = learn_levels(maker.db, table, inputs, fewest_rows=fewest)
-    return Rows(inputs, read_matrix(maker.db, table, inputs), *maker.sample.labels(positions))
+    matrix, own = read_matrix(maker.db, table, inputs), maker.sample.take(positions)
+    return Rows(inputs, matrix, own.target, own.weight, row_ids=own.row_ids)
 
 
 def _names_its_columns(steps: Sequence[Step]) -> bool:

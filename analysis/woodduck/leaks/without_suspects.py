@@ -52,7 +52,7 @@ def fit_without_suspects(
     idle = {offset.name for offset in features.offsets if offset.words} - repeated
     read = [f for f in features.sources if f not in idle and not search.reads(f, hidden)]
     required = {name for feature in read for name in features.sources[feature]}
-    scores = problem.metric.contrast(tested.scorer, tested.predicted, usual.predicted)
+    scores = problem.metric.contrast(tested.scorer, tested.predicted, usual.predicted, usual.scorer)
     finding = _finding(suspects, scores, alone=not problem.several)
     return WithoutSuspects(tested, final(), hidden, required, finding)
 

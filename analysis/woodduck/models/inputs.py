@@ -56,6 +56,8 @@ class Rows:
     weight: Floats | None = None
     # For a tree of several targets: a column for each, with NaN where a row lacks it.
     joint: Floats | None = None
+    # Each one's `_row` in source.
+    row_ids: Integers | None = None
 
     def __len__(self) -> int:
         return len(self.target)
@@ -65,12 +67,22 @@ class Rows:
         return None if column is None else self.matrix[:, column]
 
     def scorer(self, threshold: float | None = None, blocks: Integers | None = None) -> Scorer:
-        return Scorer(self.target, self.weight, threshold=threshold, blocks=blocks)
+        return Scorer(
+            self.target, self.weight, threshold=threshold, blocks=blocks, row_ids=self.row_ids
+        )
 
     def take(self, which: Array | slice) -> "Rows":
         weight = None if self.weight is None else self.weight[which]
         joint = None if self.joint is None else self.joint[which]
-        return Rows(self.inputs, self.matrix[which], self.target[which], weight, joint)
+        row_ids = None if self.row_ids is None else self.row_ids[which]
+        return replace(
+            self,
+            matrix=self.matrix[which],
+            target=self.target[which],
+            weight=weight,
+            joint=joint,
+            row_ids=row_ids,
+        )
 
     def at_most(self, count: int, strata: Integers | None = None) -> "Rows":
         """Thin the rows out, the same way each time. Rare strata lose fewer, and weigh less."""

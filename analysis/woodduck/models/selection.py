@@ -11,7 +11,10 @@ from woodduck.models.candidates import BLEND, JOINT_TREE, Candidate, FitError
 from woodduck.models.fitting import Fitted, Validated
 from woodduck.models.inputs import Fold, Rows
 from woodduck.models.model import Blend
+from woodduck.models.own_choices import best_threshold, blend_by
 from woodduck.models.trainer import Pending, Trainer, slowest_first
+from woodduck.problem.metric_trial import undefined
+from woodduck.problem.own_metrics.metric import OwnMetric
 from woodduck.problem.problem import Problem
 from woodduck.settings.study import Costs
 from woodduck.tasks.metric import Metric
@@ -68,12 +71,14 @@ def _select(
     candidates = [_tuned(c, results[c.name]) for c in entered if c.name in results]
     predictions = {c.name: np.vstack([r.predictions for r in results[c.name]]) for c in candidates}
     threshold = problem.study.threshold or problem.task.default_threshold
-    rows = Scorer(*problem.sample.labels(problem.split.validated), threshold=threshold)
+    rows = problem.sample.scorer(problem.split.validated, threshold)
     blend = _worthwhile_blend(problem, candidates, predictions, rows)
     if blend:
         predictions[BLEND] = blend.combine(predictions)
         candidates = [_grown(c, blend.weights.get(c.name, 0.0)) for c in candidates]
-    chosen = _best(problem, candidates, predictions, rows)
+    scorers = {name: _at_its_threshold(problem, rows, one) for name, one in predictions.items()}
+    chosen = _best(problem, candidates, predictions, scorers)
+    threshold = scorers[chosen].threshold
     if costs := problem.study.mistake_costs:
         threshold = _cheapest_threshold(predictions[chosen], rows, costs)
     return Selection(entered, folds, candidates, failures, predictions, blend, chosen, threshold)
@@ -113,14 +118,35 @@ def _grown(candidate: Candidate, weight: float) -> Candidate:
     return replace(candidate, params={**candidate.params, "n_estimators": trees})
 
 
+def _at_its_threshold(problem: Problem, rows: Scorer, chances: Floats) -> Scorer:
+    """An own metric judges each model by the calls that it would make if it were chosen."""
+    metric, costs = problem.metric, problem.study.costs
+    if not isinstance(metric, OwnMetric) or not (costs or problem.metric_sets_threshold):
+        return rows
+    cut = (
+        _cheapest_threshold(chances, rows, costs)
+        if costs
+        else best_threshold(metric, rows, chances)
+    )
+    return problem.sample.scorer(problem.split.validated, cut)
+
+
 def _best(
-    problem: Problem, entered: Sequence[Candidate], predictions: Mapping[str, Floats], rows: Scorer
+    problem: Problem,
+    entered: Sequence[Candidate],
+    predictions: Mapping[str, Floats],
+    scorers: Mapping[str, Scorer],
 ) -> str:
-    losses = {name: problem.metric.loss(rows, values).value for name, values in predictions.items()}
+    metric = problem.metric
+    losses = {name: metric.loss(scorers[name], one).value for name, one in predictions.items()}
+    if isinstance(metric, OwnMetric) and np.isnan(list(losses.values())).all():
+        raise undefined(metric)
     # Of equals, the later is the richer model; an undefined score wins nothing.
     best = min(reversed(losses), key=lambda name: np.nan_to_num(losses[name], nan=np.inf))
     recent = next((candidate.name for candidate in entered if candidate.repeats), None)
-    if not recent or _wins_over_time(problem, predictions[best], predictions[recent], rows):
+    if not recent or _wins_over_time(
+        problem, predictions[best], predictions[recent], scorers[best]
+    ):
         return best
     return recent
 
@@ -139,7 +165,7 @@ def _wins_over_time(problem: Problem, ours: Floats, naive: Floats, scored: Score
         return True
     wins = []
     for part in (stretches == stretch for stretch in np.unique(stretches)):
-        rows = Scorer(*problem.sample.labels(positions[part]), threshold=threshold)
+        rows = problem.sample.scorer(positions[part], threshold)
         wins.append(loss(rows, naive[part]).value > loss(rows, ours[part]).value)
     return bool(np.mean(wins) >= _NEARLY_EVERY_STRETCH)
 
@@ -195,6 +221,15 @@ def choose_blend(
     return Blend(weights, metric.transform)
 
 
+def _blend(problem: Problem, predictions: Mapping[str, Floats], rows: Scorer) -> Blend:
+    metric, plain = problem.metric, problem.built_in_metric
+    blend = choose_blend(predictions, rows, problem.task, plain)
+    if not isinstance(metric, OwnMetric):
+        return blend
+    rows = _at_its_threshold(problem, rows, blend.combine(predictions))
+    return blend_by(metric, plain, predictions, rows, _BLEND_STEPS)
+
+
 def _worthwhile_blend(
     problem: Problem, entered: Sequence[Candidate], predictions: Mapping[str, Floats], rows: Scorer
 ) -> Blend | None:
@@ -206,13 +241,13 @@ def _worthwhile_blend(
         # A guess for each key is a baseline. In a blend, it would take its events' credit.
         guesses = {candidate.name for candidate in entered if candidate.repeats}
         predictions = {name: one for name, one in predictions.items() if name not in guesses}
-    blend = choose_blend(predictions, rows, problem.task, problem.metric)
+    blend = _blend(problem, predictions, rows)
     forests = [candidate.name for candidate in entered if candidate.kind == "forest"]
     if slight := {name for name in forests if blend.weights.get(name, 1) < _LEAST_FOREST_WEIGHT}:
         others = {name: values for name, values in predictions.items() if name not in slight}
-        blend = choose_blend(others, rows, problem.task, problem.metric)
+        blend = _blend(problem, others, rows)
     if problem.study.as_of:
-        blend = _hedged(blend, problem.metric, entered, predictions, rows)
+        blend = _hedged(blend, problem.built_in_metric, entered, predictions, rows)
     return blend if len(blend.weights) > 1 else None
 
 

@@ -8,6 +8,7 @@ import duckdb
 
 from woodduck import sqltext
 from woodduck.errors import WoodduckError, find_columns, first_few, first_line
+from woodduck.problem.own_metrics.metric import stored_metric
 from woodduck.related.tables import load_relations
 from woodduck.runs.attempt import utc_now
 from woodduck.runs.faults import ends_any_run
@@ -19,6 +20,8 @@ from woodduck.sqltext import identifier, literal
 from woodduck.warehouse import Database, Record
 from woodduck.warehouse.database import MAIN
 from woodduck.wording.prose import counted
+
+_SCORED_ROWS = "select count(*) from predictions semi join run_info using (model)"
 
 
 @dataclass(frozen=True)
@@ -43,7 +46,8 @@ def check_gates(db: Database, study: Study, target: str = "") -> list[GateResult
         gates = gates.model_copy(update={"max_age": None, "no_rows": {}})
     [run] = db.records("from history semi join run_info using (run)")
     previous = next(iter(db.records("from history where run = $run", run=run["previous"])), None)
-    results = [*_score_gates(gates, run, previous), *_row_gates(gates, run, previous)]
+    rows = db.value(_SCORED_ROWS) if stored_metric(db).growth else None
+    results = [*_score_gates(gates, run, previous, rows), *_row_gates(gates, run, previous)]
     if gates.max_drift is not None:
         results.append(_drift_gate(db, run, gates.max_drift))
     if gates.max_age is not None:
@@ -52,25 +56,47 @@ def check_gates(db: Database, study: Study, target: str = "") -> list[GateResult
         return results + [_select_gate(db, name, sql) for name, sql in gates.no_rows.items()]
 
 
-def _score_gates(gates: Gates, run: Record, previous: Record | None) -> Iterator[GateResult]:
+def _score_gates(
+    gates: Gates, run: Record, previous: Record | None, rows: int | None
+) -> Iterator[GateResult]:
+    """`rows` are the rows scored, if the score depends on their number."""
     metric, score = run["metric"], run["score"]
     sign = -1 if run["higher_is_better"] else 1
-    found = f"The score ({metric}) is {'not defined' if score is None else f'{score:.4g}'}"
+    found = f"The score ({metric}) is {'not defined' if score is None else _figure(score)}"
     if (worst := gates.worst_score) is not None:
         passed = score is not None and sign * score <= sign * worst
         bound = "at least" if sign < 0 else "at most"
-        yield GateResult("worst_score", passed, f"{found}, and must be {bound} {worst:g}.")
+        size = f" It depends on the number of rows scored, which is {rows:,}." if rows else ""
+        yield GateResult("worst_score", passed, f"{found}, and must be {bound} {worst:.12g}.{size}")
     if (margin := gates.max_worsening) is None:
         return
     if not previous or previous["series"] != run["series"] or previous["score"] is None:
         yield GateResult("max_worsening", True, "No earlier good run has a score of the same kind.")
         return
     was = previous["score"]
+    if rows and score is not None:
+        yield _on_shared_rows(run, margin, sign)
+        return
     passed = score is not None and sign * (score - was) <= _amount(margin, was)
-    message = (
-        f"{found}, against {was:.4g} in the last good run, and may worsen by {_shown(margin)}."
-    )
-    yield GateResult("max_worsening", passed, message)
+    yield GateResult("max_worsening", passed, f"{found}, {_against(was, margin)}")
+
+
+def _on_shared_rows(run: Record, margin: float | str, sign: int) -> GateResult:
+    why = f"The score ({run['metric']}) depends on the number of rows, so only the same rows are compared."
+    if not run["shared_rows"]:
+        return GateResult("max_worsening", True, f"{why} The two holdouts share too few.")
+    was, change = run["shared_previous"], run["shared_change"]
+    found = f"On the {run['shared_rows']:,} in both holdouts it is {_figure(was + change)}"
+    passed = sign * change <= _amount(margin, was)
+    return GateResult("max_worsening", passed, f"{why} {found}, {_against(was, margin)}")
+
+
+def _against(was: float, margin: float | str) -> str:
+    return f"against {_figure(was)} in the last good run, and may worsen by {_shown(margin)}."
+
+
+def _figure(score: float) -> str:
+    return f"{score:.4g}" if abs(score) < 9999 else f"{score:,.0f}"
 
 
 def _row_gates(gates: Gates, run: Record, previous: Record | None) -> Iterator[GateResult]:

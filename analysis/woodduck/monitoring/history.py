@@ -22,13 +22,13 @@ from woodduck.monitoring.past_forecasts import (
 from woodduck.monitoring.previous_model import compare_on_shared_rows, score_previous_model
 from woodduck.monitoring.signature import Signature
 from woodduck.prediction.predictor import is_forecast
+from woodduck.problem.own_metrics.metric import OwnMetric, stored_metric
 from woodduck.problem.problem import Problem
 from woodduck.related.labels import interval
 from woodduck.related.tables import Relations, load_relations
 from woodduck.settings.study import Study
 from woodduck.sqltext import identifier, literal
 from woodduck.tasks.forecast import Forecast
-from woodduck.tasks.metrics import METRICS
 from woodduck.warehouse import Database, Record, numbered, stored_task
 from woodduck.warehouse.types import family_of
 
@@ -100,13 +100,14 @@ def store_gates(db: Database, study: Study, target: str = "") -> None:
 
 def _add_own_row(db: Database, study: Study, run: NewRun) -> None:
     [info] = db.records("from run_info")
-    positive = stored_task(db).positive
+    positive, metric = stored_task(db).positive, stored_metric(db)
     signed = run.signature.still_holds
     db.run(
         sqltext.load("history/add_run"),
         positive=positive,
         forecast=forecast_in_words(db) if study.horizon else None,
-        higher_is_better=not METRICS[info["metric"]].lower_is_better,
+        definition=metric.definition if isinstance(metric, OwnMetric) else None,
+        higher_is_better=not metric.lower_is_better,
         signature=run.signature.whole if signed else None,
         choices=run.choices.after(study, info, positive).to_json(),
     )

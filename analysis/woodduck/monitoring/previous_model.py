@@ -11,14 +11,16 @@ from woodduck import sqltext
 from woodduck.arrays import Floats, Integers
 from woodduck.errors import WoodduckError
 from woodduck.findings import Finding
+from woodduck.models.inputs import EXPOSURE, place_of
+from woodduck.models.storage import load_inputs
 from woodduck.monitoring.earlier import EarlierRun
 from woodduck.prediction.predictor import Predictor
+from woodduck.problem.own_metrics.metric import stored_metric
 from woodduck.related.refreshing import read_again
 from woodduck.related.tables import load_relations
 from woodduck.splits.structure import Structure
 from woodduck.sqltext import identifier, identifiers, literal
 from woodduck.tasks.metric import Metric
-from woodduck.tasks.metrics import METRICS
 from woodduck.tasks.scoring import Score, Scorer
 from woodduck.tasks.task import Task
 from woodduck.warehouse import Database, Record, stored_task
@@ -69,17 +71,32 @@ def score_previous_model(
         with old.registered("listed", {"_row": labelled["_row"]}) as listed:
             old.run(f"create table {_SCORED} as from {listed}")
         matrix = model.matrix(f"from read_parquet({file}, hive_partitioning=false)", only=_SCORED)
+        constants = _best_constants(old, matrix)
 
     structure = _structure(info, labelled["unit"])
-    scorer = structure.scorer(labelled["target"], labelled["weight"], info["threshold"])
-    metric = METRICS[info["metric"]]
+    scorer = structure.scorer(
+        labelled["target"], labelled["weight"], info["threshold"], labelled["_row"]
+    )
+    metric = stored_metric(db, task)
     score = metric.score(scorer, model.predict(matrix))
     if not np.isfinite(score.value):
         return {}, []
     judged = count >= _FEWEST_TO_JUDGE and structure.unit_count >= _FEWEST_UNITS
-    baseline = _best_naive(scorer, metric, [guess.predict(matrix) for guess in guesses])
+    baseline = _best_naive(
+        scorer, metric, [*(guess.predict(matrix) for guess in guesses), *constants]
+    )
     facts = new_rows_facts(metric, score, baseline, count, judged=judged)
-    return facts, _worse_than_claimed(earlier.record | facts) if judged else []
+    is_comparable = judged and not metric.growth
+    return facts, _worse_than_claimed(earlier.record | facts) if is_comparable else []
+
+
+def _best_constants(old: Database, matrix: Floats) -> list[Floats]:
+    """The amount that the study's own metric liked best, which no stored model predicts."""
+    query = "select best_constant from own_metrics, run_info where name = metric"
+    if (best := old.value(query)) is None:
+        return []
+    column = place_of(EXPOSURE, load_inputs(old))
+    return [best * (np.ones((len(matrix), 1)) if column is None else matrix[:, [column]])]
 
 
 def _handed_over(db: Database, folder: Path) -> dict[str, dict[str, Path]]:
@@ -111,7 +128,8 @@ def _best_naive(scorer: Scorer, metric: Metric, guesses: list[Floats]) -> float:
     rows, classes = guesses[0].shape
     if metric.judges == "calls":
         guesses = guesses + [np.tile(certain, (rows, 1)) for certain in np.eye(classes)]
-    return min((metric.score(scorer, guessed).value for guessed in guesses), key=metric.as_loss)
+    scores = (metric.score(scorer, guessed).value for guessed in guesses)
+    return min(scores, key=lambda score: np.nan_to_num(metric.as_loss(score), nan=np.inf))
 
 
 def _labelled(
@@ -185,14 +203,16 @@ def compare_on_shared_rows(db: Database, before: str, after: str, key: str) -> R
         unit=_unit(info),
         outputs=", ".join(f"{run}.{output}" for run in ("was", "now") for output in outputs),
     )
-    actual, weight, units, *columns = db.arrays(query).values()
+    row_ids, actual, weight, units, *columns = db.arrays(query).values()
     if len(actual) < _FEWEST_SHARED:
         return {}
-    metric = METRICS[info["metric"]]
+    metric = stored_metric(db)
     structure = _structure(info, units)
     thresholds = db.value("select threshold from earlier.run_info"), info["threshold"]
     was, now = (
-        metric.score(structure.scorer(actual.astype(float), weight, threshold), predictions)
+        metric.score(
+            structure.scorer(actual.astype(float), weight, threshold, row_ids), predictions
+        )
         for threshold, predictions in zip(
             thresholds, np.hsplit(np.column_stack(columns), 2), strict=True
         )
@@ -200,7 +220,8 @@ def compare_on_shared_rows(db: Database, before: str, after: str, key: str) -> R
     if not np.isfinite((change := now - was).value):
         return {}
     names = "shared_rows", "shared_change", "shared_change_low", "shared_change_high"
-    return dict(zip(names, (len(actual), change.value, *change.interval), strict=True))
+    figures = len(actual), change.value, *change.interval
+    return dict(zip(names, figures, strict=True)) | {"shared_previous": was.value}
 
 
 def _unit(info: Record) -> str:

@@ -9,6 +9,7 @@ from woodduck.arrays import Floats, Integers
 from woodduck.columns.column import SAMPLE, Column, read_columns
 from woodduck.errors import WoodduckError, did_you_mean, find_columns, first_few
 from woodduck.findings import Finding
+from woodduck.problem.metric_choice import with_own_metrics
 from woodduck.problem.problem import Problem
 from woodduck.problem.sample import Sample, draw_sample
 from woodduck.problem.several import (
@@ -67,7 +68,7 @@ def pose(db: Database, study: Study, pinned: Pinned | None = None) -> list[Probl
         whole = studies[place], reading, related, targets[place], samples[place], columns, split
         problem = Problem(*whole, findings, first_test_row, new, every if study.several else {})
         problems.append(_settled(db, problem.where_labelled()))
-    return problems
+    return with_own_metrics(db, problems)
 
 
 def _target(

@@ -9,6 +9,7 @@ from woodduck import sources
 from woodduck.arrays import Floats, Integers
 from woodduck.columns.column import Column
 from woodduck.findings import Finding
+from woodduck.problem.own_metrics.metric import OwnMetric
 from woodduck.problem.sample import Sample
 from woodduck.problem.target import Target
 from woodduck.related.loading import Loaded
@@ -16,6 +17,8 @@ from woodduck.related.tables import Relations
 from woodduck.settings.study import Study
 from woodduck.splits.structure import Split
 from woodduck.tasks.metric import Metric
+from woodduck.tasks.metrics.amounts import MAE
+from woodduck.tasks.scale import MEDIAN
 from woodduck.tasks.scoring import Scorer
 from woodduck.tasks.task import Task
 
@@ -38,6 +41,8 @@ class Problem:
     new_rows: sources.NewRows | None
     # If there are several targets: each, with its value in each row of this sample, or NaN.
     several: Mapping[str, tuple[Target, Floats]] = field(default_factory=dict)
+    # Those of the study's own metrics that can judge this target.
+    own_metrics: tuple[OwnMetric, ...] = ()
 
     def where_labelled(self) -> "Problem":
         """Leave out the rows that have only other targets."""
@@ -75,6 +80,18 @@ class Problem:
     @property
     def metric(self) -> Metric:
         return self.target.metric
+
+    @property
+    def built_in_metric(self) -> Metric:
+        """The metric; or for a study's own, which workers can't run, the loss that they fit."""
+        if not self.metric.sql:
+            return self.metric
+        return MAE if self.metric.best_constant == MEDIAN else self.task.plain_loss
+
+    @property
+    def metric_sets_threshold(self) -> bool:
+        is_free = self.task.positive is not None and not (self.study.threshold or self.study.costs)
+        return is_free and bool(self.metric.sql) and self.metric.judges == "calls"
 
     @property
     def relations(self) -> Relations:
@@ -115,5 +132,5 @@ class Problem:
 
     def scorer(self, positions: Integers, threshold: float | None) -> Scorer:
         return self.split.structure.take(positions).scorer(
-            *self.sample.labels(positions), threshold
+            *self.sample.labels(positions), threshold, self.sample.row_ids[positions]
         )

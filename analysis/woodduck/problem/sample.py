@@ -16,6 +16,7 @@ from woodduck.runs.resources import most_rows
 from woodduck.settings.study import Study
 from woodduck.sources import describe
 from woodduck.sqltext import identifier, literal
+from woodduck.tasks.scoring import Scorer
 from woodduck.warehouse import Database
 
 
@@ -34,6 +35,10 @@ class Sample:
     def labels(self, positions: Array) -> tuple[Floats, Floats | None]:
         """The target and the weight of some rows."""
         return self.target[positions], None if self.weight is None else self.weight[positions]
+
+    def scorer(self, positions: Array, threshold: float | None = None) -> Scorer:
+        """Without intervals."""
+        return Scorer(*self.labels(positions), threshold=threshold, row_ids=self.row_ids[positions])
 
     @contextmanager
     def listing(self, db: Database, positions: Array) -> Iterator[str]:

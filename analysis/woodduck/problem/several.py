@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from woodduck.errors import WoodduckError
+from woodduck.problem.metric_choice import can_judge
 from woodduck.problem.target import Target, read_target
 from woodduck.settings.study import Study
 from woodduck.splits.structure import Split
@@ -30,7 +31,7 @@ def study_of_each(db: Database, study: Study, pinned: Pinned, first_test_row: in
         return studies
     targets = [read_target(db, one, first_test_row)[0] for one in studies]
     for key, value in shared.items():
-        suited = [_suits(key, value, target) for target in targets]
+        suited = [_suits(db, one, key, value, t) for one, t in zip(studies, targets, strict=True)]
         studies = [
             one.model_copy(update={key: value})
             if getattr(one, key) is None and (suits or not any(suited))
@@ -40,10 +41,11 @@ def study_of_each(db: Database, study: Study, pinned: Pinned, first_test_row: in
     return studies
 
 
-def _suits(key: str, value: Any, target: Target) -> bool:
+def _suits(db: Database, study: Study, key: str, value: Any, target: Target) -> bool:
     task = target.task
     if key == "metric":
-        return METRICS[value] in task.metrics()
+        is_own = value in study.metrics
+        return can_judge(db, study, target, value) if is_own else METRICS[value] in task.metrics()
     if key == "exposure":
         return not task.classifies
     has_label = key != "positive" or value.lower() in map(str.lower, task.labels)

@@ -258,7 +258,7 @@ def _asking_for_amounts(study: Study) -> list[str]:
     asking = {
         "task": study.task and not TASKS[study.task].classifies,
         "exposure": study.exposure,
-        "metric": study.metric and METRICS[study.metric].judges == "amounts",
+        "metric": study.metric in METRICS and METRICS[study.metric].judges == "amounts",
     }
     return [key for key, asks in asking.items() if asks]
 

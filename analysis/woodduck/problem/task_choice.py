@@ -46,7 +46,7 @@ def _natural_task(study: Study, counts: dict[str, int], *, numeric: bool) -> tup
     if not numeric:
         return classes, f"{name} holds {f'{len(counts)} ' if counts else ''}labels, not amounts."
     coded = _why_codes(study, counts)
-    if study.metric and (METRICS[study.metric] in classes.metrics()) != bool(coded):
+    if study.metric in METRICS and (METRICS[study.metric] in classes.metrics()) != bool(coded):
         return Regression if coded else classes, "The study's metric implies the task."
     if coded:
         return classes, f"{name} {coded}."
@@ -83,7 +83,7 @@ def _refuse_too_many(study: Study, classes: int, rows: int, *, numeric: bool) ->
     advice = "Choose another column, or group its values in a .sql file."
     if numeric:
         advice += " If it holds amounts, pass --task regression"
-        fits = not study.metric or METRICS[study.metric].judges == "amounts"
+        fits = study.metric not in METRICS or METRICS[study.metric].judges == "amounts"
         advice += "." if fits else ", and leave out --metric."
     message = f"The target {study.target!r} {fault}. {advice}"
     raise WoodduckError(message, about=["task"] if numeric else [])
@@ -92,7 +92,8 @@ def _refuse_too_many(study: Study, classes: int, rows: int, *, numeric: bool) ->
 def choose_metric(
     study: Study, task: Task, facts: TargetFacts
 ) -> tuple[Metric, str, list[Finding]]:
-    if not study.metric:
+    # A study's own metric takes the default's place once it has been tried.
+    if study.metric not in METRICS:
         return *task.default_metric(facts), []
     if (metric := METRICS[study.metric]) not in task.metrics():
         raise WoodduckError(

@@ -88,6 +88,9 @@ def _summary(db: Database, excluded: Mapping[str, str]) -> dict[str, Any]:
         "interval": interval,
         "baseline": db.value("select value from naive_scores semi join run_info using (metric)"),
         "score_without_suspects": scores.get(WITHOUT_SUSPECTS, [None])[0],
+        "own_metrics": {
+            row.pop("name"): row for row in db.records(sqltext.load("runs/own_scores"))
+        },
         "rows": {key: run[f"rows_{key}"] for key in ("read", "labelled", "holdout", "sampled")},
         "reasons": {key: run[f"{key}_reason"] for key in ("task", "metric", "split")},
         "classes": task.labels,

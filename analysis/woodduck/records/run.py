@@ -15,6 +15,7 @@ from woodduck.features.storage import store_features
 from woodduck.findings import store_findings
 from woodduck.models.selection import Selection
 from woodduck.monitoring.history import NewRun
+from woodduck.problem.own_metrics.metric import store_own_metrics
 from woodduck.problem.problem import Problem
 from woodduck.records.models import FittedRun, store_models
 from woodduck.records.related import store_related
@@ -37,6 +38,7 @@ def record(db: Database, fitted: FittedRun, run: NewRun) -> None:
     study, selection = problem.study, fitted.tested.selection
     _store_run_info(db, run, problem, selection)
     store_labels(db, study)
+    store_own_metrics(db, problem.own_metrics)
     _store_classes(db, problem)
     _store_columns(db, problem, features.screened)
     store_related(db, problem, features, run.signature)
@@ -76,7 +78,7 @@ def _store_run_info(db: Database, run: NewRun, problem: Problem, selection: Sele
         "takes_snapshots": problem.relations.makes_rows,
         "model": selection.chosen,
         "threshold": selection.threshold,
-        "threshold_reason": None if selection.threshold is None else _threshold_reason(study),
+        "threshold_reason": None if selection.threshold is None else _threshold_reason(problem),
         "interval_level": None if target.task.classifies else study.interval,
         "rows_labelled": target.rows,
         "rows_holdout": db.value("select count(*) from splits where part = 'holdout'"),
@@ -118,7 +120,12 @@ def store_run_info(
     db.insert("run_info", [info | run.choices.true_reasons(info)])
 
 
-def _threshold_reason(study: Study) -> str:
+def _threshold_reason(problem: Problem) -> str:
+    study = problem.study
+    if problem.metric_sets_threshold:
+        return (
+            f"Of the thresholds tried, it gives the best {problem.metric.title} on validation rows."
+        )
     if costs := study.mistake_costs:
         return (
             f"It costs least on validation rows, where a false positive costs "

@@ -12,6 +12,7 @@ from functools import cached_property
 from typing import Any, Generic, TypeVar
 
 from woodduck.models.candidates import WITHOUT_SUSPECTS
+from woodduck.problem.own_metrics.metric import stored_metrics
 from woodduck.reporting.blocks import Block
 from woodduck.reporting.privacy.guard import RARE_VALUE, Guard
 from woodduck.reporting.privacy.listings import Listings
@@ -35,7 +36,6 @@ from woodduck.reporting.rows import (
 )
 from woodduck.sqltext import load
 from woodduck.tasks.metric import Metric
-from woodduck.tasks.metrics import METRICS
 from woodduck.warehouse import Database, stored_task
 from woodduck.warehouse.database import MAIN
 from woodduck.wording.formats import Format
@@ -75,7 +75,9 @@ class RunFacts:
             self.info = self.info._replace(holdout_from=MASKED)
         self.task = stored_task(db)
         self.target = named(self.info.target)
-        self.metric = METRICS[self.info.metric]
+        self.metrics = stored_metrics(db)
+        self.metric = self.metrics[self.info.metric]
+        self.own_metrics = [metric for metric in self.metrics.values() if metric.sql]
         self.models = {row.model: row for row in self.table(ModelRow, "models order by position")}
         self.chosen = self.models[self.info.model]
         self.baseline = next((m for m in self.models.values() if m.kind == "baseline"), None)
@@ -171,7 +173,7 @@ class RunFacts:
 
     def format(self, metric: str = "") -> Format:
         """Return the format that every score of a metric is written in."""
-        return METRICS[metric or self.info.metric].format(self.score(metric).value)
+        return self.metrics[metric or self.info.metric].format(self.score(metric).value)
 
     def fitted(self, *kinds: str) -> list[ModelRow]:
         """Return the run's own candidates that could be fitted, of the given kinds or of all."""

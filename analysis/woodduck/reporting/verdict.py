@@ -160,7 +160,7 @@ def _on_balance(run: RunFacts, metric: str) -> str:
     if not loses:
         return ""
     why = ""
-    if run.metric.rewards_totals:
+    if run.metric.rewards_totals and not run.metric.sql:
         bias = run.score("total_bias").value
         here = "" if bias is None else f" ({percent(abs(bias), 1)} off here)"
         why = f" It aims at the right total{here}, not at the typical row."

@@ -30,6 +30,7 @@ def load_study(source: Any, options: Mapping[str, Any]) -> Study:
         raise WoodduckError("Name the column to predict with --target COL.")
     study = _validated(settings, overrides, folder)
     _refuse_unsound(study.gates)
+    _refuse_unusable_metrics(study)
     _refuse_half_a_forecast(study)
     _refuse_unsuited_targets(study)
     return _with_sound_label(study)
@@ -59,6 +60,20 @@ def _refuse_unsound(gates: Gates) -> None:
         raise WoodduckError("age_column under [gates] needs a max_age. Add one, or remove it.")
 
 
+def _refuse_unusable_metrics(study: Study) -> None:
+    taken = {*METRICS, "total_bias", "coverage"}
+    for name in study.metrics:
+        if name.lower() in taken or not name.isidentifier():
+            fault = "is taken" if name.isidentifier() else "must be letters, digits and underscores"
+            raise WoodduckError(f"The name of [metrics.{name}] {fault}. Choose another.")
+        taken.add(name.lower())
+        if study.horizon:
+            raise WoodduckError(
+                f"A forecast can't be scored by [metrics.{name}]. Remove it, and choose rmse, mae, "
+                "mase or wape. For a figure of your own, query the table backtests."
+            )
+
+
 def _refuse_half_a_forecast(study: Study) -> None:
     if study.horizon and (study.tables or study.as_of):
         raise WoodduckError(
@@ -68,7 +83,7 @@ def _refuse_half_a_forecast(study: Study) -> None:
     asked = [f"--{key}" for key in ("series", "every", "holidays") if getattr(study, key)]
     if study.task == Forecast.name:
         asked.append(f"--task {study.task}")
-    if study.metric and METRICS[study.metric].for_forecasts:
+    if study.metric in METRICS and METRICS[study.metric].for_forecasts:
         asked.append(f"--metric {study.metric}")
     if asked and not study.horizon:
         raise WoodduckError(
@@ -191,7 +206,7 @@ def _explained(problem: Mapping[str, Any]) -> str:
 def _keys_under(parents: list[str]) -> list[str]:
     model: type[BaseModel] = Study
     # A table's own name is no key.
-    for parent in parents[:1] if parents[:1] in (["tables"], ["targets"]) else parents:
+    for parent in parents[:1] if parents[:1] in (["tables"], ["targets"], ["metrics"]) else parents:
         annotation = model.model_fields[parent].annotation
         model = next(
             option

@@ -94,6 +94,13 @@ class Costs(Settings):
     false_negative: float = Field(gt=0, allow_inf_nan=False)
 
 
+class MetricSettings(Settings):
+    """A study's own metric: an aggregate over the scored rows."""
+
+    sql: str
+    better: Literal["lower", "higher"]
+
+
 class WalkedRows(Settings):
     """Rows that the report follows down a single tree. `where` is SQL over their columns."""
 
@@ -140,6 +147,8 @@ class Study(ReadingSettings, ReportSettings):
     out: Path | None = None
 
     task: str | None = None
+    # Before `metric`, which may name one.
+    metrics: dict[str, MetricSettings] = Field(default_factory=dict)
     metric: str | None = None
     positive: str | None = None
     split: Literal["random", "time", "group"] | None = None
@@ -207,10 +216,14 @@ class Study(ReadingSettings, ReportSettings):
     @field_validator("task", "metric")
     @classmethod
     def _registered(cls, name: str | None, key: ValidationInfo) -> str | None:
-        known = TASKS if key.field_name == "task" else METRICS
+        is_task = key.field_name == "task"
+        known = {
+            n.lower(): n for n in (TASKS if is_task else [*METRICS, *key.data.get("metrics", ())])
+        }
         if name is not None and name not in known:
-            raise ValueError(f"give one of {', '.join(known)}")
-        return name
+            own = "" if is_task else f", or define it under [metrics.{name}]"
+            raise ValueError(f"give one of {', '.join(known.values())}{own}")
+        return name and known[name]
 
     @field_serializer("target")
     def _as_given(self, target: str) -> str | list[str]:
@@ -225,7 +238,7 @@ class Study(ReadingSettings, ReportSettings):
         found = (own for name, own in self.targets.items() if name.lower() == target.lower())
         given = next(found, TargetSettings()).model_dump(exclude_none=True)
         gates = {key: given.pop(key) for key in Gates.model_fields if key in given}
-        checked = Study.model_validate({"target": target, **given})
+        checked = Study.model_validate({"target": target, "metrics": self.metrics, **given})
         own = {key: getattr(checked, key) for key in given}
         return own | {"gates": self.gates.model_copy(update=gates)}
 

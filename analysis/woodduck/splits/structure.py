@@ -104,12 +104,24 @@ class Structure:
         which, sizes, _, _ = self._ordered_units()
         return np.ones(len(which), bool) if self.kind == "time" else ~swamping(sizes)[which]
 
-    def scorer(self, actual: Floats, weight: Floats | None, threshold: float | None) -> Scorer:
+    def scorer(
+        self,
+        actual: Floats,
+        weight: Floats | None,
+        threshold: float | None,
+        row_ids: Integers | None = None,
+    ) -> Scorer:
         """Its intervals allow for the rows that hang together."""
         blocks, clusters = self.resampling()
         in_time = self.kind == "time"
         return Scorer(
-            actual, weight, threshold=threshold, blocks=blocks, clusters=clusters, in_time=in_time
+            actual,
+            weight,
+            threshold=threshold,
+            blocks=blocks,
+            clusters=clusters,
+            in_time=in_time,
+            row_ids=row_ids,
         )
 
     def resampling(self) -> tuple[Integers, Integers | None]:

@@ -12,6 +12,8 @@ from woodduck.tasks.scoring import IntervalRule, Score, Scorer, loss_interval
 from woodduck.wording.formats import Format, decimals_for, fixed, percent
 
 Judged = Literal["amounts", "probabilities", "calls"]
+# How a score changes with the number of rows: in proportion, in some other way, or not at all.
+Growth = Literal["total", "other"] | None
 # A deviance is infinite for a prediction of 0 or less, which counts as this share of the mean.
 _LEAST_PREDICTION = 0.01
 # In a blend or a search, one row that was thought impossible must not decide everything.
@@ -36,6 +38,11 @@ class Metric:
     for_forecasts: bool = False
     is_share: bool = False
     in_target_units: bool = False
+    # For a study's own metric: its aggregate. It needs a scorer that has `row_ids`.
+    sql: str = ""
+    # If it has any, only scores on the same rows can be compared.
+    growth: Growth = None
+    takes_weights: bool = True
 
     def score(self, scorer: Scorer, predictions: Floats) -> Score:
         judged = predictions[:, 0] if self.judges == "amounts" else predictions
@@ -46,6 +53,11 @@ class Metric:
         """The score, turned so that lower is better."""
         score = self.score(scorer, predictions)
         return score if self.lower_is_better else score.map(np.negative)
+
+    def as_if_on(self, wanted: Scorer, scored: Scorer, score: Score) -> Score:
+        """Bring a total over the rows that were `scored` to the size of other rows."""
+        ratio = wanted.total[0] / scored.total[0]
+        return score.map(lambda values: values * ratio) if self.growth == "total" else score
 
     def as_loss(self, value: float) -> float:
         return value if self.lower_is_better else -value
@@ -78,9 +90,12 @@ class Metric:
     def direction(self) -> str:
         return f"{'lower' if self.lower_is_better else 'higher'} is better"
 
-    def contrast(self, scorer: Scorer, changed: Floats, usual: Floats) -> str:
+    def contrast(
+        self, scorer: Scorer, changed: Floats, usual: Floats, usual_scorer: Scorer | None = None
+    ) -> str:
         """Word the scores of two sets of predictions: "RMSE 4.10 instead of 3.20"."""
-        one, other = (self.score(scorer, predictions).value for predictions in (changed, usual))
+        one = self.score(scorer, changed).value
+        other = self.score(usual_scorer or scorer, usual).value
         show = self.format(min(abs(one), abs(other)))
         return f"{self.title} {show(one)} instead of {show(other)}"
 

@@ -101,39 +101,53 @@ class Scorer:
         blocks: Integers | None = None,
         clusters: Integers | None = None,
         in_time: bool = False,
+        row_ids: Integers | None = None,
     ) -> None:
         """The rows of a block are drawn together. Without blocks, there are no intervals.
 
         Clusters of blocks are left out one at a time. `in_time` says that they are in order.
+        `row_ids` are the rows' `_row` in source, whose columns a study's own metric may read.
         """
+        self.row_ids = row_ids
         self.actual, self.threshold, self._in_time = actual, threshold, in_time
         self.weight = np.ones(len(actual)) if weight is None else weight
-        self._blocks = np.zeros(len(actual), dtype=np.int64) if blocks is None else blocks
-        count = int(self._blocks.max()) + 1
+        self.blocks = np.zeros(len(actual), dtype=np.int64) if blocks is None else blocks
+        count = int(self.blocks.max()) + 1
         resamples = 0 if blocks is None else _RESAMPLES
         drawn = np.random.default_rng(0).integers(count, size=(resamples, count))
         drawn += count * np.arange(resamples)[:, None]
         times = np.bincount(drawn.ravel(), minlength=resamples * count).reshape(-1, count)
         # How often each block counts: in the score itself, in each resample, and in the jackknife.
-        self._times = np.vstack([np.ones(count), times])
+        self.times = np.vstack([np.ones(count), times])
         if clusters is not None and clusters.any():
-            of_block = clusters[np.unique(self._blocks, return_index=True)[1]]
-            self._times = np.vstack([self._times, of_block != np.unique(clusters)[:, None]])
-        self._total = self.sum(np.ones(len(actual)))
+            of_block = clusters[np.unique(self.blocks, return_index=True)[1]]
+            self.times = np.vstack([self.times, of_block != np.unique(clusters)[:, None]])
+        self.total = self.sum(np.ones(len(actual)))
+
+    def take(self, rows: Array) -> "Scorer":
+        """Some of the rows, without intervals."""
+        row_ids = None if self.row_ids is None else self.row_ids[rows]
+        return Scorer(
+            self.actual[rows], self.weight[rows], threshold=self.threshold, row_ids=row_ids
+        )
+
+    def draws(self, most: int) -> list[int]:
+        """The rows of `times` to work out, where only so many resamples can be afforded."""
+        return [k for k in range(len(self.times)) if not most < k <= _RESAMPLES]
 
     def sum(self, values: Array) -> Floats:
         """The weighted sum of one value a row: as it is, and then in each resample."""
-        sums = np.bincount(self._blocks, self.weight * values, self._times.shape[1])
-        return np.asarray(self._times @ sums, dtype=float)
+        sums = np.bincount(self.blocks, self.weight * values, self.times.shape[1])
+        return np.asarray(self.times @ sums, dtype=float)
 
     def mean(self, values: Array) -> Floats:
-        return self.sum(values) / self._total
+        return self.sum(values) / self.total
 
     def sums_by(self, classes: Array, count: int, values: Array | int = 1) -> Floats:
         """Like `sum`, with a column for each of `count` classes."""
-        blocks = self._times.shape[1]
-        cells = np.bincount(self._blocks * count + classes, self.weight * values, blocks * count)
-        return np.asarray(self._times @ cells.reshape(blocks, count))
+        blocks = self.times.shape[1]
+        cells = np.bincount(self.blocks * count + classes, self.weight * values, blocks * count)
+        return np.asarray(self.times @ cells.reshape(blocks, count))
 
     def as_score(self, values: Floats) -> Score:
         resampled, left_out = np.split(values[1:], [_RESAMPLES])

@@ -27,10 +27,11 @@ class PermutationImportance:
         """Shuffle each driver in turn, within a budget of rows to predict in all."""
         holdout = what_if.tested
         each = max(_FEWEST_ROWS, _SHUFFLED_ROWS[problem.study.effort] // len(drivers))
-        picked, rows = _thinned(holdout.rows, problem.task, each)
+        picked, rows = _thinned(holdout.rows, problem.task, each, problem.metric.takes_weights)
         self._what_if, self._metric, self._weight = what_if, problem.metric, rows.weight
         self._random = np.random.default_rng(0)
-        self._repeats = int(np.clip(each // len(picked), 1, _MOST_REPEATS))
+        most = 1 if problem.metric.growth == "other" else _MOST_REPEATS
+        self._repeats = int(np.clip(each // len(picked), 1, most))
         again = np.tile(np.arange(len(picked)), self._repeats)
         self._scorer = rows.take(again).scorer(holdout.selection.threshold, again % _BLOCKS)
         self._before = self._metric.loss(self._scorer, holdout.predicted[picked[again]])
@@ -91,16 +92,17 @@ class PermutationImportance:
         return self._random.choice(self.positions, len(self.positions), p=chances)
 
     def _increase(self, shuffled: Floats) -> Score:
-        return self._metric.loss(self._scorer, np.concatenate(shuffled)) - self._before
+        increase = self._metric.loss(self._scorer, np.concatenate(shuffled)) - self._before
+        return self._metric.as_if_on(self._what_if.tested.scorer, self._scorer, increase)
 
 
-def _thinned(rows: Rows, task: Task, count: int) -> tuple[Integers, Rows]:
+def _thinned(rows: Rows, task: Task, count: int, can_weigh: bool) -> tuple[Integers, Rows]:
     """Pick about that many rows. Rare classes are topped up, and weights make up for it."""
     picked, labels, classes = some_of(len(rows), count), task.strata(rows.target), task.outputs
     sizes = np.bincount(labels, minlength=classes)
     least = np.minimum(sizes, np.clip(count // classes, 1, _ROWS_A_CLASS))
     short = np.flatnonzero(np.bincount(labels[picked], minlength=classes) < least)
-    if not len(short):
+    if not len(short) or not can_weigh:
         return picked, rows.take(picked)
     added = [np.flatnonzero(labels == k)[some_of(sizes[k], least[k])] for k in short]
     picked = np.union1d(picked, np.concatenate(added))

@@ -27,6 +27,8 @@ class Listings:
         steps = guard.db.rows(query)
         if label := guard.relations.label:
             steps.append((label.value, False))
+        for _ in each_target(guard.db):
+            steps += guard.db.rows("select sql, false from own_metrics order by position")
         # Each literal that can't be shown, as it is written, and what is written instead.
         self._literals: dict[str, str] = {}
         for sql, generated in steps:

@@ -15,7 +15,6 @@ from woodduck.reporting.run import RunFacts
 from woodduck.reporting.sections.question import moments_of, the_question
 from woodduck.reporting.sections.tables import hindsight_caveat
 from woodduck.reporting.verdict import lead
-from woodduck.tasks.metrics import METRICS
 from woodduck.wording.formats import count, decimals_for, fixed, percent, short_time
 from woodduck.wording.prose import (
     capitalised,
@@ -75,7 +74,7 @@ def the_answer(run: RunFacts) -> ReportSection:
 
 def key_figures(run: RunFacts) -> KeyFigures:
     metrics = [run.info.metric] if run.score().value is not None else []
-    metrics += run.scored_besides(run.task.key_metrics)
+    metrics += run.scored_besides([*run.own_metrics, *run.task.key_metrics])
     return KeyFigures([_key_figure(run, metric) for metric in metrics[:3]])
 
 
@@ -123,7 +122,7 @@ def _key_figure(run: RunFacts, metric: str) -> KeyFigure:
         lines.append(f"best naive guess: {show(naive.value)}")
     if honest := run.models.get(WITHOUT_SUSPECTS):
         lines.append(f"without suspects: {show(run.score(metric, honest).value)}")
-    about = METRICS[metric]
+    about = run.metrics[metric]
     meaning = _as_a_factor(run, score.value or 0) if about.transform else about.meaning
     return KeyFigure(capitalised(about.title), show(score.value), lines, meaning)
 

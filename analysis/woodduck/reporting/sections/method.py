@@ -22,6 +22,7 @@ _SHOWN_ELSEWHERE = (
     "labels",
     "sections",
     "models",
+    "metrics",
     "walks",
     "out",
     "targets",

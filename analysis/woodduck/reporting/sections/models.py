@@ -20,7 +20,7 @@ from woodduck.reporting.charts.drawing import BLUE, GUIDE, estimate_bars
 from woodduck.reporting.charts.plot import Axis, Plot
 from woodduck.reporting.rows import ModelRow
 from woodduck.reporting.run import RunFacts
-from woodduck.tasks.metrics import METRICS
+from woodduck.reporting.sections.own_metrics import own_metrics
 from woodduck.wording.formats import count, percent
 from woodduck.wording.prose import capitalised, counted, listed, named, names, sentence, together
 
@@ -38,6 +38,7 @@ class _SizeScore(NamedTuple):
 
 def the_models(run: RunFacts) -> ReportSection:
     blocks = [_scores(run), Points("Worth knowing", [*_notes(run), *mishaps(run)])]
+    blocks += own_metrics(run)
     found = discovered(run) if run.alone else ()
     return ReportSection("The models", [*blocks, *found, *run.details(_learning_curve(run))])
 
@@ -78,7 +79,15 @@ def _scores(run: RunFacts) -> DataTable:
         *_other_metrics(run, models),
     ]
     takeaway = _comparison(run, models, tied)
-    note = "Ranges and whiskers are 95% intervals. The last columns are on the holdout."
+    note = together(
+        "Ranges and whiskers are 95% intervals. The last columns are on the holdout.",
+        run.metric.growth
+        and "Validation has other rows than the holdout, and the score depends on their number, so compare only within a column.",
+        run.metric.sql
+        and run.metric.judges == "calls"
+        and run.positive
+        and "The chosen model's threshold is used for those that it was compared with.",
+    )
     title = f"{capitalised(run.metric.title)} of each model"
     return DataTable(title, takeaway, columns, queries=[run.scores_sql], note=note, stacked=True)
 
@@ -86,14 +95,17 @@ def _scores(run: RunFacts) -> DataTable:
 def _other_metrics(run: RunFacts, models: Sequence[ModelRow]) -> Iterator[TableColumn]:
     # Beside a deviance, a metric on the log scale shows what was given up for sound totals.
     logged = [m.name for m in run.task.metrics() if m.transform and run.metric.power][:1]
-    for metric in [*logged, *run.scored_besides(run.task.compared_metrics)[:2]]:
+    for metric in [
+        *logged,
+        *run.scored_besides([*run.own_metrics, *run.task.compared_metrics])[:2],
+    ]:
         values = [run.format(metric)(_shown(run, metric, model)) for model in models]
-        yield figures(capitalised(METRICS[metric].title), values)
+        yield figures(capitalised(run.metrics[metric].title), values)
 
 
 def _shown(run: RunFacts, metric: str, model: ModelRow) -> float | None:
     """A threshold can make the baseline call the rarer class, which no one would guess."""
-    is_guess = model is run.baseline and METRICS[metric].judges == "calls"
+    is_guess = model is run.baseline and run.metrics[metric].judges == "calls"
     naive = run.naive_score(metric) if is_guess else None
     # The best guess may be another model's, such as the recent level, which has its own line.
     others = {m.description.lower().rstrip(".") for m in run.fitted("baseline") if m is not model}
@@ -138,7 +150,7 @@ def mishaps(run: RunFacts) -> Iterator[str]:
             if run.metric.power:
                 raised = "predictions of 0 or less were raised to a hundredth of the mean"
             yield f"For {run.metric.title}, {raised}: {listed(floored)}."
-    for metric, about in METRICS.items():
+    for metric, about in run.metrics.items():
         # Nobody misses RMSLE, or a deviance, on a target that it doesn't suit.
         if (note := run.score(metric).note) and not about.counts_ratios:
             yield f"{capitalised(about.title)}: {sentence(note)}"

@@ -21,7 +21,7 @@ from woodduck.reporting.rows import Estimate
 from woodduck.reporting.run import Result, RunFacts
 from woodduck.tasks.forecast import Forecast
 from woodduck.tasks.metrics import METRICS
-from woodduck.wording.formats import BLANK, DAY, EPOCH, count, day, fixed, percent
+from woodduck.wording.formats import BLANK, DAY, EPOCH, count, day, fixed, number, percent
 from woodduck.wording.prose import capitalised, clipped, counted, listed, names, together
 
 _MOST_CHARTED, _MOST_MARKED = 400, 60
@@ -37,6 +37,7 @@ class _PastRun(NamedTuple):
     passed: bool
     failed_gates: list[str] | None
     metric: str
+    definition: str | None
     comparable: bool
     score: float
     low: float | None
@@ -120,7 +121,7 @@ def _score(row: _PastRun) -> Estimate:
 
 def _against(run: RunFacts, score: Estimate, other: Estimate) -> str:
     """Scores on different rows differ only if their intervals don't meet."""
-    if not (score.interval and other.interval):
+    if run.metric.growth or not (score.interval and other.interval):
         return ""
     low, high = sorted(map(run.metric.as_loss, score.interval))
     other_low, other_high = sorted(map(run.metric.as_loss, other.interval))
@@ -144,11 +145,17 @@ def _summary(run: RunFacts, now: _PastRun, previous: _PastRun | None) -> str:
         if _forecasts(run)
         else "task, metric or split"
     )
+    why = f"Its target, {terms} was another"
+    if previous.metric == now.metric and previous.definition != now.definition:
+        why = f"It had another definition of {run.metric.title}"
     return together(
         f"The last good run was on {_when(previous)} UTC.",
         f"{score}{verdict and f', which is {verdict}'}."
         if previous.comparable
-        else f"Its target, {terms} was another, so the two scores are not compared.",
+        else f"{why}, so the two scores are not compared.",
+        previous.comparable
+        and run.metric.growth
+        and "It depends on the number of rows, so only scores on the same rows can be compared.",
         now.shared_rows and _row_by_row(run, now),
         f"{rows}.",
         now.rows_new is None and "Which of them are new can't be told.",
@@ -217,7 +224,7 @@ def _plot(run: RunFacts, rows: Sequence[_PastRun]) -> Plot:
 def _score_over_time(run: RunFacts, history: Result[_PastRun]) -> Iterator[Block]:
     rows = [row for row in history.rows if row.comparable and row.score is not None]
     rows = rows[:_MOST_CHARTED][::-1]
-    if len(rows) < 3:
+    if len(rows) < 3 or run.metric.growth:
         return
     best, *_, worst = sorted((row.score for row in rows), key=run.metric.as_loss)
     show = run.format()
@@ -241,9 +248,11 @@ def _recent_runs(run: RunFacts, history: Result[_PastRun]) -> Block:
     failed = sum(not row.passed for row in history.rows)
 
     def score(row: _PastRun, value: float | None) -> Cell:
-        metric = METRICS[row.metric]
-        show = run.format() if row.comparable else metric.format(value)
-        return Cell(show(value), "" if row.comparable or value is None else metric.title)
+        if row.comparable or value is None:
+            return Cell(run.format()(value))
+        if metric := METRICS.get(row.metric):
+            return Cell(metric.format(value)(value), metric.title)
+        return Cell(number(value), f"{row.metric.replace('_', ' ')}, as it was then")
 
     def remark(row: _PastRun) -> str:
         return "; ".join(
@@ -266,7 +275,10 @@ def _recent_runs(run: RunFacts, history: Result[_PastRun]) -> Block:
             words("Remarks", [remark(row) for row in rows]),
         ],
         queries=[history.sql],
-        note="Previous model: the score of the last good run's model on the new rows.",
+        note=together(
+            "Previous model: the score of the last good run's model on the new rows.",
+            run.metric.growth and "Each score depends on the number of rows that it covers.",
+        ),
     )
 
 
@@ -281,6 +293,8 @@ def _on_new_rows(run: RunFacts, history: Result[_PastRun], previous: _PastRun) -
         "better": "That is better than its holdout score.",
         "worse": "That is worse than its holdout score, beyond chance.",
     }[_against(run, *scores)]
+    if run.metric.growth:
+        verdict = "That depends on the number of rows, so set it against the baseline on the same rows, not against its holdout score."
     yield DataTable(
         "The previous model on the new rows",
         f"On {counted(now.new_rows_scored, 'labelled row')} that it had never seen, the last good "
