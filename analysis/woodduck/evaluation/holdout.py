@@ -82,7 +82,7 @@ def metric_records(problem: Problem, tested: Tested) -> list[Record]:
     for (model, predicted), metric in product(selection.predictions.items(), metrics):
         key, own = {"model": model, "metric": metric.name}, tested.predictions[model]
         cv, score = metric.score(validation, predicted), metric.score(tested.scorer, own)
-        # The scores of other rows say nothing of one that depends on their number, unless it adds up.
+        # Other rows say nothing of a score that depends on their number, unless it adds up.
         comparable = [] if metric.growth == "other" else periods
         earlier = [
             metric.as_if_on(tested.scorer, s, metric.score(s, predicted[part]))

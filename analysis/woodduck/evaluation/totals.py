@@ -44,7 +44,9 @@ def total_findings(db: Database, model: str) -> list[Finding]:
     level_moved = validation == "time" and typical / math.log(max(1 + bias, 1e-9)) > _MOSTLY
     if level_moved:
         message += " The typical row is off the same way: the model has that period's level wrong."
-    by_the_metric = not metric.rewards_totals and (bool(asked_for) or not level_moved)
+    by_the_metric = not (metric.rewards_totals or metric.sql) and (
+        bool(asked_for) or not level_moved
+    )
     if metric.sql:
         message += f" The model was chosen by {metric.title}, which may not reward a right total."
     if by_the_metric:

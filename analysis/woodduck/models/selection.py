@@ -120,7 +120,7 @@ def _grown(candidate: Candidate, weight: float) -> Candidate:
 
 def _at_its_threshold(problem: Problem, rows: Scorer, chances: Floats) -> Scorer:
     """An own metric judges each model by the calls that it would make if it were chosen."""
-    metric, costs = problem.metric, problem.study.costs
+    metric, costs = problem.metric, problem.study.mistake_costs
     if not isinstance(metric, OwnMetric) or not (costs or problem.metric_sets_threshold):
         return rows
     cut = (

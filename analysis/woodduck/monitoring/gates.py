@@ -82,7 +82,7 @@ def _score_gates(
 
 
 def _on_shared_rows(run: Record, margin: float | str, sign: int) -> GateResult:
-    why = f"The score ({run['metric']}) depends on the number of rows, so only the same rows are compared."
+    why = f"The score ({run['metric']}) depends on the number of rows, so only the same rows count."
     if not run["shared_rows"]:
         return GateResult("max_worsening", True, f"{why} The two holdouts share too few.")
     was, change = run["shared_previous"], run["shared_change"]

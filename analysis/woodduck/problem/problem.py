@@ -90,7 +90,8 @@ class Problem:
 
     @property
     def metric_sets_threshold(self) -> bool:
-        is_free = self.task.positive is not None and not (self.study.threshold or self.study.costs)
+        is_set = self.study.threshold or self.study.mistake_costs
+        is_free = self.task.positive is not None and not is_set
         return is_free and bool(self.metric.sql) and self.metric.judges == "calls"
 
     @property

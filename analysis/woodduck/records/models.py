@@ -49,10 +49,11 @@ def store_models(db: Database, fitted: FittedRun) -> None:
     finals = [fitted.final]
     if honest := fitted.without_suspects:
         finals.append(honest.final)
+        is_tuned = problem.study.mistake_costs or problem.metric_sets_threshold
         records |= _store_selection(db, problem, honest.tested, honest.final)
         records[WITHOUT_SUSPECTS] |= {
             "description": f"The best model that does not read {listed(honest.hidden)}",
-            "threshold": honest.tested.selection.threshold if problem.study.mistake_costs else None,
+            "threshold": honest.tested.selection.threshold if is_tuned else None,
             "close_to_best": usual.is_close(problem.metric, honest.tested.predicted),
             "required": problem.required(honest.required),
         }

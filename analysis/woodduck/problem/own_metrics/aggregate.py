@@ -43,7 +43,7 @@ class Aggregate:
         places = np.arange(len(rows.actual))
         if self.by_sums:
             sums = self._grouped(rows, [(places, rows.blocks, variant)], rows.times.shape[1])
-            return self._from_sums(rows.times @ sums)
+            return self._from_sums(np.asarray(rows.times @ sums, dtype=float))
         most = max(_FEWEST_RESAMPLES, _RESAMPLED_ROWS // len(places))
         drawn = (
             (k, np.repeat(places, rows.times[k, rows.blocks].astype(int))) for k in rows.draws(most)
@@ -117,9 +117,8 @@ class Aggregate:
         if not self._words:
             types = db.column_types(self._source)
             read = [n for n in types if n == "_row" or self._reads_column(n)]
-            db.run(
-                f"create table {self._table} as select {identifiers(read)} from {self._source} limit 0"
-            )
+            empty = f"select {identifiers(read)} from {self._source} limit 0"
+            db.run(f"create table {self._table} as {empty}")
             self._words = self._words_sql(types[self._target])
         if len(missing := np.unique(row_ids[~np.isin(row_ids, self._copied)])):
             read = list(db.column_types(self._table))

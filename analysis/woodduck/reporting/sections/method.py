@@ -101,7 +101,7 @@ def _steps(steps: list[_StepRow]) -> Iterator[SqlListing]:
             lines[most:] = [f"-- {counted(len(lines) - most, 'more line')} in the HTML report"]
         last_few = place >= len(steps) - STEPS_ON_PAPER
         yield SqlListing(
-            step.name, _links(step, steps), step.sql, "\n".join(lines), on_paper=last_few
+            f"{step.name}.sql", _links(step, steps), step.sql, "\n".join(lines), on_paper=last_few
         )
 
 

@@ -82,7 +82,8 @@ def _scores(run: RunFacts) -> DataTable:
     note = together(
         "Ranges and whiskers are 95% intervals. The last columns are on the holdout.",
         run.metric.growth
-        and "Validation has other rows than the holdout, and the score depends on their number, so compare only within a column.",
+        and "Validation has other rows than the holdout, and the score depends on their number, "
+        "so compare only within a column.",
         run.metric.sql
         and run.metric.judges == "calls"
         and run.positive

@@ -19,7 +19,9 @@ def own_metrics(run: RunFacts) -> Iterator[Block]:
     for metric in run.own_metrics:
         sql = run.listings.sql(metric.sql).strip()
         on_paper = sql.count("\n") < LINES_PER_STEP
-        yield SqlListing(metric.name, _about(run, metric), sql, sql, on_paper=on_paper)
+        yield SqlListing(
+            f"The metric {metric.name}", _about(run, metric), sql, sql, on_paper=on_paper
+        )
 
 
 def _about(run: RunFacts, metric: Metric) -> str:

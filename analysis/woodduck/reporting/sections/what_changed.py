@@ -294,7 +294,10 @@ def _on_new_rows(run: RunFacts, history: Result[_PastRun], previous: _PastRun) -
         "worse": "That is worse than its holdout score, beyond chance.",
     }[_against(run, *scores)]
     if run.metric.growth:
-        verdict = "That depends on the number of rows, so set it against the baseline on the same rows, not against its holdout score."
+        verdict = (
+            "That depends on the number of rows, so set it against the baseline on the same rows, "
+            "not against its holdout score."
+        )
     yield DataTable(
         "The previous model on the new rows",
         f"On {counted(now.new_rows_scored, 'labelled row')} that it had never seen, the last good "
