@@ -89,7 +89,7 @@ _study = _together(
     _option("target", "COL", "The column to predict. Repeatable.", multiple=True),
     _option("out", "DIR", "Where runs go. Default: under reports/."),
     _option("task", "TASK", "regression, binary, multiclass or forecast."),
-    _option("metric", "NAME", "What chooses the model, such as mae or roc_auc."),
+    _option("metric", "NAME", "What chooses the model, such as mae, roc_auc or a study's own."),
     _option("effort", "LEVEL", "quick, standard (the default) or best."),
     _option("tree", "KIND", "The tree that is drawn: cart (the default), c45 or chaid."),
     _option("time-limit", "SECONDS", "Bounds the time that --effort best takes."),
