@@ -7,6 +7,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
+    from woodduck.api.estimators import WoodduckClassifier, WoodduckRegressor
     from woodduck.api.finished_run import Run, explain, export, open, predict, query, render
     from woodduck.api.running import demo, run
     from woodduck.api.studies import check, init, schedule
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
 
 # Each verb is imported when it is first used, so that the command starts at once.
 _HOMES = {
+    "api.estimators": ("WoodduckClassifier", "WoodduckRegressor"),
     "api.finished_run": ("Run", "explain", "export", "open", "predict", "query", "render"),
     "api.running": ("demo", "run"),
     "api.studies": ("check", "init", "schedule"),
@@ -24,7 +26,9 @@ __all__ = [
     "BusyError",
     "GateError",
     "Run",
+    "WoodduckClassifier",
     "WoodduckError",
+    "WoodduckRegressor",
     "__version__",
     "check",
     "demo",

@@ -22,6 +22,18 @@ class MachineError(WoodduckError):
     exit_status = 1
 
 
+class TooLittleError(WoodduckError):
+    """The table has too few different rows, or no usable column. Its first line says which."""
+
+    @property
+    def reason(self) -> str:
+        return first_line(self).partition(". ")[0].rstrip(".") + "."
+
+
+class EstimatorError(WoodduckError, ValueError):
+    """scikit-learn expects a ValueError for bad input."""
+
+
 class GateError(WoodduckError):
     """A run finished, but failed some of its study's gates. It is kept for inspection."""
 

@@ -1,6 +1,7 @@
 """A run, top to bottom: pose, featurise, select, evaluate, refit, record."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 
 from woodduck import reporting
@@ -26,6 +27,7 @@ from woodduck.problem.posing import pose
 from woodduck.problem.problem import Problem
 from woodduck.records.closing import close_run
 from woodduck.records.models import FittedRun
+from woodduck.records.portable import PortableModel
 from woodduck.records.run import record
 from woodduck.runs.resources import new_warehouse, warning_filters_restored
 from woodduck.runs.workers import Workers
@@ -108,6 +110,21 @@ def fit(
     reviewed = review(problem, features, tested, trainer)
     honest = fit_without_suspects(problem, features, tested, on_all_rows.rows, trainer)
     return FittedRun(problem, features, tested, reviewed, on_all_rows, refitting(), honest)
+
+
+def fit_portable(study: Study, workers: Workers) -> PortableModel:
+    """The model that a run would choose and keep, with no holdout score, drivers or folder."""
+    with warning_filters_restored(), new_warehouse(None, study) as db:
+        [problem] = pose(db, study)
+        [roles], generated = plan(db, [problem], workers)
+        trainer = Trainer(workers, problem.task, study.seed)
+        problem, features = featurise(db, problem, roles, generated, trainer)
+        candidates = features.candidates(problem, workers)
+        selecting = start_selection(problem, candidates, features.folds(problem.split), trainer)
+        on_all_rows, selection = features.on_all_rows(), selecting()
+        selection = replace(selection, candidates=selection.behind_the_chosen)
+        final = start_final_fit(problem, selection, on_all_rows.rows, trainer)()
+        return PortableModel.of(problem, features, on_all_rows, selection, final)
 
 
 def plan(

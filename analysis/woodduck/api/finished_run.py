@@ -121,6 +121,24 @@ class Run:
         with self.warehouse() as db:
             return explanation_of(db, data, where, model, reading)
 
+    def transform(self, data: Any, target: str | None = None, **reading: Any) -> "pd.DataFrame":
+        """Return the features that the models read for new rows, in order and with their index.
+
+        Numbers are floats, and categories have training's levels. `reading` is as in `predict`.
+        To fit a model on the rows that the run learned from, use `training_features`.
+        """
+        from woodduck.api.transforming import transform_frame
+
+        with self.warehouse() as db:
+            return transform_frame(db, data, target, reading)
+
+    def training_features(self, target: str | None = None) -> "pd.DataFrame":
+        """Return the labelled rows' features, cross-fitted as models saw them, then the target."""
+        from woodduck.api.transforming import training_frame
+
+        with self.warehouse() as db:
+            return training_frame(db, target)
+
     def export(self, table: str, dialect: str = "duckdb", model: str | None = None) -> str:
         """Return one SELECT that predicts the rows of a table, in duckdb or postgres."""
         from woodduck.prediction.export.query import export_sql

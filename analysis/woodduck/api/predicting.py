@@ -36,7 +36,7 @@ _MEMORY_MB, _MEMORY_MB_PER_THREAD, _MEMORY_MB_PER_COLUMN = 256, 48, 1
 _MOST_EXPLAINED = 10_000
 
 
-def _read_rows(
+def read_rows(
     predictors: Sequence[Predictor], data: Any, options: Mapping[str, Any]
 ) -> tuple[list[Predictor], sources.NewRows]:
     """Read the rows, and give the predictors their related tables as they are now."""
@@ -60,7 +60,7 @@ def _read_rows(
 
 
 def _predicted(predictors: Sequence[Predictor], data: Any, options: Mapping[str, Any]) -> Predicted:
-    predicted = predict_targets(*_read_rows(predictors, data, options))
+    predicted = predict_targets(*read_rows(predictors, data, options))
     return output.ranked(predictors[0].db, predicted) if data is None else predicted
 
 
@@ -270,7 +270,7 @@ def explanation_of(
             most=_MOST_EXPLAINED,
         )
         return Explanation(target, name, explained, [[] for _ in explained], messages)
-    predictors, rows = _read_rows(load_predictors(db, model), data, options)
+    predictors, rows = read_rows(load_predictors(db, model), data, options)
     parts, findings = list[tuple[Explained, list[str]]](), changed_files(db)
     for predictor in predictors:
         with db.using(predictor.home):

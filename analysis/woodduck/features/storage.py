@@ -27,7 +27,7 @@ def store_features(db: Database, features: Features, final: FeatureFit) -> list[
         db, runner.steps, generated=features.generated is not None, cross_fitted=runner.cross_fitted
     )
     store_lookup_files(db, runner.steps, runner.folder)
-    db.insert("feature_columns", _feature_records(features, final.rows))
+    db.insert("feature_columns", feature_records(features, final.rows))
     discovered = features.generated.discovered if features.generated else {}
     records = numbered(
         {"feature": name, "expression": found.description, "gain": found.gain}
@@ -79,7 +79,7 @@ def store_steps(
     db.insert("sql_steps", numbered(records))
 
 
-def _feature_records(features: Features, rows: Rows) -> list[Record]:
+def feature_records(features: Features, rows: Rows) -> list[Record]:
     records: dict[str, Record] = {
         feature.name: {
             "feature": feature.name,

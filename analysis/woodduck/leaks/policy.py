@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from woodduck.columns.column import Column
-from woodduck.errors import WoodduckError
+from woodduck.errors import TooLittleError
 from woodduck.features.draft import Draft, Feature
 from woodduck.features.feature_set import Screened
 from woodduck.features.roles import DROPPED, NOT_READ, Role, unreadable_role
@@ -260,4 +260,4 @@ def _refuse_no_features(roles: Mapping[str, Role], excluded: Mapping[str, Role])
         advice += ", or keep an id or a leak with --keep COL"
     if DROPPED in roles.values():
         advice += ", or --drop fewer"
-    raise WoodduckError(f"No column is left to predict from.{''.join(reasons[:30])}\n{advice}.")
+    raise TooLittleError(f"No column is left to predict from.{''.join(reasons[:30])}\n{advice}.")

@@ -53,6 +53,12 @@ class Selection:
     threshold: float | None
     blend_name: str = BLEND
 
+    @property
+    def behind_the_chosen(self) -> list[Candidate]:
+        """The chosen model, or a chosen blend's members."""
+        blend = self.blend if self.chosen == self.blend_name else None
+        return [c for c in self.candidates if c.name in (blend.weights if blend else [self.chosen])]
+
 
 def start_selection(
     problem: Problem, entered: Sequence[Candidate], folds: Sequence[Fold], trainer: Trainer

@@ -63,6 +63,16 @@ class Quantity:
         return np.column_stack([predicted, *ends])
 
 
+@dataclass(frozen=True)
+class Bare:
+    """The answers of a model that no holdout has measured: its outputs, and nothing more."""
+
+    names: list[str]
+
+    def answer(self, predicted: Floats, matrix: Floats) -> Floats:
+        return predicted
+
+
 def is_forecast(db: Database) -> bool:
     """Whether a run is one that `Predictor` can't load."""
     return bool(db.value("select task from run_info") == Forecast.name)
@@ -86,7 +96,7 @@ class Predictor:
     inputs: Sequence[Input]
     # The named model, with its members if it is a blend.
     models: Mapping[str, Model | Blend]
-    outcome: Classes | Quantity
+    outcome: Classes | Quantity | Bare
     # The columns that steps see, with their types in training, and those that new rows must have.
     types: Mapping[str, str]
     required: Sequence[str]

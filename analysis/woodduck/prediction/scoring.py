@@ -50,22 +50,26 @@ def predict_targets(predictors: Sequence[Predictor], rows: NewRows) -> Predicted
     return Predicted(rows, relation, answers, renamed, list(dict.fromkeys(findings)))
 
 
+def typed_rows(predictor: Predictor, rows: NewRows) -> tuple[Predictor, str, list[Finding]]:
+    """Return the predictor as joined to these rows, and a SELECT of them as its steps read them."""
+    typed, findings = as_source(predictor, rows)
+    # Text is converted once, however often it is read.
+    predictor.db.run(f"create or replace table {_TYPED} as {typed}")
+    predictor, about_tables = predictor.joined_to(_TYPED)
+    return predictor, f"select * from {_TYPED}", findings + about_tables
+
+
 def _predict_into(
     alias: str, predictor: Predictor, rows: NewRows
 ) -> tuple[dict[str, str], list[Finding]]:
     """Fill a scratch table of that name, and return each answer's SQL over it."""
     db, names, table = predictor.db, predictor.outcome.names, f"memory.main.{alias}"
-    typed, findings = as_source(predictor, rows)
-    # Text is converted once, however often it is read.
-    db.run(f"create or replace table {_TYPED} as {typed}")
-    typed = f"select * from {_TYPED}"
-    predictor, about_tables = predictor.joined_to(_TYPED)
-    findings += about_tables
+    predictor, typed, findings = typed_rows(predictor, rows)
 
     # One list per row, under the one name that no column of the user's can have.
     db.run(f"create or replace table {table} (_row double[{len(names)}])")
     cells = [f"answer_{place}" for place in range(len(names))]
-    for answers in _answers(predictor, typed):
+    for answers in answer_batches(predictor, typed):
         columns = dict(zip(cells, answers.T.copy(), strict=True))
         with db.registered("batch_answers", columns) as batch:
             db.run(f"insert into {table} select array_value({', '.join(cells)}) from {batch}")
@@ -97,16 +101,19 @@ def _without_exposure(db: Database, rows: str, count: int) -> list[Finding]:
     return [Finding("no_exposure", message, (name,), warning=True)] if lacking else []
 
 
-def _answers(predictor: Predictor, rows: str) -> Iterator[Floats]:
-    db = predictor.db
-    end = db.value(f"select coalesce(max(_row) + 1, 0) from ({rows})")
+def matrix_batches(predictor: Predictor, rows: str) -> Iterator[Floats]:
+    end = predictor.db.value(f"select coalesce(max(_row) + 1, 0) from ({rows})")
     width = len(predictor.inputs) + len(predictor.outcome.names) * len(predictor.models)
     size = max(end, 1) if predictor.whole_batch else max(1000, _BATCH_CELLS // width)
-    threads = db.value("select current_setting('threads')")
+    for start in range(0, end, size):
+        yield predictor.matrix(f"{rows} where _row >= {start} and _row < {start + size}")
+
+
+def answer_batches(predictor: Predictor, rows: str) -> Iterator[Floats]:
+    threads = predictor.db.value("select current_setting('threads')")
     # numpy lets go of the interpreter's lock while it works.
     with ThreadPoolExecutor(threads) as pool:
-        for start in range(0, end, size):
-            matrix = predictor.matrix(f"{rows} where _row >= {start} and _row < {start + size}")
+        for matrix in matrix_batches(predictor, rows):
             parts = np.array_split(matrix, min(threads, 1 + len(matrix) // _ROWS_PER_THREAD))
             yield from pool.map(predictor.answer, parts)
 

@@ -40,13 +40,16 @@ def worker_count(threads: int | None, memory: int | None) -> int:
 
 
 @contextmanager
-def new_warehouse(folder: Path, study: Study) -> Iterator[Database]:
-    """Yield an empty warehouse, with this process held to its share of the machine."""
+def new_warehouse(folder: Path | None, study: Study) -> Iterator[Database]:
+    """Yield an empty warehouse, with this process held to its share of the machine.
+
+    Without a folder, it is in memory.
+    """
     memory = _memory_for(study.memory)
     threads = min(study.threads or loky.cpu_count(), max(1, 2 * memory // _GB))
     # DuckDB spills what passes its share, so it needs no more than keeps its threads busy.
     share = int(min(0.35 * memory, max(1.5, 0.5 * threads) * _GB))
-    file, limit = folder / WAREHOUSE_FILE, f"{share}B"
+    file, limit = folder and folder / WAREHOUSE_FILE, f"{share}B"
     with one_thread(), Database(file, writable=True, threads=threads, memory_limit=limit) as db:
         create_schema(db)
         yield db

@@ -8,7 +8,7 @@ from woodduck import sqltext
 from woodduck.arrays import Array, Floats, Integers, Mask
 from woodduck.columns.association import centred
 from woodduck.columns.column import SAMPLE, Column
-from woodduck.errors import WoodduckError
+from woodduck.errors import TooLittleError, WoodduckError
 from woodduck.findings import Finding
 from woodduck.settings.related import Label
 from woodduck.settings.study import Study
@@ -82,7 +82,7 @@ def _refuse_too_few(structure: Structure, holdout: Mask, by: str | None, may_shr
     if may_shrink and structure.unit_count > _FEWEST_UNITS:
         advice = f"Lower --holdout, or {advice.lower()}"
     message = f"Fewer than {_FEWEST_UNITS} {what} are left to train on, too few to validate by."
-    raise WoodduckError(f"{message} {advice}.", about=["split"] if by else [])
+    raise TooLittleError(f"{message} {advice}.", about=["split"] if by else [])
 
 
 def _random_units(

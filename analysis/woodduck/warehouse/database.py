@@ -50,6 +50,8 @@ class Database:
             # The older storage version lets users' older clients open the file.
             mode = "storage_version 'v1.4.0'" if writable else "read_only"
             self.run(f"attach {literal(str(path))} as warehouse ({mode}); use warehouse")
+        elif writable:
+            self.run("attach ':memory:' as warehouse; use warehouse")
 
     def __enter__(self) -> Self:
         return self

@@ -56,6 +56,7 @@ class ModelWriter:
         if isinstance(outcome, Classes):
             answers = self._class_answers(outcome, names)
         else:
+            assert isinstance(outcome, Quantity)
             answers = _quantity_answers(outcome, names[0])
         outer = map(_answer_name, engine.outer_names(outcome.names).values())
         return dict(zip(outer, answers, strict=True))
