@@ -40,7 +40,7 @@ QUICK_CHECKS = {
 }
 
 
-def tickets(rows=400, seed=0):
+def tickets(rows=300, seed=0):
     random = np.random.default_rng(seed)
     agent, urgent = random.integers(0, 70, rows), random.random(rows) < 0.4
     filler = np.array(["the", "printer", "screen", "again", "today", "please", "look", "broken"])

@@ -105,6 +105,16 @@ def test_the_export_reads_the_tables_by_name_and_agrees_with_predict(run, rows, 
     np.testing.assert_allclose(db.sql(sql).df().iloc[:, -1], wanted.iloc[:, -1], rtol=1e-6)
 
 
+def test_transform_makes_features_from_the_tables_that_it_is_given(run, rows):
+    orders = tables()["orders"]
+    usual, doubled = (
+        run.transform(rows, tables={"orders": orders.assign(amount=times * orders.amount)}).most
+        for times in (1, 2)
+    )
+    assert usual.max() > 0
+    np.testing.assert_allclose(doubled, 2 * usual)
+
+
 def test_postgres_is_refused(run):
     with pytest.raises(woodduck.WoodduckError, match=r"related tables .* --dialect duckdb"):
         run.export("customers", dialect="postgres")

@@ -30,7 +30,7 @@ from woodduck.sources.names import distinct_names
 from woodduck.wording.prose import plain
 
 # Below this many cells, starting workers or threads costs more than they save.
-_CELLS_FOR_ALL_CORES = 100_000
+_CELLS_FOR_ALL_CORES = 5_000
 
 
 @dataclass(repr=False, eq=False, kw_only=True)

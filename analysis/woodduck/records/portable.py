@@ -27,6 +27,8 @@ from woodduck.settings.reading import ReadingSettings
 from woodduck.sqltext import identifier, literal
 from woodduck.warehouse import Database
 
+_TYPED = "memory.main.converted_rows"
+
 
 @dataclass(frozen=True)
 class PackedTable:
@@ -109,6 +111,9 @@ class PortableModel:
             for name, table in self.tables.items():
                 table.unpack(db, name)
             rows = sources.read_new_rows(db, frame, self.reading, ReadingSettings.checked({}))
+            # For a few rows, planning their conversion costs more than all else, so do it once.
+            db.run(f"create table {_TYPED} as {select_rows(rows.typed, rows.relation)}")
+            rows = replace(rows, relation=_TYPED, typed={n: identifier(n) for n in rows.typed})
             predictor = self._predictor(db)
             _stand_in_for_source(predictor, rows)
             typed, findings = as_source(predictor, rows)
