@@ -59,6 +59,9 @@ def scores_by(
             own = _figures(part(rows), metric, predicted[rows], classes)
             others = _figures(part(rest), metric, predicted[rest], classes) if rest.any() else {}
             others = {k: f for k, f in others.items() if f.is_testable and own[k].is_testable}
+            if metric.growth:
+                # A total would differ by the group's size alone.
+                others.pop(("score", None), None)
             # Two groups make the same comparisons, each from its own side.
             comparisons += len(others) / (2 if len(groups) == 2 else 1)
             cells = {"name": name, "position": place, "kind": group.kind, "value": group.value}

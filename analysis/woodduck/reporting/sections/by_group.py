@@ -80,6 +80,7 @@ def _table(run: RunFacts, name: str) -> Iterator[Block]:
         if run.columns[name].used
         else "The models don't read this column, though others may stand in for it.",
         f"For {run.metric.title}, {run.metric.direction}.",
+        run.metric.growth and "It depends on a group's size, so its gaps are not tested.",
         len(shown) < total
         and f"Of {count(total)} groups, {count(len(shown))} are shown; scores_by has them all.",
         len(run.classes) > 2
