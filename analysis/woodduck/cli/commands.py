@@ -219,7 +219,7 @@ def schedule(study: str, **settings: Any) -> None:
 def _announce(finished: "woodduck.Run") -> None:
     tell(*finished.messages)
     here, report = Path.cwd(), finished.report
-    click.echo(finished.summary["headline"])
+    click.echo("\n".join([finished.summary["headline"], *finished.summary.get("advice", [])]))
     click.echo(f"Report: {os.path.relpath(report) if report.is_relative_to(here) else report}")
 
 

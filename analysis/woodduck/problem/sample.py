@@ -28,9 +28,12 @@ class Sample:
     # The target, or the number of each row's class.
     target: Floats
     weight: Floats | None
+    # Where classes were sampled unequally: the table's rows that each stands for.
+    stands_for: Floats | None = None
 
     def take(self, rows: Array) -> "Sample":
-        return Sample(self.row_ids[rows], *self.labels(rows))
+        stands_for = None if self.stands_for is None else self.stands_for[rows]
+        return Sample(self.row_ids[rows], *self.labels(rows), stands_for)
 
     def labels(self, positions: Array) -> tuple[Floats, Floats | None]:
         """The target and the weight of some rows."""
@@ -82,9 +85,12 @@ def draw_sample(
     row_ids, weight, strata, *values = db.arrays(
         f"{query} from {SAMPLE} as given order by _row"
     ).values()
+    stands_for = None
     if by_class:
-        weight = weight / shares[(row_ids >= first_test_row).astype(int), strata]
-    samples = [Sample(row_ids, own, weight if study.weight or by_class else None) for own in values]
+        kept = shares[(row_ids >= first_test_row).astype(int), strata]
+        weight, stands_for = weight / kept, 1 / kept
+    weights = weight if study.weight or by_class else None
+    samples = [Sample(row_ids, own, weights, stands_for) for own in values]
     if len(row_ids) == total:
         return samples, []
     message = (

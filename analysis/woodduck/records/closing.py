@@ -18,9 +18,11 @@ from woodduck.sources.script import may_read_files, paths_from
 from woodduck.warehouse import Database, comment, numbered, stored_task
 from woodduck.warehouse.database import MAIN
 from woodduck.warehouse.targets import each_target
+from woodduck.wording.prose import by_target, plain
 
 # By target, of which a lone one has no name: each column that was kept from its models, and why.
 Excluded = Mapping[str, Mapping[str, str]]
+_DECISIONS = "select * exclude (model) from decisions semi join run_info using (model)"
 
 
 def close_run(
@@ -64,8 +66,10 @@ def _together(summaries: Mapping[str, dict[str, Any]]) -> dict[str, Any]:
     if not others:
         return first
     findings = {one["message"]: one for own in summaries.values() for one in own["findings"]}
+    advice = by_target({name: own["advice"] for name, own in summaries.items()})
     return first | {
         "headline": "\n".join(own["headline"] for own in summaries.values()),
+        "advice": list(map(plain, advice)),
         "gates": [
             gate | {"target": name} for name, own in summaries.items() for gate in own["gates"]
         ],
@@ -84,6 +88,8 @@ def _summary(db: Database, excluded: Mapping[str, str]) -> dict[str, Any]:
     findings = db.records("select kind, columns, message, warning from findings order by position")
     return {key: run[key] for key in facts} | {
         "headline": reporting.headline(db),
+        "advice": reporting.advice(db),
+        "decisions": {row.pop("rule"): row for row in db.records(_DECISIONS)},
         "score": score,
         "interval": interval,
         "baseline": db.value("select value from naive_scores semi join run_info using (metric)"),

@@ -17,6 +17,7 @@ from woodduck.models.selection import Selection
 from woodduck.monitoring.history import NewRun
 from woodduck.problem.own_metrics.metric import store_own_metrics
 from woodduck.problem.problem import Problem
+from woodduck.records.gains import store_gains
 from woodduck.records.models import FittedRun, store_models
 from woodduck.records.related import store_related
 from woodduck.reporting.privacy.deciding import decide_masks
@@ -47,6 +48,7 @@ def record(db: Database, fitted: FittedRun, run: NewRun) -> None:
     findings = [*features.screened.findings, *store_features(db, features, fitted.final_features)]
     store_profiles(db)
     store_models(db, fitted)
+    store_gains(db, fitted)
     for table, records in review.tables.items():
         db.insert(table, records)
     store_segments(db)

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from woodduck.reporting.charts.output import inline_svg, save
 from woodduck.reporting.charts.plot import Axis, Plot
+from woodduck.reporting.decision import Decision
 from woodduck.reporting.forecast.facts import ForecastFacts, facts_of
 from woodduck.reporting.forecast.verdict import headline as forecast_headline
 from woodduck.reporting.page import compose, render, templates
@@ -17,7 +18,7 @@ from woodduck.wording.prose import plain
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-__all__ = ["figures", "headline", "preload", "write_report"]
+__all__ = ["advice", "figures", "headline", "preload", "write_report"]
 
 _NO_GLYPHS = (
     "Some characters are empty boxes in the figures, because matplotlib knows no font that has "
@@ -29,6 +30,17 @@ def headline(db: Database) -> str:
     """Say plainly how well the chosen model did, against the baseline."""
     run = facts_of(db)
     return plain(forecast_headline(run) if isinstance(run, ForecastFacts) else score_sentence(run))
+
+
+def advice(db: Database) -> list[str]:
+    """For two classes: what page one says of the top rows, and of acting on them."""
+    run = facts_of(db)
+    if not run.positive:
+        return []
+    decision = Decision(run)
+    said = [decision.finding()] if decision.leads else []
+    said += [*decision.advice(), *decision.comparison()]
+    return list(map(plain, said))
 
 
 def preload(*, pdf: bool = False) -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import ClassVar
+from typing import ClassVar, NamedTuple
 
 from woodduck.reporting.charts.drawing import BLUE, PAGE_WIDTH, Drawing, tint
 from woodduck.reporting.charts.plot import Plot
@@ -54,6 +54,20 @@ class Points(Block):
     title: str
     items: Sequence[str]
     style: str = ""
+
+
+class KeyFigure(NamedTuple):
+    name: str
+    value: str
+    lines: Sequence[str]
+    meaning: str
+
+
+@dataclass(frozen=True)
+class KeyFigures(Block):
+    template = "blocks/key_figures.html"
+    items: Sequence[KeyFigure]
+    note: str = ""
 
 
 @dataclass(frozen=True)

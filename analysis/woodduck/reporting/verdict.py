@@ -172,15 +172,22 @@ def _on_balance(run: RunFacts, metric: str) -> str:
     )
 
 
+def is_doubted(run: RunFacts) -> bool:
+    return any(row.kind in ("suspicious", "near_perfect") for row in run.findings)
+
+
+def suspects(run: RunFacts) -> list[str]:
+    return [name for row in run.findings if row.kind == "suspicious" for name in row.columns]
+
+
 def _without_suspects(run: RunFacts, metric: str) -> str:
-    suspects = [n for row in run.findings if row.kind == "suspicious" for n in row.columns]
-    if not suspects:
+    if not (columns := suspects(run)):
         return ""
-    doubt = f"{names(suspects, 3)} may give the answer away"
+    doubt = f"{names(columns, 3)} may give the answer away"
     if WITHOUT_SUSPECTS not in run.models:
         return f"{doubt}: see what to distrust."
     score, show = run.score(metric, run.models[WITHOUT_SUSPECTS]), run.format(metric)
     result = f"scores {run.metric.title} {score.stated(show)}"
     if metric != run.info.metric:
         result = _plainly(run, score.value)
-    return f"But {doubt}: without {'them' if suspects[1:] else 'it'}, the model {result}."
+    return f"But {doubt}: without {'them' if columns[1:] else 'it'}, the model {result}."

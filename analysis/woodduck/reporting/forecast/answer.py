@@ -2,15 +2,15 @@
 
 from collections.abc import Iterator
 
-from woodduck.reporting.blocks import Paragraph, Points, ReportSection
+from woodduck.reporting.blocks import KeyFigure, KeyFigures, Paragraph, Points, ReportSection
 from woodduck.reporting.forecast.facts import ForecastFacts
 from woodduck.reporting.forecast.pictures import the_total
 from woodduck.reporting.forecast.verdict import lead
-from woodduck.reporting.sections.answer import KeyFigure, KeyFigures, introduction, is_on_page_one
+from woodduck.reporting.sections.answer import introduction, is_on_page_one
 from woodduck.tasks.metrics import METRICS
 from woodduck.tasks.metrics.amounts import NOTABLE_BIAS
 from woodduck.wording.formats import count, percent
-from woodduck.wording.prose import capitalised, counted, in_a_sentence, named, names, together
+from woodduck.wording.prose import capitalised, counted, names, together
 
 # With fewer values in the test, luck has a large part in the score.
 _FEW_VALUES = 30
@@ -42,7 +42,7 @@ def _key_figure(run: ForecastFacts, metric: str) -> KeyFigure:
 
 
 def _testing(run: ForecastFacts) -> str:
-    counts, setup, description = run.counts, run.setup, run.chosen.description.rstrip(".")
+    counts, setup = run.counts, run.setup
     earlier = counted(run.info.folds, "earlier origin")
     taken = {"zero": "0", "unknown": "unknown, not as 0"}.get(setup.absent or "")
     return together(
@@ -51,7 +51,6 @@ def _testing(run: ForecastFacts) -> str:
         else "A backtest forecasts from a past point, its origin, with what was known by then.",
         f"{len(run.fitted())} models were compared from {earlier}, by {run.metric.title}",
         f"({run.metric.direction}).",
-        f"The choice was {named(run.chosen.model)}: {in_a_sentence(description)}.",
         f"The scores above are from the last origin, {run.periods.name(counts.holdout_origin)},",
         f"on {counted(counts.holdout_values, 'later value')} that took no part in any choice.",
         taken

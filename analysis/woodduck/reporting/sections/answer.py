@@ -1,17 +1,25 @@
-"""Page one: what was predicted, how well, how that was tested and what to distrust."""
+"""Page one: what was found, what to do about it, how that was tested and what to distrust."""
 
 import math
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from typing import NamedTuple
+from collections.abc import Iterator
 
 from woodduck.evaluation.totals import total_findings
 from woodduck.models.candidates import WITHOUT_SUSPECTS
-from woodduck.reporting.blocks import Block, Paragraph, Points, ReportSection
+from woodduck.reporting.blocks import (
+    Block,
+    KeyFigure,
+    KeyFigures,
+    Paragraph,
+    Points,
+    ReportSection,
+    in_pairs,
+)
 from woodduck.reporting.conditions import segment_words
+from woodduck.reporting.decision import Decision
 from woodduck.reporting.related import shares_by_table
 from woodduck.reporting.rows import FindingRow
 from woodduck.reporting.run import RunFacts
+from woodduck.reporting.sections.opening_chart import opening_chart
 from woodduck.reporting.sections.question import moments_of, the_question
 from woodduck.reporting.sections.tables import hindsight_caveat
 from woodduck.reporting.verdict import lead
@@ -40,36 +48,43 @@ _ONLY_THESE_ROWS = "The score holds only for rows like these."
 _GAP = "select count(*) from splits where part = 'gap'"
 
 
-class KeyFigure(NamedTuple):
-    name: str
-    value: str
-    lines: Sequence[str]
-    meaning: str
-
-
-@dataclass(frozen=True)
-class KeyFigures(Block):
-    template = "blocks/key_figures.html"
-    items: Sequence[KeyFigure]
-
-
 def the_answer(run: RunFacts) -> ReportSection:
     caveats = [
         *own_caveats(run),
         *usual_caveat(run.target, "this score", has_drivers=bool(run.drivers)),
     ]
+    decision = Decision(run)
+    money = list(decision.money())
+    # Where money is at stake, how often the model is right says little, and waits for its section.
+    accuracy = [Paragraph(lead(run))] if decision.leads and not money else []
     return ReportSection(
         "The answer",
         [
-            Paragraph(lead(run), "lead"),
-            key_figures(run),
+            Paragraph(decision.finding() if decision.leads else lead(run), "lead"),
+            *what_to_do(decision),
+            *accuracy,
+            *(money or [key_figures(run)]),
+            *in_pairs(list(opening_chart(run, decision))),
             *introduction(run),
             *the_question(run),
-            Points("How it was tested", [f"{set_aside(run)} {the_choice(run)}"]),
+            Points("How it was tested", [set_aside(run)]),
             Points("The main drivers", [main_drivers(run)]),
             Points("What to distrust", caveats or [_ONLY_THESE_ROWS], "caution"),
         ],
     )
+
+
+def what_to_do(decision: Decision) -> list[Block]:
+    advice, style = decision.advice(), "advice" if decision.is_sound else "caution"
+    return [Points("What to do", [together(*advice)], style)] if advice else []
+
+
+def left_from_page_one(run: RunFacts) -> list[Block]:
+    """What a manager can do without opens the section on the models."""
+    decision = Decision(run)
+    if not any(decision.money()):
+        return [Paragraph(the_choice(run))]
+    return [Paragraph(together(decision.leads and lead(run), the_choice(run))), key_figures(run)]
 
 
 def key_figures(run: RunFacts) -> KeyFigures:
@@ -160,6 +175,7 @@ def set_aside(run: RunFacts) -> str:
         gap
         and f"The tested models also went without {counted(gap, 'earlier row')} whose "
         f"{'window reaches' if gap == 1 else 'windows reach'} into that time.",
+        info.weight_column and f"Scores and charts are weighted by {named(info.weight_column)}.",
     )
 
 
@@ -176,7 +192,6 @@ def the_choice(run: RunFacts) -> str:
         run.metric.power and info.metric_reason,
         info.exposure_column
         and f"It predicts a rate, and multiplies that by {named(info.exposure_column)}.",
-        info.weight_column and f"Scores and charts are weighted by {named(info.weight_column)}.",
     )
 
 

@@ -21,6 +21,8 @@ from woodduck.reporting.charts.plot import Axis, Plot
 from woodduck.reporting.rows import ModelRow
 from woodduck.reporting.run import RunFacts
 from woodduck.reporting.sections.own_metrics import own_metrics
+from woodduck.reporting.sections.answer import left_from_page_one
+from woodduck.tasks.metrics import METRICS
 from woodduck.wording.formats import count, percent
 from woodduck.wording.prose import capitalised, counted, listed, named, names, sentence, together
 
@@ -40,7 +42,10 @@ def the_models(run: RunFacts) -> ReportSection:
     blocks = [_scores(run), Points("Worth knowing", [*_notes(run), *mishaps(run)])]
     blocks += own_metrics(run)
     found = discovered(run) if run.alone else ()
-    return ReportSection("The models", [*blocks, *found, *run.details(_learning_curve(run))])
+    opening = left_from_page_one(run) if run.alone else []
+    return ReportSection(
+        "The models", [*opening, *blocks, *found, *run.details(_learning_curve(run))]
+    )
 
 
 def _comparison(run: RunFacts, models: Sequence[ModelRow], tied: Sequence[str]) -> str:

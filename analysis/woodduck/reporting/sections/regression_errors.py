@@ -9,9 +9,9 @@ from woodduck.reporting.blocks import (
     Cell,
     Chart,
     DataTable,
-    Pair,
     TableColumn,
     figures,
+    in_pairs,
     words,
 )
 from woodduck.reporting.charts.drawing import bar
@@ -47,7 +47,9 @@ class _ErrorBar(NamedTuple):
 
 
 def regression_errors(run: RunFacts) -> list[Block]:
-    return [*run.details(_by_size(run)), Pair([_against_actual(run), *_spread(run)])]
+    # A lone target has this chart on page one.
+    fit = [] if run.alone else [against_actual(run)]
+    return [*run.details(_by_size(run)), *in_pairs([*fit, *_spread(run)])]
 
 
 def _shares(title: str, shares: Sequence[float]) -> TableColumn:
@@ -95,7 +97,7 @@ def _by_size(run: RunFacts) -> Iterator[DataTable]:
     yield DataTable("Error by size of target", takeaway, columns, queries=[bands.sql], note=note)
 
 
-def _against_actual(run: RunFacts) -> Chart:
+def against_actual(run: RunFacts, height: float = Plot.height) -> Chart:
     crowded = run.fewest_rows > 1
     points = load("report/predicted_points")
     has_wild = any(row.kind == "outlying_target" for row in run.findings)
@@ -103,7 +105,7 @@ def _against_actual(run: RunFacts) -> Chart:
         points = load("report/drawn_points", points=points)
     cloud = run.query(CloudPoint, "crowds" if crowded else "cloud", points=points)
     values = [value for row in cloud.rows for value in (row.x, row.y)]
-    plot = Plot(Axis(values, "actual"), Axis(values, "predicted"))
+    plot = Plot(Axis(values, "actual"), Axis(values, "predicted"), height=height)
     plot.add("cloud", cloud.rows)
     plot.add("guide", [(-math.inf, -math.inf), (math.inf, math.inf)])
     explained = run.score("r2").value

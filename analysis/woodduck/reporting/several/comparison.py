@@ -1,25 +1,39 @@
 """Page one of a run with several targets: each against its own baseline, and what to distrust."""
 
-from woodduck.reporting.blocks import Cell, DataTable, Paragraph, Points, ReportSection, words
+import math
+
+from woodduck.reporting.blocks import (
+    Cell,
+    Chart,
+    DataTable,
+    Paragraph,
+    Points,
+    ReportSection,
+    in_pairs,
+    words,
+)
+from woodduck.reporting.charts.plot import Axis, Plot
+from woodduck.reporting.decision import Decision
 from woodduck.reporting.run import RunFacts
 from woodduck.reporting.sections import answer
 from woodduck.reporting.sections.question import the_question
-from woodduck.reporting.verdict import beats_the_baseline, in_brief
-from woodduck.wording.formats import BLANK, count
+from woodduck.reporting.verdict import beats_the_baseline, in_brief, is_doubted
+from woodduck.wording.formats import BLANK, count, percent
 from woodduck.wording.prose import by_target, capitalised, clipped, counted, names, together
 
 MOST_NAMED = 4
+_BAR, _MOST_BARS = 17, 12
 
 
 def the_comparison(run: RunFacts) -> ReportSection:
-    verdicts = run.each(lambda own: f"{own.target}: {in_brief(own)} {answer.main_drivers(own)}")
     return ReportSection(
         "The answer",
         [
             Paragraph(_lead(run), "lead"),
+            *in_pairs(_chart(run)),
             _scores(run),
             *answer.introduction(run),
-            Points("Verdicts and drivers", list(verdicts.values())),
+            Points("Verdicts and drivers", list(run.each(_verdict).values())),
             *the_question(run),
             Points("How they were tested", [_testing(run)]),
             Points("What to distrust", _caveats(run), "caution"),
@@ -42,7 +56,7 @@ def _lead(run: RunFacts) -> str:
     if better:
         result = f"reliably beats the baseline for {_some(better) if others else _every(run)}"
         result += f", but not for {_some(others)}" if others else ""
-    doubted = [name for name, doubt in run.each(_is_doubted).items() if doubt]
+    doubted = [name for name, doubt in run.each(is_doubted).items() if doubt]
     return together(
         f"A model was chosen for each of {count(len(run.targets))} targets.",
         f"On rows set aside, it {result}.",
@@ -50,8 +64,42 @@ def _lead(run: RunFacts) -> str:
     )
 
 
-def _is_doubted(run: RunFacts) -> bool:
-    return any(row.kind in ("suspicious", "near_perfect") for row in run.findings)
+def _verdict(run: RunFacts) -> str:
+    decision = Decision(run)
+    # Its section says what the picks catch.
+    advice = decision.advice()[:1]
+    found = decision.finding() if decision.leads else in_brief(run)
+    return together(f"{run.target}:", found, *advice, answer.main_drivers(run))
+
+
+def _error_left(run: RunFacts) -> float | None:
+    """The model's error as a share of the baseline's: by its metric, if that is a loss."""
+    metric = run.metric if run.metric.lower_is_better else run.task.plain_metric
+    ours, naive = run.score(metric.name).value, run.naive_score(metric.name)
+    if ours is None or not naive:
+        return None
+    error, before = (ours, naive.value) if metric.lower_is_better else (1 - ours, 1 - naive.value)
+    return error / before if error >= 0 and before > 0 else None
+
+
+def _chart(run: RunFacts) -> list[Chart]:
+    left = [(own, share) for own in run.targets if (share := _error_left(own)) is not None]
+    if not (shown := left[:_MOST_BARS]):
+        return []
+    plot = Plot(
+        Axis([0, 1, *(share for _, share in shown)], "of a naive guess's error", "percent"),
+        Axis([], levels=[own.info.target for own, _ in shown]),
+        height=_BAR * max(len(shown), 3),
+        level_bars=[(share, percent(share), None) for _, share in shown],
+    )
+    plot.add("guide", [(1, -math.inf), (1, math.inf)])
+    takeaway = together(
+        "A shorter bar is better. At the dashed line, a model errs as much as a naive guess.",
+        "Each target's error is measured in its own way, so compare a bar with the line.",
+        left[_MOST_BARS:] and f"These are the first {len(shown)} targets.",
+    )
+    queries = ["from targets order by position"]
+    return [Chart("The error that each model leaves", takeaway, plot, queries=queries)]
 
 
 def _scores(run: RunFacts) -> DataTable:
@@ -59,7 +107,6 @@ def _scores(run: RunFacts) -> DataTable:
     runs = run.targets
     columns = [
         words("Target", [Cell(clipped(r.info.target), r.task.name, strong=True) for r in runs]),
-        words("Best model", [clipped(r.chosen.model) for r in runs]),
         words("Metric", [_metric(own) for own in runs]),
         words("Holdout score", [_score(own) for own in runs]),
         words("Baseline", [_baseline(own) for own in runs]),

@@ -12,11 +12,14 @@ from woodduck.reporting.blocks import (
     Points,
     ReportSection,
     Subheading,
+    in_pairs,
 )
+from woodduck.reporting.decision import Decision
 from woodduck.reporting.forecast.facts import facts_of
 from woodduck.reporting.run import RunFacts
 from woodduck.reporting.sections import answer, data, drivers, errors, method, models, study, trees
 from woodduck.reporting.sections.by_group import by_group
+from woodduck.reporting.sections.opening_chart import gains_chart
 from woodduck.reporting.sections.walks import one_row_at_a_time
 from woodduck.reporting.sections.what_changed import changed_columns, what_changed
 from woodduck.reporting.several.comparison import same_rows, the_comparison
@@ -61,10 +64,13 @@ def _the_data(run: RunFacts) -> ReportSection:
 
 def _of_one_target(run: RunFacts, *, shares_rows: bool) -> ReportSection:
     tested = together(not shares_rows and answer.set_aside(run), answer.the_choice(run))
-    target = data.the_target(run)
+    target, decision = data.the_target(run), Decision(run)
     blocks = [
-        Paragraph(lead(run)),
+        Paragraph(together(decision.leads and decision.finding(), lead(run))),
+        *answer.what_to_do(decision),
+        *decision.money(),
         answer.key_figures(run),
+        *run.details(in_pairs([gains_chart(run, decision)] if decision.outcomes else [])),
         Points("How it was tested", [tested]),
         *(target if _are_few(run) else run.details(target)),
     ]
