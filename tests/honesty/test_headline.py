@@ -120,7 +120,9 @@ def test_each_figure_is_what_the_warehouse_gives(fit, table, options):
     assert all(map(shows, (value, low, high, rows, baseline), stated))
 
     plain = "accuracy" if summary["classes"] else "mae"
-    lead = html.unescape(re.sub("<.*?>", "", re.search(r'<p class="lead">(.*?)</p>', page)[1]))
+    lead = html.unescape(
+        re.sub("<.*?>", "", re.search(r"<p[^>]*>(.*?it has never seen.*?)</p>", page)[1])
+    )
     pattern = rf"from {NUMBER} columns. On {NUMBER} rows .*?(?:by|right) {NUMBER} .*? would (?:miss by|score) {NUMBER}\."
     columns = one(
         run,

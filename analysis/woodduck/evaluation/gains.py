@@ -67,10 +67,9 @@ class _Ranking:
         total, positives = rows.sum(np.ones(len(rows.actual))), rows.sum(rows.actual)
         values = {"share": weight / total, "precision": found / weight, "caught": found / positives}
         if costs:
+            saved, wasted = costs.false_negative, costs.false_positive
             net, everyone = (
-                PER_ROWS
-                * (costs.false_negative * hits - costs.false_positive * (of - hits))
-                / total
+                PER_ROWS * (saved * hits - wasted * (of - hits)) / total
                 for of, hits in ((weight, found), (total, positives))
             )
             values |= {"net": net, "over_everyone": net - everyone}

@@ -209,8 +209,15 @@ class Decision:
         if not self.states_money:
             return
         plan, paying = self.plan, self.outcomes["threshold"]
-        first = f"The top {count(plan.budget)}" if plan.rule == "top" else "The model's picks"
-        figures = [self._figure(first, plan), self._figure("Everyone", self.outcomes["everyone"])]
+        first = (
+            f"Acting on the top {count(plan.budget)}"
+            if plan.rule == "top"
+            else "Acting on the model's picks"
+        )
+        figures = [
+            self._figure(first, plan),
+            self._figure("Acting on everyone", self.outcomes["everyone"]),
+        ]
         if plan is not paying:
             figures.append(self._figure("The model's picks, with no budget", paying))
         else:

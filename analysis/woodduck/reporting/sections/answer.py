@@ -82,7 +82,7 @@ def what_to_do(decision: Decision) -> list[Block]:
 def left_from_page_one(run: RunFacts) -> list[Block]:
     """What a manager can do without opens the section on the models."""
     decision = Decision(run)
-    if not any(decision.money()):
+    if not decision.states_money:
         return [Paragraph(the_choice(run))]
     return [Paragraph(together(decision.leads and lead(run), the_choice(run))), key_figures(run)]
 
@@ -218,7 +218,9 @@ def own_caveats(run: RunFacts) -> Iterator[str]:
             f"It {errs} {fixed(segment.ratio, 1)} times as {much} as usual where "
             f"{segment_words(run, segment)} ({counted(segment.rows, 'row')})."
         )
-    if "classes" in run.task.report_parts:
+    # Advice says what its own rule misses, which need not be the threshold's.
+    decision = Decision(run)
+    if "classes" in run.task.report_parts and not (decision.is_asked and decision.is_sound):
         yield from _missed_classes(run)
 
 

@@ -42,10 +42,8 @@ def the_models(run: RunFacts) -> ReportSection:
     blocks = [_scores(run), Points("Worth knowing", [*_notes(run), *mishaps(run)])]
     blocks += own_metrics(run)
     found = discovered(run) if run.alone else ()
-    opening = left_from_page_one(run) if run.alone else []
-    return ReportSection(
-        "The models", [*opening, *blocks, *found, *run.details(_learning_curve(run))]
-    )
+    blocks = [*left_from_page_one(run), *blocks] if run.alone else blocks
+    return ReportSection("The models", [*blocks, *found, *run.details(_learning_curve(run))])
 
 
 def _comparison(run: RunFacts, models: Sequence[ModelRow], tied: Sequence[str]) -> str:

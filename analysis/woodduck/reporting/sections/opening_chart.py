@@ -45,16 +45,16 @@ def gains_chart(run: RunFacts, decision: Decision) -> Chart:
     for series, model in enumerate(models):
         points = [(row.share, row.caught) for row in gains.rows if row.model == model]
         plot.add("line", [(0, 0), *points[step - 1 :: step]], series)
-    plan = decision.plan() if decision.is_sound and decision.is_asked else tenth
+    plan = decision.plan if decision.is_sound and decision.is_asked else tenth
     plot.add("halos", [(plan.share, plan.caught)])
     half = next(r for r in gains.rows if r.model == run.info.model and r.share == 0.5)
     takeaway = together(
         not decision.leads and decision.finding(),
         f"The top half holds {percent(half.caught)} of the rows where {run.target} is",
-        f"{run.positive}, and the top 10% between {percent(tenth.caught_low)} and"
-        f" {percent(tenth.caught_high)} (95% interval).",
+        f"{run.positive}. For the top 10%, the 95% interval is {percent(tenth.caught_low)} to",
+        f"{percent(tenth.caught_high)}.",
         "Picking at random would follow the dashed line. The ring marks",
-        "the top 10%." if plan is tenth else "the model's picks.",
+        "the top 10%." if plan is tenth else "the rule above.",
     )
     return Chart("What the top of the list catches", takeaway, plot, queries=[gains.sql])
 
