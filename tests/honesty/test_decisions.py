@@ -9,8 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import woodduck
+from stated import NUMBER, shows
 from tables import one
-from test_headline import NUMBER, shows
 from woodduck.settings.top import Top
 
 RNG, ROWS = np.random.default_rng(0), 1500

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from stated import NUMBER, shows
 from tables import homes, one
 
 RNG = np.random.default_rng(0)
@@ -39,7 +40,6 @@ AUC = (
     "select sum(hit.weight * miss.weight * (sign(round(hit.chance - (1 - miss.chance), 12)) + 1) / 2) / sum(hit.weight * miss.weight) "
     "from scored as hit, scored as miss where hit.actual = 'yes' and miss.actual = 'no'"
 )
-NUMBER = r"(−?[\d,]*\.?\d+%?)"
 
 
 def score(run, metric, rows):
@@ -76,13 +76,6 @@ def best_naive(run, metric, options):
         return 0.5
     best = max if metric in ("r2", "accuracy", "f1", "roc_auc") else min
     return best(score(run, metric, rows) for rows in naive_rows(run, metric, options))
-
-
-def shows(text, value):
-    """Whether the text is the value, rounded to the text's own digits."""
-    digits = text.replace(",", "").replace("−", "-").removesuffix("%")
-    step = 10.0 ** -len(digits.partition(".")[2])
-    return abs(float(digits) - value * (100 if text.endswith("%") else 1)) <= step * 0.501
 
 
 @pytest.mark.parametrize(

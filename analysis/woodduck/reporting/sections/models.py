@@ -20,9 +20,8 @@ from woodduck.reporting.charts.drawing import BLUE, GUIDE, estimate_bars
 from woodduck.reporting.charts.plot import Axis, Plot
 from woodduck.reporting.rows import ModelRow
 from woodduck.reporting.run import RunFacts
-from woodduck.reporting.sections.own_metrics import own_metrics
 from woodduck.reporting.sections.answer import left_from_page_one
-from woodduck.tasks.metrics import METRICS
+from woodduck.reporting.sections.own_metrics import own_metrics
 from woodduck.wording.formats import count, percent
 from woodduck.wording.prose import capitalised, counted, listed, named, names, sentence, together
 
