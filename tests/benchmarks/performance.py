@@ -25,6 +25,7 @@ PARTS = [
     "interfaces",
     "reading",
     "prediction",
+    "reasons",
     "operations",
     "cluster",
 ]

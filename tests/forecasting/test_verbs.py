@@ -63,11 +63,13 @@ def test_predict_goes_on_from_newer_history_with_any_model(run):
     assert both.prediction.tolist() == pytest.approx(both.units.tolist())
 
 
-def test_a_forecast_refuses_export_and_a_cluster(run, file, tmp_path):
+def test_a_forecast_refuses_export_a_cluster_and_a_list(run, file, tmp_path):
     with pytest.raises(WoodduckError, match="forecast can't be exported"):
         run.export("sales")
     with pytest.raises(WoodduckError, match=r"A forecast .* Omit --cluster"):
         run.predict(file, output=tmp_path / "next.csv", cluster="unused")
+    with pytest.raises(WoodduckError, match="not a list to rank"):
+        run.predict(file, top=5)
 
 
 def test_contributions_add_up_from_the_recent_level_and_credit_the_offer(run, file):

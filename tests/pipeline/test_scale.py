@@ -72,6 +72,9 @@ def test_a_cluster_gives_the_local_results_even_if_a_worker_is_killed(fit, tmp_p
     pd.testing.assert_frame_equal(
         *(pd.read_parquet(tmp_path / f"{how}-all.parquet") for how in ("local", "spread"))
     )
+    for how, options in (("local", {}), ("spread", {"cluster": address})):
+        local.predict(pattern, output=tmp_path / f"{how}.csv", top="3%", reasons=2, **options)
+    assert (tmp_path / "local.csv").read_text() == (tmp_path / "spread.csv").read_text()
 
     def kill_one_while_fitting(stage):
         if stage == "Fitting the final models":

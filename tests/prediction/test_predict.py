@@ -207,7 +207,7 @@ def test_output_never_replaces_the_input_or_a_run(run, tmp_path):
         (tmp_path / "link.csv", "is the input"),
         (run.folder / "predictions.csv", "inside a run"),
         (tmp_path / "absent" / "out.csv", "does not exist"),
-        (tmp_path / "out.xlsx", "can't be written as .xlsx"),
+        (tmp_path / "out.ods", "can't be written as .ods"),
         (tmp_path, "not a plain file"),
     ]:
         with pytest.raises(WoodduckError, match=message):

@@ -124,6 +124,9 @@ def test_with_no_rows_given_the_active_customers_are_predicted_after_the_last_ev
     stored = pd.read_csv(run.folder / "predictions.csv").set_index("customer")
     again = run.predict().set_index("customer").loc[stored.index]
     np.testing.assert_allclose(again.iloc[:, -1], stored.iloc[:, -1])
+    listed = run.predict(top=5, reasons=1)
+    assert list(listed["customer"]) == list(stored.index[:5])
+    assert listed["reason_1"].str.contains(": ").any()
     newer = run.predict(tables={"orders": tables(days=320)["orders"]})
     assert set(newer.snapshot) == {START + pd.Timedelta(days=321)}
 

@@ -74,29 +74,39 @@ class Run:
         model: str | None = None,
         *,
         output: PathLike | None = None,
+        top: int | str | None = None,
+        reasons: int | None = None,
         **reading: Any,
     ) -> "pd.DataFrame | list[str]":
         """Return a file's or a frame's rows with their predictions, and `attrs["messages"]`.
 
+        `top=500` or `top="10%"` keeps only the highest rows, in order. `reasons=3` adds `reason_1`
+        to `reason_3`: what raises each row most, in words.
         A forecast takes newer history, and returns one row for each series and step after it.
-        With `output`, write CSV or Parquet in bounded memory instead, and return the messages.
+        With `output`, write CSV, Parquet or xlsx in bounded memory, and return the messages.
         `reading` takes the options of `run` that say how a file is read, such as `sheet`; or
         `cluster`, to spread Parquet files over a Dask cluster. Related tables are read again, from
         `tables={"orders": ...}` or from where the run read them. Under [label], no `data` means
         every active entity at the latest moment.
         """
-        from woodduck.api.predicting import predict_file, predict_frame, predict_on_cluster
+        from woodduck.api.predicting import (
+            listing_for,
+            predict_file,
+            predict_frame,
+            predict_on_cluster,
+        )
 
         with self.warehouse() as db:
+            listing = listing_for(db, top, reasons)
             if address := reading.pop("cluster", None):
                 if output is None:
                     raise WoodduckError("A cluster writes to a file. Name it with `output`.")
                 return predict_on_cluster(
-                    db, data, model, address, reading, Path(output).expanduser()
+                    db, data, model, address, reading, listing, Path(output).expanduser()
                 )
             if output is None:
-                return predict_frame(db, data, model, reading)
-            return predict_file(db, data, model, reading, Path(output).expanduser())
+                return predict_frame(db, data, model, reading, listing)
+            return predict_file(db, data, model, reading, listing, Path(output).expanduser())
 
     def explain(
         self, data: Any = None, where: str = "true", model: str | None = None, **reading: Any

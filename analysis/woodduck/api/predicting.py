@@ -1,5 +1,6 @@
 """Use a finished run on new rows: predict them, here or on a Dask cluster, and explain them."""
 
+import glob
 import os
 import tempfile
 from collections.abc import Mapping, Sequence
@@ -13,8 +14,10 @@ from woodduck import sources
 from woodduck.errors import MachineError, WoodduckError, first_line
 from woodduck.evaluation.totals import total_findings
 from woodduck.features.frozen.staleness import changed_files
+from woodduck.findings import Finding
 from woodduck.prediction import output
-from woodduck.prediction.explaining import Explained, Share, explain_rows
+from woodduck.prediction.explaining import Explained, Share, explain_rows, readable_rows
+from woodduck.prediction.listing import Listing, leading_columns, learned_rows, listed, ranking
 from woodduck.prediction.predictor import Predictor, is_forecast, load_predictors
 from woodduck.prediction.scoring import Predicted, predict_targets
 from woodduck.related.gathering import entities_of
@@ -22,6 +25,7 @@ from woodduck.related.refreshing import at_their_moments, latest_rows, read_agai
 from woodduck.runs.folder import WAREHOUSE_FILE
 from woodduck.settings.reading import ReadingSettings
 from woodduck.settings.related import TABLE_KEYS, named_tables
+from woodduck.settings.top import Top
 from woodduck.sources.identity import path_digest
 from woodduck.sources.paths import existing_files, is_sql
 from woodduck.sources.script import read_script
@@ -59,9 +63,21 @@ def read_rows(
     return [one.reading(relations) for one in predictors], rows
 
 
-def _predicted(predictors: Sequence[Predictor], data: Any, options: Mapping[str, Any]) -> Predicted:
-    predicted = predict_targets(*read_rows(predictors, data, options))
-    return output.ranked(predictors[0].db, predicted) if data is None else predicted
+def _predicted(
+    predictors: Sequence[Predictor], data: Any, options: Mapping[str, Any], listing: Listing
+) -> Predicted:
+    predictors, rows = read_rows(predictors, data, options)
+    return listed(predictors, predict_targets(predictors, rows), listing, unordered=data is None)
+
+
+def listing_for(db: Database, top: Any, reasons: Any) -> Listing:
+    listing = Listing.checked(top, reasons)
+    if listing and is_forecast(db):
+        raise WoodduckError(
+            "A forecast has a row for every series and period, and is not a list to rank. Omit "
+            "--top and --reasons; explain shows what makes up each forecast."
+        )
+    return listing
 
 
 def _reading_settings(options: Mapping[str, Any]) -> ReadingSettings:
@@ -69,7 +85,7 @@ def _reading_settings(options: Mapping[str, Any]) -> ReadingSettings:
 
 
 def predict_frame(
-    db: Database, data: Any, model: str | None, options: Mapping[str, Any]
+    db: Database, data: Any, model: str | None, options: Mapping[str, Any], listing: Listing
 ) -> "pd.DataFrame":
     import pandas as pd
 
@@ -78,12 +94,14 @@ def predict_frame(
 
         return forecast_frame(db, _as_data(data), model, ReadingSettings.checked(options))
     predictors = load_predictors(db, model)
-    predicted = _predicted(predictors, data, options)
+    predicted = _predicted(predictors, data, options, listing)
     if isinstance(data, pd.DataFrame):
-        query = output.select_sql(predicted.answers, predicted.relation)
+        place = {"_row": f"{predicted.rows.relation}._row"}
+        query = output.select_sql(predicted.answers | place, predicted.relation)
         answers = db.connection.execute(query).df()
         added = {name: answers.iloc[:, k].array for k, name in enumerate(predicted.answers)}
-        frame = data.rename(columns=predicted.renamed).assign(**added)
+        data = data.iloc[answers["_row"].to_numpy()] if listing.top else data
+        frame: pd.DataFrame = data.rename(columns=predicted.renamed).assign(**added)
     else:
         frame = db.connection.execute(output.exact_sql(db, predicted)).df()
     frame.attrs = {**frame.attrs, "messages": _messages(predictors, predicted)}
@@ -91,7 +109,12 @@ def predict_frame(
 
 
 def predict_file(
-    db: Database, data: Any, model: str | None, options: Mapping[str, Any], file: Path
+    db: Database,
+    data: Any,
+    model: str | None,
+    options: Mapping[str, Any],
+    listing: Listing,
+    file: Path,
 ) -> list[str]:
     _check_destination(db, file, _as_data(data), options)
     try:
@@ -99,30 +122,37 @@ def predict_file(
             from woodduck.api.forecasts import forecast_file
 
             return forecast_file(db, _as_data(data), model, ReadingSettings.checked(options), file)
-        return _predict_in_batches(db, data, model, options, file)
+        return _predict_in_batches(db, data, model, options, listing, file)
     except (duckdb.IOException, duckdb.OutOfMemoryException, duckdb.FatalException) as error:
         raise MachineError(f"{file} was not written. {first_line(error)}") from None
 
 
 def _predict_in_batches(
-    db: Database, data: Any, model: str | None, options: Mapping[str, Any], file: Path
+    db: Database,
+    data: Any,
+    model: str | None,
+    options: Mapping[str, Any],
+    listing: Listing,
+    file: Path,
 ) -> list[str]:
     predictor, *_ = predictors = load_predictors(db, model)
     if not (predictor.whole_batch or predictor.relations.tables):
         per_thread = _MEMORY_MB_PER_THREAD + _MEMORY_MB_PER_COLUMN * len(predictor.types)
         threads = db.value("select current_setting('threads')")
         db.run(f"set memory_limit = '{_MEMORY_MB + threads * per_thread}MB'")
-    predicted = _predicted(predictors, data, options)
-    output.write_predictions(db, predicted, file)
-    return _messages(predictors, predicted)
+    predicted = _predicted(predictors, data, options, listing)
+    names = list(output.with_answers(dict.fromkeys(predicted.rows.columns, ""), predicted))
+    first = leading_columns(predictor, names) if listing else []
+    findings = output.write_predictions(db, predicted, file, first)
+    return _messages(predictors, predicted) + [finding.message for finding in findings]
 
 
 def _messages(predictors: Sequence[Predictor], predicted: Predicted) -> list[str]:
-    db, findings = predictors[0].db, []
+    db, findings = predictors[0].db, learned_rows(predictors[0], predicted.rows)
     for predictor in predictors:
         with db.using(predictor.home):
             findings += total_findings(db, predictor.name)
-    return [finding.message for finding in (*findings, *predicted.findings, *changed_files(db))]
+    return [finding.message for finding in (*findings, *predicted.remarks, *changed_files(db))]
 
 
 def _as_data(data: Any) -> sources.Data:
@@ -161,9 +191,18 @@ def _check_destination(
 
 
 def predict_on_cluster(
-    db: Database, data: Any, model: str | None, address: str, options: Mapping[str, Any], file: Path
+    db: Database,
+    data: Any,
+    model: str | None,
+    address: str,
+    options: Mapping[str, Any],
+    listing: Listing,
+    file: Path,
 ) -> list[str]:
-    """Each worker predicts whole files; their parts are joined here, in order."""
+    """Each worker predicts whole files; their parts are joined here, in order.
+
+    The top rows of all are among the top rows of each file.
+    """
     from woodduck.runs.workers import connect
 
     if is_forecast(db):
@@ -176,31 +215,64 @@ def predict_on_cluster(
     if not files or any(one.suffix.lower() not in (".parquet", ".pq") for one in files):
         raise WoodduckError("--cluster predicts Parquet files. Name some, as in 'new/*.parquet'.")
     _check_destination(db, file, data, options)
-    if load_predictors(db, model)[0].whole_batch:
+    predictor = load_predictors(db, model)[0]
+    if predictor.whole_batch:
         raise WoodduckError(
             "This study sets whole_batch, so its input can't be spread. Omit --cluster."
         )
     tables = {"tables": named_tables(options, Path.cwd())}
+    if listing.top and listing.top.is_percentage:
+        count = sum(_parquet_rows(db, one) for one in files)
+        listing = replace(listing, top=Top.checked(max(1, listing.top.rows(count))))
     with (
         tempfile.TemporaryDirectory(prefix=".woodduck-", dir=file.resolve().parent) as aside,
         connect(address) as client,
     ):
         parts = [Path(aside, f"{number}.parquet") for number in range(len(files))]
         running = [
-            client.submit(_predict_part, db.path, one.resolve(), model, tables, part, pure=False)
+            client.submit(
+                _predict_part, db.path, one.resolve(), model, tables, listing, part, pure=False
+            )
             for one, part in zip(files, parts, strict=True)
         ]
         said = [future.result() for future in running]
-        listed = ", ".join(literal(str(part)) for part in parts)
-        rows = f"read_parquet([{listed}], union_by_name = true, hive_partitioning = false)"
-        output.write_rows(
-            db, {name: identifier(name) for name in db.column_types(rows)}, rows, file
+        findings = _join_parts(predictor, parts, listing, file)
+    named = [
+        f"{one.name}: {text}" for one, texts in zip(files, said, strict=True) for text in texts
+    ]
+    return named + [finding.message for finding in findings]
+
+
+def _parquet_rows(db: Database, file: Path) -> int:
+    try:
+        path = literal(glob.escape(str(file.resolve())))
+        return int(db.value(f"select sum(num_rows) from parquet_file_metadata({path})"))
+    except duckdb.Error as error:
+        raise WoodduckError(f"{file} can't be read as Parquet. {first_line(error)}") from None
+
+
+def _join_parts(
+    predictor: Predictor, parts: Sequence[Path], listing: Listing, file: Path
+) -> list[Finding]:
+    db, paths = predictor.db, ", ".join(literal(str(part)) for part in parts)
+    rows = f"read_parquet([{paths}], union_by_name = true, hive_partitioning = false)"
+    values = {name: identifier(name) for name in db.column_types(rows)}
+    if listing.top:
+        rows = (
+            f"(select *, row_number() over () as _row from {rows}) "
+            f"order by {ranking(predictor, values)}, _row limit {listing.top.as_given}"
         )
-    return [f"{one.name}: {text}" for one, texts in zip(files, said, strict=True) for text in texts]
+    first = leading_columns(predictor, list(values)) if listing else []
+    return output.write_rows(db, values, rows, file, first)
 
 
 def _predict_part(
-    warehouse: Path, data: Path, model: str | None, options: Mapping[str, Any], part: Path
+    warehouse: Path,
+    data: Path,
+    model: str | None,
+    options: Mapping[str, Any],
+    listing: Listing,
+    part: Path,
 ) -> list[str]:
     for path in (warehouse, data, part.parent):
         if not path.exists():
@@ -209,7 +281,7 @@ def _predict_part(
                 "storage that all workers have at the same path."
             )
     with open_warehouse(warehouse) as db:
-        return predict_file(db, data, model, options, part)
+        return predict_file(db, data, model, options, listing, part)
 
 
 @dataclass(frozen=True)
@@ -272,10 +344,11 @@ def explanation_of(
         return Explanation(target, name, explained, [[] for _ in explained], messages)
     predictors, rows = read_rows(load_predictors(db, model), data, options)
     parts, findings = list[tuple[Explained, list[str]]](), changed_files(db)
+    among = readable_rows(predictors, rows, where)
     for predictor in predictors:
         with db.using(predictor.home):
             own, found = explain_rows(
-                predictor, rows, where, most=_MOST_EXPLAINED, setting="--where"
+                predictor, rows, where, most=_MOST_EXPLAINED, setting="--where", among=among
             )
             if predictors[1:]:
                 own = [

@@ -239,8 +239,10 @@ def query(out: str, sql: str | None, form: str) -> None:
 @click.argument("out")
 @click.argument("data", required=False)
 @click.option(
-    "-o", "--output", metavar="FILE", default="-", help="A .csv or .parquet file to write."
+    "-o", "--output", metavar="FILE", default="-", help="A .csv, .parquet or .xlsx file to write."
 )
+@_option("top", "N|P%", "Rank the rows, and keep only the highest: 500, or 10%.")
+@_option("reasons", "N", "Add what raises each row most, in words: reason_1 to reason_N.")
 @_model
 @_with
 @_reading
@@ -265,7 +267,11 @@ def predict(out: str, data: str | None, output: str, **settings: Any) -> None:
 @main.command()
 @click.argument("out")
 @click.argument("data", required=False)
-@click.option("--where", metavar="SQL", help="Picks the rows, such as 'id = 7'. Default: all.")
+@click.option(
+    "--where",
+    metavar="SQL",
+    help="Picks the rows, such as 'id = 7' or 'prediction > 9'. Default: all.",
+)
 @_model
 @_format
 @_with

@@ -100,5 +100,5 @@ def answers(db: Database, panel: Panel, forecasts: str) -> tuple[str, list[Findi
 
 def write_answers(db: Database, panel: Panel, forecasts: str, file: Path) -> list[Finding]:
     relation, findings = answers(db, panel, forecasts)
-    write_rows(db, {name: identifier(name) for name in db.column_types(relation)}, relation, file)
-    return findings
+    values = {name: identifier(name) for name in db.column_types(relation)}
+    return findings + write_rows(db, values, relation, file)

@@ -1,5 +1,6 @@
 """Any number of trees as flat arrays, and the leaves that rows reach in them."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -85,19 +86,33 @@ class Trees:
 
     def add_to(self, raw: Floats, matrix: Floats) -> None:
         """Add each row's leaf values to its raw outputs."""
-        width = self.value.shape[1]
-        sieved = len(matrix) > _FEW_ROWS and self._sieves_apply
-        finder = _Bins(self, matrix) if sieved else Descent(self, matrix)
-        for number, block in enumerate(self._blocks):
-            output = self.outputs[block[0]]
-            step = max(1, _CELLS // (len(block) * width))
-            for start in range(0, len(matrix), step):
-                rows = slice(start, start + step)
-                leaves = finder.leaves(rows, number)
-                if width == 1:
+        for output, chunks in self.leaves(matrix):
+            for rows, leaves in chunks:
+                if self.value.shape[1] == 1:
                     raw[rows, output] += self.value.take(leaves).sum(axis=1)
                 else:
                     raw[rows] += self.value.take(leaves, axis=0).sum(axis=1)
+
+    def leaves(self, matrix: Floats) -> Iterator[tuple[int, Iterator[tuple[slice, Array]]]]:
+        """For each block of trees: its first output, and chunks of rows with their leaves."""
+        sieved = len(matrix) > _FEW_ROWS and self._sieves_apply
+        finder = _Bins(self, matrix) if sieved else Descent(self, matrix)
+
+        def chunks(number: int) -> Iterator[tuple[slice, Array]]:
+            step = max(1, _CELLS // (len(self._blocks[number]) * self.value.shape[1]))
+            for start in range(0, len(matrix), step):
+                rows = slice(start, start + step)
+                yield rows, finder.leaves(rows, number)
+
+        for number, block in enumerate(self._blocks):
+            yield self.outputs[block[0]], chunks(number)
+
+    @cached_property
+    def above(self) -> Integers:
+        """The node or link that leads to each one; -1 for a root."""
+        above, splits = np.full(len(self.left), -1), np.flatnonzero(self.left != LEAF)
+        above[self.left[splits]] = above[self.right[splits]] = splits
+        return above
 
     @cached_property
     def _blocks(self) -> list[Integers]:

@@ -1,6 +1,6 @@
 """Saabas contributions: each split's change in a tree's mean goes to the input that it reads."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import partial
 
@@ -8,11 +8,13 @@ import numpy as np
 
 from woodduck.arrays import Array, Floats, Integers
 from woodduck.models.model import Blend, Model, members
-from woodduck.models.trees import LEAF, Descent, Trees
+from woodduck.models.trees import Trees
 from woodduck.tasks.scale import to_scale
 
 # Rows are explained in batches of this many cells, which bounds the memory.
-_CELLS = 2_000_000
+_CELLS, _MOST_ROWS = 4_000_000, 25_000
+# Up to this many numbers for each leaf, adding them all is quicker than skipping the zeros.
+_DENSE_WIDTH = 64
 # Where the parts cancel out, this share of the start stands in for the whole way.
 _NUDGE, _LEAST_START = 1e-8, 1e-3
 
@@ -45,8 +47,7 @@ def saabas_contributions(
     base, by_input = np.zeros(len(matrix)), np.zeros(matrix.shape)
     for member, model in fitted.items():
         weight = whole.weights[member] if isinstance(whole, Blend) else 1.0
-        trees = len(model.trees.roots) if model.trees else 0
-        step = max(1, _CELLS // (len(model.intercept) * max(matrix.shape[1], trees, 1)))
+        step = min(_MOST_ROWS, 1 + _CELLS // (len(model.intercept) * max(matrix.shape[1], 1)))
         for first in range(0, len(matrix), step):
             rows = slice(first, first + step)
             start, parts = _raw_parts(model, matrix[rows], usual)
@@ -64,18 +65,6 @@ def saabas_contributions(
     return Contributions(scale, base, by_input)
 
 
-def moves(trees: Trees, matrix: Floats) -> Iterator[tuple[Array, Array, Array]]:
-    """Yield, level by level, the rows that are still moving, their nodes, and where they go."""
-    walk = Descent(trees, matrix)
-    rows = np.repeat(np.arange(len(matrix)), len(trees.roots))
-    nodes = np.tile(trees.roots, len(matrix))
-    while (going := trees.left[nodes] != LEAF).any():
-        rows, nodes = rows[going], nodes[going]
-        children = walk.step(rows, nodes)
-        yield rows, nodes, children
-        nodes = children
-
-
 def _raw_parts(model: Model, matrix: Floats, usual: Floats) -> tuple[Floats, Floats]:
     """Return where each row's raw outputs start, and what each input adds to each of them."""
     start = model.intercept.astype(float)
@@ -88,11 +77,39 @@ def _raw_parts(model: Model, matrix: Floats, usual: Floats) -> tuple[Floats, Flo
     if trees := model.trees:
         outputs = trees.outputs[:, None] + np.arange(trees.value.shape[1])
         np.add.at(start, outputs, model.tree_weight * trees.value[trees.roots])
-        for rows, nodes, children in moves(trees, matrix):
-            cells = rows[:, None], trees.input[nodes, None], outputs[trees.tree_of[nodes]]
-            change = trees.value[children] - trees.value[nodes]
-            np.add.at(parts, cells, model.tree_weight * change)
+        width = trees.value.shape[1]
+        for output, chunks in trees.leaves(matrix):
+            leaves = np.vstack([leaves for _, leaves in chunks])
+            added = _along_paths(trees, leaves, matrix.shape[1]).reshape(*matrix.shape, width)
+            parts[:, :, output : output + width] += model.tree_weight * added
     return np.tile(start, (len(matrix), 1)), parts
+
+
+def _along_paths(trees: Trees, leaves: Array, inputs: int) -> Floats:
+    """Sum each row's leaves' contributions. Those of a leaf are worked out once, for all rows."""
+    # Only explanations need SciPy, which is slow to import.
+    from scipy.sparse import csr_array
+
+    first = leaves.min()
+    leaves = leaves - first
+    is_reached = np.zeros(leaves.max() + 1, dtype=bool)
+    is_reached[leaves] = True
+    nodes, width = first + np.flatnonzero(is_reached), trees.value.shape[1]
+    places, shape, steps = np.arange(len(nodes)), (len(nodes), inputs * width), []
+    while len(nodes):
+        going = trees.above[nodes] >= 0
+        places, below, nodes = places[going], nodes[going], trees.above[nodes[going]]
+        cells = trees.input[nodes, None] * width + np.arange(width)
+        changes = trees.value[below] - trees.value[nodes]
+        steps.append((changes.ravel(), places.repeat(width), cells.ravel()))
+    changes, places, cells = map(np.concatenate, zip(*steps, strict=True))
+    by_leaf = csr_array((changes, (places, cells)), shape=shape)
+
+    places = (np.cumsum(is_reached) - 1).take(leaves.ravel())
+    starts = np.arange(0, leaves.size + 1, leaves.shape[1])
+    reaches = csr_array((np.ones(leaves.size), places, starts), shape=(len(leaves), shape[0]))
+    is_narrow = shape[1] <= _DENSE_WIDTH
+    return np.asarray(reaches @ by_leaf.toarray() if is_narrow else (reaches @ by_leaf).toarray())
 
 
 def _on_scale(model: Model, whole: Model | Blend, classes: Integers | None, raw: Floats) -> Floats:

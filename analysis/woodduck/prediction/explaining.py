@@ -1,6 +1,6 @@
 """Explain chosen rows by the user's own columns and, for a single tree, by their path."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,24 +8,23 @@ import duckdb
 import numpy as np
 
 from woodduck import sqltext
-from woodduck.arrays import Floats
+from woodduck.arrays import Array, Floats
 from woodduck.drift.novelty import novel_values
 from woodduck.errors import WoodduckError
-from woodduck.features.encoding import read_matrix
-from woodduck.features.lookups import credited_names
 from woodduck.findings import Finding
 from woodduck.models.inputs import FIRST_LEVEL, Input
 from woodduck.models.model import Model
-from woodduck.prediction.contributions import moves, saabas_contributions
+from woodduck.models.trees import LEAF, Descent, Trees
+from woodduck.prediction.crediting import Credit
+from woodduck.prediction.output import select_sql
 from woodduck.prediction.predictor import Classes, Predictor
+from woodduck.prediction.scoring import predict_targets
 from woodduck.prediction.typing_rows import as_source, select_rows, typed_columns
 from woodduck.sources import NewRows
 from woodduck.sqltext import identifier
 from woodduck.warehouse import Database
 
 CHOSEN = "memory.main.woodduck_chosen_rows"
-# Enough training rows to settle the mean of a linear term.
-_USUAL_ROWS = 5_000
 
 
 @dataclass(frozen=True)
@@ -69,14 +68,33 @@ class Explained:
     model: str = ""
 
 
+def readable_rows(predictors: Sequence[Predictor], rows: NewRows, where: str) -> str:
+    """A SELECT of all that `where` can read. Rows are predicted only if the input is not enough."""
+    db = predictors[0].db
+    columns = typed_columns(db, rows)
+    written = select_rows(columns, rows.relation)
+    sqltext.parse_select(f"select {where}\n", file="--where")
+    try:
+        db.column_types(f"(select _row from ({written}) as given where (\n{where}\n))")
+    except duckdb.Error:
+        predicted = predict_targets(predictors, rows)
+        # A name that the input has keeps its meaning, whatever else the condition reads.
+        taken = {name.lower() for name in columns}
+        answers = {
+            name: sql for name, sql in predicted.answers.items() if name.lower() not in taken
+        }
+        return select_sql({"_row": f"{rows.relation}._row"} | columns | answers, predicted.relation)
+    return written
+
+
 def explain_rows(
-    predictor: Predictor, rows: NewRows, where: str, *, most: int, setting: str
+    predictor: Predictor, rows: NewRows, where: str, *, most: int, setting: str, among: str = ""
 ) -> tuple[list[Explained], list[Finding]]:
-    """`where` is SQL over the input's columns. Messages call it `setting`."""
+    """`where` is SQL over the SELECT `among`, or else the input. Messages call it `setting`."""
     db = predictor.db
     typed, findings = as_source(predictor, rows)
-    written = select_rows(typed_columns(db, rows), rows.relation)
-    choose_rows(db, written, where, most=most, setting=setting)
+    among = among or select_rows(typed_columns(db, rows), rows.relation)
+    choose_rows(db, among, where, most=most, setting=setting)
     chosen = f"select * from ({typed}) semi join {CHOSEN} using (_row)"
     predictor, about_tables = predictor.joined_to(f"({chosen})")
     findings += about_tables
@@ -105,26 +123,24 @@ def choose_rows(db: Database, rows: str, where: str, *, most: int, setting: str)
 def _explain_chosen(predictor: Predictor, rows: str) -> list[Explained]:
     """`rows` is a SELECT typed like source, which holds the rows that were chosen."""
     db, outcome, target = predictor.db, predictor.outcome, predictor.runner.target
-    looked_up = credited_names(db)
+    credit = Credit.of(predictor)
+    columns, looked_up = credit.names, credit.looked_up
     origins = dict(db.rows("select feature, argument from feature_columns"))
     tables = {name: origins[feature] for feature, name in looked_up.items()}
-    columns, sharing = _sharing(predictor, looked_up)
     features = predictor.features(rows, only=CHOSEN)
     matrix = predictor.encoded(features)
     answers = predictor.answer(matrix)
     records = [dict(zip(outcome.names, row, strict=True)) for row in answers.tolist()]
-    classes, events = None, []
-    if isinstance(outcome, Classes):
+    classes, events = credit.classes(matrix), []
+    if isinstance(outcome, Classes) and classes is not None:
         labels = db.value(f"select $labels::{outcome.type}[]", labels=list(outcome.labels))
         for record in records:
             record[outcome.names[0]] = labels[int(record[outcome.names[0]])]
-        classes = np.ones(len(matrix), int) if len(labels) == 2 else answers[:, 0].astype(int)
         events = [f"that {target} is {outcome.labels[k]}" for k in classes]
 
-    usual = _usual_rows(predictor)
-    found = saabas_contributions(predictor.models, predictor.name, matrix, usual, classes)
+    found, by_column = credit.contributions(matrix, classes)
     amount = target if found.scale == "units" else f"{found.scale}({target})"
-    by_column, totals = found.by_input @ sharing, found.base + found.by_input.sum(axis=1)
+    totals = found.base + found.by_input.sum(axis=1)
     explained, paths = [], _paths(predictor, matrix)
     for place, (row, name, texts) in enumerate(_as_text(predictor, rows, features, looked_up)):
         values = dict(zip([*predictor.required, *looked_up.values()], texts, strict=True))
@@ -137,29 +153,6 @@ def _explain_chosen(predictor: Predictor, rows: str) -> list[Explained]:
         path = paths[place]
         explained.append(Explained(row, name, records[place], scale, base, total, shares, path))
     return explained
-
-
-def _usual_rows(predictor: Predictor) -> Floats:
-    count = predictor.db.value("select count(*) from features")
-    stored = predictor.runner.with_offsets(predictor.db.home)
-    sample = f"(select * from {stored} where hash(_row) % {1 + count // _USUAL_ROWS} = 0)"
-    return read_matrix(predictor.db, sample, predictor.inputs)
-
-
-def _sharing(predictor: Predictor, looked_up: Mapping[str, str]) -> tuple[list[str], Floats]:
-    """Who gets the credit, and one row per input with each one's part of it.
-
-    The columns that a feature is made from share it equally. One from a lookup table keeps it.
-    """
-    sources = dict(predictor.db.rows("select feature, sources from feature_columns"))
-    keys = {column for feature in looked_up for column in sources[feature]}
-    keys |= set(predictor.relations.required)
-    sources |= {feature: [name] for feature, name in looked_up.items()}
-    credited = [sources[read.feature] for read in predictor.inputs]
-    keys -= {name for names in credited for name in names}
-    names = [*(name for name in predictor.required if name not in keys), *looked_up.values()]
-    behind = np.array([[name in own for name in names] for own in credited], dtype=float)
-    return names, behind / np.maximum(behind.sum(axis=1, keepdims=True), 1)
 
 
 def _as_text(
@@ -186,12 +179,23 @@ def _paths(predictor: Predictor, matrix: Floats) -> list[list[Visit]]:
     if not is_single_tree(predictor) or not isinstance(model, Model) or not model.trees:
         return [[] for _ in matrix]
     paths, numbers = [[Visit(0)] for _ in matrix], model.trees.numbers.tolist()
-    for level in moves(model.trees, matrix):
+    for level in _moves(model.trees, matrix):
         for row, node, child in zip(*(part.tolist() for part in level), strict=True):
             column = model.trees.input[node]
             asked = _visit(numbers[node], predictor.inputs[column], matrix[row, column])
             paths[row][-1:] = [asked, Visit(numbers[child])]
     return paths
+
+
+def _moves(tree: Trees, matrix: Floats) -> Iterator[tuple[Array, Array, Array]]:
+    """Yield, level by level, the rows that are still moving, their nodes, and where they go."""
+    walk, rows = Descent(tree, matrix), np.arange(len(matrix))
+    nodes = np.zeros_like(rows)
+    while (going := tree.left[nodes] != LEAF).any():
+        rows, nodes = rows[going], nodes[going]
+        children = walk.step(rows, nodes)
+        yield rows, nodes, children
+        nodes = children
 
 
 def _visit(node: int, read: Input, value: float) -> Visit:

@@ -1,20 +1,24 @@
-"""Hand predicted rows back: as a SELECT, or as a CSV or Parquet file."""
+"""Hand predicted rows back: as a SELECT, or as a CSV, Parquet or Excel file."""
 
 import tempfile
-from dataclasses import replace
+from collections.abc import Sequence
 from pathlib import Path
 
 from woodduck import sqltext, system
 from woodduck.errors import MachineError, WoodduckError
+from woodduck.findings import Finding
 from woodduck.prediction.scoring import Predicted
 from woodduck.prediction.spreadsheets import FORMULA, HARMLESS, as_text
 from woodduck.prediction.typing_rows import typed_columns
-from woodduck.sqltext import identifier, identifiers, literal
-from woodduck.warehouse import Database, stored_task
+from woodduck.sqltext import identifier, literal
+from woodduck.warehouse import Database
 from woodduck.warehouse.types import family_of
 
 # A whole row group waits in memory before it is written.
 _PARQUET = "format parquet, row_group_size 30000"
+_WORKBOOK = "workbook"
+# As a number, such a text would lose its leading zeros, its last digits or its unit.
+_MORE_THAN_A_NUMBER = r"^\s*0\d+\s*$|^\D*\d{16}|\d\s*[%:a-df-zA-DF-Z]"
 _FORMATS = {
     ".csv": "format csv",
     ".csv.gz": "format csv, compression gzip",
@@ -22,6 +26,7 @@ _FORMATS = {
     ".txt": "format csv",
     ".parquet": _PARQUET,
     ".pq": _PARQUET,
+    ".xlsx": _WORKBOOK,
 }
 
 
@@ -37,22 +42,49 @@ def format_of(file: Path) -> str:
     )
 
 
-def write_predictions(db: Database, predicted: Predicted, file: Path) -> None:
+def write_predictions(
+    db: Database, predicted: Predicted, file: Path, first: Sequence[str] = ()
+) -> list[Finding]:
     """In a text file, the input's values stay as they were written."""
-    written = {name: identifier(name) for name in predicted.rows.columns}
-    columns = typed_columns(db, predicted.rows) if "parquet" in format_of(file) else written
-    write_rows(db, _with_answers(columns, predicted), predicted.relation, file)
+    options, rows = format_of(file), predicted.rows
+    columns = {name: identifier(name) for name in rows.columns}
+    if options == _PARQUET:
+        columns = typed_columns(db, rows)
+    elif options == _WORKBOOK:
+        columns |= {
+            name: sql
+            for name, sql in typed_columns(db, rows).items()
+            if sql != columns[name] and _reads_the_same(db, columns[name], sql, rows.relation)
+        }
+    return write_rows(db, with_answers(columns, predicted), predicted.relation, file, first)
 
 
-def write_rows(db: Database, values: dict[str, str], relation: str, file: Path) -> None:
-    """The file appears whole or not at all."""
-    options = format_of(file)
-    if "parquet" not in options:
+def _reads_the_same(db: Database, written: str, typed: str, relation: str) -> bool:
+    """Whether a column of a text file says as much to a reader once it has its type."""
+    [kind] = db.column_types(f"(select {typed} from {relation})").values()
+    if family_of(kind) != "number":
+        return family_of(kind) == "date"
+    more = f"regexp_matches({written}, {literal(_MORE_THAN_A_NUMBER)})"
+    return not db.value(f"select bool_or({more}) from {relation}")
+
+
+def write_rows(
+    db: Database, values: dict[str, str], relation: str, file: Path, first: Sequence[str] = ()
+) -> list[Finding]:
+    """The file appears whole or not at all. A workbook shows the columns in `first` first."""
+    options, findings = format_of(file), []
+    if options not in (_PARQUET, _WORKBOOK):
         values = _safe_in_a_spreadsheet(db, values, relation)
     file = file.resolve()
     with tempfile.TemporaryDirectory(prefix=".woodduck-", dir=file.parent) as aside:
         part = Path(aside, "part")
-        db.run(f"copy ({select_sql(values, relation)}) to {literal(str(part))} ({options})")
+        if options == _WORKBOOK:
+            from woodduck.prediction.workbook import write_workbook
+
+            values = {name: values[name] for name in first} | values
+            findings = write_workbook(db, select_sql(values, relation), part)
+        else:
+            db.run(f"copy ({select_sql(values, relation)}) to {literal(str(part))} ({options})")
         try:
             system.move(part, file)
         except PermissionError as error:
@@ -60,17 +92,11 @@ def write_rows(db: Database, values: dict[str, str], relation: str, file: Path) 
                 f"{file} can't be replaced: {error.strerror}. Close any program that has it open, "
                 "or name another file."
             ) from None
-
-
-def ranked(db: Database, predicted: Predicted) -> Predicted:
-    """Rows that [label] made have no order of the user's, so the likeliest or largest lead."""
-    rank = list(predicted.answers.values())[-1 if stored_task(db).positive else 0]
-    order = f"order by {rank} desc, {identifiers(predicted.rows.columns)}"
-    return replace(predicted, relation=f"{predicted.relation} {order}")
+    return findings
 
 
 def exact_sql(db: Database, predicted: Predicted) -> str:
-    values = _with_answers(typed_columns(db, predicted.rows), predicted)
+    values = with_answers(typed_columns(db, predicted.rows), predicted)
     return select_sql(values, predicted.relation)
 
 
@@ -90,6 +116,7 @@ def _safe_in_a_spreadsheet(db: Database, values: dict[str, str], relation: str) 
     return guarded
 
 
-def _with_answers(columns: dict[str, str], predicted: Predicted) -> dict[str, str]:
-    kept = {predicted.renamed.get(name, name): sql for name, sql in columns.items()}
+def with_answers(columns: dict[str, str], predicted: Predicted) -> dict[str, str]:
+    renamed = predicted.renamed
+    kept = {renamed.get(name, name): sql for name, sql in columns.items()}
     return kept | predicted.answers

@@ -1,12 +1,12 @@
 """The one path by which new rows get their answers, a batch at a time."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import numpy as np
 
-from woodduck.arrays import Floats
+from woodduck.arrays import Array, Floats
 from woodduck.drift.measuring import drift_findings
 from woodduck.drift.novelty import novel_values
 from woodduck.findings import Finding
@@ -16,7 +16,7 @@ from woodduck.sources import NewRows
 from woodduck.sqltext import identifier, literal
 from woodduck.warehouse import Database
 
-_TYPED = "memory.main.woodduck_typed_rows"
+TYPED = "memory.main.woodduck_typed_rows"
 # A batch bounds the memory. With fewer rows than this, another thread costs more than it saves.
 _BATCH_CELLS, _ROWS_PER_THREAD = 4_000_000, 5_000
 
@@ -28,9 +28,19 @@ class Predicted:
     relation: str
     # Each answer's name, and its SQL over the relation.
     answers: dict[str, str]
-    # The input's columns that give up their name to an answer, and what they are called instead.
-    renamed: dict[str, str]
     findings: list[Finding]
+
+    @property
+    def renamed(self) -> dict[str, str]:
+        """The input's columns that give up their name to an answer, and their new names."""
+        return giving_way(self.rows.columns, list(self.answers))
+
+    @property
+    def remarks(self) -> list[Finding]:
+        return self.findings + [
+            Finding("renamed", f"The input's own column {old} is kept as {new}.", (old,))
+            for old, new in self.renamed.items()
+        ]
 
 
 def predict_targets(predictors: Sequence[Predictor], rows: NewRows) -> Predicted:
@@ -42,21 +52,16 @@ def predict_targets(predictors: Sequence[Predictor], rows: NewRows) -> Predicted
         relation += f" positional join (select _row from memory.main.{alias}) as {alias}"
         answers |= values
         findings += found
-    renamed = giving_way(rows.columns, list(answers))
-    findings += [
-        Finding("renamed", f"The input's own column {old} is kept as {new}.", (old,))
-        for old, new in renamed.items()
-    ]
-    return Predicted(rows, relation, answers, renamed, list(dict.fromkeys(findings)))
+    return Predicted(rows, relation, answers, list(dict.fromkeys(findings)))
 
 
 def typed_rows(predictor: Predictor, rows: NewRows) -> tuple[Predictor, str, list[Finding]]:
     """Return the predictor as joined to these rows, and a SELECT of them as its steps read them."""
     typed, findings = as_source(predictor, rows)
     # Text is converted once, however often it is read.
-    predictor.db.run(f"create or replace table {_TYPED} as {typed}")
-    predictor, about_tables = predictor.joined_to(_TYPED)
-    return predictor, f"select * from {_TYPED}", findings + about_tables
+    predictor.db.run(f"create or replace table {TYPED} as {typed}")
+    predictor, about_tables = predictor.joined_to(TYPED)
+    return predictor, f"select * from {TYPED}", findings + about_tables
 
 
 def _predict_into(
@@ -84,7 +89,7 @@ def _predict_into(
         findings += _without_exposure(db, typed, rows.count)
     else:
         findings.append(Finding("no_rows", "The input has no rows, so there are no predictions."))
-    db.run(f"drop table {_TYPED}")
+    db.run(f"drop table {TYPED}")
     return dict(zip(names, values, strict=True)), findings
 
 
@@ -101,21 +106,31 @@ def _without_exposure(db: Database, rows: str, count: int) -> list[Finding]:
     return [Finding("no_exposure", message, (name,), warning=True)] if lacking else []
 
 
-def matrix_batches(predictor: Predictor, rows: str) -> Iterator[Floats]:
-    end = predictor.db.value(f"select coalesce(max(_row) + 1, 0) from ({rows})")
+def row_batches(predictor: Predictor, rows: str) -> Iterator[str]:
+    db = predictor.db
+    end = db.value(f"select coalesce(max(_row) + 1, 0) from ({rows})")
     width = len(predictor.inputs) + len(predictor.outcome.names) * len(predictor.models)
     size = max(end, 1) if predictor.whole_batch else max(1000, _BATCH_CELLS // width)
-    for start in range(0, end, size):
-        yield predictor.matrix(f"{rows} where _row >= {start} and _row < {start + size}")
+    for start in db.values(f"select distinct _row // {size} * {size} from ({rows}) order by all"):
+        yield f"{rows} where _row >= {start} and _row < {start + size}"
+
+
+def matrix_batches(predictor: Predictor, rows: str) -> Iterator[Floats]:
+    return map(predictor.matrix, row_batches(predictor, rows))
 
 
 def answer_batches(predictor: Predictor, rows: str) -> Iterator[Floats]:
-    threads = predictor.db.value("select current_setting('threads')")
-    # numpy lets go of the interpreter's lock while it works.
+    for matrix in matrix_batches(predictor, rows):
+        yield from in_threads(predictor.db, predictor.answer, matrix)
+
+
+def in_threads(db: Database, work: Callable[[Floats], Array], matrix: Floats) -> list[Array]:
+    """Share out the rows, as numpy lets go of the interpreter's lock while it works."""
+    threads = min(
+        db.value("select current_setting('threads')"), 1 + len(matrix) // _ROWS_PER_THREAD
+    )
     with ThreadPoolExecutor(threads) as pool:
-        for matrix in matrix_batches(predictor, rows):
-            parts = np.array_split(matrix, min(threads, 1 + len(matrix) // _ROWS_PER_THREAD))
-            yield from pool.map(predictor.answer, parts)
+        return list(pool.map(work, np.array_split(matrix, threads)))
 
 
 def giving_way(columns: Sequence[str], answers: Sequence[str]) -> dict[str, str]:

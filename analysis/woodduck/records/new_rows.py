@@ -9,7 +9,8 @@ from woodduck.errors import WoodduckError, first_few
 from woodduck.features.steps import SOURCE
 from woodduck.findings import Finding
 from woodduck.prediction.explaining import explain_rows, is_single_tree
-from woodduck.prediction.output import exact_sql, ranked, write_predictions, write_rows
+from woodduck.prediction.listing import Listing, listed
+from woodduck.prediction.output import exact_sql, write_predictions, write_rows
 from woodduck.prediction.predictor import Predictor, load_predictors
 from woodduck.prediction.scoring import Predicted, predict_targets
 from woodduck.related.labels import LATEST_PREDICTIONS
@@ -29,17 +30,19 @@ def use_final_models(
     for place, walk in enumerate(study.walks):
         findings += _store_walk(db, place, walk, rows)
     if rows:
-        predicted = predict_targets(load_predictors(db), rows)
+        predictors = load_predictors(db)
+        predicted = predict_targets(predictors, rows)
         if study.label and study.predict is None:
-            _write_ranked(db, predicted, folder / PREDICTIONS_FILE)
+            ranked = listed(predictors, predicted, Listing(), unordered=True)
+            _write_ranked(db, ranked, folder / PREDICTIONS_FILE)
         else:
             write_predictions(db, predicted, folder / PREDICTIONS_FILE)
-        findings += _condensed(predicted.findings)
+        findings += _condensed(predicted.remarks)
     return findings
 
 
 def _write_ranked(db: Database, predicted: Predicted, file: Path) -> None:
-    db.run(f"create table {LATEST_PREDICTIONS} as {exact_sql(db, ranked(db, predicted))}")
+    db.run(f"create table {LATEST_PREDICTIONS} as {exact_sql(db, predicted)}")
     meaning = "One row per entity that is active at the latest moment, with its prediction."
     comment(db, LATEST_PREDICTIONS, meaning, {})
     values = {name: identifier(name) for name in db.column_types(LATEST_PREDICTIONS)}
