@@ -13,6 +13,7 @@ from woodduck.features.generation import Generated
 from woodduck.features.offsets import with_offsets
 from woodduck.features.planning import shared_roles, write_steps
 from woodduck.features.roles import find_roles
+from woodduck.features.text.learning import with_texts
 from woodduck.forecasting.fitting import fit_forecast
 from woodduck.forecasting.panel.hint import horizon_hint
 from woodduck.forecasting.panel.posing import pose_forecast
@@ -141,6 +142,7 @@ def featurise(
 ) -> tuple[Problem, Features]:
     """The default metric is settled here, as only a model of the features can tell it."""
     draft = draft_features(db, problem, generated)
-    features = encode(problem, draft, screen(problem, roles, draft))
+    screened = screen(problem, roles, draft)
+    features = encode(problem, *with_texts(problem, draft, screened, trainer.workers))
     problem = with_sound_totals(problem, features.training.rows, trainer)
     return problem, with_offsets(problem, features)

@@ -27,7 +27,7 @@ from woodduck.warehouse.types import family_of
 
 # woodduck's own models pool the levels that are rarer than this, unless rows are few.
 _FEWEST_LEVEL_ROWS, _FEW_ROWS = 3, 100
-_LEARNED = ("share", "effect", "discovered")
+_LEARNED = ("share", "effect", "discovered", "words")
 
 
 @dataclass(frozen=True)

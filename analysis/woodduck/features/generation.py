@@ -42,6 +42,8 @@ class Treatment:
     encode: bool = False
     # Set for text, even if no word is worth a feature.
     words: tuple[str, ...] | None = None
+    # Whether it is scored by all its words.
+    scored: bool = False
     # Second readings: a number as a category too, and text such as "1248 CC" as a number too.
     also_level: bool = False
     unit: str | None = None
@@ -185,6 +187,9 @@ class _Writer:
             yield from self._encoded(name)
         if treatment.words is not None:
             yield from self._from_text(name, treatment.words)
+        if treatment.scored:
+            note = "-- A list of text is scored by all its words."
+            yield f"{note}\n    [{column}] as {self._new('text', name, 'words')}"
 
     def _elapsed(self, name: str, moment: str) -> str:
         feature = self._name("days_since", name)

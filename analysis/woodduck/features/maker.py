@@ -1,6 +1,6 @@
 """Make features for parts of the sample, cross-fitted where steps learn from the target."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 
@@ -11,6 +11,7 @@ from woodduck.columns.column import SAMPLE
 from woodduck.features.encoding import read_matrix
 from woodduck.features.runner import Learned, StepRunner
 from woodduck.features.steps import SOURCE
+from woodduck.features.text.scoring import Text, with_scores
 from woodduck.models.inputs import Input
 from woodduck.problem.sample import Sample
 from woodduck.splits.structure import Structure
@@ -18,7 +19,19 @@ from woodduck.sqltext import identifiers
 from woodduck.warehouse import Database
 from woodduck.warehouse.database import MAIN
 
-_CROSS_FIT_FOLDS = {"random": 5, "group": 5, "time": 10}
+CROSS_FIT_FOLDS = {"random": 5, "group": 5, "time": 10}
+
+
+@dataclass(frozen=True)
+class TextScores:
+    """A training row is scored by weights that it took no part in; any other, by training's."""
+
+    texts: Sequence[Text]
+    # Tables: training's weights, and the scores of its own rows.
+    weights: str
+    cross_fitted: str
+    # Stores the weights that all rows gave.
+    store: Callable[[], None]
 
 
 @dataclass(frozen=True)
@@ -29,6 +42,7 @@ class FeatureMaker:
     sample: Sample
     structure: Structure
     whole_batch: bool
+    texts: TextScores | None = None
 
     @property
     def db(self) -> Database:
@@ -61,11 +75,16 @@ class FeatureMaker:
         """Yield a relation of the features of some rows: a SELECT, or positions in the sample."""
         with nullcontext(rows) if isinstance(rows, str) else self.selecting(rows) as given:
             if not self.whole_batch:
-                yield self.runner.apply(learned, given)
+                yield self.with_scores(self.runner.apply(learned, given))
                 return
             others = f"{self.every_row} anti join ({given}) using (_row)"
             features = self.runner.apply(learned, f"({given}) union all ({others}) order by _row")
-            yield f"(select * from {features} semi join ({given}) using (_row))"
+            yield self.with_scores(f"(select * from {features} semi join ({given}) using (_row))")
+
+    def with_scores(self, features: str) -> str:
+        if not (own := self.texts):
+            return features
+        return with_scores(self.db, own.texts, features, own.weights, own.cross_fitted)
 
     def matrix(self, learned: Learned, rows: str | Array, inputs: Sequence[Input]) -> Floats:
         with self.features(learned, rows) as features:
@@ -78,7 +97,7 @@ class FeatureMaker:
         """
         folds, structure = np.zeros(len(positions), np.int64), self.structure.take(positions)
         if self.runner.cross_fitted:
-            folds = structure.folds(_CROSS_FIT_FOLDS[structure.kind])
+            folds = structure.folds(CROSS_FIT_FOLDS[structure.kind])
         start = f"create or replace table {table} as"
         for fold in np.unique(folds):
             without = learned

@@ -28,7 +28,7 @@ from woodduck.warehouse.types import family_of, spelled_together
 
 # Above this many levels, a category also gets a learned encoding.
 _MANY_LEVELS = 60
-_MOST_WORDS = 15
+_MOST_WORDS = 6
 _TEXT_ROWS = 20_000
 # Two choices make at most four different answers, which serve as well as levels.
 _FEWEST_LISTS = 5
@@ -38,8 +38,8 @@ _MOST_CHOICES = 30
 _FEWEST_AMOUNTS = 3
 # A blank or a word tells if it is in this many rows, and parts them by so many standard errors.
 _FEWEST_MARKED, _STANDARD_ERRORS = 5, 3
-# A word is tried if one row in so many has it. A few stay for being common, if not everywhere.
-_ROWS_A_WORD, _COMMON_WORDS, _COMMON, _EVERYWHERE = 200, 6, 0.03, 0.97
+# A word is tried if one row in so many has it.
+_ROWS_A_WORD = 200
 # "INV 00012" and "INV 00013" are short, and differ by their number alone. Longer values are prose.
 _CODE_WORDS, _CODE_WORDINGS, _PROSE_WORDS = 3, 5, 4
 # So few values are always levels. Many are told apart only if most rows are in sizeable ones.
@@ -234,10 +234,10 @@ class RoleFinder:
     def _worded(self, column: Column, role: str) -> Role:
         """Words describe a new value, and one that repeats has a usual target of its own."""
         found = self._telling_words(column)
-        reason = "Text: its length" + (f" and {len(found)} common words." if found else ".")
+        reason, scored = "Text: its length and its words are read.", column.type == "VARCHAR"
         if column.mostly_unique:
-            return Role(role, reason, Treatment(column.name, None, words=found))
-        treatment = replace(self._as_levels(column), encode=True, words=found)
+            return Role(role, reason, Treatment(column.name, None, words=found, scored=scored))
+        treatment = replace(self._as_levels(column), encode=True, words=found, scored=scored)
         if len(column.distinct) > len(column.present) / 2:
             treatment = replace(treatment, itself=None)
         reason += " As values repeat, it is read as a category too."
@@ -282,7 +282,7 @@ class RoleFinder:
         return [part for part in compress(DATE_PARTS, varies) if days >= needs.get(part, 0)]
 
     def _telling_words(self, column: Column) -> tuple[str, ...]:
-        """The commonest words, and the common words that go with the target."""
+        """A few common words get a flag too, for a tree to ask about and for the leak search."""
         places = some_of(len(self._row_ids), _TEXT_ROWS)
         words, rows = words_of(column.name), self._rows(column.name)
         query = sqltext.load("features/common_words", words=words, rows=rows)
@@ -291,6 +291,4 @@ class RoleFinder:
         outcome = centred(self._outcome[places])
         strengths = {word: contrast(np.isin(places, holders), outcome) for word, holders in found}
         ranked = sorted(strengths, key=lambda word: -strengths[word])
-        telling = [word for word in ranked if strengths[word] > _STANDARD_ERRORS]
-        common = [w for w, holders in found if _COMMON < len(holders) / len(places) < _EVERYWHERE]
-        return tuple(dict.fromkeys(telling + common[:_COMMON_WORDS]))[:_MOST_WORDS]
+        return tuple(word for word in ranked if strengths[word] > _STANDARD_ERRORS)[:_MOST_WORDS]

@@ -10,6 +10,7 @@ from woodduck.features.frozen.staleness import store_lookup_files
 from woodduck.features.maker import FeatureMaker
 from woodduck.features.runner import is_offset_step
 from woodduck.features.steps import FEATURES, SOURCE, Step
+from woodduck.features.text.scoring import with_scores
 from woodduck.findings import Finding
 from woodduck.models.inputs import MISSING, Input, Rows
 from woodduck.sqltext import identifier, identifiers
@@ -39,6 +40,10 @@ def store_features(db: Database, features: Features, final: FeatureFit) -> list[
 
 def _run_on_all_rows(db: Database, maker: FeatureMaker, final: FeatureFit) -> list[Finding]:
     maker.runner.apply(final.learned, maker.every_row, into=db.home, everything=True)
+    if maker.texts:
+        maker.texts.store()
+        scored = with_scores(db, maker.texts.texts, FEATURES, "word_weights", final.table)
+        db.run(f"create or replace table {FEATURES} as from {scored} order by _row")
     types = db.column_types(FEATURES)
     if maker.runner.cross_fitted:
         # These are the values that the models were fitted on.
@@ -95,6 +100,9 @@ def feature_records(features: Features, rows: Rows) -> list[Record]:
     for read, values in zip(rows.inputs, rows.matrix.T, strict=True):
         if not read.offset:
             records[read.feature] |= as_read(read, values)
+    for text in features.maker.texts.texts if features.maker.texts else ():
+        for output, score in enumerate(text.scores):
+            records[score] |= {"text_feature": text.feature, "text_output": output}
     # Those that models read come first, in the order of the matrix.
     order = dict.fromkeys([*(read.feature for read in rows.inputs if not read.offset), *records])
     offsets = (

@@ -11,6 +11,7 @@ from woodduck.errors import TooLittleError
 from woodduck.features.draft import Draft, Feature
 from woodduck.features.feature_set import Screened
 from woodduck.features.roles import DROPPED, NOT_READ, Role, unreadable_role
+from woodduck.features.text.scoring import TEXT_TYPE
 from woodduck.findings import Finding
 from woodduck.leaks.identities import Leak
 from woodduck.leaks.restatements import find_leaks
@@ -130,6 +131,7 @@ def screen(problem: Problem, roles: Roles, draft: Draft) -> Screened:
     final = _final_roles(problem, roles, features, generated=draft.generated is not None)
     if not remaining:
         _refuse_no_features(final, excluded)
+    remaining = [column for column in remaining if column.type != TEXT_TYPE]
     suspects = find_suspects(problem, remaining, sources, roles.found, roles.leaks, uncovered)
     findings = [*_findings(problem, leaks, final), *draft.findings]
     return Screened(features, final, roles.barred.keys() | _leaks_among(final), suspects, findings)
@@ -170,6 +172,8 @@ def _exclusion(
     for name in (name for name in sources if name in barred):
         made = Role(barred[name].role, f"It is made from {name}. {barred[name].reason}")
         return barred[name] if name == feature.name else made
+    if feature.type == TEXT_TYPE:
+        return None
     if feature.family == "nested":
         return unreadable_role(feature)
     role = roles.found.get(sources[0]) if len(sources) == 1 else None

@@ -12,6 +12,7 @@ from woodduck.features.encoding import read_matrix
 from woodduck.features.related.offering import RelatedOffer
 from woodduck.features.runner import StepRunner
 from woodduck.features.steps import FEATURES, parse_steps
+from woodduck.features.text.scoring import stored_texts, with_scores
 from woodduck.findings import Finding
 from woodduck.intervals.interval import Interval, load_interval
 from woodduck.models import storage
@@ -165,7 +166,9 @@ class Predictor:
         if only and not self.whole_batch:
             rows = f"select * from ({rows}) semi join {only} using (_row)"
         features = self.runner.apply((self.db.home,), rows)
-        return f"(select * from {features} semi join {only} using (_row))" if only else features
+        if only:
+            features = f"(select * from {features} semi join {only} using (_row))"
+        return with_scores(self.db, stored_texts(self.db), features, "word_weights")
 
     def encoded(self, features: str) -> Floats:
         """Whole numbers can arrive as DOUBLE; read as a category, 3.0 must still be the level 3."""
