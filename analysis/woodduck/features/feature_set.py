@@ -10,13 +10,13 @@ from woodduck.features.draft import Draft, Feature
 from woodduck.features.encoding import learn_levels, read_matrix
 from woodduck.features.generation import Generated
 from woodduck.features.maker import FeatureMaker
-from woodduck.features.roles import NOT_READ, Role
+from woodduck.features.roles import NOT_READ, SCORED, Role
 from woodduck.features.runner import Learned
 from woodduck.features.steps import FEATURES, Step
 from woodduck.findings import Finding
 from woodduck.models.candidates import Candidate, Guess
 from woodduck.models.inputs import Fold, Input, Rows
-from woodduck.models.lineup import joint_tree, naive_candidates, own_candidates
+from woodduck.models.lineup import joint_tree, naive_candidates, own_candidates, with_words
 from woodduck.models.listed import listed_candidates, unsuited_estimators
 from woodduck.problem.problem import Problem
 from woodduck.runs.workers import Workers
@@ -58,7 +58,7 @@ class Screened:
         return reasons | {
             feature.name: feature.excluded.reason
             for feature in self.features
-            if feature.excluded and feature.name not in self.roles
+            if feature.excluded not in (None, SCORED) and feature.name not in self.roles
         }
 
 
@@ -101,6 +101,10 @@ class Features:
     def candidates(self, problem: Problem, workers: Workers) -> list[Candidate]:
         searches = 2 if self.screened.suspects else 1
         chosen = self.listed or own_candidates(problem, self.training.rows, workers, searches)
+        if not self.listed and problem.task.outputs > 2 and (scored := self.maker.texts):
+            classes = {name: k for text in scored.texts for k, name in enumerate(text.scores)}
+            in_texts = {column for name in classes for column in self.sources[name]}
+            chosen = with_words(chosen, classes, only_text=self.screened.used_columns <= in_texts)
         # What steps learn differs between targets whose rows differ.
         learned = frozenset(f.name for f in self.screened.used if f.spec.kind in _LEARNED)
         chosen = [*chosen, *joint_tree(problem, self.training.rows, self.listed, learned)]

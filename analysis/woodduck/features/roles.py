@@ -72,6 +72,7 @@ class Role:
 DROPPED = Role("unused", "The study drops it.")
 UNCALCULATED = Role("unused", "Its formulas were never calculated.")
 _MOMENT = Role("moment", "Each row is predicted at this moment, and sees only earlier events.")
+SCORED = Role("unused", "It is a text, of which models read the score.")
 NOT_READ = Role("unused", "No feature is made from it.")
 
 

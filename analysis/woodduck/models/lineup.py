@@ -1,7 +1,7 @@
 """Which models a run tries, where its study lists none."""
 
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -11,6 +11,7 @@ from woodduck.models.backends import BACKENDS, backend_for
 from woodduck.models.backends.growing import cases
 from woodduck.models.backends.joint import JointCart
 from woodduck.models.backends.naive import REPEATING
+from woodduck.models.backends.words import WordsAlone
 from woodduck.models.candidates import BASELINE, JOINT_TREE, Candidate, Guess
 from woodduck.models.inputs import Rows
 from woodduck.problem.problem import Problem
@@ -251,6 +252,16 @@ def joint_tree(
     )
     own = (c.params for c in listed if c.backend is usual and "class_weight" not in c.params)
     return [Candidate(JOINT_TREE, backend, next(own, _readable_limits(whole)), left_out=left_out)]
+
+
+def with_words(
+    candidates: list[Candidate], classes: Mapping[str, int], *, only_text: bool
+) -> list[Candidate]:
+    """Where a text has a score for each of `classes`. For many, trees add only time to those."""
+    backend = WordsAlone("", "linear", "A linear model of the words alone", True, classes)
+    if only_text and len(set(classes.values())) > _MANY_CLASSES:
+        candidates = [candidate for candidate in candidates if candidate.kind == "tree"]
+    return [*candidates, Candidate("words", backend)]
 
 
 def _readable_limits(rows: int) -> dict[str, Any]:

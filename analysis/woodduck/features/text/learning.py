@@ -10,7 +10,7 @@ from woodduck.features.draft import Draft, Feature
 from woodduck.features.feature_set import Screened
 from woodduck.features.generation import new_name
 from woodduck.features.maker import CROSS_FIT_FOLDS, TextScores
-from woodduck.features.roles import Role
+from woodduck.features.roles import SCORED, Role
 from woodduck.features.specs import FeatureSpec
 from woodduck.features.text.bags import read_bag
 from woodduck.features.text.scoring import TEXT_TYPE, Text, text_of
@@ -27,7 +27,6 @@ _TEXTS = "memory.main.sample_texts"
 _MOST_CHARACTERS = 12_000_000
 # Words are kept if they remove this share of a constant guess's loss.
 _LEAST_GAIN = 0.01
-_SCORED = Role("unused", "It is a text, of which models read the score.")
 _USELESS = "Its words, taken together, did not help on training rows."
 
 
@@ -71,7 +70,7 @@ def with_texts(
 
     maker = replace(draft.maker, texts=TextScores(texts, _WEIGHTS, _CROSS_FITTED, store))
     db.run(f"create or replace table {draft.table} as from {maker.with_scores(draft.table)}")
-    features = [replace(f, excluded=_SCORED) if f in lists else f for f in screened.features]
+    features = [replace(f, excluded=SCORED) if f in lists else f for f in screened.features]
     features += [feature for own in made.values() for feature in own]
     return replace(draft, maker=maker), replace(screened, features=features)
 

@@ -14,7 +14,7 @@ READ_LENGTH = 4000
 # Each of these is a word by itself: signs, Chinese and Japanese characters, and emoji.
 _ALONE = "([!-/:-@[-`{-~\u00a1-\u00bf\u2010-\u2bff\u3001-\u9fff\uff01-\uff20\U0001f000-\U0002ffff])"
 _SPACES = "[\x01- \u00a0\u2000-\u200b\u3000]+"
-PLACES = "unnest(generate_series(1, length(term)))"
+LOWER, PLACES = "lower({0})", "unnest(generate_series(1, length(term)))"
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,7 @@ def letters_sql(terms: str, places: str = PLACES) -> str:
 
 
 def weighing(
-    rows: str, weights: str, outputs: int, name: str, *, lower: str = "lower({})", places: str = PLACES
+    rows: str, weights: str, outputs: int, name: str, *, lower: str = LOWER, places: str = PLACES
 ) -> dict[str, str]:
     """CTEs, whose names start with `name`, from `rows` of _row and text to each text's scores.
 

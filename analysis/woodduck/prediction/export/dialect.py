@@ -9,6 +9,7 @@ import numpy as np
 from woodduck import sqltext
 from woodduck.arrays import Floats
 from woodduck.features.steps import Step
+from woodduck.features.text.scoring import LOWER, PLACES
 from woodduck.models.inputs import Input
 from woodduck.models.trees import Trees
 from woodduck.prediction.export.headers import Header, pattern
@@ -30,6 +31,8 @@ class DuckDB:
     materializes = False
     # What ends the SELECT that first reads the user's table.
     set_up = ""
+    # For texts: lower case, and a row for each place in a term.
+    lower, places = LOWER, PLACES
 
     def name(self, name: str) -> str:
         """Quote the name of a table or column that the query itself makes."""

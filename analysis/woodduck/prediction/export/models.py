@@ -5,12 +5,14 @@ import numpy as np
 from woodduck.errors import WoodduckError
 from woodduck.features.runner import OFFSETS
 from woodduck.features.steps import FEATURES
+from woodduck.features.text.scoring import stored_texts
 from woodduck.models.inputs import EXPOSURE, FIRST_LEVEL, MISSING, OTHER, place_of
 from woodduck.models.model import MISSING_NUMBER, Blend, Model, Terms, members
 from woodduck.models.trees import LEAF
 from woodduck.prediction.export import trees as tree_sql
 from woodduck.prediction.export.dialect import DuckDB
 from woodduck.prediction.export.text import cte, indented, number, select, total
+from woodduck.prediction.export.words import score_tables
 from woodduck.prediction.predictor import Classes, Predictor, Quantity
 from woodduck.sqltext import identifier, literal, readable_identifier
 from woodduck.tasks.scale import LARGEST_LOG, Transform
@@ -63,8 +65,9 @@ class ModelWriter:
 
     def _raw_stages(self, models: dict[str, Model], meaning: str) -> dict[str, list[str]]:
         """Return the columns that hold each model's raw outputs."""
-        has_offsets = any(read.offset for read in self._inputs)
-        joins = f"\ninner join {OFFSETS} using (_row)" if has_offsets else ""
+        beside = score_tables(self._predictor.db, self._prefix)
+        beside += [OFFSETS] if any(read.offset for read in self._inputs) else []
+        joins = "".join(f"\ninner join {table} using (_row)" for table in beside)
         self._stage("inputs", "The features as the model reads them.", self._input_items(), joins)
         raws = {key: self._raw(key, model) for key, model in models.items()}
         self._stage("helpers", "What the trees need.", self._helpers, keep=True)
@@ -102,10 +105,12 @@ class ModelWriter:
 
     def _input_items(self) -> dict[str, str]:
         types = self._predictor.db.column_types(FEATURES)
-        items = {}
+        items, scores = {}, {s for text in stored_texts(self._predictor.db) for s in text.scores}
         for read, column in zip(self._inputs, self._columns, strict=True):
             value = readable_identifier(read.feature)
-            if not read.offset:
+            if read.feature in scores:
+                value = f"{column}::float8"
+            elif not read.offset:
                 sql = value if read.is_category else number_sql(value, types[read.feature])
                 value = self._engine.expression(sql, FEATURES)
             items[column] = value

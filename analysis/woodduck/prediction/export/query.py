@@ -7,12 +7,14 @@ from dataclasses import dataclass
 from woodduck.errors import WoodduckError, did_you_mean
 from woodduck.features.runner import OFFSETS
 from woodduck.features.steps import FEATURES, SOURCE, Step, needed_for
+from woodduck.features.text.scoring import stored_texts
 from woodduck.prediction.export.dialect import DuckDB
 from woodduck.prediction.export.models import ModelWriter
 from woodduck.prediction.export.postgres import Postgres
 from woodduck.prediction.export.reading import TableReader
 from woodduck.prediction.export.related import RelatedWriter
 from woodduck.prediction.export.text import comment, cte, indented, select
+from woodduck.prediction.export.words import text_ctes
 from woodduck.prediction.predictor import Predictor, is_forecast, load_predictors
 from woodduck.prediction.typing_rows import taking_fractions
 from woodduck.related.refreshing import as_then_known
@@ -89,6 +91,7 @@ def _part(predictor: Predictor, reader: TableReader) -> _Part:
         *related.user_tables(),
         *_source(predictor, reader),
         *_steps(db, steps, related, engine),
+        *text_ctes(db, engine, prefix),
     ]
     writer = ModelWriter(predictor, engine, prefix)
     answers = writer.write()
@@ -146,8 +149,10 @@ def _source(predictor: Predictor, reader: TableReader) -> Iterator[str]:
 def _steps(
     db: Database, steps: Sequence[Step], related: RelatedWriter, engine: DuckDB
 ) -> Iterator[str]:
+    scores = {name for text in stored_texts(db) for name in text.scores}
     for step in steps:
         made = db.column_types(identifier(step.name))
+        made = {name: kind for name, kind in made.items() if name not in scores}
         if step.learns:
             engine.declare(step.name, made)
             sql = indented(_as_literals(db, step.name, made, engine))

@@ -14,6 +14,7 @@ from woodduck.prediction.export.dialect import DuckDB
 from woodduck.prediction.export.headers import Header
 from woodduck.prediction.export.postgres import queries, values
 from woodduck.prediction.export.postgres.expressions import Resolver, translate
+from woodduck.prediction.export.postgres.functions import LOWER
 from woodduck.prediction.export.postgres.reading import moment, number_text, select_columns
 from woodduck.prediction.export.postgres.values import FOREIGN, NUMBERS, Value, type_of
 from woodduck.prediction.export.text import indented
@@ -27,6 +28,7 @@ class Postgres(DuckDB):
     # It compiles a large CASE to machine code, which can take minutes.
     most_cases = 200
     materializes = True
+    lower, places = LOWER, "generate_series(1, length(term))"
     # Numbers are read through their text, which lower values of this setting round.
     set_up = """
 where (

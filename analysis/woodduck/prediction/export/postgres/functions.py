@@ -15,7 +15,7 @@ from woodduck.prediction.export.postgres.values import (
 from woodduck.sqltext import literal
 
 # ICU knows every alphabet whatever the server's locale, but gives these letters special forms.
-_LOWER = "(lower(translate({0}, 'İΣ', 'iσ') collate \"und-x-icu\") collate \"C\")"
+LOWER = "(lower(translate({0}, 'İΣ', 'iσ') collate \"und-x-icu\") collate \"C\")"
 _UPPER = "(upper(translate({0}, 'ß', 'ẞ') collate \"und-x-icu\") collate \"C\")"
 _SPACES = r"U&' \00a0\1680\2000\2001\2002\2003\2004\2005\2006\2007\2008\2009\200a\202f\205f\3000'"
 # DuckDB rounds a half away from zero, and PostgreSQL to the even number.
@@ -29,7 +29,7 @@ _POWER = (
 
 # Names; the types of the arguments; the type of the result; the SQL, where {name} is the one used.
 _PLAIN = [
-    ("lower lcase", "text", "text", _LOWER),
+    ("lower lcase", "text", "text", LOWER),
     ("upper ucase", "text", "text", _UPPER),
     ("length len char_length", "text", "bigint", "length({0})::bigint"),
     ("strpos instr position", "text text", "bigint", "strpos({0}, {1})::bigint"),
@@ -47,8 +47,8 @@ _PLAIN = [
     ("nfc_normalize", "text", "text", "normalize({0})"),
     ("~~", "text text", "boolean", "({0} like {1} escape '')"),
     ("!~~", "text text", "boolean", "({0} not like {1} escape '')"),
-    ("~~*", "text text", "boolean", f"({_LOWER} like {_LOWER.format('{1}')} escape '')"),
-    ("!~~*", "text text", "boolean", f"({_LOWER} not like {_LOWER.format('{1}')} escape '')"),
+    ("~~*", "text text", "boolean", f"({LOWER} like {LOWER.format('{1}')} escape '')"),
+    ("!~~*", "text text", "boolean", f"({LOWER} not like {LOWER.format('{1}')} escape '')"),
     ("//", "bigint bigint", "bigint", "({0} / {1})"),
     ("% mod", "bigint bigint", "bigint", "({0} % {1})"),
     ("-", "date date", "bigint", "({0} - {1})::bigint"),
@@ -137,6 +137,13 @@ def _joined(name: str, arguments: Sequence[Value]) -> Value | None:
     return Value(sql, "text")
 
 
+def _texts(name: str, arguments: Sequence[Value]) -> Value | None:
+    """A list can only be passed on, to be scored by its words."""
+    if not arguments or any(value.type not in ("text", STRING) for value in arguments):
+        return None
+    return Value(f"array[{', '.join(value.sql for value in arguments)}]::text[]", "text[]")
+
+
 def _character(name: str, arguments: Sequence[Value]) -> Value | None:
     code = arguments[0].constant
     # PostgreSQL's text never holds a NUL.
@@ -216,6 +223,7 @@ _SPECIAL: dict[str, Callable[[str, Sequence[Value]], Value | None]] = {
     "nullif": _nullif,
     "if": _if,
     **dict.fromkeys(("||", "concat"), _joined),
+    "list_value": _texts,
     "chr": _character,
     **dict.fromkeys(("substr", "substring"), _substring),
     **dict.fromkeys(("date_part", "datepart", *_DATE_PARTS), _date_part),
