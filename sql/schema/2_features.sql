@@ -29,10 +29,10 @@ create table discovered_features (
 -- One row per term of a text that is scored by its words. A score is the start, plus the sum of the text's weights over the root of 1 plus the sum of its squares.
 create table word_weights (
     feature varchar, -- The feature that holds the text.
-    kind varchar, -- start, word, pair or letters. A word counts each run of its letters too, over the root of its length.
-    term varchar, -- In lower case. A space parts a pair, or marks the end of a word or a text. In letters, 0 is any digit.
+    kind varchar, -- start, word, pair or letters. A word counts each run of its letters too, over the fourth root of its length.
+    term varchar, -- In lower case. A space parts a pair, or marks the end of a word or a text.
     rows bigint, -- The rows learned from that hold it; for letters, counted once for each word.
-    square double, -- The square of its inverse document frequency.
+    square double, -- The square of its TF-IDF value, which is greater the rarer it is.
     weights double[] -- What it adds to the log-odds or the amount; with more than two classes, to each one's.
 );
 

@@ -1,11 +1,11 @@
--- One row per word and run of three or four letters in it. Its ends count, and all digits are 0.
+-- One row per word and run of three or four letters in it. Its ends count.
 select
     word,
     substr(spaced, place, size) as run
 from (
     select
         term as word,
-        ' ' || translate(term, '123456789', '000000000') || ' ' as spaced,
+        ' ' || term || ' ' as spaced,
         {places} as place
     from (select distinct term from {terms} where strpos(term, ' ') = 0) as words
 ) as places

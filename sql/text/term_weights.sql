@@ -8,7 +8,7 @@ from (
     from {weights}
     where kind in ('word', 'pair') and term in (select term from {terms})
     union all
-    select word, 1 / sqrt(length(word)::float8), square, {outputs}
+    select word, 1 / sqrt(sqrt(length(word)::float8)), square, {outputs}
     from (
 {letters}
     ) as letters

@@ -297,6 +297,7 @@ class Explanation:
         "path",
         "table",
         "target",
+        "words",
     )
 
     target: str
@@ -320,6 +321,7 @@ class Explanation:
                     " ".join(path) or None,
                     part.table,
                     one.target or self.target,
+                    ", ".join(part.words) or None,
                 )
                 for part in (Share("(base)", None, one.base), *one.shares)
             ]

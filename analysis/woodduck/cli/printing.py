@@ -128,6 +128,7 @@ def _sum_lines(one: "Explained") -> list[tuple[str, str, str, Decimal, str]]:
         blank = "(none)" if share.table else "(missing)"
         value = blank if share.value is None else share.value[:_LONGEST_VALUE]
         bar = "-+"[share.contribution > 0] * length
+        bar = " ".join([bar, *(f"“{word}”" for word in share.words)])
         lines.append((share.table or "", share.column, value, share.contribution, bar))
     if rest:
         lines.append(("", f"({len(rest):,} more)", "", sum(s.contribution for s in rest), ""))

@@ -186,10 +186,7 @@ class _Writer:
         if treatment.encode:
             yield from self._encoded(name)
         if treatment.words is not None:
-            yield from self._from_text(name, treatment.words)
-        if treatment.scored:
-            note = "-- A list of text is scored by all its words."
-            yield f"{note}\n    [{column}] as {self._new('text', name, 'words')}"
+            yield from self._from_text(name, treatment.words, treatment.scored)
 
     def _elapsed(self, name: str, moment: str) -> str:
         feature = self._name("days_since", name)
@@ -213,8 +210,11 @@ class _Writer:
             self._generated.specs[name] = FeatureSpec("column", (name,))
             yield column if treatment.itself == "as_is" else f"{column}::varchar as {column}"
 
-    def _from_text(self, name: str, words: Sequence[str]) -> Iterator[str]:
+    def _from_text(self, name: str, words: Sequence[str], scored: bool) -> Iterator[str]:
         yield f"length({quoted(name)}) as {self._new('length', name, 'length')}"
+        if scored:
+            note = "-- A list of text is scored by all its words."
+            yield f"{note}\n    [{quoted(name)}] as {self._new('text', name, 'words')}"
         if not words:
             return
         spaced = quoted(self._name(name, "words"))

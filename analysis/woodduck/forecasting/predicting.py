@@ -82,7 +82,9 @@ def forecast_again(
 
 def answers(db: Database, panel: Panel, forecasts: str) -> tuple[str, list[Finding]]:
     """Return a relation of the rows that were asked for, with their forecasts."""
-    names = [*panel.layout.series, *panel.layout.clock.columns]
+    # Summed to longer periods, a time that took several columns is written in the first.
+    written = db.column_types(f"{panel.schema}.requests")
+    names = [n for n in (*panel.layout.series, *panel.layout.clock.columns) if n in written]
     kept = giving_way(names, list(ANSWERS))
     items = [f"requests.{identifier(n)} as {identifier(kept.get(n, n))}" for n in names]
     items += [f"made.{column} as {name}" for name, column in ANSWERS.items()]

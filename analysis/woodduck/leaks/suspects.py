@@ -40,7 +40,8 @@ def find_suspects(
     used = {name for feature in features for name in sources[feature.name]}
     found = {} if problem.study.whole_batch else _parts_that_stay(column_leaks, used)
     found |= {(n,): role.suspect for n, role in roles.items() if role.suspect and n in used}
-    _add_telling_features(problem, features, sources, used, found)
+    texts = {name for name, role in roles.items() if role.role == "text"}
+    _add_telling_features(problem, features, sources, texts, found)
     for leak in feature_leaks:
         names = tuple(dict.fromkeys(name for part in leak.columns for name in sources[part]))
         why = f"{problem.target.name} can be worked out almost exactly from {listed(names)}"
@@ -58,10 +59,11 @@ def _add_telling_features(
     problem: Problem,
     features: Sequence[Column],
     sources: Mapping[str, tuple[str, ...]],
-    used: set[str],
+    texts: set[str],
     found: dict[tuple[str, ...], str],
 ) -> None:
     training = problem.split.training
+    used = {name for feature in features for name in sources[feature.name]}
     outcome, logged = problem.outcome(training), bool(problem.target.scale)
     target = problem.target.column(problem.sample.target[training])
     known_ahead, by_time = _time_and_series(problem, used, outcome)
@@ -69,7 +71,11 @@ def _add_telling_features(
         names = sources[feature.name]
         if set(names) <= known_ahead or any(set(flagged) & set(names) for flagged in found):
             continue
-        if why := _why_suspicious(feature, outcome, target, by_time, logged=logged):
+        why = _why_suspicious(feature, outcome, target, by_time, logged=logged)
+        # In prose, a word that only one class uses is what a model is there to find.
+        if not why and target.family == "text" and not set(names) <= texts:
+            why = _is_the_outcome(feature, target)
+        if why:
             made = feature.name if problem.study.step_files else "one feature"
             found[names] = why if len(names) == 1 else f"{made} is made from them, and {why}"
 
@@ -117,7 +123,7 @@ def _gives_the_class(column: Column, outcome: Floats, target: Column, least: flo
         return _alone(strength)
     if column.family != "text" and _in_bands(target.codes[~column.missing], column.present):
         return "cutting it into ranges gives the classes exactly"
-    return _is_the_outcome(column, target)
+    return None
 
 
 def _alone(strength: float) -> str:

@@ -11,8 +11,10 @@ from woodduck.arrays import Array, Floats, Integers
 # From strong to weak. Each fit starts where the last ended, so a few steps are enough.
 PENALTIES = (np.inf, 10.0, 2.5, 0.6, 0.15, 0.04, 0.01)
 _STEPS, _REMEMBERED_STEPS, _HALVINGS = 8, 4, 20
-# A term of one row can only repeat that row's target. Pairs are many, and say less than words.
-_FEWEST_ROWS, _PAIR_SCALE = 2, 0.6
+# A term of one row can only repeat that row's target. Pairs and runs are many, so each counts less.
+_FEWEST_ROWS, _PART_SCALE = 2, 0.6
+# Rare terms count for a little more than in plain TF-IDF, which did better on held-out texts.
+_RARITY_POWER = 1.3
 # The intercept moves at about the pace of a common term. A first step aims to gain this share.
 _INTERCEPT_SCALE, _FIRST_GAIN = 0.15, 0.2
 # The commonest terms are kept, as the weights are stored and exported whole.
@@ -29,6 +31,11 @@ class Bag:
     # The length of each word, and 0 for a pair.
     lengths: Integers
     runs: int
+
+    @property
+    def shares(self) -> Floats:
+        """What each of a word's runs counts for, lest long words drown the short."""
+        return np.asarray(np.maximum(self.lengths, 1) ** -0.25)
 
 
 @dataclass(frozen=True)
@@ -88,17 +95,16 @@ class _Vectors:
         common = np.argsort(-counts, kind="stable")[:most]
         self.kept = np.sort(common[counts[common] >= _FEWEST_ROWS])
         self.rows = counts[self.kept].astype(np.int64)
-        emphasis = np.append(np.where(bag.lengths, 1, _PAIR_SCALE), np.ones(bag.runs))[self.kept]
-        self.scale = emphasis * (1 + np.log((1 + len(learning)) / (1 + self.rows)))
+        emphasis = np.where(np.append(bag.lengths, np.zeros(bag.runs)), 1, _PART_SCALE)[self.kept]
+        self.scale = emphasis * (1 + np.log((1 + len(learning)) / (1 + self.rows))) ** _RARITY_POWER
 
         def basis(shares: Floats) -> Any:
             both = [sparse.eye_array(terms), sparse.diags_array(shares) @ spells]
             return sparse.hstack(both, format="csr")[:, self.kept]
 
-        shares = 1 / np.maximum(bag.lengths, 1)
-        sizes = np.sqrt(1 + holds @ (basis(shares) @ self.scale**2))
+        sizes = np.sqrt(1 + holds @ (basis(bag.shares**2) @ self.scale**2))
         self.texts = (sparse.diags_array(1 / sizes) @ holds).astype(np.float32)
-        self.terms = (basis(np.sqrt(shares)) @ sparse.diags_array(self.scale)).astype(np.float32)
+        self.terms = (basis(bag.shares) @ sparse.diags_array(self.scale)).astype(np.float32)
 
 
 class _Model:
@@ -173,7 +179,7 @@ class _Model:
 
 
 def _minimised(objective: Callable[[Array], tuple[float, Array]], at: Array) -> Array:
-    """Some steps of L-BFGS. SciPy's works in doubles, and spends more on itself than on the loss."""
+    """Some steps of L-BFGS. With a million weights, SciPy's spends most of its time on itself."""
     (loss, gradient), memory = objective(at), list[tuple[Array, Array, float]]()
     for _ in range(_STEPS):
         step = _direction(gradient, memory, loss)

@@ -20,6 +20,7 @@ from woodduck.prediction.output import select_sql
 from woodduck.prediction.predictor import Classes, Predictor
 from woodduck.prediction.scoring import predict_targets
 from woodduck.prediction.typing_rows import as_source, select_rows, typed_columns
+from woodduck.prediction.words import leading_words
 from woodduck.sources import NewRows
 from woodduck.sqltext import identifier
 from woodduck.warehouse import Database
@@ -35,6 +36,8 @@ class Share:
     contribution: float
     # The related table or the lookup that it comes from, if it is no input column.
     table: str | None = None
+    # For a text: the words that push furthest the way of its contribution.
+    words: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
@@ -141,11 +144,14 @@ def _explain_chosen(predictor: Predictor, rows: str) -> list[Explained]:
     found, by_column = credit.contributions(matrix, classes)
     amount = target if found.scale == "units" else f"{found.scale}({target})"
     totals = found.base + found.by_input.sum(axis=1)
-    explained, paths = [], _paths(predictor, matrix)
+    explained, paths, words = [], _paths(predictor, matrix), leading_words(db, features, classes)
     for place, (row, name, texts) in enumerate(_as_text(predictor, rows, features, looked_up)):
         values = dict(zip([*predictor.required, *looked_up.values()], texts, strict=True))
         adds = by_column[place].tolist()
-        parts = map(Share, columns, map(values.get, columns), adds, map(tables.get, columns))
+        parts = (
+            Share(name, values.get(name), add, tables.get(name), words[place, name][add > 0])
+            for name, add in zip(columns, adds, strict=True)
+        )
         shares = sorted(parts, key=lambda share: -abs(share.contribution))
         scale = f"{found.scale} {events[place]}" if events else amount
         # A feature that no column is behind counts towards the base.

@@ -39,7 +39,8 @@ def read_bag(db: Database, texts: str) -> tuple[Bag, Vocabulary]:
     ).values()
     words, spelled = db.arrays(f"select number::int, run_number::int from {_LETTERS}").values()
     terms, lengths = db.arrays(
-        f"select term, if(strpos(term, ' ') = 0, greatest(length(term), 1), 0) from {_VOCABULARY} order by number"
+        f"select term, if(strpos(term, ' ') = 0, greatest(length(term), 1), 0) "
+        f"from {_VOCABULARY} order by number"
     ).values()
     [runs] = db.arrays(f"select distinct run from {_LETTERS} order by run").values()
     db.run(f"drop table {_TERMS}")

@@ -120,7 +120,9 @@ def _cross_fit(
 def _score_features(
     problem: Problem, screened: Screened, lists: Sequence[Feature]
 ) -> dict[str, list[Feature]]:
-    taken = {name.lower() for name in (*problem.reading.types, *(f.name for f in screened.features))}
+    taken = {
+        name.lower() for name in (*problem.reading.types, *(f.name for f in screened.features))
+    }
     labels = problem.task.labels if problem.task.outputs > 2 else [None]
     return {
         text.name: [

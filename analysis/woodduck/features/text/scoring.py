@@ -1,5 +1,6 @@
 """SQL that scores texts by a table of weights. DuckDB and PostgreSQL read it alike."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import groupby
@@ -14,6 +15,10 @@ READ_LENGTH = 4000
 # Each of these is a word by itself: signs, Chinese and Japanese characters, and emoji.
 _ALONE = "([!-/:-@[-`{-~\u00a1-\u00bf\u2010-\u2bff\u3001-\u9fff\uff01-\uff20\U0001f000-\U0002ffff])"
 _SPACES = "[\x01- \u00a0\u2000-\u200b\u3000]+"
+# A full stop, or the start or end of a text, tells a reader nothing.
+READABLE = "{0}+(?: {0}+)?".format(
+    "[0-9a-z$\u00a2-\u00a5\u00c0-\u1fff\u20a0-\u2bff\u3040-\ufe0f\U00010000-\U0002ffff]"
+)
 LOWER, PLACES = "lower({0})", "unnest(generate_series(1, length(term)))"
 
 
@@ -69,14 +74,16 @@ def weighing(
             outputs=", ".join(each),
             sums=", ".join(f"sum(share * {weight}) as {weight}" for weight in each),
         ),
-        f"{name}_sums": f"select id, {scores} from {terms} left join {name}_weighed using (term) group by id",
+        f"{name}_sums": f"select id, {scores} from {terms} "
+        f"left join {name}_weighed using (term) group by id",
     }
 
 
 def scores_sql(rows: str, name: str, scores: Sequence[str]) -> str:
     """Follows `weighing`. Single precision hides the order in which weights were added."""
     items = ", ".join(
-        f"(start.weight_{k} + sums.weight_{k})::real as {score}" for k, score in enumerate(scores, 1)
+        f"(start.weight_{k} + sums.weight_{k})::real as {score}"
+        for k, score in enumerate(scores, 1)
     )
     return (
         f"select own._row, {items}\nfrom {rows} as own\n"
@@ -89,7 +96,9 @@ def scores_sql(rows: str, name: str, scores: Sequence[str]) -> str:
 def opening(text: Text, features: str, weights: str) -> str:
     """A WITH clause that weighs the texts of a relation of features, by a table of weights."""
     own = f"(from {weights} where feature = {literal(text.feature)})"
-    ctes = {"words_rows": f"select _row, {text_of(identifier(text.feature))} as text from {features}"}
+    ctes = {
+        "words_rows": f"select _row, {text_of(identifier(text.feature))} as text from {features}"
+    }
     ctes |= weighing("words_rows", own, len(text.scores), "words")
     return "with " + ",\n".join(f"{name} as (\n{sql}\n)" for name, sql in ctes.items())
 
@@ -104,7 +113,13 @@ def with_scores(
         rows = f"{features} anti join {known} using (_row)" if known else features
         query = f"{opening(text, rows, weights)}\n{scores_sql('words_rows', 'words', scores)}"
         if known:
-            query += f" union all select _row, {', '.join(scores)} from {known} semi join {features} using (_row)"
+            query += f" union all select _row, {', '.join(scores)} from {known}"
+            query += f" semi join {features} using (_row)"
         db.run(f"create or replace table {table} as {query}")
         joins += f" join {table} using (_row)"
     return f"(select * from {features}{joins})" if texts else features
+
+
+def as_written(term: str) -> str:
+    """A pair of Chinese or Japanese characters had no space between them."""
+    return re.sub("(?<=[\u3040-\u9fff]) (?=[\u3040-\u9fff])", "", term)

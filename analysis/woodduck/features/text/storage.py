@@ -1,12 +1,13 @@
 """Store the weights of words, and the words that count most."""
 
+import re
 from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from woodduck.arrays import Floats
 from woodduck.features.text.bags import Vocabulary
-from woodduck.features.text.scoring import Text
+from woodduck.features.text.scoring import READABLE, Text
 from woodduck.models.word_weights import Bag, Corpus, Weights
 from woodduck.problem.problem import Problem
 from woodduck.warehouse import Database, Record
@@ -68,7 +69,7 @@ def _leading(
     weights = np.zeros(count + bag.runs)
     weights[fitted.terms] = fitted.weights[:, output]
     spelled = np.bincount(words, weights[count + runs], count)
-    whole = weights[:count] + spelled / np.sqrt(np.maximum(bag.lengths, 1))
+    whole = weights[:count] + spelled * bag.shares
     sizes, totals = np.bincount(terms, minlength=count), np.bincount(terms, weight[rows], count)
     means = np.bincount(terms, (weight * actual)[rows], count) / np.where(totals, totals, np.nan)
     usual = float(np.average(actual, weights=weight))
@@ -76,15 +77,12 @@ def _leading(
     named = np.flatnonzero((strength > 0) & (sizes >= _FEWEST_ROWS))
     named = named[np.argsort(-strength[named], kind="stable")]
     for sign in (1, -1) if fitted.weights.shape[1] == 1 else (1,):
-        own = (k for k in named if whole[k] * sign > 0 and is_readable(vocabulary.terms[k]))
+        own = (
+            k for k in named if whole[k] * sign > 0 and re.fullmatch(READABLE, vocabulary.terms[k])
+        )
         for position, k in zip(range(_MOST_WORDS), own, strict=False):
             yield {"position": position, "term": vocabulary.terms[k], "weight": float(whole[k])} | {
                 "rows": int(sizes[k]),
                 "actual": float(means[k]),
                 "usual": usual,
             }
-
-
-def is_readable(term: str) -> bool:
-    """A full stop, or the start or end of a text, tells a reader nothing."""
-    return all(word.isalnum() or not word.isascii() or word == "$" for word in term.split(" "))

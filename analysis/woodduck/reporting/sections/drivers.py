@@ -20,6 +20,7 @@ from woodduck.reporting.rows import Estimate, ImportanceRow
 from woodduck.reporting.run import RunFacts
 from woodduck.reporting.sections.coefficients import coefficients
 from woodduck.reporting.sections.effects import effect_charts
+from woodduck.reporting.sections.words import words_that_count
 from woodduck.wording.formats import percent
 from woodduck.wording.prose import capitalised, clipped, counted, named, names, together
 
@@ -30,7 +31,11 @@ def what_drives_it(run: RunFacts) -> ReportSection | None:
     if run.chosen.kind == "baseline":
         return None
     effects = effect_charts(run, run.drivers[:MOST_COLUMNS])
-    blocks = [*_importance(run, with_effects=bool(effects)), *in_pairs(effects)]
+    blocks = [
+        *_importance(run, with_effects=bool(effects)),
+        *words_that_count(run),
+        *in_pairs(effects),
+    ]
     blocks += run.details(coefficients(run))
     return ReportSection("What drives it", blocks) if blocks else None
 
