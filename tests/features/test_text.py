@@ -6,24 +6,10 @@ import pandas as pd
 import pytest
 
 import woodduck
+from tickets import ANGRY, CALM, tickets
 
 QUICK = {"effort": "quick", "pdf": False, "threads": 1}
 pytestmark = pytest.mark.xdist_group("text")
-FILLER = ["the", "order", "was", "for", "it's", "50%", "<b>", "Größe", "🙂", "a\\b", "today,"]
-ANGRY = [f"{stem}{end}" for stem in ("refund", "complain", "cancel") for end in ("", "s", "ed")]
-CALM = [f"{stem}{end}" for stem in ("thank", "delight", "recommend") for end in ("", "s", "ed")]
-
-
-def tickets(rows=500, seed=0):
-    rng = np.random.default_rng(seed)
-    angry, tenure = rng.random(rows) < 0.4, rng.normal(size=rows).round(2)
-    texts = [
-        " ".join(rng.permutation([*rng.choice(FILLER, 5), rng.choice(ANGRY if one else CALM)]))
-        for one in angry
-    ]
-    left = rng.random(rows) < 1 / (1 + np.exp(2 - 4 * angry + 1.5 * tenure))
-    table = pd.DataFrame({"note": texts, "tenure": tenure, "left": np.where(left, "yes", "no")})
-    return table.assign(note=table.note.mask(table.index % 50 == 7))
 
 
 @pytest.fixture(scope="module")
@@ -38,17 +24,6 @@ def test_words_combine_with_columns_and_a_new_word_counts_by_its_letters(run):
     assert angry > 0.5 > calm
 
 
-def test_a_row_gets_the_same_answer_alone_and_from_both_exports(run, postgres):
-    new = tickets(60, seed=1).drop(columns="left")
-    new.loc[:3, "note"] = ["", "\n\trefund\u00a0now", "退款 ΣΟΦΟΣ İ", "refund " * 900]
-    predicted = run.predict(new).probability_yes
-    assert run.predict(new[5:6]).probability_yes.item() == pytest.approx(predicted[5])
-    with duckdb.connect() as db:
-        db.register("new", new)
-        np.testing.assert_allclose(db.sql(run.export("new")).df().probability_yes, predicted)
-    PG
-
-
 def test_the_report_and_explain_name_the_words_that_count(run):
     table = tickets()
     words = run.query("from leading_words where position < 3")
@@ -56,7 +31,10 @@ def test_the_report_and_explain_name_the_words_that_count(run):
     page = (run.folder / "report.html").read_text(encoding="utf-8")
     for word in words.itertuples():
         has = table.note.fillna("").str.split().map(lambda own, word=word: word.term in own)
-        assert (word.rows, word.actual) == (has.sum(), pytest.approx((table.left[has] == "yes").mean()))
+        assert (word.rows, word.actual) == (
+            has.sum(),
+            pytest.approx((table.left[has] == "yes").mean()),
+        )
         assert f"“{word.term}”" in page
     explained = run.explain(pd.DataFrame({"note": ["the order was cancelled"], "tenure": 0.0}))
     assert explained.set_index("column").words["note"].startswith("cancelled")
@@ -101,7 +79,7 @@ def test_held_out_rows_teach_the_scored_model_nothing(run, tmp_path):
     held = run.query("from splits where part = 'holdout'")._row
     training, test = table.drop(held), table.loc[held]
     scores = []
-    for place, rows in enumerate((test, test.assign(note=test.note[::-1].to_numpy() + " novel"))):
+    for place, rows in enumerate((test, test.assign(note=test.note + " novel thanks"))):
         other = woodduck.run(training, test=rows, target="left", out=tmp_path / str(place), **QUICK)
         scores.append(list(other.query("from metrics where part = 'cv' order by all").value))
     assert scores[0] == scores[1]

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -136,7 +137,7 @@ class _Model:
         coefficients = np.zeros((self._terms.shape[1] + 1, len(self._start)), np.float32)
         yield coefficients
         for penalty in PENALTIES[1:]:
-            coefficients = _minimised(lambda at, p=penalty: self._objective(at, p), coefficients)
+            coefficients = _minimised(partial(self._objective, penalty=penalty), coefficients)
             yield coefficients
 
     def by_feature(self, coefficients: Array) -> Iterator[tuple[_Vectors, Array, Floats]]:

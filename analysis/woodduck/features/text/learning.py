@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from woodduck.arrays import Floats, Integers
+from woodduck.arrays import Array, Floats, Integers
 from woodduck.features.draft import Draft, Feature
 from woodduck.features.feature_set import Screened
 from woodduck.features.generation import new_name
@@ -98,7 +98,7 @@ def _outputs(problem: Problem, target: Floats) -> Floats:
 
 def _cross_fit(
     problem: Problem, corpus: Corpus, positions: Integers, learning: Integers, workers: Workers
-) -> tuple[int, Floats]:
+) -> tuple[int, Array]:
     """Score each fold by the others. Return the best penalty's place, and its scores by feature."""
     structure = problem.split.structure.take(positions[learning])
     folds = structure.folds(CROSS_FIT_FOLDS[structure.kind])
@@ -109,7 +109,7 @@ def _cross_fit(
         if corpus.weight[others].any()
     ]
     results = [(own, *result()) for own, result in running]
-    losses = np.sum([loss for _, loss, _ in results] or [[0.0]], axis=0)
+    losses = np.sum([loss for _, loss, _ in results] or [np.zeros(1)], axis=0)
     best = int(losses.argmin()) if losses.min() < (1 - _LEAST_GAIN) * losses[0] else 0
     scores = np.full((len(corpus.bags), len(learning), corpus.target.shape[1]), np.nan, np.float32)
     for own, _, found in results:
