@@ -13,7 +13,7 @@ from woodduck.features.generation import Generated
 from woodduck.features.offsets import with_offsets
 from woodduck.features.planning import shared_roles, write_steps
 from woodduck.features.roles import find_roles
-from woodduck.features.text.learning import with_texts
+from woodduck.features.scored_texts import with_texts
 from woodduck.forecasting.fitting import fit_forecast
 from woodduck.forecasting.panel.hint import horizon_hint
 from woodduck.forecasting.panel.posing import pose_forecast
