@@ -129,6 +129,7 @@ def test_a_built_in_metric_in_sql_has_the_same_resamples(db, seed, case):
     assert ours.value == pytest.approx(theirs.value)
     assert ours.resampled == pytest.approx(theirs.resampled)
     assert ours.left_out == pytest.approx(theirs.left_out)
+    assert own.interval(ours, (), 0) == pytest.approx(built_in.interval(theirs, (), 0))
 
 
 @pytest.mark.parametrize(

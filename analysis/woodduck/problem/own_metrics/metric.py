@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from woodduck.problem.own_metrics.aggregate import Aggregate, Variant
 from woodduck.problem.own_metrics.expression import Expression
 from woodduck.tasks.metric import Growth, Metric
 from woodduck.tasks.metrics import METRICS
-from woodduck.tasks.scoring import Scorer, plain_interval
+from woodduck.tasks.scoring import Ends, Score, Scorer, loss_interval, plain_interval
 from woodduck.tasks.task import Task
 from woodduck.warehouse import Database, numbered, stored_task
 
@@ -56,7 +57,7 @@ def own_metric(
         value=value,
         judges="amounts" if not task.classifies else "calls" if calls else "probabilities",
         lower_is_better=better == "lower",
-        interval=plain_interval,
+        interval=partial(_interval, 1 if better == "lower" else -1),
         in_target_units=True,
         sql=expression.sql,
         growth=growth,
@@ -64,6 +65,15 @@ def own_metric(
         aggregate=aggregate,
         constant=constant,
     )
+
+
+def _interval(sign: int, score: Score, earlier: Sequence[Score], expected: float) -> Ends:
+    """What is a loss in every resample and period is taken to be one, which can't pass 0."""
+    losses = [one.map(lambda values: sign * values) for one in (score, *earlier)]
+    if not all(one.row_interval[0] > 0 for one in losses):
+        return plain_interval(score, earlier, expected)
+    low, high = sorted(sign * end for end in loss_interval(losses[0], losses[1:], expected))
+    return low, high
 
 
 def store_own_metrics(db: Database, metrics: Iterable[OwnMetric]) -> None:
