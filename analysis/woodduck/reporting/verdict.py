@@ -3,7 +3,7 @@
 from woodduck.models.candidates import WITHOUT_SUSPECTS
 from woodduck.reporting.related import inputs_words
 from woodduck.reporting.run import RunFacts
-from woodduck.wording.formats import percent
+from woodduck.wording.formats import decimals_for, percent
 from woodduck.wording.prose import (
     capitalised,
     counted,
@@ -51,17 +51,30 @@ def lead(run: RunFacts) -> str:
             f"{result} on {rows} set aside.",
             not _is_the_best_guess(run) and _against_naive(run, run.info.metric),
         )
+    if run.metric.sql and (score := run.score().value) is not None:
+        # The study has said what counts, and the plain figure may well be given up for it.
+        metric = run.info.metric
+        result = f"scores {run.format()(score)} by {run.metric.title} ({run.metric.direction})"
     return together(
         warning,
         f"The model predicts {_subject(run)} from {columns}. On {rows} that it has never seen, it",
         f"{result}.",
         _against_naive(run, metric),
+        _own_threshold(run),
         _on_balance(run, metric),
         _without_suspects(run, metric),
         any(row.kind == "near_perfect" for row in run.findings)
         and "That may be too good to be true: see what to distrust, "
         f"{'below' if run.alone else 'above'}.",
     )
+
+
+def _own_threshold(run: RunFacts) -> str:
+    threshold = run.info.threshold
+    if threshold is None or not run.metric.sql or run.metric.judges != "calls":
+        return ""
+    least = percent(threshold, decimals_for(100 * min(threshold, 1 - threshold)))
+    return f"The model predicts {run.positive} where its chance is {least} or more."
 
 
 def in_brief(run: RunFacts) -> str:
@@ -144,6 +157,8 @@ def _against_naive(run: RunFacts, metric: str) -> str:
     verb = f"score {run.metric.title}"
     if metric == run.task.plain_metric.name:
         verb = "score" if run.task.plain_metric.is_share else "miss by"
+    elif run.metric.sql:
+        verb, value = "score", f"{value} by {run.metric.title}"
     return f"{capitalised(naive.guess)} would {verb} {value}."
 
 
