@@ -7,6 +7,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
+    from woodduck.api.comparing import compare
     from woodduck.api.estimators import WoodduckClassifier, WoodduckRegressor
     from woodduck.api.finished_run import Run, explain, export, open, predict, query, render
     from woodduck.api.running import demo, run
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
 
 # Each verb is imported when it is first used, so that the command starts at once.
 _HOMES = {
+    "api.comparing": ("compare",),
     "api.estimators": ("WoodduckClassifier", "WoodduckRegressor"),
     "api.finished_run": ("Run", "explain", "export", "open", "predict", "query", "render"),
     "api.running": ("demo", "run"),
@@ -31,6 +33,7 @@ __all__ = [
     "WoodduckRegressor",
     "__version__",
     "check",
+    "compare",
     "demo",
     "explain",
     "export",

@@ -30,7 +30,7 @@ create table scores_by (
     false_negative_rate_low double, -- The lower end of its 95% interval.
     false_negative_rate_high double, -- The upper end of that interval.
     beyond_chance boolean, -- Whether any of these figures differs from the other rows' beyond chance.
-    higher varchar[], -- The figures that are higher than the other rows', beyond chance.
-    lower varchar[], -- Those that are lower.
+    higher varchar[], -- The figures that are higher than the other rows', beyond chance; bias must be above 0 too.
+    lower varchar[], -- Those that are lower, likewise.
     comparisons integer -- The comparisons in the whole table, which share a 5% chance of a false alarm.
 );

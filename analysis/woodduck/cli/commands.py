@@ -11,6 +11,7 @@ from typing import Any
 import click
 
 import woodduck
+from woodduck.cli.comparisons import COMPARISON_FORMATS
 from woodduck.cli.console import Commands, progress, tell
 from woodduck.cli.printing import EXPLANATION_FORMATS, FORMATS
 
@@ -281,6 +282,27 @@ def explain(out: str, data: str | None, form: str, **settings: Any) -> None:
     explanation = woodduck.open(out).explanation(data, **_typed(settings))
     tell(*explanation.messages)
     EXPLANATION_FORMATS[form](explanation)
+
+
+@main.command()
+@click.argument("a")
+@click.argument("b")
+@click.option(
+    "--format",
+    "form",
+    type=click.Choice(list(COMPARISON_FORMATS), case_sensitive=False),
+    default="table",
+    help="How to print it.",
+)
+def compare(a: str, b: str, form: str) -> None:
+    """Say whether run B is better than run A, on the rows that both held out.
+
+    Each is an output folder, which means its latest run, or one run's folder.
+    """
+    compared = woodduck.compare(a, b)
+    COMPARISON_FORMATS[form](compared)
+    for one in compared.get("targets", {"": compared}).values():
+        tell(*one["warnings"])
 
 
 @main.command()

@@ -82,9 +82,7 @@ def _classes(actual: Floats, outputs: int) -> list[int]:
 def _figures(
     part: Part, metric: Metric, predicted: Floats, classes: Sequence[int]
 ) -> dict[_Key, Figure]:
-    figures: dict[_Key, Figure] = {
-        ("score", None): part.figure(metric.score(part.scorer, predicted), metric.interval)
-    }
+    figures: dict[_Key, Figure] = {("score", None): part.scored(metric, predicted)}
     actual = part.scorer.actual
     if not classes:
         return figures | {
@@ -127,5 +125,9 @@ def _gaps(
         own, usual = one.own[key], whole[key]
         if not own.is_count:
             own, others = own.no_surer_than(usual), others.no_surer_than(usual)
-        if key[1] in (k, None) and own.differs_from(others, chance):
-            yield key[0], own.value - others.value
+        if key[1] not in (k, None) or not own.differs_from(others, chance):
+            continue
+        gap = own.value - others.value
+        # A group that is predicted well is not marked because the others are not.
+        if key[0] != "bias" or all(end * gap > 0 for end in own.bounds(chance)):
+            yield key[0], gap

@@ -6,6 +6,8 @@ import numpy as np
 
 from woodduck.arrays import Array, Floats, Mask
 from woodduck.splits.structure import Structure
+from woodduck.tasks.metric import Metric
+from woodduck.tasks.metrics.classes import ACCURACY, LOG_LOSS, PRECISION, classes_of
 from woodduck.tasks.scoring import Ends, IntervalRule, Score, Scorer, Z, plain_interval
 
 # The chance of calling any gap real when none is. All comparisons share it (Bonferroni).
@@ -40,9 +42,10 @@ class Figure:
     def is_testable(self) -> bool:
         return bool(np.isfinite(self.value)) and (self.is_count or self.rows >= FEWEST_ROWS)
 
-    def no_surer_than(self, whole: "Figure") -> "Figure":
+    def no_surer_than(self, whole: "Figure", *, is_total: bool = False) -> "Figure":
         """A few rows can agree by luck, so they are never taken to vary less than all rows do."""
-        return replace(self, least_variance=whole.variance * whole.rows / max(self.rows, 1))
+        share = max(self.rows, 1) / max(whole.rows, 1)
+        return replace(self, least_variance=whole.variance * (share if is_total else 1 / share))
 
     def interval(self) -> Ends | None:
         """At 95%, if its rows can give one."""
@@ -88,6 +91,21 @@ class Part:
 
     def figure(self, score: Score, rule: IntervalRule = plain_interval) -> Figure:
         return Figure(score, *self._size(self.scorer.weight > 0), rule)
+
+    def scored(self, metric: Metric, predicted: Floats) -> Figure:
+        figure = self.figure(metric.score(self.scorer, predicted), metric.interval)
+        rows = min(figure.rows, self._deciding_rows(metric, predicted))
+        return replace(figure, rows=rows, freedom=max(min(figure.freedom, rows - 1), 1))
+
+    def _deciding_rows(self, metric: Metric, predicted: Floats) -> int:
+        """All class scores but two turn on the rows of the rarest class, or the rarest call."""
+        if predicted.shape[1] == 1 or metric in (ACCURACY, LOG_LOSS):
+            return len(predicted)
+        sizes = np.bincount(self.scorer.actual.astype(np.intp), minlength=2)
+        if predicted.shape[1] > 2:
+            return int(sizes[sizes > 0].min())
+        called = classes_of(predicted, self.scorer.threshold).sum()
+        return int(min(*sizes, called) if metric == PRECISION else sizes.min())
 
     def mean(self, values: Floats, rule: IntervalRule = plain_interval) -> Figure:
         with np.errstate(all="ignore"):

@@ -18,6 +18,7 @@ _FEW = 12
 # Of more levels, the commonest have groups of their own, if they have rows enough to be scored.
 _MOST_LEVELS, _FEWEST_ROWS = 60, 10
 _BANDS = 5
+UNNAMED = {"other": "(rare values)", "blank": "(blank)"}
 # From the finest. Each sorts as text.
 _PERIODS = (
     "strftime({0}, '%Y-%m-%d')",
@@ -34,6 +35,10 @@ class Group:
     # A level as text, or a band or a period in words.
     value: str | None
     rows: Mask
+
+    @property
+    def words(self) -> str:
+        return UNNAMED[self.kind] if self.value is None else self.value
 
 
 def groups_of(db: Database, name: str, row_ids: Integers) -> list[Group]:

@@ -38,7 +38,7 @@ _BEFORE = "from earlier.source"
 # Below this share of distinct rows, one that came can't be told from one that stayed.
 _TELLING = 0.8
 _FILE = "earlier_file"
-_COMPARED = ("history", "run_info", "source", "columns", "predictions", "target_classes")
+_COMPARED = ("history", "run_info", "source", "columns")
 
 
 @dataclass(frozen=True)
@@ -172,7 +172,7 @@ def _store_changes(db: Database, earlier: EarlierRun) -> None:
         _follow_up_forecasts(db, earlier, comparable=comparable)
     if forecasts or not comparable:
         return
-    _note(db, **compare_on_shared_rows(db, _BEFORE, rows, key))
+    _note(db, **compare_on_shared_rows(db, earlier))
     if relations.label and usable:
         _list_later_snapshots(db, relations, rows, target)
     if usable and (relations.label or (known and new)):

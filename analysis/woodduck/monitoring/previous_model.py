@@ -13,7 +13,9 @@ from woodduck.errors import WoodduckError
 from woodduck.findings import Finding
 from woodduck.models.inputs import EXPOSURE, place_of
 from woodduck.models.storage import load_inputs
+from woodduck.monitoring.comparison import paired_difference
 from woodduck.monitoring.earlier import EarlierRun
+from woodduck.monitoring.pairing import Matching, unit_of
 from woodduck.prediction.predictor import Predictor
 from woodduck.problem.own_metrics.metric import stored_metric
 from woodduck.related.refreshing import read_again
@@ -35,8 +37,6 @@ _SCORED = "memory.main.scored_since_previous"
 _SENTINELS = "select sentinels from columns where role = 'target'"
 # Fewer moments or groups can't show how much the score varies between them.
 _FEWEST_UNITS = 5
-# With fewer, a difference says less than the two whole holdouts do.
-_FEWEST_SHARED = 30
 
 
 def score_previous_model(
@@ -156,7 +156,7 @@ def _labelled(
         new_rows=new_rows,
         target=f"if({coded}, null, {value if labels else number(target)})",
         weight=f"({weight}) * ({number(exposure)} > 0)::integer" if exposure else weight,
-        unit=_unit(info),
+        unit=unit_of(info),
         most=max(1000, min(_MOST_ROWS, _MOST_CELLS // max(len(types), len(labels)))),
     )
     db.run(f"create or replace table {_SCORED} as {query}")
@@ -184,49 +184,18 @@ def _worse_than_claimed(run: Record) -> list[Finding]:
     return [Finding("previous_model", message, warning=True)]
 
 
-def compare_on_shared_rows(db: Database, before: str, after: str, key: str) -> Record:
-    """`key` is SQL that knows a row by its values, in the SELECTs of both runs' rows."""
-    [info] = db.records("from run_info")
-    labels = "select label from {}target_classes order by class"
-    classes = db.values(labels.format(""))
-    if classes != db.values(labels.format("earlier.")):
-        return {}
-    outputs = [f"probabilities[{k + 1}]" for k in range(len(classes))] or ["predicted"]
-    query = sqltext.load(
-        "history/shared_holdout",
-        before=before,
-        after=after,
-        key=key,
-        actual="(select class from target_classes where label = now.actual::varchar)"
-        if classes
-        else "now.actual",
-        unit=_unit(info),
-        outputs=", ".join(f"{run}.{output}" for run in ("was", "now") for output in outputs),
-    )
-    row_ids, actual, weight, units, *columns = db.arrays(query).values()
-    if len(actual) < _FEWEST_SHARED:
-        return {}
-    metric = stored_metric(db)
-    structure = _structure(info, units)
-    thresholds = db.value("select threshold from earlier.run_info"), info["threshold"]
-    was, now = (
-        metric.score(
-            structure.scorer(actual.astype(float), weight, threshold, row_ids), predictions
-        )
-        for threshold, predictions in zip(
-            thresholds, np.hsplit(np.column_stack(columns), 2), strict=True
-        )
-    )
-    if not np.isfinite((change := now - was).value):
+def compare_on_shared_rows(db: Database, earlier: EarlierRun) -> Record:
+    """The history's figures, which are those of `woodduck compare`."""
+    with earlier.open() as old:
+        if stored_task(old).labels != stored_task(db).labels:
+            return {}
+        pairs = Matching(old, db).pairs()
+        found = paired_difference(pairs, stored_metric(db))
+    if not found:
         return {}
     names = "shared_rows", "shared_change", "shared_change_low", "shared_change_high"
-    figures = len(actual), change.value, *change.interval
-    return dict(zip(names, figures, strict=True)) | {"shared_previous": was.value}
-
-
-def _unit(info: Record) -> str:
-    """The column whose rows err together."""
-    return identifier(info.get(f"{info['validation']}_column") or "_row")
+    figures = len(pairs), found["difference"], *found["interval"]
+    return dict(zip(names, figures, strict=True)) | {"shared_previous": found["score_a"]}
 
 
 def _structure(info: Record, units: Integers) -> Structure:

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator, Sequence
 
+from woodduck.evaluation.grouping import UNNAMED
 from woodduck.reporting.blocks import (
     Block,
     Cell,
@@ -109,7 +110,7 @@ def _errs_apart(row: Record) -> bool:
 
 def _label(run: RunFacts, row: Record) -> str:
     if row["value"] is None:
-        return "(blank)" if row["kind"] == "blank" else "(rare values)"
+        return UNNAMED[row["kind"]]
     if row["kind"] == "level":
         return clipped(run.label(row["name"], row["value"]), _LONGEST_LABEL)
     return f"{row['kind']} {row['position'] + 1}" if run.is_masked(row["name"]) else row["value"]
@@ -142,18 +143,17 @@ def _column(run: RunFacts, rows: Sequence[Record], key: str, title: str) -> Tabl
 def _takeaway(run: RunFacts, groups: Sequence[Record]) -> str:
     """Say where the model does worse. Where it does better is the other side of the same gaps."""
 
-    def where(key: str, side: str, sign: int = 0) -> str:
+    def where(key: str, side: str) -> str:
         found = (row for row in groups if key in row[side] and _may_show(run, row, key))
-        labels = [named(_label(run, row)) for row in found if sign * row[key] >= 0]
-        return listed(labels, most=3)
+        return listed([named(_label(run, row)) for row in found], most=3)
 
     worse = "higher" if run.metric.lower_is_better else "lower"
     claims = {
         "scores worse for": where("score", worse),
-        "raises more false alarms for": where("false_positive_rate", "higher"),
-        "misses more for": where("false_negative_rate", "higher"),
-        "predicts too high for": where("bias", "higher", 1),
-        "predicts too low for": where("bias", "lower", -1),
+        "has a higher rate of false alarms for": where("false_positive_rate", "higher"),
+        "misses a larger share for": where("false_negative_rate", "higher"),
+        "predicts too high for": where("bias", "higher"),
+        "predicts too low for": where("bias", "lower"),
     }
     if said := [f"{claim} {whom}" for claim, whom in claims.items() if whom]:
         return f"Beyond chance, the model {'; '.join(said)}."
