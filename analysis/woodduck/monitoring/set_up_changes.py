@@ -24,8 +24,8 @@ def changed_sql(first: Database, second: Database) -> dict[str, str]:
     was, now = dict(first.rows(query)), dict(second.rows(query))
     diffs = {}
     for name in now | was:
-        lines = [steps.get(name, "").splitlines() for steps in (was, now)]
-        diff = difflib.unified_diff(*lines, f"A/{name}.sql", f"B/{name}.sql", n=2, lineterm="")
+        a, b = (steps.get(name, "").splitlines() for steps in (was, now))
+        diff = difflib.unified_diff(a, b, f"A/{name}.sql", f"B/{name}.sql", n=2, lineterm="")
         diffs[name] = "\n".join(diff)
     return {name: diff for name, diff in diffs.items() if diff}
 
