@@ -1,7 +1,7 @@
 """What acting on a binary model's likeliest rows would have caught and earned on the holdout."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -79,7 +79,10 @@ class _Ranking:
 def _ranking(problem: Problem, positions: Integers, predicted: Floats) -> _Ranking:
     stands_for = problem.sample.stands_for
     sizes = np.ones(len(positions)) if stands_for is None else stands_for[positions]
-    return _Ranking(problem.scorer(positions, None), predicted[:, 1], sizes)
+    # Blocks that are dealt by class would hide the doubt in how many rows are positive.
+    structure = problem.split.structure.take(positions)
+    mixed = replace(structure, strata=np.zeros_like(structure.strata))
+    return _Ranking(mixed.scorer(*problem.sample.labels(positions), None), predicted[:, 1], sizes)
 
 
 def has_gains(problem: Problem, tested: Tested) -> bool:

@@ -70,7 +70,9 @@ class Decision:
         self.outcomes = {row.rule: row for row in rows if is_shown}
         self.is_asked = bool(self._settings.keys() & {"cost", "costs", "top"})
         self._has_money = any(row.net is not None for row in self.outcomes.values())
-        self._those = f"where {run.target} is {run.positive}"
+        self.those = f"where {run.target} is {run.positive}"
+        if run.target == run.positive:
+            self.those = f"marked {run.positive}"
         weight = run.info.weight_column
         self._weighted = f", weighted by {named(weight)}" if weight else ""
         # Money is for all the rows that a budget picks from, unless they count by their weight.
@@ -80,7 +82,7 @@ class Decision:
         if weight:
             self._scale = f"per {count(self._size)} of {named(weight)}, picked or not"
         elif self._top:
-            self._scale = f"on {counted(self._size, 'row')}"
+            self._scale = f"for {counted(self._size, 'row')}"
 
     @cached_property
     def is_sound(self) -> bool:
@@ -108,7 +110,7 @@ class Decision:
         lift = tenth.caught / tenth.share
         return (
             f"Ranked by the model, the top 10% of rows hold {percent(tenth.caught)} of those "
-            f"{self._those}{self._weighted}: {fixed(lift, 2 if abs(lift - 1) < 0.1 else 1)} times "
+            f"{self.those}{self._weighted}: {fixed(lift, 2 if abs(lift - 1) < 0.1 else 1)} times "
             f"chance{'' if tenth.beats_chance else ', which is not reliably better'}."
         )
 
@@ -155,7 +157,7 @@ class Decision:
         caught = Estimate(plan.caught, plan.caught_low, plan.caught_high)
         return together(
             f"In the test, that rule picked {_share(plan.share)} of the rows{self._weighted}, and",
-            f"caught {_share(plan.caught)} of those {self._those} (95% interval",
+            f"caught {_share(plan.caught)} of those {self.those} (95% interval",
             f"{caught.span(_share)}).",
             plan.share and f"Of its picks, {percent(plan.precision)} were right.",
         )
@@ -184,7 +186,7 @@ class Decision:
             return "Do not pick rows by this model: it does not reliably beat a naive guess."
         if not is_doubted(run):
             rows = counted(self._positives, "row")
-            return f"Do not act on this yet: the test has only {rows} {self._those}."
+            return f"Do not act on this yet: the test has only {rows} {self.those}."
         if not (columns := suspects(run)):
             return "Do not act on this yet: find out first why the model is almost never wrong."
         honest = Decision(run, WITHOUT_SUSPECTS)
@@ -198,7 +200,7 @@ class Decision:
     def _in_brief(self, plan: Outcome) -> str:
         catch = (
             f"the model picked {_share(plan.share)} of the test's rows, and caught "
-            f"{_share(plan.caught)} of those {self._those}"
+            f"{_share(plan.caught)} of those {self.those}"
         )
         if not self._has_money:
             return catch
@@ -251,13 +253,13 @@ class Decision:
         settings = self._settings
         if costs := settings.get("costs"):
             counts = (
-                f"saves {costs['false_negative']:,.15g} on every picked row {self._those}, and "
+                f"saves {costs['false_negative']:,.15g} on every picked row {self.those}, and "
                 f"loses {costs['false_positive']:,.15g} on each other one"
             )
         else:
             counts = (
                 f"costs {settings['cost']:,.15g} a row, and brings {settings['gain']:,.15g} from "
-                f"every picked row {self._those}"
+                f"every picked row {self.those}"
             )
         return (
             f"Amounts are rounded, and are {self._scale}; acting on no one nets 0. They assume "

@@ -15,6 +15,7 @@ from woodduck.reporting.charts.plot import Plot
 from woodduck.reporting.forecast.contents import FORECAST_SECTIONS
 from woodduck.reporting.forecast.facts import ForecastFacts
 from woodduck.reporting.highlight import highlighted
+from woodduck.reporting.page_one import text_scale
 from woodduck.reporting.run import RunFacts
 from woodduck.reporting.sections import answer, data, drivers, errors, method, models, study, trees
 from woodduck.reporting.sections.by_group import by_group
@@ -124,7 +125,8 @@ def _what_was_read(run: RunFacts) -> list[str | None]:
 def render(report: Report, *, paper: bool, reordered: bool = False) -> str:
     """On paper nothing unfolds, so what would is left out."""
     template = templates().get_template("report.html")
-    page = template.render(report=report, paper=paper, reordered=reordered)
+    scale = text_scale(report.sections[0]) if paper else 1
+    page = template.render(report=report, paper=paper, reordered=reordered, scale=scale)
     if not report.renamed:
         return page
     return _FEATURE_NAME.sub(lambda name: report.renamed.get(name[0], name[0]), page)

@@ -31,12 +31,9 @@ def what_drives_it(run: RunFacts) -> ReportSection | None:
     if run.chosen.kind == "baseline":
         return None
     effects = effect_charts(run, run.drivers[:MOST_COLUMNS])
-    blocks = [
-        *_importance(run, with_effects=bool(effects)),
-        *words_that_count(run),
-        *in_pairs(effects),
-    ]
-    blocks += run.details(coefficients(run))
+    pairs = in_pairs(effects)
+    blocks = [*_importance(run, with_effects=bool(effects)), *words_that_count(run), *pairs[:1]]
+    blocks += run.details([*pairs[1:], *coefficients(run)])
     return ReportSection("What drives it", blocks) if blocks else None
 
 

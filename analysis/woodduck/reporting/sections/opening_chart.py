@@ -35,7 +35,7 @@ def gains_chart(run: RunFacts, decision: Decision) -> Chart:
     models = [run.info.model, *{WITHOUT_SUSPECTS} & run.models.keys()]
     plot = Plot(
         share_axis("share of rows, the likeliest first"),
-        share_axis(f"share of {run.positive} caught"),
+        share_axis("share caught"),
         height=_HEIGHT,
         legend=["the model", "without the suspects"] if models[1:] else (),
     )
@@ -50,11 +50,11 @@ def gains_chart(run: RunFacts, decision: Decision) -> Chart:
     half = next(r for r in gains.rows if r.model == run.info.model and r.share == 0.5)
     takeaway = together(
         not decision.leads and decision.finding(),
-        f"The top half holds {percent(half.caught)} of the rows where {run.target} is",
-        f"{run.positive}. For the top 10%, the 95% interval is {percent(tenth.caught_low)} to",
+        f"The top half holds {percent(half.caught)} of the rows {decision.those}.",
+        f"For the top 10%, the 95% interval is {percent(tenth.caught_low)} to",
         f"{percent(tenth.caught_high)}.",
         "Picking at random would follow the dashed line. The ring marks",
-        "the top 10%." if plan is tenth else "the rule above.",
+        "the top 10%." if plan is tenth else "the picks that are described above.",
     )
     return Chart("What the top of the list catches", takeaway, plot, queries=[gains.sql])
 

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from woodduck.models.candidates import JOINT_TREE
@@ -62,7 +62,8 @@ def a_readable_tree(run: RunFacts) -> ReportSection | None:
     trees = [Tree(run, model) for model in in_order[:MOST_TREES]]
     compared = list(side_by_side(run, trees[: len(leading)]))
     steps = in_pairs(list(_staircases(run, trees)))
-    depths = in_pairs(list(_by_depth(run, "" if set(algorithms) == {CART} else f"{CART} ")))
+    by_depth = _by_depth(run, "" if set(algorithms) == {CART} else f"{CART} ")
+    depths = run.details(in_pairs(list(by_depth)))
     (drawn, key, rest), *rivals = (_in_full(run, tree, trees[0]) for tree in trees[: len(leading)])
     later = [block for parts in rivals for part in parts for block in part]
     tables_first = [b for diagram, own, tables in rivals for b in (*tables, *diagram, *own)]
@@ -87,7 +88,9 @@ def _in_full(run: RunFacts, tree: Tree, first: Tree) -> tuple[list[Block], ...]:
     drawn = list(_drawn(run, tree, DEPTH, on_paper=True))
     if not tree.depth:
         return drawn, [], []
-    return drawn, [Points(title, points)], [*first_question(run, tree), _rules(run, tree)]
+    # The rules repeat the diagram, so paper has room only for those of a lone target's first tree.
+    rules = replace(_rules(run, tree), on_paper=run.alone and tree is first)
+    return drawn, [Points(title, points)], [*first_question(run, tree), rules]
 
 
 def _drawn(run: RunFacts, tree: Tree, depth: int, *, on_paper: bool) -> Iterator[Block]:

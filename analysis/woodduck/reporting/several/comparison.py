@@ -23,6 +23,7 @@ from woodduck.wording.prose import by_target, capitalised, clipped, counted, nam
 
 MOST_NAMED = 4
 _BAR, _MOST_BARS = 17, 12
+_GIVEN_MONEY = "The money rests on the costs that were given. What acting changes was not measured."
 
 
 def the_comparison(run: RunFacts) -> ReportSection:
@@ -156,7 +157,9 @@ def _testing(run: RunFacts) -> str:
 def _caveats(run: RunFacts) -> list[str]:
     said = run.each(lambda own: list(answer.own_caveats(own)))
     has_drivers = any(run.each(lambda own: own.drivers).values())
+    has_money = any(run.each(lambda own: Decision(own).states_money).values())
     return [
+        *([_GIVEN_MONEY] if has_money else []),
         *by_target(said, of_all=f"For {_every(run)}:"),
         *answer.usual_caveat("a target", "these scores", has_drivers=has_drivers),
     ] or ["The scores hold only for rows like these."]

@@ -31,6 +31,8 @@ from woodduck.wording.prose import clipped, together
 
 # With more targets, the PDF gives each only its scores, as it is no longer read from end to end.
 MOST_IN_FULL = 6
+# A tree takes a page, so with more targets than this only the joint ones are printed.
+_MOST_TREES = 2
 _LONGEST_TITLE = 60
 
 
@@ -94,7 +96,7 @@ def _parts(run: RunFacts) -> Iterator[ReportSection | None]:
         (errors.where_it_is_wrong, few),
         (by_group, few),
         (drivers.what_drives_it, few),
-        (trees.a_readable_tree, few and needs_its_own_tree(run)),
+        (trees.a_readable_tree, len(run.targets) <= _MOST_TREES and needs_its_own_tree(run)),
         (one_row_at_a_time, True),
     ):
         part = build(run)
