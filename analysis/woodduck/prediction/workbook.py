@@ -1,4 +1,4 @@
-"""Write rows as an Excel workbook that is ready to send. No value changes on the way."""
+"""Write rows as an Excel workbook that is ready to send."""
 
 import math
 from collections.abc import Callable
@@ -24,6 +24,7 @@ _DAYS_TO_1970, _FIRST_DAY, _LAST_DAY = 25_569, 61, 2_958_465
 # In characters. A header needs room for the filter's button.
 _WIDEST, _MARGIN, _BUTTON = 60, 2, 4
 _MOST_DECIMALS, _BATCH_CELLS = 6, 200_000
+_HEADER = {"bold": True, "bottom": 1, "bg_color": "#E8EEF2"}
 _TABLE = "memory.main.woodduck_sheet"
 
 
@@ -64,14 +65,11 @@ def _fill(db: Database, book: Any, columns: dict[str, _Column], count: int) -> s
     sheet, names, cut = book.add_worksheet("Predictions"), list(columns), set[str]()
 
     def write_text(row: int, place: int, text: str, *style: Any) -> None:
-        # Excel counts in UTF-16, where a character may take two places.
-        if 2 * len(text) > _LONGEST_TEXT and len(units := text.encode("utf-16-le")) > (
-            2 * _LONGEST_TEXT
-        ):
-            text = units[: 2 * _LONGEST_TEXT].decode("utf-16-le", "ignore")
+        if len(text) > _LONGEST_TEXT // 2 and (fitting := _within_a_cell(text)) != text:
+            text = fitting
             cut.add(names[place])
         if text.startswith("<r>"):
-            # XlsxWriter would take this for markup of its own, but not in pieces.
+            # Older releases of XlsxWriter take this for their own markup, unless it is in pieces.
             sheet.write_rich_string(row, place, text[0], text[1], text[2:], *style)
         else:
             sheet.write_string(row, place, text, *style)
@@ -79,10 +77,11 @@ def _fill(db: Database, book: Any, columns: dict[str, _Column], count: int) -> s
     writers: list[Callable[[int, int, Any], Any]] = []
     for place, (name, column) in enumerate(columns.items()):
         width = min(max(column.width + _MARGIN, len(name) + _BUTTON), _WIDEST)
-        style = book.add_format({"num_format": column.number_format or "@"})
-        sheet.set_column(place, place, width, style)
-        header = {"bold": True, "bottom": 1, "bg_color": "#E8EEF2", "align": "left"}
-        write_text(0, place, name, book.add_format(header))
+        # The indent keeps a number clear of the next column, and its header clear of the button.
+        aligned = {"align": "right", "indent": 2} if column.number_format else {}
+        style = book.add_format({"num_format": column.number_format or "@"} | aligned)
+        sheet.set_column(place, place, width + _MARGIN * bool(aligned), style)
+        write_text(0, place, name, book.add_format(_HEADER | aligned))
         writers.append(partial(_write_number, sheet) if column.number_format else write_text)
     sheet.freeze_panes(1, 1)
     sheet.autofilter(0, 0, count, len(columns) - 1)
@@ -99,6 +98,11 @@ def _fill(db: Database, book: Any, columns: dict[str, _Column], count: int) -> s
             if value is not None:
                 writers[place](row, place, value)
     return cut
+
+
+def _within_a_cell(text: str) -> str:
+    """Excel counts in UTF-16, where a character may take two places."""
+    return text.encode("utf-16-le")[: 2 * _LONGEST_TEXT].decode("utf-16-le", "ignore")
 
 
 def _write_number(sheet: Any, row: int, place: int, number: float) -> None:
