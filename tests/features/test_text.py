@@ -40,6 +40,15 @@ def test_the_report_and_explain_name_the_words_that_count(run):
     assert explained.set_index("column").words["note"].startswith("cancelled")
 
 
+def test_a_reason_names_words_that_the_text_has(run):
+    listed = run.predict(tickets(), top=20, reasons=2)
+    for note, *reasons in listed[["note", "reason_1", "reason_2"]].to_numpy():
+        [reason] = [one for one in reasons if str(one).startswith("note has “")]
+        words = reason.removeprefix("note has “").removesuffix("”").split("”, “")
+        assert all(word in note for word in words)
+        assert set(" ".join(words).split()) & set(ANGRY)
+
+
 def test_a_private_text_shows_no_word(tmp_path):
     run = woodduck.run(tickets(), target="left", private="note", out=tmp_path, **QUICK)
     page = (run.folder / "report.html").read_text(encoding="utf-8")

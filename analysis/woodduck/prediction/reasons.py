@@ -6,10 +6,11 @@ from functools import partial
 import numpy as np
 
 from woodduck import sqltext
-from woodduck.arrays import Floats, Integers
+from woodduck.arrays import Array, Floats, Integers
 from woodduck.prediction.crediting import Credit
 from woodduck.prediction.predictor import Predictor
 from woodduck.prediction.scoring import TYPED, in_threads, row_batches, typed_rows
+from woodduck.prediction.words import leading_words
 from woodduck.sources import NewRows
 from woodduck.sources.names import key
 from woodduck.sqltext import identifier, literal
@@ -39,14 +40,27 @@ def store_reasons(predictor: Predictor, rows: NewRows, count: int, only: str | N
     db.run(f"create or replace table {REASONS} (_row struct(place bigint, texts varchar[]))")
     for batch in row_batches(predictor, typed):
         features = predictor.features(batch, only=only)
-        parts = in_threads(db, partial(_leading, credit, count), predictor.encoded(features))
-        picked = db.arrays(f"select _row from {features} order by _row")
-        picked |= {f"reason_{place}": own.copy() for place, own in enumerate(np.vstack(parts).T)}
+        picked = _picked(credit, features, count)
         tables = {"given": rows.relation, "typed": batch, "features": features}
         query = sqltext.load("predict/reasons", texts=", ".join(texts), **tables)
         with db.registered("picked", picked):
             db.run(f"insert into {REASONS} {query}")
     db.run(f"drop table {TYPED}")
+
+
+def _picked(credit: Credit, features: str, count: int) -> dict[str, Array]:
+    """Each row's number, the place of each of its reasons, and the words of each of its texts."""
+    db, matrix = credit.predictor.db, credit.predictor.encoded(features)
+    picked = db.arrays(f"select _row from {features} order by _row")
+    leading = np.vstack(in_threads(db, partial(_leading, credit, count), matrix))
+    picked |= {f"reason_{place}": own.copy() for place, own in enumerate(leading.T)}
+    texts = db.values("select name from columns where role = 'text'")
+    if places := [place for place, name in enumerate(credit.names) if name in texts]:
+        words = leading_words(db, features, credit.classes(matrix))
+        for place in places:
+            found = (words.get((row, credit.names[place]), {}) for row in range(len(matrix)))
+            picked[f"words_{place}"] = np.array(["|".join(w.get(True, ())) for w in found], object)
+    return picked
 
 
 def _leading(credit: Credit, count: int, matrix: Floats) -> Integers:
@@ -62,15 +76,16 @@ def _phrases(credit: Credit, rows: NewRows) -> Iterator[str]:
     db = credit.predictor.db
     features = {name: feature for feature, name in credit.looked_up.items()}
     given, types = {key(name): name for name in rows.columns}, db.column_types(rows.relation)
-    for name in credit.names:
+    for place, name in enumerate(credit.names):
         if name in features:
             yield _of_feature(db, name, features[name])
         else:
-            written = given[key(name)]
-            yield _of_column(db, name, _text(f"given.{identifier(written)}", types[written]))
+            column = given[key(name)]
+            written = _text(f"given.{identifier(column)}", types[column])
+            yield _of_column(db, name, written, f"picked.words_{place}")
 
 
-def _of_column(db: Database, name: str, written: str) -> str:
+def _of_column(db: Database, name: str, written: str, words: str) -> str:
     """The value is quoted as the input has it, so that its unit and its spelling are the user's."""
     [(kind, role, codes)] = db.rows(
         "select type, role, sentinels from columns where name = $name", name=name
@@ -78,10 +93,24 @@ def _of_column(db: Database, name: str, written: str) -> str:
     value = f"own.{identifier(name)}"
     size = _size(db, "source", name, value, codes or ()) if role == "number" else "''"
     shown = _labelled(db, name, _text(value, kind), f"{_clipped(written)} || {size}")
-    return (
-        f"{literal(name)} || case when coalesce({written}, '') = '' then ' is blank' "
-        f"when {value} is null then ' has no usable value' else ' is ' || {shown} end"
+    said = (
+        _of_words(name, written, words)
+        if role == "text"
+        else f"{literal(f'{name} is ')} || {shown}"
     )
+    return (
+        f"case when coalesce({written}, '') = '' then {literal(f'{name} is blank')} "
+        f"when {value} is null then {literal(f'{name} has no usable value')} else {said} end"
+    )
+
+
+def _of_words(name: str, written: str, words: str) -> str:
+    """Several columns may be read as one text, so a word is named only where it stands."""
+    text = rf"regexp_replace(lower({written}), '\s', '', 'g')"
+    own = f"[w for w in string_split({words}, '|') if contains({text}, replace(w, ' ', ''))]"
+    listed = f"nullif(array_to_string({own}, '”, “'), '')"
+    named = f"{literal(f'{name} has “')} || {listed} || '”'"
+    return f"coalesce({named}, {literal(f'the wording of {name}')})"
 
 
 def _of_feature(db: Database, name: str, feature: str) -> str:
