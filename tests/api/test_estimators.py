@@ -66,16 +66,24 @@ def numbers(rows=60):
 
 @pytest.fixture(scope="module")
 def fitted():
-    return WoodduckRegressor(effort="quick").fit(*tickets())
+    return WoodduckRegressor(models=LINE).fit(*tickets())
 
 
 def test_it_predicts_what_a_run_does(fitted, fit):
     (table, hours), (new, actual) = tickets(), tickets(100, seed=1)
-    run = fit(table.assign(y=hours), target="y")
+    run = fit(table.assign(y=hours), target="y", models=LINE, effort="standard")
     assert (fitted.model_, fitted.excluded_) == (run.summary["model"], run.summary["excluded"])
     np.testing.assert_allclose(fitted.predict(new), run.predict(new).prediction, rtol=1e-6)
     # Without the note's words, it would be near 0.55.
     assert fitted.score(new, actual) > 0.9
+
+
+def test_its_own_models_are_chosen_and_blended():
+    table = numbers(150)
+    amounts = table.a + 3 * (table.b > 0) + table.c**2
+    model = WoodduckRegressor(effort="quick").fit(table[:100], amounts[:100])
+    assert model.model_ == "blend"
+    assert model.score(table[100:], amounts[100:]) > 0.8
 
 
 def test_columns_are_found_by_name_in_any_kind_of_frame(fitted):
@@ -112,6 +120,7 @@ def test_labels_go_by_place_and_no_file_is_left(tmp_path, monkeypatch):
     assert list(model.classes_) == ["01", "1.0", "NA"]
     assert (model.predict(table) == labels).mean() > 0.85
     assert not model.predict_proba(table)[:, 2].any()
+    assert model.fit(table, (table.a > table.y).astype("boolean")).classes_.dtype == bool
     assert list(tmp_path.iterdir()) == []
 
 

@@ -117,7 +117,7 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
         if y is None:
             name = type(self).__name__
             raise EstimatorError(f"{name} requires y to be passed, but the target y is None.")
-        labels: Array = column_or_1d(y, warn=True)
+        labels: Array = column_or_1d(np.asarray(y), warn=True)
         if blank := int(pd.isna(labels).sum()):
             raise EstimatorError(f"Input y contains NaN in {blank:,} rows. Leave those rows out.")
         return labels

@@ -82,7 +82,9 @@ def _refuse_too_few(structure: Structure, holdout: Mask, by: str | None, may_shr
     if may_shrink and structure.unit_count > _FEWEST_UNITS:
         advice = f"Lower --holdout, or {advice.lower()}"
     message = f"Fewer than {_FEWEST_UNITS} {what} are left to train on, too few to validate by."
-    raise TooLittleError(f"{message} {advice}.", about=["split"] if by else [])
+    if by:
+        raise WoodduckError(f"{message} {advice}.", about=["split"])
+    raise TooLittleError(f"{message} {advice}.")
 
 
 def _random_units(
