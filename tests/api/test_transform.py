@@ -13,6 +13,10 @@ LINE = [{"name": "line", "estimator": "LinearRegression"}]
 def streets(rows=300, seed=0):
     table = homes(rows, seed)
     street = np.random.default_rng(seed).integers(0, 90, rows)
+    table["advert"] = np.where(
+        table.area > 100, "a roomy home at number ", "a snug home at number "
+    )
+    table["advert"] += table.age.astype(str)
     return table.assign(street=[f"s{n}" for n in street], double=2 * table.price)
 
 
@@ -31,6 +35,8 @@ def test_features_keep_the_rows_and_give_the_runs_predictions(run):
     read = run.query("select feature from feature_columns where kind notnull order by position")
     assert list(features) == list(read.feature)
     assert not {"price", "double"} & set(features)
+    [score] = run.query("select feature from feature_columns where recipe = 'words'").feature
+    assert features[score].corr(features.area) > 0.5
     design = pd.get_dummies(features).assign(start=1).to_numpy(float)
     predicted = run.predict(new).prediction
     np.testing.assert_allclose(design @ np.linalg.lstsq(design, predicted)[0], predicted, rtol=1e-6)
@@ -51,7 +57,8 @@ def test_training_features_never_saw_their_own_target(run):
     np.testing.assert_array_equal(training.price, streets().price.drop(index=5))
     np.testing.assert_array_equal(training.area, again.area)
     # A street says nothing of the price.
-    [effect] = run.query("select feature from feature_columns where recipe = 'effect'").feature
+    query = "select feature from feature_columns where recipe = 'effect' and sources = ['street']"
+    [effect] = run.query(query).feature
     assert training[effect].corr(training.price) < 0.15 < again[effect].corr(training.price)
 
 

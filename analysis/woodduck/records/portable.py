@@ -85,6 +85,9 @@ class PortableModel:
         steps = needed_for([FEATURES, OFFSETS], features.maker.runner.steps, learned=True)
         db.insert("feature_columns", feature_records(features, fit.rows))
         names = ["feature_columns", *(step.name for step in steps if step.learns)]
+        if texts := features.maker.texts:
+            texts.store()
+            names.append("word_weights")
         tables = {name: PackedTable.of(db, identifier(name)) for name in names}
         tables[FEATURES] = PackedTable.of(db, f"(from {fit.table} limit 0)")
         models: dict[str, Model | Blend] = {name: one.model for name, one in final.fitted.items()}
