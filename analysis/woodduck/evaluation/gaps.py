@@ -36,7 +36,7 @@ class Figure:
 
     @property
     def variance(self) -> float:
-        return max(self.score.row_variance + self.score.cluster_variance, self.least_variance)
+        return max(self.score.row_variance, self.least_variance) + self.score.cluster_variance
 
     @property
     def is_testable(self) -> bool:
@@ -45,7 +45,8 @@ class Figure:
     def no_surer_than(self, whole: "Figure", *, is_total: bool = False) -> "Figure":
         """A few rows can agree by luck, so they are never taken to vary less than all rows do."""
         share = max(self.rows, 1) / max(whole.rows, 1)
-        return replace(self, least_variance=whole.variance * (share if is_total else 1 / share))
+        scale = share if is_total else 1 / share
+        return replace(self, least_variance=whole.score.row_variance * scale)
 
     def interval(self) -> Ends | None:
         """At 95%, if its rows can give one."""

@@ -20,7 +20,7 @@ def changed_settings(first: Database, second: Database) -> Record:
 
 def changed_sql(first: Database, second: Database) -> dict[str, str]:
     """Each step that differs, as a unified diff."""
-    query = "select name, sql from sql_steps order by position"
+    query = "select name, sql from sql_steps order by not for_features, position"
     was, now = dict(first.rows(query)), dict(second.rows(query))
     diffs = {}
     for name in now | was:

@@ -21,7 +21,7 @@ from woodduck.wording.formats import BLANK, Format, alike, count, percent, signe
 from woodduck.wording.prose import capitalised, clipped, counted, listed, named, together
 
 # Two tables of this length share a page.
-MOST_GROUPS = 7
+MOST_GROUPS = 8
 _LONGEST_LABEL = 40
 _MARKS = {"higher": "▲", "lower": "▼"}
 _OF_AMOUNTS = {"actual": "Actual mean", "predicted": "Predicted mean", "bias": "Too high by"}
@@ -43,7 +43,7 @@ def by_group(run: RunFacts) -> ReportSection | None:
         f"These are the {counted(run.scored_rows, 'holdout row')}, with 95% intervals.",
         run.info.weight_column and f"Figures are weighted by {named(run.info.weight_column)}.",
         comparisons
-        and "▲ and ▼ mark a figure that is higher or lower than that of all other rows, beyond "
+        and "▲ and ▼ mark a figure that is higher or lower than among the other rows, beyond "
         f"chance, allowing for the {counted(comparisons, 'comparison')} made. A gap with no mark "
         "may still be real, above all in a small group.",
         run.task.classifies
