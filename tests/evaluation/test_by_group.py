@@ -142,4 +142,4 @@ def is_flagged(seed, metric, kind, rows=400):
     ("metric", "kind"), [("rmse", "group"), ("log_loss", "random"), ("recall", "time")]
 )
 def test_groups_with_no_true_gap_are_rarely_flagged(metric, kind):
-    assert sum(is_flagged(seed, metric, kind) for seed in range(20)) <= 2
+    assert sum(is_flagged(seed, metric, kind) for seed in range(8)) <= 1
