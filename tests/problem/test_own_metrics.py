@@ -188,6 +188,14 @@ def test_each_target_gets_the_metrics_that_suit_it_with_its_own_types_and_weight
     assert "worse than the baseline" in fee["headline"]
 
 
+def test_a_score_that_the_holdout_leaves_undefined_is_a_warning(fit):
+    mape = {"mape": lower("avg(abs(predicted / actual - 1))")}
+    test, models = members(20, 1).assign(fee=np.arange(20.0)), [{"name": "r", "estimator": "Ridge"}]
+    run = fit(members(60), test=test, target="fee", metrics=mape, metric="mape", models=models)
+    assert run.summary["score"] is None
+    assert any("use nullif" in one["message"] for one in run.summary["findings"] if one["warning"])
+
+
 def test_history_compares_a_total_on_shared_rows_and_only_under_one_definition(fit, page_text):
     def run(rows, sql=PROFIT, **options):
         own = {"metrics": {"profit": higher(sql)}, "metric": "profit", "models": [LINE]}

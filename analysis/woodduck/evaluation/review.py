@@ -105,6 +105,13 @@ def _unless_it_wins(problem: Problem, tested: Tested, naive: Sequence[Record]) -
     metric = problem.metric
     if any(row["metric"] == metric.name and row["verdict"] == "better" for row in naive):
         return
+    if metric.sql and np.isnan(metric.score(tested.scorer, tested.predicted).value):
+        message = (
+            f"The SQL of {metric.title} gives NULL, NaN or infinity on the holdout, so there is no "
+            "score by it. If it divides by what may be 0, use nullif(x, 0)."
+        )
+        yield Finding("undefined_score", message, warning=True)
+        return
     yield Finding("no_signal", "The chosen model does not reliably beat the naive baseline.")
     # The holdout chooses nothing, but the user may.
     losses = {name: metric.loss(tested.scorer, p).value for name, p in tested.predictions.items()}
