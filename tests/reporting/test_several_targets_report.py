@@ -83,7 +83,8 @@ def test_page_one_has_each_score_and_says_each_warning_once(run):
     ]
     _, *lines = re.findall(r"(?s)<tr>(.*?)</tr>", sections["The answer"])
     for line, row in zip(lines, run.query("from targets").itertuples(), strict=True):
-        assert text_of(line).startswith(f"{row.name} {row.task} {row.model} ")
+        assert text_of(line).startswith(f"{row.name} {row.task} ")
+        assert row.model not in text_of(line)
         shown = [float(number) for number in re.findall(r"\d+\.\d+", text_of(line))]
         assert shown == pytest.approx([row.score, row.low, row.high, row.baseline], rel=0.02)
     first = text_of(sections["The answer"])

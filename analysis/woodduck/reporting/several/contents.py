@@ -72,9 +72,9 @@ def _of_one_target(run: RunFacts, *, shares_rows: bool) -> ReportSection:
         *answer.what_to_do(decision),
         *decision.money(),
         answer.key_figures(run),
-        *run.details(in_pairs([gains_chart(run, decision)] if decision.outcomes else [])),
         Points("How it was tested", [tested]),
         *(target if _are_few(run) else run.details(target)),
+        *run.details(in_pairs([gains_chart(run, decision)] if decision.outcomes else [])),
     ]
     for part in filter(None, _parts(run)):
         on_paper = any(block.on_paper for block in part.blocks)
