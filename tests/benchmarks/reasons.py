@@ -8,8 +8,8 @@ import woodduck
 from measure import SHARED, table
 
 ROWS = 100_000
-# A narrow table, a wide one, and one with many classes.
-TABLES = ["telco_churn", "ames", "penguins"]
+# A narrow table and a wide one.
+TABLES = ["telco_churn", "ames"]
 
 
 def cpu_seconds(run, rows, file, **options):

@@ -35,17 +35,23 @@ def store_reasons(predictor: Predictor, rows: NewRows, count: int, only: str | N
         db.run(f"delete from {TYPED} where _row not in (from {only})")
     credit = Credit.of(predictor)
     count = min(count, len(credit.names))
-    phrases = "".join(f"when {k} then {sql}\n" for k, sql in enumerate(_phrases(credit, rows)))
-    texts = [f"case picked.reason_{place} {phrases} end" for place in range(count)]
+    phrases = [*_phrases(credit, rows), "null"]
     db.run(f"create or replace table {REASONS} (_row struct(place bigint, texts varchar[]))")
     for batch in row_batches(predictor, typed):
         features = predictor.features(batch, only=only)
         picked = _picked(credit, features, count)
+        texts = [_choice(phrases, picked, f"reason_{place}") for place in range(count)]
         tables = {"given": rows.relation, "typed": batch, "features": features}
         query = sqltext.load("predict/reasons", texts=", ".join(texts), **tables)
         with db.registered("picked", picked):
             db.run(f"insert into {REASONS} {query}")
     db.run(f"drop table {TYPED}")
+
+
+def _choice(phrases: Sequence[str], picked: dict[str, Array], reason: str) -> str:
+    """Only the phrases that are used, as a long query is slow to plan. The last stands for none."""
+    cases = (f"when {place} then {phrases[place]}" for place in np.unique(picked[reason]))
+    return f"case picked.{reason} {' '.join(cases)} end"
 
 
 def _picked(credit: Credit, features: str, count: int) -> dict[str, Array]:
