@@ -14,6 +14,7 @@ PAGE = ROOT / "docs" / "performance.md"
 PARTS = [
     "honesty_table",
     "racing",
+    "text_racing",
     "forecast_racing",
     "fresh_forecasts",
     "many_series",
@@ -39,6 +40,7 @@ def main():
     parser.add_argument("--peers", type=Path, default=Path(), help="where the peers are installed")
     parser.add_argument("--series-data", type=Path, help="see fresh_forecasts.py")
     parser.add_argument("--related-data", type=Path, help="see fresh_related.py")
+    parser.add_argument("--text-data", type=Path, help="the manifest of more tables of text")
     options = parser.parse_args()
     sys.path.append(str(ROOT / "tests"))
     for part in options.parts or PARTS:

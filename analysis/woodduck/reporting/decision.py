@@ -221,7 +221,7 @@ class Decision:
             self._figure("Acting on everyone", self.outcomes["everyone"]),
         ]
         if plan is not paying:
-            figures.append(self._figure("The model's picks, with no budget", paying))
+            figures.append(self._figure("The model's picks, with no limit", paying))
         else:
             over = plan.against_everyone
             lines = [f"95% interval {over.span(self._amount)}"]
