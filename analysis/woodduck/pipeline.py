@@ -5,11 +5,13 @@ from dataclasses import replace
 from functools import partial
 
 from woodduck import reporting
+from woodduck.evaluation.curves import start_curves
 from woodduck.evaluation.holdout import start_test
 from woodduck.evaluation.review import review
 from woodduck.features.draft import draft_features
 from woodduck.features.feature_set import Features, encode
 from woodduck.features.generation import Generated
+from woodduck.features.more_rows import said_of, with_more_rows
 from woodduck.features.offsets import with_offsets
 from woodduck.features.planning import shared_roles, write_steps
 from woodduck.features.roles import find_roles
@@ -103,14 +105,18 @@ def fit(
     progress("Fitting the final models")
     holdout = features.rows(features.training, problem.split.held_out)
     testing = start_test(problem, selection, features.training.rows, holdout, trainer)
-    on_all_rows = features.on_all_rows()
-    refitting = start_final_fit(problem, selection, on_all_rows.rows, trainer)
+    curves = start_curves(problem, features.training.rows, selection, trainer)
+    on_all_rows, more = features.on_all_rows(), None
+    if selection.growing and curves.more_rows_would_pay():
+        more = with_more_rows(problem, features, on_all_rows)
+        problem = replace(problem, findings=said_of(problem, more)) if more else problem
+    refitting = start_final_fit(problem, selection, on_all_rows.rows, trainer, more)
     progress("Scoring on the holdout")
     tested = testing()
     progress("Finding what drives the model")
-    reviewed = review(problem, features, tested, trainer)
+    reviewed = review(problem, features, tested, curves, trainer)
     honest = fit_without_suspects(problem, features, tested, on_all_rows.rows, trainer)
-    return FittedRun(problem, features, tested, reviewed, on_all_rows, refitting(), honest)
+    return FittedRun(problem, features, tested, reviewed, on_all_rows, refitting, honest)
 
 
 def fit_portable(study: Study, workers: Workers) -> PortableModel:

@@ -1,7 +1,7 @@
 """All that is worked out about the chosen model, once it has met the holdout."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -14,15 +14,13 @@ from woodduck.evaluation.caveats import (
     score_on_stretches,
     with_new_codes,
 )
+from woodduck.evaluation.curves import Curves
 from woodduck.evaluation.drivers.explaining import explain_drivers
 from woodduck.evaluation.holdout import Tested
 from woodduck.features.feature_set import Features
 from woodduck.findings import Finding
-from woodduck.models.fitting import scores_by_depth
 from woodduck.models.inputs import EXPOSURE, Rows
-from woodduck.models.lineup import ROUGH, readable_tree, shape_of
-from woodduck.models.selection import Selection
-from woodduck.models.trainer import TRIAL_ROWS, Pending, Trainer
+from woodduck.models.trainer import Trainer
 from woodduck.problem.own_metrics.metric import OwnMetric
 from woodduck.problem.problem import Problem
 from woodduck.tasks.metric import Metric
@@ -33,10 +31,6 @@ from woodduck.warehouse import Record
 
 # A score that is this much worse than a naive guess's is called worse, even if chance allows it.
 _PLAINLY_WORSE = 0.05
-# With fewer rows than this, one fold's curve is too noisy, so all folds are averaged.
-_FEW_ROWS = 2000
-# The learning curve's sizes, as parts of a fold.
-_PARTS = (27, 9, 3, 1)
 
 
 @dataclass(frozen=True)
@@ -48,9 +42,10 @@ class Review:
     caveats: list[Finding]
 
 
-def review(problem: Problem, features: Features, tested: Tested, trainer: Trainer) -> Review:
+def review(
+    problem: Problem, features: Features, tested: Tested, curves: Curves, trainer: Trainer
+) -> Review:
     training = features.training.rows
-    curves = _start_curves(problem, training, tested.selection, trainer)
     naive = _naive_scores(problem, training, tested)
     drivers = explain_drivers(problem, features, tested)
     findings = [*_unless_it_wins(problem, tested, naive)]
@@ -63,7 +58,7 @@ def review(problem: Problem, features: Features, tested: Tested, trainer: Traine
         *score_on_stretches(problem, features, trainer),
         *failed_models(tested.selection),
     ]
-    return Review({"naive_scores": naive} | drivers | curves(), findings, caveats)
+    return Review({"naive_scores": naive} | drivers | curves.tables(), findings, caveats)
 
 
 def _naive_scores(problem: Problem, training: Rows, tested: Tested) -> list[Record]:
@@ -150,41 +145,3 @@ def best_naive(
         "gain_high": high,
         "verdict": "better" if low > 0 else "worse" if worse else "tie",
     }
-
-
-def _start_curves(
-    problem: Problem, training: Rows, selection: Selection, trainer: Trainer
-) -> Pending[dict[str, list[Record]]]:
-    """Validation curves: a single tree's scores by its depth, and a learning curve."""
-    folds = selection.folds
-    shape, last = shape_of(problem, training), folds[-1]
-    metric, tree = problem.task.depth_metric or problem.built_in_metric, readable_tree(shape)
-    jobs = [
-        trainer.job(tree, fold.training.at_most(TRIAL_ROWS), fold.validation)
-        for fold in (folds if len(folds[0].training) < _FEW_ROWS else [last])
-    ]
-    by_depth = [trainer.workers.submit(scores_by_depth, job, metric) for job in jobs]
-    model = replace(ROUGH, rounds=100).candidate(shape)
-    by_rows = {
-        size: trainer.start_validation(model, replace(last, training=last.training.at_most(size)))
-        for size in (len(last.training) // part for part in _PARTS if problem.is_sampled)
-    }
-
-    def finish() -> dict[str, list[Record]]:
-        scores = np.mean([one.result() for one in by_depth], axis=0)
-        scorer = last.validation.scorer(selection.threshold if problem.metric.sql else None)
-        by_size = {n: problem.metric.score(scorer, fit().predictions) for n, fit in by_rows.items()}
-        return {
-            "depth_scores": [
-                {"depth": depth, "metric": metric.name, "training": own, "validation": other}
-                for depth, (own, other) in enumerate(scores.tolist(), start=1)
-                if np.isfinite(own + other)
-            ],
-            "learning_curve": [
-                {"rows": size, "score": score.value}
-                for size, score in by_size.items()
-                if np.isfinite(score.value)
-            ],
-        }
-
-    return finish

@@ -28,7 +28,8 @@ _DEEPEST = 12
 @dataclass(frozen=True)
 class Fitted:
     model: Model
-    # Its predictions for `checked_rows` of the job's rows, which its stored form must repeat.
+    # Some of the job's rows, and its predictions for them, which its stored form must repeat.
+    checked: Floats
     reference: Floats
     tuned: float | None = None
 
@@ -67,7 +68,8 @@ def _fit(job: Job) -> Fitted:
         if candidate.bounded:
             model = replace(model, highest=_highest_prediction(rates))
     model = replace(model, exposure=place_of(EXPOSURE, rates.inputs))
-    return Fitted(model, model.predict(checked_rows(job.rows.matrix)), tuned)
+    checked = checked_rows(job.rows.matrix)
+    return Fitted(model, checked, model.predict(checked), tuned)
 
 
 def _fit_rates(job: Job) -> tuple[Model, float | None]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 
 import numpy as np
 
@@ -58,6 +59,11 @@ class Selection:
         """The chosen model, or a chosen blend's members."""
         blend = self.blend if self.chosen == self.blend_name else None
         return [c for c in self.candidates if c.name in (blend.weights if blend else [self.chosen])]
+
+    @property
+    def growing(self) -> list[Candidate]:
+        """Those of them that go on gaining from rows, at a cost that grows no faster."""
+        return [c for c in self.behind_the_chosen if c.kind == "boosting" and c.prepared]
 
 
 def start_selection(
@@ -199,14 +205,17 @@ class FinalModels:
 
 
 def start_final_fit(
-    problem: Problem, selection: Selection, rows: Rows, trainer: Trainer
+    problem: Problem, selection: Selection, rows: Rows, trainer: Trainer, more: Rows | None = None
 ) -> Pending[FinalModels]:
+    """The models that can use `more` rows get those."""
     candidates = selection.candidates
     if problem.target.facts.negative:
         # Floors and logs suit the training part, but the holdout may have negative targets.
         candidates = [replace(c, lowest=None, transform=None, recentred=False) for c in candidates]
-    fitted = trainer.start_refits(candidates, rows)
-    return lambda: FinalModels(candidates, fitted(), rows)
+    growing = {candidate.name for candidate in selection.growing if more}
+    larger = trainer.start_refits([c for c in candidates if c.name in growing], more or rows)
+    others = trainer.start_refits([c for c in candidates if c.name not in growing], rows)
+    return cache(lambda: FinalModels(candidates, larger() | others(), rows))
 
 
 def choose_blend(

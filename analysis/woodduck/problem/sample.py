@@ -70,7 +70,7 @@ def draw_sample(
     parts = (total - test_rows, test_rows)
     shares = np.array([class_shares(counts * max(rows, 1) / total, most) for rows in parts])
     by_class = bool(np.ptp(shares, axis=1).any())
-    code = _value_sql(rarest) if rarest.class_rows else 0
+    code = value_sql(rarest) if rarest.class_rows else 0
     stratum = f"if({rarest.usable}, {code}, {len(counts) - 1})::integer" if by_class else 0
     query = sqltext.load("runs/sample", sample=SAMPLE, usable=f"({usable})", stratum=stratum)
     own, test = shares.tolist()
@@ -80,7 +80,7 @@ def draw_sample(
         column = identifier(target.name)
         db.run(f"update {SAMPLE} set {column} = null where ({target.usable}) is not true")
     weighting = f"given.{identifier(study.weight)}" if study.weight else "1"
-    items = ", ".join(f"{_value_sql(t)}::double as target_{k}" for k, t in enumerate(targets))
+    items = ", ".join(f"{value_sql(t)}::double as target_{k}" for k, t in enumerate(targets))
     query = f"select _row, {weighting}::double as weight, {stratum} as stratum, {items}"
     row_ids, weight, strata, *values = db.arrays(
         f"{query} from {SAMPLE} as given order by _row"
@@ -105,7 +105,7 @@ def draw_sample(
     return samples, [Finding("sampled", message, warning=True)]
 
 
-def _value_sql(target: Target) -> str:
+def value_sql(target: Target) -> str:
     value, labels = f"given.{identifier(target.name)}", ", ".join(map(literal, target.task.labels))
     return f"enum_code({value}::varchar::enum({labels}))" if labels else value
 

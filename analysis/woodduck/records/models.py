@@ -16,6 +16,7 @@ from woodduck.leaks.without_suspects import WithoutSuspects
 from woodduck.models.candidates import WITHOUT_SUSPECTS, Candidate, check_against
 from woodduck.models.selection import FinalModels
 from woodduck.models.storage import load_inputs, load_model, store_model
+from woodduck.models.trainer import Pending
 from woodduck.problem.problem import Problem
 from woodduck.tasks.metrics.classes import classes_of
 from woodduck.tasks.scoring import Scorer
@@ -35,18 +36,26 @@ class FittedRun:
     # The models of the training part on the holdout, and what was made of the chosen one.
     tested: Tested
     review: Review
-    # The features and the models that are kept, which learned from all rows.
+    # The features and the models that are kept, which learn from all rows. The rest is stored
+    # while the workers finish those models.
     final_features: FeatureFit
-    final: FinalModels
+    final: Pending[FinalModels]
     without_suspects: WithoutSuspects | None
+
+
+def store_scores(db: Database, fitted: FittedRun) -> None:
+    honest = [fitted.without_suspects.tested] if fitted.without_suspects else []
+    for tested in (fitted.tested, *honest):
+        db.insert("metrics", metric_records(fitted.problem, tested))
+        _store_predictions(db, fitted.problem, tested)
 
 
 def store_models(db: Database, fitted: FittedRun) -> None:
     problem, usual = fitted.problem, fitted.tested
-    records = _store_selection(db, problem, usual, fitted.final)
+    records = _store_selection(db, problem, usual, fitted.final())
     for name, columns in _store_requirements(db, fitted).items():
         records[name]["required"] = problem.required(columns)
-    finals = [fitted.final]
+    finals = [fitted.final()]
     if honest := fitted.without_suspects:
         finals.append(honest.final)
         is_tuned = problem.study.mistake_costs or problem.metric_sets_threshold
@@ -61,15 +70,13 @@ def store_models(db: Database, fitted: FittedRun) -> None:
     inputs = load_inputs(db)
     for final in finals:
         for name, one in final.fitted.items():
-            check_against(one.reference, load_model(db, name, inputs), final.rows.matrix)
+            check_against(one.reference, load_model(db, name, inputs), one.checked)
 
 
 def _store_selection(
     db: Database, problem: Problem, tested: Tested, final: FinalModels
 ) -> dict[str, Record]:
     """Return each model's row of `models`, with those that failed."""
-    db.insert("metrics", metric_records(problem, tested))
-    _store_predictions(db, problem, tested)
     selection = tested.selection
     records = {c.name: candidate_record(c) for c in (*selection.entered, *final.candidates)}
     for name, cause in selection.failures.items():

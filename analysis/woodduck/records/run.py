@@ -18,7 +18,7 @@ from woodduck.monitoring.history import NewRun
 from woodduck.problem.own_metrics.metric import store_own_metrics
 from woodduck.problem.problem import Problem
 from woodduck.records.gains import store_gains
-from woodduck.records.models import FittedRun, store_models
+from woodduck.records.models import FittedRun, store_models, store_scores
 from woodduck.records.related import store_related
 from woodduck.reporting.privacy.deciding import decide_masks
 from woodduck.settings.loading import read_study_file
@@ -47,12 +47,13 @@ def record(db: Database, fitted: FittedRun, run: NewRun) -> None:
     decide_masks(db, private=study.private, public=study.public, amounts=amounts)
     findings = [*features.screened.findings, *store_features(db, features, fitted.final_features)]
     store_profiles(db)
-    store_models(db, fitted)
+    store_scores(db, fitted)
     store_gains(db, fitted)
     for table, records in review.tables.items():
         db.insert(table, records)
     store_segments(db)
     store_scores_by(db, problem, fitted.tested)
+    store_models(db, fitted)
     findings += review.findings
     findings += [fitted.without_suspects.finding] if fitted.without_suspects else []
     findings += [*total_findings(db, selection.chosen), *review.caveats]

@@ -26,6 +26,8 @@ _AMPLE_MEMORY = 4 * _GB
 _MOST_ROWS = {"quick": 100_000, "standard": 300_000, "best": 600_000}
 _CELLS_PER_ROW = 60
 _ROWS_A_SECOND = 4_000
+# The cells of a final fit that goes beyond the sample. Each takes about 100 bytes, all told.
+_MOST_FINAL_CELLS = {"quick": 0, "standard": 25_000_000, "best": 50_000_000}
 
 
 def _memory_for(memory: int | None) -> int:
@@ -61,6 +63,12 @@ def most_rows(study: Study, *, columns: int, outputs: int) -> int:
     if study.time_limit:
         rows = min(rows, study.time_limit * _ROWS_A_SECOND / len(study.all_targets))
     return max(5_000, int(rows * min(1.0, _CELLS_PER_ROW / max(columns, 6 * outputs))))
+
+
+def most_final_rows(study: Study, *, inputs: int, outputs: int) -> int:
+    cells = _MOST_FINAL_CELLS[study.effort] * min(1.0, _memory_for(study.memory) / _AMPLE_MEMORY)
+    # A round grows a tree for each class, and a row costs time however narrow it is.
+    return int(cells / max(inputs, 15) / max(1, outputs // 2))
 
 
 @cache
