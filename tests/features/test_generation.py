@@ -181,7 +181,11 @@ def test_the_first_format_s_features_are_described_from_their_sql(fit, target):
             }
         ],
     )
-    query = "select feature, recipe, argument, description from feature_columns order by position"
+    # The first format scored no texts.
+    query = (
+        "select feature, recipe, argument, description from feature_columns "
+        "where not contains(feature, '_words') order by position"
+    )
     stored = run.query(query)
     assert {"column", "word", "length", "date_part", "share", "effect"} <= set(stored.recipe)
     with duckdb.connect(run.folder / "warehouse.duckdb") as db:

@@ -150,7 +150,7 @@ def test_any_text_reads_back_from_a_workbook(tmp_path_factory, texts):
         db.run("create table given as select unnest($texts) as text", texts=texts)
         write_rows(db, {"text": "text"}, "given", file)
     read = (
-        CalamineWorkbook.from_path(file, load_merged_cells=False).get_sheet_by_index(0).to_python()
+        CalamineWorkbook.from_path(file).get_sheet_by_index(0, load_merged_cells=False).to_python()
     )
     assert [text for [text] in read[1:]] == texts
 

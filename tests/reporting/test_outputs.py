@@ -72,8 +72,8 @@ def test_the_pdf_answers_on_page_one_and_stays_short(demo_run, pdf_text, tmp_pat
     with Database(demo_run("titanic").folder / "warehouse.duckdb") as db:
         assert reporting.write_report(db, tmp_path, pdf=True) == []
     pages = pdf_text(tmp_path / "report.pdf").split("\f")[:-1]
-    assert len(pages) <= 14
-    for part in ["95% interval", "baseline", "How it was tested", "What to distrust"]:
+    assert len(pages) <= 12
+    for part in ["95% interval", "times chance", "How it was tested", "What to distrust"]:
         assert part in pages[0]
     assert any(page.count("gini") >= 29 for page in pages)
 
@@ -86,8 +86,9 @@ def test_wherever_the_tree_falls_its_rules_follow_it_and_no_page_is_half_empty(
         report = compose(RunFacts(db))
     start = next(place for place, section in enumerate(report.sections) if section.reordered)
     filler = ReportSection("Before", [Paragraph("Text above the tree.")])
-    pushed = Markup(f"header {{ padding-top: {push}px }}")
-    report = replace(report, sections=[filler, *report.sections[start:]], stylesheet=pushed)
+    pushed = Markup(f"#section-2 {{ padding-top: {push}px }}")
+    sections = [report.sections[0], filler, *report.sections[start:]]
+    report = replace(report, sections=sections, stylesheet=pushed)
     write_pdf((render(report, paper=True, reordered=r) for r in (False, True)), tmp_path / "t.pdf")
     text = pdf_text(tmp_path / "t.pdf")
     assert text.index("Diagram of tree_depth_4") < text.index("Rules of tree_depth_4")

@@ -197,7 +197,7 @@ def test_words_of_names_and_contacts_in_free_text_are_masked(fit, page_text):
     )
     run = fit(table, target="y")
     assert masked(run) == {"customer"}
-    assert "note contains “urgent”" in page_text(run)
+    assert "note has “urgent”" in page_text(run)
     assert named_in(markup(run.folder)) == []
     assert str(PHONES[0]) not in markup(run.folder)
 

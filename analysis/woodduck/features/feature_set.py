@@ -101,10 +101,10 @@ class Features:
     def candidates(self, problem: Problem, workers: Workers) -> list[Candidate]:
         searches = 2 if self.screened.suspects else 1
         chosen = self.listed or own_candidates(problem, self.training.rows, workers, searches)
-        if not self.listed and problem.task.outputs > 2 and (scored := self.maker.texts):
-            classes = {name: k for text in scored.texts for k, name in enumerate(text.scores)}
-            in_texts = {column for name in classes for column in self.sources[name]}
-            chosen = with_words(chosen, classes, only_text=self.screened.used_columns <= in_texts)
+        if not self.listed and (scored := self.maker.texts):
+            outputs = {name: k for text in scored.texts for k, name in enumerate(text.scores)}
+            in_texts = {column for name in outputs for column in self.sources[name]}
+            chosen = with_words(chosen, outputs, only_text=self.screened.used_columns <= in_texts)
         # What steps learn differs between targets whose rows differ.
         learned = frozenset(f.name for f in self.screened.used if f.spec.kind in _LEARNED)
         chosen = [*chosen, *joint_tree(problem, self.training.rows, self.listed, learned)]

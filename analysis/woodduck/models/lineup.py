@@ -255,13 +255,16 @@ def joint_tree(
 
 
 def with_words(
-    candidates: list[Candidate], classes: Mapping[str, int], *, only_text: bool
+    candidates: list[Candidate], outputs: Mapping[str, int], *, only_text: bool
 ) -> list[Candidate]:
-    """Where a text has a score for each of `classes`. For many, trees add only time to those."""
-    backend = WordsAlone("", "linear", "A linear model of the words alone", True, classes)
-    if only_text and len(set(classes.values())) > _MANY_CLASSES:
+    """Given the output of each text's score. The tree to read asks about single words instead."""
+    scores, classes = frozenset(outputs), len(set(outputs.values()))
+    candidates = [replace(c, left_out=scores) if c.kind == "tree" else c for c in candidates]
+    if only_text and classes > _MANY_CLASSES:
+        # Other models would add only time.
         candidates = [candidate for candidate in candidates if candidate.kind == "tree"]
-    return [*candidates, Candidate("words", backend)]
+    backend = WordsAlone("", "linear", "A linear model of the words alone", True, outputs)
+    return [*candidates, Candidate("words", backend)] if classes > 1 else candidates
 
 
 def _readable_limits(rows: int) -> dict[str, Any]:

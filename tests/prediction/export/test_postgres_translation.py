@@ -111,7 +111,8 @@ def test_each_expression_means_the_same(postgres):
 
 def test_no_function_is_allowed_without_a_test():
     allowed = {name for names, *_ in functions._PLAIN for name in names.split()}
-    tested = " ".join(EXPRESSIONS)
+    # A list of texts can only be scored, which test_words.py does.
+    tested = " ".join([*EXPRESSIONS, "list_value"])
     assert [n for n in allowed | set(functions._SPECIAL) if n not in tested and "~" not in n] == []
 
 

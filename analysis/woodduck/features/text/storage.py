@@ -16,6 +16,8 @@ from woodduck.warehouse import Database, Record
 _DIGITS = 5
 # A word is named if a crowd has it; so many are kept for each class, or each direction.
 _FEWEST_ROWS, _MOST_WORDS = 10, 20
+# Among a thousand words, some differ by three standard errors by chance alone.
+_STANDARD_ERRORS = 4
 
 
 def insert_weights(
@@ -64,7 +66,7 @@ def store_words(
 def _leading(
     bag: Bag, vocabulary: Vocabulary, fitted: Weights, output: int, actual: Floats, weight: Floats
 ) -> Iterator[Record]:
-    """Words whose weight points the way that their rows differ, by how much and how often."""
+    """Words whose rows clearly differ the way that their weight points, the strongest first."""
     count, (rows, terms), (words, runs) = len(bag.lengths), bag.holds, bag.spells
     weights = np.zeros(count + bag.runs)
     weights[fitted.terms] = fitted.weights[:, output]
@@ -74,7 +76,9 @@ def _leading(
     means = np.bincount(terms, (weight * actual)[rows], count) / np.where(totals, totals, np.nan)
     usual = float(np.average(actual, weights=weight))
     strength = np.nan_to_num(whole * (means - usual) * np.sqrt(sizes))
-    named = np.flatnonzero((strength > 0) & (sizes >= _FEWEST_ROWS))
+    spread = np.sqrt(np.average((actual - usual) ** 2, weights=weight))
+    is_clear = np.abs(means - usual) * np.sqrt(sizes) > _STANDARD_ERRORS * spread
+    named = np.flatnonzero((strength > 0) & is_clear & (sizes >= _FEWEST_ROWS))
     named = named[np.argsort(-strength[named], kind="stable")]
     for sign in (1, -1) if fitted.weights.shape[1] == 1 else (1,):
         own = (
