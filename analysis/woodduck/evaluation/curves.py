@@ -68,6 +68,8 @@ def start_curves(
     folds = selection.folds
     shape, last = shape_of(problem, training), folds[-1]
     metric, tree = problem.task.depth_metric or problem.built_in_metric, readable_tree(shape)
+    drawn = next((c for c in selection.entered if c.name == tree.name), tree)
+    tree = replace(tree, left_out=drawn.left_out)
     jobs = [
         trainer.job(tree, fold.training.at_most(TRIAL_ROWS), fold.validation)
         for fold in (folds if len(folds[0].training) < _FEW_ROWS else [last])

@@ -9,6 +9,7 @@ from typing import Literal
 from woodduck import sqltext
 from woodduck.columns.column import SECONDS_A_DAY
 from woodduck.features.specs import FeatureSpec, Kind
+from woodduck.features.text.scoring import UNSPACED
 from woodduck.sqltext import literal
 from woodduck.sqltext import readable_identifier as quoted
 from woodduck.warehouse import documented_tables
@@ -221,7 +222,8 @@ class _Writer:
         self._helpers.append(f"{words_of(name)} as {spaced}")
         for word in words:
             feature = self._new("word", name, "has", word, argument=word)
-            yield f"strpos({spaced}, {literal(f' {word} ')}) > 0 as {feature}"
+            sought = word if UNSPACED.fullmatch(word) else f" {word} "
+            yield f"strpos({spaced}, {literal(sought)}) > 0 as {feature}"
 
     def _effects(self, name: str, outcome: Outcome) -> Iterator[tuple[str, str]]:
         """Yield each feature of a target encoding, and SQL for what it is the mean of."""

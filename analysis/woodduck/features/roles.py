@@ -235,7 +235,7 @@ class RoleFinder:
     def _worded(self, column: Column, role: str) -> Role:
         """Words describe a new value, and one that repeats has a usual target of its own."""
         found = self._telling_words(column)
-        reason, scored = "Text: its length and its words are read.", column.type == "VARCHAR"
+        reason, scored = "Its length and its words are read.", column.type == "VARCHAR"
         if column.mostly_unique:
             return Role(role, reason, Treatment(column.name, None, words=found, scored=scored))
         treatment = replace(self._as_levels(column), encode=True, words=found, scored=scored)

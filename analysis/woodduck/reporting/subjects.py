@@ -113,7 +113,7 @@ def _in_users_words(
             return replace(subject, name=column, codes=verbs, codes_are_verbs=True)
         case "quantity":
             shown = run.label(source, argument)
-        case "effect":
+        case "effect" | "words":
             shown = _affected(run, spec, feature)
         case _:
             shown = named(argument)

@@ -19,6 +19,8 @@ _SPACES = "[\x01- \u00a0\u2000-\u200b\u3000]+"
 READABLE = "{0}+(?: {0}+)?".format(
     "[0-9a-z$\u00a2-\u00a5\u00c0-\u1fff\u20a0-\u2bff\u3040-\ufe0f\U00010000-\U0002ffff]"
 )
+# In Thai, Chinese and Japanese, a word has no space around it.
+UNSPACED = re.compile("[\u0e00-\u0e7f\u3040-\u9fff]+")
 LOWER, PLACES = "lower({0})", "unnest(generate_series(1, length(term)))"
 
 

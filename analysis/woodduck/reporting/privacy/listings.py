@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
+from woodduck.features.text.scoring import UNSPACED
 from woodduck.reporting.highlight import highlighted
 from woodduck.reporting.privacy.contacts import has_contact
 from woodduck.reporting.privacy.guard import Guard
@@ -70,7 +71,7 @@ class Listings:
 
     def _word_places(self, value: str) -> list[tuple[str, str]]:
         """Return a word between spaces with each text column that holds it."""
-        if not (word := value.strip()) or value != f" {word} ":
+        if not (word := value.strip()) or not (value == f" {word} " or UNSPACED.fullmatch(value)):
             return []
         names = [name for name, role in self._guard.columns.items() if role == "text"]
         if len(names) > 1:

@@ -183,7 +183,7 @@ def the_choice(run: RunFacts) -> str:
     info, description = run.info, run.chosen.description.rstrip(".")
     gap = run.db.value(_GAP)
     left = counted(info.rows_labelled - info.rows_holdout - gap, "row")
-    rest = f"the other {left}" if gap else "the rest" if run.alone else "the training rows"
+    rest = f"the other {left}" if gap else "the training rows"
     return together(
         f"On {rest}," if info.rows_sampled == info.rows_labelled else f"On a sample of {rest},",
         f"{counted(len(run.fitted()), 'model')}, the naive baseline among them, were compared by",
