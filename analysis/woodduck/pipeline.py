@@ -104,8 +104,8 @@ def fit(
     """A call of start_... sets the workers going, and what it returns waits for them."""
     progress("Fitting the final models")
     holdout = features.rows(features.training, problem.split.held_out)
-    testing = start_test(problem, selection, features.training.rows, holdout, trainer)
     curves = start_curves(problem, features.training.rows, selection, trainer)
+    testing = start_test(problem, selection, features.training.rows, holdout, trainer)
     on_all_rows, more = features.on_all_rows(), None
     if selection.growing and curves.more_rows_would_pay():
         more = with_more_rows(problem, features, on_all_rows)

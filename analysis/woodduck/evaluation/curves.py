@@ -19,8 +19,8 @@ from woodduck.warehouse import Record
 _FEW_ROWS = 2000
 # The learning curve's sizes, as parts of a fold.
 _PARTS = (27, 9, 3, 1)
-# The next tripling tends to gain half of what the last did, so this promises about 1%.
-_WORTHWHILE_GAIN = 0.02
+# From the last tripling of the rows. The real models tend to gain more than the rough one does.
+_WORTHWHILE_GAIN = 0.005
 
 
 @dataclass(frozen=True)

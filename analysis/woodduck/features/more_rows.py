@@ -15,14 +15,14 @@ from woodduck.sqltext import identifier
 
 _MORE = "memory.main.more_rows"
 # Fewer than this many times the sample would not repay the wait.
-_LEAST_GROWTH = 1.5
+_LEAST_GROWTH = 1.1
 
 
 def with_more_rows(problem: Problem, features: Features, final: FeatureFit) -> Rows | None:
     """No step has learned from the added rows, so their features need no cross-fitting."""
     study, maker, rows = problem.study, features.maker, final.rows
-    most = most_final_rows(study, inputs=len(rows.inputs), outputs=problem.task.outputs)
-    wanted = min(most, problem.target.rows)
+    size = {"inputs": len(rows.inputs), "outputs": problem.task.outputs}
+    wanted = most_final_rows(study, problem.target.rows, **size)
     if wanted < _LEAST_GROWTH * len(rows) or study.whole_batch or study.time_limit:
         return None
     share = (wanted - len(rows)) / (problem.target.rows - len(rows))

@@ -11,9 +11,9 @@ from woodduck.arrays import Floats, Mask, some_of
 from woodduck.forecasting.cases import Cases
 from woodduck.forecasting.intervals import ForecastInterval, calibrate_forecasts
 from woodduck.forecasting.statistical import Outlook
+from woodduck.models.blending import choose_blend
 from woodduck.models.candidates import BLEND
 from woodduck.models.model import Blend
-from woodduck.models.selection import choose_blend
 from woodduck.splits.structure import Structure
 from woodduck.tasks.forecast import MANY_SERIES, SEASONAL_NAIVE, Forecast
 from woodduck.tasks.metric import Metric

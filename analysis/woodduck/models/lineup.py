@@ -130,8 +130,8 @@ ROUGH = Boosting("rough", (12, 24), 0.25, 40, leaf_rows=20, feature_share=1.0, b
 _BOOSTING = {
     "quick": [Boosting("boosting", (8, 24), 0.1, 200, leaf_rows=5, ratios=True)],
     "standard": [
-        Boosting("boosting", (6, 16), 0.1, 450, leaf_rows=20, ordered_levels=False, ratios=True),
-        Boosting("boosting_deep", (20, 40), 0.07, 400, leaf_rows=4, feature_share=0.6),
+        Boosting("boosting", (6, 16), 0.15, 320, leaf_rows=20, ordered_levels=False, ratios=True),
+        Boosting("boosting_deep", (20, 40), 0.1, 290, leaf_rows=4, feature_share=0.6),
     ],
     "best": [
         Boosting("boosting", (6, 16), 0.04, 1400, leaf_rows=20, ordered_levels=False, ratios=True),

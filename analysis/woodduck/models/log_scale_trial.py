@@ -6,9 +6,9 @@ import numpy as np
 
 from woodduck.arrays import some_of
 from woodduck.findings import Finding
+from woodduck.models.blending import choose_blend
 from woodduck.models.inputs import Rows
 from woodduck.models.lineup import ROUGH, Shape, corrected, linear_model
-from woodduck.models.selection import choose_blend
 from woodduck.models.trainer import TRIAL_ROWS, Trainer
 from woodduck.problem.problem import Problem
 from woodduck.tasks.metrics.amounts import NOTABLE_BIAS

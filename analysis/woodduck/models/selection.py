@@ -8,20 +8,17 @@ import numpy as np
 
 from woodduck.arrays import Floats
 from woodduck.errors import WoodduckError
-from woodduck.models.candidates import BLEND, JOINT_TREE, Candidate, FitError
+from woodduck.models.blending import worthwhile_blend
+from woodduck.models.candidates import BLEND, Candidate, FitError
 from woodduck.models.fitting import Fitted, Validated
 from woodduck.models.inputs import Fold, Rows
 from woodduck.models.model import Blend
-from woodduck.models.own_choices import best_threshold, blend_by
+from woodduck.models.thresholds import at_its_threshold, cheapest_threshold
 from woodduck.models.trainer import Pending, Trainer, slowest_first
 from woodduck.problem.metric_trial import undefined
 from woodduck.problem.own_metrics.metric import OwnMetric
 from woodduck.problem.problem import Problem
-from woodduck.settings.study import Costs
-from woodduck.tasks.metric import Metric
-from woodduck.tasks.scale import to_scale
 from woodduck.tasks.scoring import Scorer, Z
-from woodduck.tasks.task import Task
 
 # A coin wins nine of ten tosses about once in a hundred tries.
 _NEARLY_EVERY_STRETCH = 0.9
@@ -29,12 +26,6 @@ _NEARLY_EVERY_STRETCH = 0.9
 _REFIT_ROUNDS = 1.6
 # A forest is tried small, and grown by half if it has this much of the blend.
 _GROWN_FOREST_WEIGHT = 0.25
-_BLEND_STEPS = 20
-# A forest doubles the time to predict and the size of an export, so it must earn this weight.
-_LEAST_FOREST_WEIGHT = 0.15
-# A hedge goes to the models whose loss is within this share of the best. There are two boosters,
-# and a line errs in other ways than trees do.
-_HEDGED_WITHIN, _HEDGING = 0.1, {"linear": 2, "forest": 1, "boosting": 1}
 # By model, a fit for each fold.
 _Running = Mapping[str, Sequence[Pending[Validated]]]
 
@@ -84,15 +75,15 @@ def _select(
     predictions = {c.name: np.vstack([r.predictions for r in results[c.name]]) for c in candidates}
     threshold = problem.study.threshold or problem.task.default_threshold
     rows = problem.sample.scorer(problem.split.validated, threshold)
-    blend = _worthwhile_blend(problem, candidates, predictions, rows)
+    blend = worthwhile_blend(problem, candidates, predictions, rows)
     if blend:
         predictions[BLEND] = blend.combine(predictions)
         candidates = [_grown(c, blend.weights.get(c.name, 0.0)) for c in candidates]
-    scorers = {name: _at_its_threshold(problem, rows, one) for name, one in predictions.items()}
+    scorers = {name: at_its_threshold(problem, rows, one) for name, one in predictions.items()}
     chosen = _best(problem, candidates, predictions, scorers)
     threshold = scorers[chosen].threshold
     if costs := problem.study.mistake_costs:
-        threshold = _cheapest_threshold(predictions[chosen], rows, costs)
+        threshold = cheapest_threshold(predictions[chosen], rows, costs)
     return Selection(entered, folds, candidates, failures, predictions, blend, chosen, threshold)
 
 
@@ -128,19 +119,6 @@ def _grown(candidate: Candidate, weight: float) -> Candidate:
         return candidate
     trees = 3 * candidate.params["n_estimators"] // 2
     return replace(candidate, params={**candidate.params, "n_estimators": trees})
-
-
-def _at_its_threshold(problem: Problem, rows: Scorer, chances: Floats) -> Scorer:
-    """An own metric judges each model by the calls that it would make if it were chosen."""
-    metric, costs = problem.metric, problem.study.mistake_costs
-    if not isinstance(metric, OwnMetric) or not (costs or problem.metric_sets_threshold):
-        return rows
-    cut = (
-        _cheapest_threshold(chances, rows, costs)
-        if costs
-        else best_threshold(metric, rows, chances)
-    )
-    return problem.sample.scorer(problem.split.validated, cut)
 
 
 def _best(
@@ -182,19 +160,6 @@ def _wins_over_time(problem: Problem, ours: Floats, naive: Floats, scored: Score
     return bool(np.mean(wins) >= _NEARLY_EVERY_STRETCH)
 
 
-def _cheapest_threshold(chances: Floats, rows: Scorer, costs: Costs) -> float:
-    """Return the threshold at which the two mistakes cost least on these rows."""
-    values, rank = np.unique(chances[:, 1], return_inverse=True)
-    # Raising the threshold past a row misses it if it is positive, and clears it if it is not.
-    change = np.where(rows.actual == 1, costs.false_negative, -costs.false_positive) * rows.weight
-    cost = np.append(0, np.cumsum(np.bincount(rank, change)))
-    cuts = np.concatenate([[values[0] / 2], (values[1:] + values[:-1]) / 2, [(values[-1] + 1) / 2]])
-    # Among equals, stay nearest to the threshold that true probabilities would call for.
-    ideal = costs.false_positive / (costs.false_positive + costs.false_negative)
-    cheapest = cuts[np.isclose(cost, cost.min())]
-    return float(cheapest[np.abs(cheapest - ideal).argmin()])
-
-
 @dataclass(frozen=True)
 class FinalModels:
     """A selection's candidates, refitted on all rows. These are the models that are kept."""
@@ -216,71 +181,3 @@ def start_final_fit(
     larger = trainer.start_refits([c for c in candidates if c.name in growing], more or rows)
     others = trainer.start_refits([c for c in candidates if c.name not in growing], rows)
     return cache(lambda: FinalModels(candidates, larger() | others(), rows))
-
-
-def choose_blend(
-    predictions: Mapping[str, Floats], rows: Scorer, task: Task, metric: Metric
-) -> Blend:
-    """Add one part in twenty at a time, each from the model that helps most (Caruana, 2004)."""
-    own = np.array([task.own_output(values, rows.actual) for values in predictions.values()])
-    parts, actual = to_scale(own, metric.transform), to_scale(rows.actual, metric.transform)
-    counts, total = np.zeros(len(parts)), np.zeros(len(actual))
-    for step in range(1, _BLEND_STEPS + 1):
-        losses = metric.row_losses(actual, (total + parts) / step)
-        best = np.average(losses, axis=1, weights=rows.weight).argmin()
-        counts[best] += 1
-        total += parts[best]
-    weights = {
-        name: float(n / _BLEND_STEPS) for name, n in zip(predictions, counts, strict=True) if n
-    }
-    return Blend(weights, metric.transform)
-
-
-def _blend(problem: Problem, predictions: Mapping[str, Floats], rows: Scorer) -> Blend:
-    metric, plain = problem.metric, problem.built_in_metric
-    blend = choose_blend(predictions, rows, problem.task, plain)
-    if not isinstance(metric, OwnMetric):
-        return blend
-    rows = _at_its_threshold(problem, rows, blend.combine(predictions))
-    return blend_by(metric, plain, predictions, rows, _BLEND_STEPS)
-
-
-def _worthwhile_blend(
-    problem: Problem, entered: Sequence[Candidate], predictions: Mapping[str, Floats], rows: Scorer
-) -> Blend | None:
-    if problem.study.models:
-        return None
-    # The tree for several targets is there to be read; each target's own does its job better.
-    predictions = {name: one for name, one in predictions.items() if name != JOINT_TREE}
-    if problem.relations.tables:
-        # A guess for each key is a baseline. In a blend, it would take its events' credit.
-        guesses = {candidate.name for candidate in entered if candidate.repeats}
-        predictions = {name: one for name, one in predictions.items() if name not in guesses}
-    blend = _blend(problem, predictions, rows)
-    forests = [candidate.name for candidate in entered if candidate.kind == "forest"]
-    if slight := {name for name in forests if blend.weights.get(name, 1) < _LEAST_FOREST_WEIGHT}:
-        others = {name: values for name, values in predictions.items() if name not in slight}
-        blend = _blend(problem, others, rows)
-    if problem.study.as_of:
-        blend = _hedged(blend, problem.built_in_metric, entered, predictions, rows)
-    return blend if len(blend.weights) > 1 else None
-
-
-def _hedged(
-    blend: Blend,
-    metric: Metric,
-    entered: Sequence[Candidate],
-    predictions: Mapping[str, Floats],
-    rows: Scorer,
-) -> Blend:
-    """Weights from one stretch of time suit the next only in part, so move them towards equal."""
-    families = [c for c in entered if c.kind in _HEDGING]
-    losses = {c.name: metric.loss(rows, predictions[c.name]).value for c in families}
-    least = min(losses.values(), default=0.0)
-    close = [c for c in families if losses[c.name] <= least + _HEDGED_WITHIN * abs(least)]
-    if not (total := sum(_HEDGING[c.kind] for c in close)):
-        return blend
-    weights = {name: weight / 2 for name, weight in blend.weights.items()}
-    for one in close:
-        weights[one.name] = weights.get(one.name, 0.0) + _HEDGING[one.kind] / total / 2
-    return replace(blend, weights=weights)

@@ -23,11 +23,12 @@ _LEAST_MEMORY = 800 * 10**6
 _MOST_WORKERS = 8
 # The rows that models are fitted on, given this much memory, and at most this many cells a row.
 _AMPLE_MEMORY = 4 * _GB
-_MOST_ROWS = {"quick": 100_000, "standard": 300_000, "best": 600_000}
+_MOST_ROWS = {"quick": 100_000, "standard": 120_000, "best": 600_000}
 _CELLS_PER_ROW = 60
 _ROWS_A_SECOND = 4_000
 # The cells of a final fit that goes beyond the sample. Each takes about 100 bytes, all told.
 _MOST_FINAL_CELLS = {"quick": 0, "standard": 25_000_000, "best": 50_000_000}
+_USUAL_FINAL_ROWS, _ROWS_A_FINAL_ROW = 300_000, 4
 
 
 def _memory_for(memory: int | None) -> int:
@@ -65,10 +66,13 @@ def most_rows(study: Study, *, columns: int, outputs: int) -> int:
     return max(5_000, int(rows * min(1.0, _CELLS_PER_ROW / max(columns, 6 * outputs))))
 
 
-def most_final_rows(study: Study, *, inputs: int, outputs: int) -> int:
+def most_final_rows(study: Study, rows: int, *, inputs: int, outputs: int) -> int:
+    """Of a table's labelled rows. At standard effort, the wait keeps in proportion to the table."""
+    if study.effort == "standard":
+        rows = min(rows, max(_USUAL_FINAL_ROWS, rows // _ROWS_A_FINAL_ROW))
     cells = _MOST_FINAL_CELLS[study.effort] * min(1.0, _memory_for(study.memory) / _AMPLE_MEMORY)
     # A round grows a tree for each class, and a row costs time however narrow it is.
-    return int(cells / max(inputs, 15) / max(1, outputs // 2))
+    return min(rows, int(cells / max(inputs, 15) / max(1, outputs // 2)))
 
 
 @cache

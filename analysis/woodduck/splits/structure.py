@@ -22,7 +22,8 @@ _ENOUGH_OF_A_CLASS, _MOST_FOLDS_FOR_RARE = 20, 3
 _MIXED = 0.1
 # A large table gets more folds, so that each fit has more of it. Effort sets the rows to score.
 _FOLDS, _LARGE_ROWS, _LARGE_FOLDS = 5, 40_000, 8
-_ROWS_SCORED = {"quick": 600, "standard": 2400, "best": 12_000}
+# The second figure is for time, where periods differ more than rows do.
+_ROWS_SCORED = {"quick": (600, 600), "standard": (1200, 2400), "best": (12_000, 12_000)}
 # Folds with little before them say little about a model that has it all.
 _MOST_FOLDS_IN_TIME = 3
 
@@ -225,7 +226,7 @@ def validation_folds(
     folds = np.where(holdout, HELD_OUT, GAP)
     folds[trains] = training.folds(_FOLDS if rows < _LARGE_ROWS else _LARGE_FOLDS)
     count = int(folds[trains][training.is_ordinary()].max()) + 1
-    wanted = math.ceil(_ROWS_SCORED[effort] * count / rows)
+    wanted = math.ceil(_ROWS_SCORED[effort][structure.kind == "time"] * count / rows)
     if structure.strata.any():
         # Validation can set nothing for a class that it has hardly met.
         second = np.sort(np.bincount(training.strata, minlength=2))[-2]
