@@ -37,6 +37,20 @@ def test_a_table_too_large_for_the_memory_is_sampled_and_says_so(fit, split):
         assert run.query(parts).n.max() == 1
 
 
+def test_where_more_rows_pay_the_final_trees_take_them_and_keep_a_rare_class_rare(fit):
+    rng = np.random.default_rng(0)
+    x, z = rng.random((2, 40_000))
+    chance = np.where((np.sin(25 * x) > 0.8) & (np.sin(25 * z) > 0.8), 0.3, 0.001)
+    table = pd.DataFrame({"x": x, "z": z, "fault": rng.random(len(x)) < chance})
+    run = fit(table, target="fault", effort="standard", memory="800MB")
+    assert run.summary["rows"]["sampled"] < 30_000
+    assert "learned from 40,000" in findings(run, "sampled")[0]["message"]
+    roots = "select max(samples) from tree_nodes where model like 'boosting%'"
+    assert one(run, roots) == 40_000
+    predicted = run.predict(table).probability_true
+    assert predicted.mean() == pytest.approx(table.fault.mean(), rel=0.1)
+
+
 def test_a_wide_table_finds_its_few_drivers(fit):
     table = pd.DataFrame(np.random.default_rng(0).normal(size=(500, 300))).add_prefix("x")
     run = fit(table.assign(y=table.x7 + np.abs(table.x250)), target="y")

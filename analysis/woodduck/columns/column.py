@@ -36,7 +36,12 @@ class Column:
         return Column("", "DOUBLE", values)
 
     def take(self, rows: Array) -> "Column":
-        return replace(self, values=self.values[rows])
+        """Taking every row keeps what has been worked out."""
+        values = self.values[rows]
+        is_whole = len(values) == len(self.values) and (
+            rows.dtype == bool or bool((np.diff(rows) > 0).all())
+        )
+        return self if is_whole else replace(self, values=values)
 
     @property
     def family(self) -> Family:
@@ -57,7 +62,7 @@ class Column:
     @cached_property
     def codes(self) -> Integers:
         """Each value's rank among the distinct ones. Missing values come last."""
-        return np.searchsorted(self.distinct, self.values).astype(np.int64)
+        return np.unique(self.values, return_inverse=True)[1].astype(np.int64, copy=False)
 
     @property
     def repeated(self) -> Array:

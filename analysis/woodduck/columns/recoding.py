@@ -55,6 +55,10 @@ def recoded_rows(column: Column, target: Column) -> Mask | None:
     levels = len(target.distinct)
     if not _FEWEST_LEVELS * levels <= len(column.distinct) <= _MOST_LEVELS * levels:
         return None
+    # Duplicate rows repeat together too, so many values must be text that could spell a number.
+    spelled = column.family == "text" and _spells_out(column, target)
+    if len(column.distinct) > len(column.values) / _ROWS_A_LEVEL and not spelled:
+        return None
     joint = column.codes * levels + target.codes
     pairs, counts = np.unique(joint, return_counts=True)
     pairs = pairs[np.argsort(-counts, kind="stable")]
@@ -62,9 +66,5 @@ def recoded_rows(column: Column, target: Column) -> Mask | None:
     matches = np.isin(joint, pairs[np.intersect1d(of_column, of_target)])
     # Values that occur once pair up with anything.
     repeated = column.repeated | target.repeated
-    # Duplicate rows repeat together too, so many values must be text that could spell a number.
-    spelled = column.family == "text" and _spells_out(column, target)
-    if len(column.distinct) > len(joint) / _ROWS_A_LEVEL and not spelled:
-        return None
     holds = nearly_always(matches[repeated], target.values[repeated], _ALL_BUT_ALWAYS)
     return matches if holds else None
