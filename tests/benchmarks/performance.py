@@ -13,6 +13,7 @@ PAGE = ROOT / "docs" / "performance.md"
 # Each is a module here, and a marked block of the page.
 PARTS = [
     "honesty_table",
+    "fresh_tables",
     "racing",
     "text_racing",
     "forecast_racing",
@@ -38,6 +39,8 @@ def main():
         "parts", nargs="*", metavar="PART", help=f"of {', '.join(PARTS)}; default: all"
     )
     parser.add_argument("--peers", type=Path, default=Path(), help="where the peers are installed")
+    parser.add_argument("--table-data", type=Path, help="see real_tables.py")
+    parser.add_argument("--efforts", default="quick,standard,best", help="for fresh_tables")
     parser.add_argument("--series-data", type=Path, help="see fresh_forecasts.py")
     parser.add_argument("--related-data", type=Path, help="see fresh_related.py")
     parser.add_argument("--text-data", type=Path, help="the manifest of more tables of text")

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.figure import Figure
 
-    from woodduck.api.predicting import Explanation
+    from woodduck.api.explanations import Explanation
 
 PathLike = str | os.PathLike[str]
 
@@ -89,11 +89,11 @@ class Run:
         `tables={"orders": ...}` or from where the run read them. Under [label], no `data` means
         every active entity at the latest moment.
         """
+        from woodduck.api.cluster import predict_on_cluster
         from woodduck.api.predicting import (
             listing_for,
             predict_file,
             predict_frame,
-            predict_on_cluster,
         )
 
         with self.warehouse() as db:
@@ -126,7 +126,7 @@ class Run:
         self, data: Any = None, where: str = "true", model: str | None = None, **reading: Any
     ) -> "Explanation":
         """Like `explain`, but as plain objects, one for each row."""
-        from woodduck.api.predicting import explanation_of
+        from woodduck.api.explanations import explanation_of
 
         with self.warehouse() as db:
             return explanation_of(db, data, where, model, reading)

@@ -1,10 +1,8 @@
-"""Use a finished run on new rows: predict them, here or on a Dask cluster, and explain them."""
+"""Predict new rows with a finished run."""
 
-import glob
 import os
-import tempfile
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -14,10 +12,8 @@ from woodduck import sources
 from woodduck.errors import MachineError, WoodduckError, first_line
 from woodduck.evaluation.totals import total_findings
 from woodduck.features.frozen.staleness import changed_files
-from woodduck.findings import Finding
 from woodduck.prediction import output
-from woodduck.prediction.explaining import Explained, Share, explain_rows, readable_rows
-from woodduck.prediction.listing import Listing, leading_columns, learned_rows, listed, ranking
+from woodduck.prediction.listing import Listing, leading_columns, learned_rows, listed
 from woodduck.prediction.predictor import Predictor, is_forecast, load_predictors
 from woodduck.prediction.scoring import Predicted, predict_targets
 from woodduck.related.gathering import entities_of
@@ -25,19 +21,16 @@ from woodduck.related.refreshing import at_their_moments, latest_rows, read_agai
 from woodduck.runs.folder import WAREHOUSE_FILE
 from woodduck.settings.reading import ReadingSettings
 from woodduck.settings.related import TABLE_KEYS, named_tables
-from woodduck.settings.top import Top
 from woodduck.sources.identity import path_digest
 from woodduck.sources.paths import existing_files, is_sql
 from woodduck.sources.script import read_script
-from woodduck.sqltext import identifier, literal
-from woodduck.warehouse import Database, open_warehouse
+from woodduck.warehouse import Database
 
 if TYPE_CHECKING:
     import pandas as pd
 
 # Past this, DuckDB keeps the rows on disk. Each thread needs room for a block of every column.
 _MEMORY_MB, _MEMORY_MB_PER_THREAD, _MEMORY_MB_PER_COLUMN = 256, 48, 1
-_MOST_EXPLAINED = 10_000
 
 
 def read_rows(
@@ -57,7 +50,7 @@ def read_rows(
         findings += [] if rows.count else about_keys
     else:
         reading = sources.Reading.from_json(db.value("select reading from run_info"))
-        rows = sources.read_new_rows(db, _as_data(data), reading, settings)
+        rows = sources.read_new_rows(db, as_data(data), reading, settings)
         rows = at_their_moments(db, relations, rows)
     rows = replace(rows, findings=rows.findings + findings)
     return [one.reading(relations) for one in predictors], rows
@@ -92,7 +85,7 @@ def predict_frame(
     if is_forecast(db):
         from woodduck.api.forecasts import forecast_frame
 
-        return forecast_frame(db, _as_data(data), model, ReadingSettings.checked(options))
+        return forecast_frame(db, as_data(data), model, ReadingSettings.checked(options))
     predictors = load_predictors(db, model)
     predicted = _predicted(predictors, data, options, listing)
     if isinstance(data, pd.DataFrame):
@@ -116,12 +109,12 @@ def predict_file(
     listing: Listing,
     file: Path,
 ) -> list[str]:
-    _check_destination(db, file, _as_data(data), options)
+    check_destination(db, file, as_data(data), options)
     try:
         if is_forecast(db):
             from woodduck.api.forecasts import forecast_file
 
-            return forecast_file(db, _as_data(data), model, ReadingSettings.checked(options), file)
+            return forecast_file(db, as_data(data), model, ReadingSettings.checked(options), file)
         return _predict_in_batches(db, data, model, options, listing, file)
     except (duckdb.IOException, duckdb.OutOfMemoryException, duckdb.FatalException) as error:
         raise MachineError(f"{file} was not written. {first_line(error)}") from None
@@ -155,11 +148,11 @@ def _messages(predictors: Sequence[Predictor], predicted: Predicted) -> list[str
     return [finding.message for finding in (*findings, *predicted.remarks, *changed_files(db))]
 
 
-def _as_data(data: Any) -> sources.Data:
+def as_data(data: Any) -> sources.Data:
     return Path(data).expanduser() if isinstance(data, str | os.PathLike) else data
 
 
-def _check_destination(
+def check_destination(
     db: Database, file: Path, data: sources.Data, options: Mapping[str, Any]
 ) -> None:
     output.format_of(file)
@@ -188,199 +181,3 @@ def _check_destination(
             f"{file} is one of the files that this run was made from. Write the predictions to "
             "another file."
         )
-
-
-def predict_on_cluster(
-    db: Database,
-    data: Any,
-    model: str | None,
-    address: str,
-    options: Mapping[str, Any],
-    listing: Listing,
-    file: Path,
-) -> list[str]:
-    """Each worker predicts whole files; their parts are joined here, in order.
-
-    The top rows of all are among the top rows of each file.
-    """
-    from woodduck.runs.workers import connect
-
-    if is_forecast(db):
-        raise WoodduckError(
-            "A forecast reads each series' history whole, so its input can't be spread. "
-            "Omit --cluster."
-        )
-    data = _as_data(data)
-    files = existing_files(data) if isinstance(data, Path) else []
-    if not files or any(one.suffix.lower() not in (".parquet", ".pq") for one in files):
-        raise WoodduckError("--cluster predicts Parquet files. Name some, as in 'new/*.parquet'.")
-    _check_destination(db, file, data, options)
-    predictor = load_predictors(db, model)[0]
-    if predictor.whole_batch:
-        raise WoodduckError(
-            "This study sets whole_batch, so its input can't be spread. Omit --cluster."
-        )
-    tables = {"tables": named_tables(options, Path.cwd())}
-    if listing.top and listing.top.is_percentage:
-        count = sum(_parquet_rows(db, one) for one in files)
-        listing = replace(listing, top=Top.checked(max(1, listing.top.rows(count))))
-    with (
-        tempfile.TemporaryDirectory(prefix=".woodduck-", dir=file.resolve().parent) as aside,
-        connect(address) as client,
-    ):
-        parts = [Path(aside, f"{number}.parquet") for number in range(len(files))]
-        running = [
-            client.submit(
-                _predict_part, db.path, one.resolve(), model, tables, listing, part, pure=False
-            )
-            for one, part in zip(files, parts, strict=True)
-        ]
-        said = [future.result() for future in running]
-        findings = _join_parts(predictor, parts, listing, file)
-    named = [
-        f"{one.name}: {text}" for one, texts in zip(files, said, strict=True) for text in texts
-    ]
-    return named + [finding.message for finding in findings]
-
-
-def _parquet_rows(db: Database, file: Path) -> int:
-    try:
-        path = literal(glob.escape(str(file.resolve())))
-        return int(db.value(f"select sum(num_rows) from parquet_file_metadata({path})"))
-    except duckdb.Error as error:
-        raise WoodduckError(f"{file} can't be read as Parquet. {first_line(error)}") from None
-
-
-def _join_parts(
-    predictor: Predictor, parts: Sequence[Path], listing: Listing, file: Path
-) -> list[Finding]:
-    db, paths = predictor.db, ", ".join(literal(str(part)) for part in parts)
-    rows = f"read_parquet([{paths}], union_by_name = true, hive_partitioning = false)"
-    values = {name: identifier(name) for name in db.column_types(rows)}
-    if listing.top:
-        rows = (
-            f"(select *, row_number() over () as _row from {rows}) "
-            f"order by {ranking(predictor, values)}, _row limit {listing.top.as_given}"
-        )
-    first = leading_columns(predictor, list(values)) if listing else []
-    return output.write_rows(db, values, rows, file, first)
-
-
-def _predict_part(
-    warehouse: Path,
-    data: Path,
-    model: str | None,
-    options: Mapping[str, Any],
-    listing: Listing,
-    part: Path,
-) -> list[str]:
-    for path in (warehouse, data, part.parent):
-        if not path.exists():
-            raise WoodduckError(
-                f"A Dask worker can't see {path}. Keep the run, the input and the output on "
-                "storage that all workers have at the same path."
-            )
-    with open_warehouse(warehouse) as db:
-        return predict_file(db, data, model, options, listing, part)
-
-
-@dataclass(frozen=True)
-class Explanation:
-    FIELDS = (
-        "row",
-        "prediction",
-        "scale",
-        "total",
-        "column",
-        "value",
-        "contribution",
-        "path",
-        "table",
-        "target",
-        "words",
-    )
-
-    target: str
-    model: str
-    rows: list[Explained]
-    # For each row, its way down a single tree: a line per question, and one for the leaf.
-    paths: list[list[str]]
-    messages: list[str]
-
-    def lines(self) -> list[tuple[Any, ...]]:
-        """One line of FIELDS per row and column. Each row's contributions add up to its total."""
-        lines = []
-        for one, path in zip(self.rows, self.paths, strict=True):
-            start = one.row, next(iter(one.answers.values())), one.scale, one.total
-            lines += [
-                (
-                    *start,
-                    part.column,
-                    part.value,
-                    part.contribution,
-                    " ".join(path) or None,
-                    part.table,
-                    one.target or self.target,
-                    ", ".join(part.words) or None,
-                )
-                for part in (Share("(base)", None, one.base), *one.shares)
-            ]
-        return lines
-
-
-def explanation_of(
-    db: Database, data: Any, where: str, model: str | None, options: Mapping[str, Any]
-) -> Explanation:
-    target = db.value("select target from run_info")
-    if is_forecast(db):
-        from woodduck.api.forecasts import explained_forecasts
-
-        name, explained, messages = explained_forecasts(
-            db,
-            _as_data(data),
-            model,
-            ReadingSettings.checked(options),
-            where=where,
-            most=_MOST_EXPLAINED,
-        )
-        return Explanation(target, name, explained, [[] for _ in explained], messages)
-    predictors, rows = read_rows(load_predictors(db, model), data, options)
-    parts, findings = list[tuple[Explained, list[str]]](), changed_files(db)
-    among = readable_rows(predictors, rows, where)
-    for predictor in predictors:
-        with db.using(predictor.home):
-            own, found = explain_rows(
-                predictor, rows, where, most=_MOST_EXPLAINED, setting="--where", among=among
-            )
-            if predictors[1:]:
-                own = [
-                    replace(one, target=predictor.runner.target, model=predictor.name)
-                    for one in own
-                ]
-            parts += zip(own, _in_words(db, predictor.name, own), strict=True)
-        findings = [*findings, *found]
-    parts.sort(key=lambda part: part[0].row)
-    messages = list(dict.fromkeys(finding.message for finding in findings))
-    if not parts:
-        messages.append(f"No row of the input's {rows.count:,} meets the condition.")
-    explained, paths = [one for one, _ in parts], [path for _, path in parts]
-    return Explanation(target, predictors[0].name, explained, paths, messages)
-
-
-def _in_words(db: Database, model: str, explained: list[Explained]) -> list[list[str]]:
-    if not any(one.path for one in explained):
-        return [[] for _ in explained]
-    from woodduck.reporting.paths import Stop, tree_path
-    from woodduck.reporting.rows import NodeRow
-    from woodduck.reporting.run import RunFacts
-    from woodduck.wording.prose import plain
-
-    run = RunFacts(db, masked=False)
-    stored = "tree_nodes left join tree_branches using (model, node)"
-    nodes = run.table(NodeRow, f"{stored} where model = {literal(model)} order by node")
-    paths = []
-    for one in explained:
-        stops = [Stop(nodes[at.node], at.number, at.level, at.other) for at in one.path]
-        questions, leaf = tree_path(run, stops)
-        paths.append([plain(line) for line in (*(asked.line for asked in questions), leaf)])
-    return paths

@@ -93,7 +93,7 @@ _study = _together(
     _option("metric", "NAME", "What chooses the model, such as mae, roc_auc or a study's own."),
     _option("effort", "LEVEL", "quick, standard (the default) or best."),
     _option("tree", "KIND", "The tree that is drawn: cart (the default), c45 or chaid."),
-    _option("time-limit", "SECONDS", "Bounds the time that --effort best takes."),
+    _option("time-limit", "SECONDS", "Bounds the time that the run takes, at any effort."),
     _option("split", "KIND", "random, time or group."),
     _option("holdout", "FRACTION", "The share of rows set aside for the score. Default: 0.2."),
     _option("time", "COL", "Split by this column, earlier from later; or a forecast's time."),

@@ -15,7 +15,7 @@ from woodduck.cli.console import tell
 from woodduck.prediction.spreadsheets import as_text
 
 if TYPE_CHECKING:
-    from woodduck.api.predicting import Explanation
+    from woodduck.api.explanations import Explanation
     from woodduck.prediction.explaining import Explained
 
 Rows = Iterator[Sequence[Any]]

@@ -220,8 +220,7 @@ def _lineup_within(effort: str, shape: Shape, seconds: float) -> list[Candidate]
 
 
 def readable_tree(shape: Shape) -> Candidate:
-    leaf_rows = max(2, min(shape.rows // 20, 5), shape.rows // 200)
-    params = {"max_depth": 4, "min_samples_leaf": leaf_rows, **_criterion(shape)}
+    params = _readable_limits(shape.rows) | _criterion(shape)
     return Candidate(
         "tree", backend_for(shape.task, "DecisionTree"), params, shape.metric.transform
     )

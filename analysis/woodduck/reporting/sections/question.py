@@ -84,7 +84,7 @@ def _snapshots(run: RunFacts, label: Label) -> str:
     return (
         f"Each row is one {names(keys)} at one snapshot, if it had a row in "
         f"{listed([named(table.name) for table in alike], 'or')} in the {label.active} before. "
-        f"That gives {counted(found.entities, 'entity', 'entities')} at "
+        f"That gives {counted(found.entities, 'entity', 'entities')} in all, over "
         f"{taken if found.moments > 1 else 'one snapshot'}{_span(run, found)}."
     )
 
