@@ -8,19 +8,21 @@ from pathlib import Path
 import pandas as pd
 
 from measure import table
-from racing import EFFORTS, mean, race
+from racing import entered, mean, race
 
 RECORDED = Path(__file__).with_name("autogluon_losses.csv")
 
 
 def figures(scratch, options):
-    ours = [who for who, effort in EFFORTS.items() if effort in options.efforts]
+    ours = entered(options)
     results = race(options.table_data / "untuned.csv", [*ours, "skore"], options)
     seconds, loss = (
         results.pivot(index="table", columns="who", values=v) for v in ("seconds", "loss")
     )
-    efforts = [EFFORTS[who] for who in ours]
-    ratios = loss.div(pd.read_csv(RECORDED, index_col="table").loss[loss.index], axis=0)
+    efforts = list(ours.values())
+    recorded = pd.read_csv(RECORDED, index_col="table").loss
+    known = loss.index.intersection(recorded.index)
+    ratios, seconds = loss.loc[known].div(recorded[known], axis=0), seconds.loc[known]
     standings = [
         [
             who if who == "skore" else f"`{who}`",

@@ -40,7 +40,7 @@ def main():
     )
     parser.add_argument("--peers", type=Path, default=Path(), help="where the peers are installed")
     parser.add_argument("--table-data", type=Path, help="see real_tables.py")
-    parser.add_argument("--efforts", default="quick,standard,best", help="for fresh_tables")
+    parser.add_argument("--efforts", default="quick,standard,best", help="for races on tables")
     parser.add_argument("--series-data", type=Path, help="see fresh_forecasts.py")
     parser.add_argument("--related-data", type=Path, help="see fresh_related.py")
     parser.add_argument("--text-data", type=Path, help="the manifest of more tables of text")

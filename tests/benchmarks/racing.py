@@ -29,16 +29,22 @@ def mean(ratios):
     return float(np.exp(np.log(ratios).mean()))
 
 
+def entered(options):
+    return {who: effort for who, effort in EFFORTS.items() if effort in options.efforts}
+
+
 def figures(scratch, options):
     installed = [peer for peer in PEERS if (options.peers / f"venv-{peer}").exists()]
-    results = race(SHARED / "data" / "open" / "manifest.csv", [*EFFORTS, *installed], options)
+    results = race(
+        SHARED / "data" / "open" / "manifest.csv", [*entered(options), *installed], options
+    )
     # A peer that was not raced brings its recorded losses, but no times.
     recorded = pd.read_csv(SHARED / "peers" / "results.csv").assign(seconds=np.nan)
     results = pd.concat([results, recorded[~recorded.who.isin(installed)]])
     seconds, loss = (
         results.pivot(index="table", columns="who", values=v) for v in ("seconds", "loss")
     )
-    ours = list(EFFORTS.values())
+    ours = list(entered(options).values())
     standings = table(
         ["Effort", "Peer", "Times sooner", "Loss against the peer's", "Tables won", "Worst table"],
         [
