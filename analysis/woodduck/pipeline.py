@@ -5,11 +5,11 @@ from dataclasses import replace
 from functools import partial
 
 from woodduck import reporting
-from woodduck.evaluation.curves import start_curves
+from woodduck.evaluation.curves import LearningCurve, start_depth_curve, start_learning_curve
 from woodduck.evaluation.holdout import start_test
 from woodduck.evaluation.review import review
 from woodduck.features.draft import draft_features
-from woodduck.features.feature_set import Features, encode
+from woodduck.features.feature_set import FeatureFit, Features, encode
 from woodduck.features.generation import Generated
 from woodduck.features.more_rows import said_of, with_more_rows
 from woodduck.features.offsets import with_offsets
@@ -23,8 +23,8 @@ from woodduck.forecasting.records import record_forecast
 from woodduck.leaks.policy import Roles, bar_leaks, screen
 from woodduck.leaks.without_suspects import fit_without_suspects
 from woodduck.models.log_scale_trial import with_sound_totals
-from woodduck.models.selection import Selection, start_final_fit, start_selection
-from woodduck.models.trainer import Trainer
+from woodduck.models.selection import FinalModels, Selection, start_final_fit, start_selection
+from woodduck.models.trainer import Pending, Trainer
 from woodduck.monitoring.history import NewRun, refuse_lost_columns
 from woodduck.problem.posing import pose
 from woodduck.problem.problem import Problem
@@ -81,7 +81,7 @@ def _model_each_target(
         # The last target is stored while the workers are busy with this one.
         if unrecorded:
             unrecorded.pop()()
-        fitted = fit(problem, features, selecting(), trainer, stage)
+        fitted = fit(problem, features, selecting, trainer, stage)
         unrecorded.append(partial(_record_in, db, db.home, fitted, own))
         excluded[name] = features.screened.excluded
     progress("Predicting and comparing")
@@ -99,21 +99,24 @@ def _of_target(progress: Progress, name: str, stage: str) -> None:
 
 
 def fit(
-    problem: Problem, features: Features, selection: Selection, trainer: Trainer, progress: Progress
+    problem: Problem,
+    features: Features,
+    selecting: Pending[Selection],
+    trainer: Trainer,
+    progress: Progress,
 ) -> FittedRun:
     """A call of start_... sets the workers going, and what it returns waits for them."""
-    progress("Fitting the final models")
     holdout = features.rows(features.training, problem.split.held_out)
-    curves = start_curves(problem, features.training.rows, selection, trainer)
+    on_all_rows, selection = features.on_all_rows(), selecting()
+    progress("Fitting the final models")
+    curve = start_learning_curve(problem, features.training.rows, selection, trainer)
+    by_depth = start_depth_curve(problem, features.training.rows, selection, trainer)
     testing = start_test(problem, selection, features.training.rows, holdout, trainer)
-    on_all_rows, more = features.on_all_rows(), None
-    if selection.growing and curves.more_rows_would_pay():
-        more = with_more_rows(problem, features, on_all_rows)
-        problem = replace(problem, findings=said_of(problem, more)) if more else problem
-    refitting = start_final_fit(problem, selection, on_all_rows.rows, trainer, more)
+    problem, refitting = _start_refit(problem, features, on_all_rows, selection, curve, trainer)
     progress("Scoring on the holdout")
     tested = testing()
     progress("Finding what drives the model")
+    curves = {"depth_scores": by_depth, "learning_curve": curve.records}
     reviewed = review(problem, features, tested, curves, trainer)
     honest = fit_without_suspects(problem, features, tested, on_all_rows.rows, trainer)
     return FittedRun(problem, features, tested, reviewed, on_all_rows, refitting, honest)
@@ -130,8 +133,25 @@ def fit_portable(study: Study, workers: Workers) -> PortableModel:
         selecting = start_selection(problem, candidates, features.folds(problem.split), trainer)
         on_all_rows, selection = features.on_all_rows(), selecting()
         selection = replace(selection, candidates=selection.behind_the_chosen)
-        final = start_final_fit(problem, selection, on_all_rows.rows, trainer)()
-        return PortableModel.of(problem, features, on_all_rows, selection, final)
+        curve = start_learning_curve(problem, features.training.rows, selection, trainer)
+        _, refitting = _start_refit(problem, features, on_all_rows, selection, curve, trainer)
+        return PortableModel.of(problem, features, on_all_rows, selection, refitting())
+
+
+def _start_refit(
+    problem: Problem,
+    features: Features,
+    on_all_rows: FeatureFit,
+    selection: Selection,
+    curve: LearningCurve,
+    trainer: Trainer,
+) -> tuple[Problem, Pending[FinalModels]]:
+    """Go beyond a large table's sample where that pays. The problem's findings then say so."""
+    more = None
+    if selection.growing and curve.more_rows_would_pay():
+        more = with_more_rows(problem, features, on_all_rows)
+        problem = replace(problem, findings=said_of(problem, more)) if more else problem
+    return problem, start_final_fit(problem, selection, on_all_rows.rows, trainer, more)
 
 
 def plan(

@@ -1,11 +1,11 @@
-"""Rebuild fifty real tables from two public collections, with a manifest for each half.
+"""Rebuild 75 real tables from two public collections, with a manifest for each part.
 
     git clone https://github.com/vincentarelbundock/Rdatasets
     git clone https://github.com/rfordatascience/tidytuesday
     python tests/benchmarks/real_tables.py Rdatasets tidytuesday FOLDER
 
-Each collection credits its tables' sources. In the order of their names, the tables go in turn to
-the half that development may look at, and to the half that it may not.
+Each collection credits its tables' sources. Development may look only at the tuned part. Once the
+untuned part's results have shaped a change, all of it counts as tuned, and new ones replace it.
 """
 
 import io
@@ -21,7 +21,6 @@ COLLECTIONS = {
     "R": ("1dcc2bf5f955cc1224a3e1307256e1fe86b68dae", "csv/{0}.csv"),
     "T": ("f55f1f30735a689efa3de1877b9d641d934eaf0f", "data/{0:.4}/{0}.csv"),
 }
-HALVES = ("tuned", "untuned")
 
 
 def rebuild(clones, folder):
@@ -36,9 +35,8 @@ def rebuild(clones, folder):
         # R's row numbers would give away how a file was sorted.
         rows = rows.loc[:, ~rows.columns.str.fullmatch("rownames|Unnamed: 0")]
         rows.to_csv(folder / f"{table.name}.csv", index=False)
-    for place, half in enumerate(HALVES):
-        own = tables[place :: len(HALVES)]
-        own.assign(file=own.name + ".csv").to_csv(folder / f"{half}.csv", index=False)
+    for part, own in tables.groupby("part"):
+        own.assign(file=own.name + ".csv").to_csv(folder / f"{part}.csv", index=False)
 
 
 if __name__ == "__main__":

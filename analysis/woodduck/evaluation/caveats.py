@@ -134,7 +134,7 @@ def score_on_stretches(problem: Problem, features: Features, trainer: Trainer) -
         trainer.cross_predict([model], rows, folds)[0] for folds in (at_random, in_stretches)
     )
     scorer = rows.scorer(problem.study.threshold)
-    error = metric if metric.lower_is_better else problem.task.plain_loss
+    error = problem.error_metric
     times = error.score(scorer, whole).value / max(error.score(scorer, usual).value, 1e-300)
     if not times >= _WORSE:
         return []

@@ -4,14 +4,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from woodduck.arrays import Floats
 from woodduck.models.fitting import Validated, scores_by_depth
 from woodduck.models.inputs import Rows
 from woodduck.models.lineup import ROUGH, readable_tree, shape_of
 from woodduck.models.selection import Selection
 from woodduck.models.trainer import TRIAL_ROWS, Pending, Trainer
 from woodduck.problem.problem import Problem
-from woodduck.tasks.metric import Metric
 from woodduck.tasks.scoring import Scorer
 from woodduck.warehouse import Record
 
@@ -24,10 +22,8 @@ _WORTHWHILE_GAIN = 0.005
 
 
 @dataclass(frozen=True)
-class Curves:
+class LearningCurve:
     problem: Problem
-    depth_metric: Metric
-    by_depth: list[Pending[Floats]]
     # Fits by their number of rows, and the rows that they are scored on.
     by_rows: dict[int, Pending[Validated]]
     scorer: Scorer
@@ -35,50 +31,47 @@ class Curves:
     def more_rows_would_pay(self) -> bool:
         if not self.by_rows:
             return False
-        metric = self.problem.built_in_metric
-        metric = metric if metric.lower_is_better else self.problem.task.plain_loss
+        error = self.problem.error_metric
         *_, before, last = (
-            metric.score(self.scorer, fit().predictions).value for fit in self.by_rows.values()
+            error.score(self.scorer, fit().predictions).value for fit in self.by_rows.values()
         )
         return bool(last < (1 - _WORTHWHILE_GAIN) * before)
 
-    def tables(self) -> dict[str, list[Record]]:
-        scores, name = np.mean([one() for one in self.by_depth], axis=0), self.depth_metric.name
-        by_size = {
-            size: self.problem.metric.score(self.scorer, fit().predictions).value
+    def records(self) -> list[Record]:
+        return [
+            {"rows": size, "score": score}
             for size, fit in self.by_rows.items()
-        }
-        return {
-            "depth_scores": [
-                {"depth": depth, "metric": name, "training": own, "validation": other}
-                for depth, (own, other) in enumerate(scores.tolist(), start=1)
-                if np.isfinite(own + other)
-            ],
-            "learning_curve": [
-                {"rows": size, "score": score}
-                for size, score in by_size.items()
-                if np.isfinite(score)
-            ],
-        }
+            if np.isfinite(score := self.problem.metric.score(self.scorer, fit().predictions).value)
+        ]
 
 
-def start_curves(
+def start_learning_curve(
     problem: Problem, training: Rows, selection: Selection, trainer: Trainer
-) -> Curves:
-    folds = selection.folds
-    shape, last = shape_of(problem, training), folds[-1]
-    metric, tree = problem.task.depth_metric or problem.built_in_metric, readable_tree(shape)
-    drawn = next((c for c in selection.entered if c.name == tree.name), tree)
-    tree = replace(tree, left_out=drawn.left_out)
-    jobs = [
-        trainer.job(tree, fold.training.at_most(TRIAL_ROWS), fold.validation)
-        for fold in (folds if len(folds[0].training) < _FEW_ROWS else [last])
-    ]
-    by_depth = [trainer.workers.start(scores_by_depth, job, metric) for job in jobs]
-    model = replace(ROUGH, rounds=100).candidate(shape)
+) -> LearningCurve:
+    last = selection.folds[-1]
+    model = replace(ROUGH, rounds=100).candidate(shape_of(problem, training))
     by_rows = {
         size: trainer.start_validation(model, replace(last, training=last.training.at_most(size)))
         for size in (len(last.training) // part for part in _PARTS if problem.is_sampled)
     }
     scorer = last.validation.scorer(selection.threshold if problem.metric.sql else None)
-    return Curves(problem, metric, by_depth, by_rows, scorer)
+    return LearningCurve(problem, by_rows, scorer)
+
+
+def start_depth_curve(
+    problem: Problem, training: Rows, selection: Selection, trainer: Trainer
+) -> Pending[list[Record]]:
+    folds, tree = selection.folds, readable_tree(shape_of(problem, training))
+    metric = problem.task.depth_metric or problem.built_in_metric
+    drawn = next((c for c in selection.entered if c.name == tree.name), tree)
+    tree = replace(tree, left_out=drawn.left_out)
+    jobs = [
+        trainer.job(tree, fold.training.at_most(TRIAL_ROWS), fold.validation)
+        for fold in (folds if len(folds[0].training) < _FEW_ROWS else folds[-1:])
+    ]
+    running = [trainer.workers.start(scores_by_depth, job, metric) for job in jobs]
+    return lambda: [
+        {"depth": depth, "metric": metric.name, "training": own, "validation": other}
+        for depth, (own, other) in enumerate(np.mean([one() for one in running], 0).tolist(), 1)
+        if np.isfinite(own + other)
+    ]

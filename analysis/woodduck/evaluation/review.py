@@ -14,13 +14,12 @@ from woodduck.evaluation.caveats import (
     score_on_stretches,
     with_new_codes,
 )
-from woodduck.evaluation.curves import Curves
 from woodduck.evaluation.drivers.explaining import explain_drivers
 from woodduck.evaluation.holdout import Tested
 from woodduck.features.feature_set import Features
 from woodduck.findings import Finding
 from woodduck.models.inputs import EXPOSURE, Rows
-from woodduck.models.trainer import Trainer
+from woodduck.models.trainer import Pending, Trainer
 from woodduck.problem.own_metrics.metric import OwnMetric
 from woodduck.problem.problem import Problem
 from woodduck.tasks.metric import Metric
@@ -43,7 +42,11 @@ class Review:
 
 
 def review(
-    problem: Problem, features: Features, tested: Tested, curves: Curves, trainer: Trainer
+    problem: Problem,
+    features: Features,
+    tested: Tested,
+    curves: Mapping[str, Pending[list[Record]]],
+    trainer: Trainer,
 ) -> Review:
     training = features.training.rows
     naive = _naive_scores(problem, training, tested)
@@ -58,7 +61,8 @@ def review(
         *score_on_stretches(problem, features, trainer),
         *failed_models(tested.selection),
     ]
-    return Review({"naive_scores": naive} | drivers | curves.tables(), findings, caveats)
+    tables = {name: records() for name, records in curves.items()}
+    return Review({"naive_scores": naive} | drivers | tables, findings, caveats)
 
 
 def _naive_scores(problem: Problem, training: Rows, tested: Tested) -> list[Record]:

@@ -112,17 +112,15 @@ class Features:
         taken = {candidate.name for candidate in chosen}
         return [*(c for c in naive_candidates(problem, guesses) if c.name not in taken), *chosen]
 
-    def folds(self, split: Split) -> list[Fold]:
+    def folds(self, split: Split) -> Iterator[Fold]:
         """Steps that learn do so again in each fold."""
-        folds = []
         for parts in split.validations():
             if self.maker.learns:
                 fit = self._fit("memory.fold", "memory.main.fold_features", parts[0])
-                folds.append(Fold(fit.rows, self.rows(fit, parts[1])))
+                yield Fold(fit.rows, self.rows(fit, parts[1]))
             else:
                 places = (np.searchsorted(split.training, part) for part in parts)
-                folds.append(Fold(*map(self.training.rows.take, places)))
-        return folds
+                yield Fold(*map(self.training.rows.take, places))
 
     def on_all_rows(self) -> FeatureFit:
         """Its learned tables are the warehouse's own."""

@@ -73,13 +73,22 @@ class FeatureMaker:
     @contextmanager
     def features(self, learned: Learned, rows: str | Array) -> Iterator[str]:
         """Yield a relation of the features of some rows: a SELECT, or positions in the sample."""
+        with self._unscored(learned, rows) as features:
+            yield self.with_scores(features)
+
+    @contextmanager
+    def _unscored(self, learned: Learned, rows: str | Array) -> Iterator[str]:
         with nullcontext(rows) if isinstance(rows, str) else self.selecting(rows) as given:
             if not self.whole_batch:
-                yield self.with_scores(self.runner.apply(learned, given))
+                yield self.runner.apply(learned, given)
                 return
             others = f"{self.every_row} anti join ({given}) using (_row)"
             features = self.runner.apply(learned, f"({given}) union all ({others}) order by _row")
-            yield self.with_scores(f"(select * from {features} semi join ({given}) using (_row))")
+            yield f"(select * from {features} semi join ({given}) using (_row))"
+
+    def add_scores(self, table: str) -> None:
+        if self.texts:
+            self.db.run(f"create or replace table {table} as from {self.with_scores(table)}")
 
     def with_scores(self, features: str) -> str:
         if not (own := self.texts):
@@ -104,9 +113,10 @@ class FeatureMaker:
             if self.runner.cross_fitted:
                 others = positions[structure.trains_for(folds, fold)]
                 without = self.learn("memory.cross_fit", others, keeping=learned)
-            with self.features(without, positions[folds == fold]) as features:
+            with self._unscored(without, positions[folds == fold]) as features:
                 self.db.run(f"{start} select * from {features}")
             start = f"insert into {table}"
+        self.add_scores(table)
 
     def _from_sample(self, items: str, listed: str) -> str:
         return f"select {items} from {SAMPLE} semi join {listed} using (_row)"

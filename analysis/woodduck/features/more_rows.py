@@ -9,9 +9,8 @@ from woodduck.features.feature_set import FeatureFit, Features
 from woodduck.findings import Finding
 from woodduck.models.inputs import Rows
 from woodduck.problem.problem import Problem
-from woodduck.problem.sample import value_sql
+from woodduck.problem.sample import value_sql, weight_sql
 from woodduck.runs.resources import most_final_rows
-from woodduck.sqltext import identifier
 
 _MORE = "memory.main.more_rows"
 # Fewer than this many times the sample would not repay the wait.
@@ -26,9 +25,8 @@ def with_more_rows(problem: Problem, features: Features, final: FeatureFit) -> R
     if wanted < _LEAST_GROWTH * len(rows) or study.whole_batch or study.time_limit:
         return None
     share = (wanted - len(rows)) / (problem.target.rows - len(rows))
-    weighting = f"given.{identifier(study.weight)}" if study.weight else "1"
     maker.db.run(
-        f"create or replace table {_MORE} as select _row, {weighting}::double as weight, "
+        f"create or replace table {_MORE} as select _row, {weight_sql(study)} as weight, "
         f"{value_sql(problem.target)}::double as target "
         f"from source as given anti join {SAMPLE} using (_row) "
         f"where {problem.target.usable} and hash(_row, 'more', $seed) % 1000000 < 1e6 * $share",

@@ -69,7 +69,7 @@ def with_texts(
         store_words(db, problem, texts, corpus, vocabularies, refitting(), target)
 
     maker = replace(draft.maker, texts=TextScores(texts, _WEIGHTS, _CROSS_FITTED, store))
-    db.run(f"create or replace table {draft.table} as from {maker.with_scores(draft.table)}")
+    maker.add_scores(draft.table)
     features = [replace(f, excluded=SCORED) if f in lists else f for f in screened.features]
     features += [feature for own in made.values() for feature in own]
     return replace(draft, maker=maker), replace(screened, features=features)

@@ -6,8 +6,8 @@ import numpy as np
 
 from woodduck.arrays import Floats, Mask
 from woodduck.models import fitting
-from woodduck.models.backends import BACKENDS
-from woodduck.models.candidates import Candidate, Job
+from woodduck.models.backends import own_booster
+from woodduck.models.candidates import Job
 from woodduck.models.inputs import EXPOSURE, Rows
 from woodduck.models.model import Model
 from woodduck.tasks.regression import Regression
@@ -44,10 +44,8 @@ def fit_error_size(errors: Rows, half: Mask, seed: int) -> ErrorSize:
         "max_leaf_nodes": 8 if len(rows) > _MANY_ROWS else 3,
         "min_samples_leaf": 40,
         "max_bins": 32,
-        "early_stopping": False,
     }
-    backend = BACKENDS["HistGradientBoostingRegressor"]
-    candidate = Candidate("error_size", backend, params, prepared=True, ordered_levels=True)
+    candidate = own_booster("error_size", params)
 
     def fitted(part: Rows) -> Model:
         return fitting.fit(Job(candidate, part.at_most(_MOST_ROWS), Regression(), seed)).model

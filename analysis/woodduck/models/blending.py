@@ -21,9 +21,8 @@ from woodduck.tasks.task import Task
 _BLEND_STEPS = 20
 # A forest doubles the time to predict and the size of an export, so it must earn this weight.
 _LEAST_FOREST_WEIGHT = 0.15
-# A hedge goes to the models whose loss is within this share of the best. There are two boosters,
-# and a line errs in other ways than trees do.
-_HEDGED_WITHIN, _HEDGING = 0.1, {"linear": 2, "forest": 1, "boosting": 1}
+# A hedge goes to the models of these kinds whose loss is within this share of the best.
+_HEDGED_WITHIN, _HEDGING = 0.1, ("linear", "forest", "boosting")
 # The shares of the weight that a hedge may spread.
 _HEDGES = (0.5, 0.25)
 
@@ -91,18 +90,19 @@ def _hedged(
     loss = partial(problem.built_in_metric.loss, rows)
     # What was best in one stretch of time says less of the next than its rows suggest.
     drifts = bool(problem.study.as_of)
-    losses = {name: loss(one).value for name, one in predictions.items()}
+    plain = problem.sample.scorer(problem.split.validated, threshold)
+    losses = {name: problem.built_in_metric.loss(plain, p).value for name, p in predictions.items()}
     least, best = min(losses.values()), loss(blend.combine(predictions))
-    close = {
-        c.name: _HEDGING[c.kind]
+    close = [
+        c.name
         for c in entered
         if c.kind in _HEDGING and losses[c.name] <= least + _HEDGED_WITHIN * abs(least)
         if drifts or c.kind != "forest" or c.name in blend.weights
-    }
+    ]
     for share in _HEDGES if close else ():
         weights = {name: (1 - share) * weight for name, weight in blend.weights.items()}
-        for name, parts in close.items():
-            weights[name] = weights.get(name, 0.0) + share * parts / sum(close.values())
+        for name in close:
+            weights[name] = weights.get(name, 0.0) + share / len(close)
         hedged = replace(blend, weights=weights)
         own = loss(hedged.combine(predictions))
         cost = own - best

@@ -73,6 +73,8 @@ class Candidate:
     prepared: bool = False
     # Boosting: order a category's levels by their target, rather than regroup them at each split.
     ordered_levels: bool = False
+    # A line: whether it goes on to the ends of each number's range, or levels off before them.
+    whole_range: bool = False
     # The parameter that validation sets, and for a linear model the values to try, in order.
     tuned: str | None = None
     path: tuple[float, ...] = ()
@@ -134,9 +136,9 @@ class Job:
 
 
 def check_against(reference: Floats, model: Model, matrix: Floats) -> None:
-    """Fail loudly if a model, as woodduck holds it, does not predict as scikit-learn's did."""
+    """Fail loudly if a model, as woodduck holds it, does not predict as its library's did."""
     ours = model.predict(checked_rows(matrix))
     tolerance = 1e-6 * max(float(np.abs(reference).max()), 1e-12)
     if not np.allclose(ours, reference, rtol=0, atol=tolerance):
         gap = np.abs(ours - reference).max()
-        raise FitError(f"its stored form differs from scikit-learn's predictions by {gap:.3g}")
+        raise FitError(f"its stored form differs from the library's predictions by {gap:.3g}")

@@ -2,12 +2,12 @@
 
 import time
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
-from woodduck.models.backends import BACKENDS, backend_for
+from woodduck.models.backends import BACKENDS, backend_for, own_booster
 from woodduck.models.backends.growing import cases
 from woodduck.models.backends.joint import JointCart
 from woodduck.models.backends.naive import REPEATING
@@ -89,6 +89,9 @@ class Boosting:
     # Whether it models a skewed target's ratios, rather than its differences.
     ratios: bool = False
     bins: int = _ALL_BINS
+    refinements: Mapping[str, Any] = field(default_factory=dict)
+    # Past this many rows, it adds too little to a blend for what it costs.
+    worth_up_to: float = np.inf
 
     def candidate(self, shape: Shape) -> Candidate:
         leaves, rounds, rate = self.leaves[shape.rows > _SMALL_ROWS], self.rounds, self.rate
@@ -106,19 +109,15 @@ class Boosting:
             "min_samples_leaf": max(2, min(self.leaf_rows, shape.rows // 100)),
             "l2_regularization": 1.0,
             "n_iter_no_change": round(2 / rate),
-            "early_stopping": False,
         }
         transform = shape.logged if self.ratios else shape.metric.transform
         if shape.power:
             params["loss"] = "poisson" if shape.power == 1 else "tweedie"
         elif shape.metric.best_constant == MEDIAN:
             params["loss"] = "absolute_error"
-        return Candidate(
-            self.name,
-            backend_for(shape.task, "HistGradientBoosting"),
-            params,
-            transform,
-            prepared=True,
+        return replace(
+            own_booster(self.name, params, classifies=shape.task.classifies, **self.refinements),
+            transform=transform,
             ordered_levels=self.ordered_levels or bins < _ALL_BINS,
             tuned="max_iter",
             power=shape.power,
@@ -127,20 +126,21 @@ class Boosting:
 
 # A rough model, for the feature search to learn from and for the learning curve.
 ROUGH = Boosting("rough", (12, 24), 0.25, 40, leaf_rows=20, feature_share=1.0, bins=63)
+_SHALLOW = Boosting("boosting", (6, 16), 0.12, 400, leaf_rows=20, ordered_levels=False, ratios=True)
+_DEEP = Boosting("boosting_deep", (20, 40), 0.08, 400, leaf_rows=4, feature_share=0.6)
+_RANDOM = Boosting("boosting_random", (20, 40), 0.1, 300, leaf_rows=4, feature_share=0.8)
+_RANDOM = replace(_RANDOM, refinements={"extra_trees": True})
+_VARIED = Boosting("boosting_varied", (12, 31), 0.04, 1200, leaf_rows=3, feature_share=1.0)
+_SMOOTH = Boosting("boosting_smooth", (16, 31), 0.04, 1200, leaf_rows=4, feature_share=0.6)
 _BOOSTING = {
-    "quick": [Boosting("boosting", (8, 24), 0.1, 200, leaf_rows=5, ratios=True)],
-    "standard": [
-        Boosting("boosting", (6, 16), 0.15, 320, leaf_rows=20, ordered_levels=False, ratios=True),
-        Boosting("boosting_deep", (20, 40), 0.1, 290, leaf_rows=4, feature_share=0.6),
-    ],
+    "quick": [Boosting("boosting", (16, 31), 0.13, 200, leaf_rows=4, feature_share=0.6)],
+    "standard": [_SHALLOW, _DEEP, replace(_RANDOM, worth_up_to=_SMALL_ROWS)],
     "best": [
-        Boosting("boosting", (6, 16), 0.04, 1400, leaf_rows=20, ordered_levels=False, ratios=True),
-        Boosting("boosting_deep", (20, 40), 0.03, 1200, leaf_rows=3, feature_share=0.6),
-        Boosting("boosting_shallow", (3, 8), 0.08, 1400, leaf_rows=3, feature_share=0.8),
-        Boosting(
-            "boosting_wide", (31, 63), 0.03, 900, leaf_rows=8, feature_share=0.25, ratios=True
-        ),
-        Boosting("boosting_coarse", (10, 24), 0.04, 1000, leaf_rows=2, feature_share=0.35, bins=48),
+        replace(_SHALLOW, rate=0.04, rounds=1400),
+        replace(_DEEP, rate=0.03, rounds=1200),
+        replace(_RANDOM, rate=0.05, rounds=1200),
+        replace(_VARIED, ratios=True, refinements={"feature_fraction": 0.5}),
+        replace(_SMOOTH, refinements={"path_smooth": 3}),
     ],
 }
 # For small tables, and for the others.
@@ -183,10 +183,16 @@ def naive_candidates(problem: Problem, guesses: Iterable[Guess]) -> list[Candida
 
 
 def lineup(effort: str, shape: Shape) -> list[Candidate]:
-    candidates = [linear_model(shape), _drawn_tree(shape)]
+    candidates = [line := linear_model(shape), _drawn_tree(shape)]
+    if line.transform != shape.metric.transform:
+        # A skewed target may as well be a sum of skewed parts, as a bill is.
+        scale = shape.metric.transform
+        candidates.insert(1, replace(line, name="linear_sum", transform=scale, whole_range=True))
     if trees := _FOREST_TREES[effort][shape.rows > _SMALL_ROWS]:
         candidates.append(_forest(shape, trees))
-    candidates += [recipe.candidate(shape) for recipe in _BOOSTING[effort]]
+    candidates += [
+        one.candidate(shape) for one in _BOOSTING[effort] if shape.rows <= one.worth_up_to
+    ]
     return [corrected(candidate, shape) for candidate in candidates]
 
 

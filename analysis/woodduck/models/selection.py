@@ -1,6 +1,6 @@
 """Compare candidates by cross-validation, blend them, and choose one. The holdout takes no part."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 
@@ -58,13 +58,15 @@ class Selection:
 
 
 def start_selection(
-    problem: Problem, entered: Sequence[Candidate], folds: Sequence[Fold], trainer: Trainer
+    problem: Problem, entered: Sequence[Candidate], folds: Iterable[Fold], trainer: Trainer
 ) -> Pending[Selection]:
-    running = {
-        candidate.name: [trainer.start_validation(candidate, fold) for fold in folds]
-        for candidate in slowest_first(entered)
-    }
-    return lambda: _select(problem, entered, folds, running)
+    """Each fold's fits start while the next is being made."""
+    made, running = [], {c.name: list[Pending[Validated]]() for c in entered}
+    for fold in folds:
+        made.append(fold)
+        for candidate in slowest_first(entered):
+            running[candidate.name].append(trainer.start_validation(candidate, fold))
+    return lambda: _select(problem, entered, made, running)
 
 
 def _select(

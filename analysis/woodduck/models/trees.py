@@ -84,6 +84,15 @@ class Trees:
             level = np.concatenate([self.left[level], self.right[level]])
         return parents, depths
 
+    def average_upwards(self) -> None:
+        """Give each inner node the mean of its leaves: boosting shrinks only the leaves."""
+        depths = self.parents_and_depths()[1]
+        for depth in range(int(depths.max()) - 1, -1, -1):
+            nodes = np.flatnonzero((depths == depth) & (self.left != LEAF))
+            left, right = self.left[nodes], self.right[nodes]
+            share = (self.samples[left] / self.samples[nodes])[:, None]
+            self.value[nodes] = share * self.value[left] + (1 - share) * self.value[right]
+
     def add_to(self, raw: Floats, matrix: Floats) -> None:
         """Add each row's leaf values to its raw outputs."""
         for output, chunks in self.leaves(matrix):

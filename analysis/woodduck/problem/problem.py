@@ -82,6 +82,12 @@ class Problem:
         return self.target.metric
 
     @property
+    def error_metric(self) -> Metric:
+        """A metric of which ratios make sense."""
+        metric = self.built_in_metric
+        return metric if metric.lower_is_better else self.task.plain_loss
+
+    @property
     def built_in_metric(self) -> Metric:
         """The metric; or for a study's own, which workers can't run, the loss that they fit."""
         if not self.metric.sql:

@@ -79,9 +79,8 @@ def draw_sample(
         # Steps that learn see every target, and must not take a code for a value.
         column = identifier(target.name)
         db.run(f"update {SAMPLE} set {column} = null where ({target.usable}) is not true")
-    weighting = f"given.{identifier(study.weight)}" if study.weight else "1"
     items = ", ".join(f"{value_sql(t)}::double as target_{k}" for k, t in enumerate(targets))
-    query = f"select _row, {weighting}::double as weight, {stratum} as stratum, {items}"
+    query = f"select _row, {weight_sql(study)} as weight, {stratum} as stratum, {items}"
     row_ids, weight, strata, *values = db.arrays(
         f"{query} from {SAMPLE} as given order by _row"
     ).values()
@@ -103,6 +102,10 @@ def draw_sample(
             "that it stands for."
         )
     return samples, [Finding("sampled", message, warning=True)]
+
+
+def weight_sql(study: Study) -> str:
+    return f"given.{identifier(study.weight)}::double" if study.weight else "1::double"
 
 
 def value_sql(target: Target) -> str:

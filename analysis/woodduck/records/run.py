@@ -146,7 +146,7 @@ def _settings(study: Study, run: NewRun) -> dict[str, Any]:
 
 
 def _versions() -> dict[str, str]:
-    libraries = {name: version(name) for name in ("duckdb", "scikit-learn", "numpy")}
+    libraries = {name: version(name) for name in ("duckdb", "scikit-learn", "lightgbm", "numpy")}
     return {"woodduck": VERSION, "python": platform.python_version(), **libraries}
 
 

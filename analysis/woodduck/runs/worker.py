@@ -7,6 +7,8 @@ import os
 import signal
 import sys
 import threading
+from types import ModuleType
+from typing import Any
 
 from woodduck import system
 
@@ -17,6 +19,17 @@ class _WithoutPandas:
     def find_spec(self, name: str, *_: object) -> None:
         if name == "pandas":
             raise ModuleNotFoundError(name=name)
+
+
+class _DeferredStats(ModuleType):
+    """Stands in for scipy.stats, which is half of scikit-learn's import, and which few fits use."""
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("__"):
+            raise AttributeError(name)
+        if sys.modules.get(self.__name__) is self:
+            return lambda *given, **named: getattr(self, name)(*given, **named)
+        return getattr(importlib.import_module(self.__name__), name)
 
 
 def start(parent: int) -> None:
@@ -31,7 +44,9 @@ def start(parent: int) -> None:
     atexit.register(os._exit, 0)
     sys.meta_path.insert(0, _WithoutPandas())
     gc.disable()
-    for module in ("sklearn.ensemble", "woodduck.models.fitting"):
-        importlib.import_module(module)
+    sys.modules["scipy.stats"] = _DeferredStats("scipy.stats")
+    importlib.import_module("sklearn.ensemble")
+    del sys.modules["scipy.stats"]
+    importlib.import_module("woodduck.models.fitting")
     gc.freeze()
     gc.enable()

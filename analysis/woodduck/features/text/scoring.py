@@ -109,6 +109,8 @@ def with_scores(
     db: Database, texts: Sequence[Text], features: str, weights: str, known: str | None = None
 ) -> str:
     """Return a relation of features with their texts' scores. `known` has those of some rows."""
+    if known and not db.value(f"select count(*) from {features} anti join {known} using (_row)"):
+        return f"(select * from {features} join {known} using (_row))"
     joins = ""
     for place, text in enumerate(texts):
         table, scores = f"memory.main.text_scores_{place}", list(map(identifier, text.scores))

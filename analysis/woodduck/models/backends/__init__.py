@@ -1,11 +1,15 @@
 """Every estimator that can be fitted, by its name in study.toml."""
 
+from collections.abc import Mapping
+from typing import Any
+
 from woodduck.models.backends.c45 import C45
 from woodduck.models.backends.chaid import Chaid
+from woodduck.models.backends.light import LightBoosting, lightgbm_loads
 from woodduck.models.backends.linear import GeneralisedLinear, Linear, Logistic
 from woodduck.models.backends.naive import Dummy
 from woodduck.models.backends.trees import Cart, GradientBoosting, HistogramBoosting
-from woodduck.models.candidates import Backend, Kind
+from woodduck.models.candidates import Backend, Candidate, Kind
 from woodduck.tasks.task import Task
 
 
@@ -38,3 +42,18 @@ BACKENDS = {
 
 def backend_for(task: Task, stem: str) -> Backend:
     return BACKENDS[stem + ("Classifier" if task.classifies else "Regressor")]
+
+
+def own_booster(
+    name: str, params: Mapping[str, Any], *, classifies: bool = False, **refinements: Any
+) -> Candidate:
+    """`params` go by scikit-learn's names, as it stands in where LightGBM can't be loaded.
+
+    `refinements` are LightGBM's alone.
+    """
+    backend = BACKENDS["HistGradientBoosting" + ("Classifier" if classifies else "Regressor")]
+    if lightgbm_loads():
+        backend = LightBoosting("LightGBM", "boosting", backend.words, classifies)
+    else:
+        refinements = {"early_stopping": False}
+    return Candidate(name, backend, {**params, **refinements}, prepared=True, ordered_levels=True)

@@ -32,6 +32,7 @@ class LinearDesign(Design):
     def __init__(self, job: Job) -> None:
         candidate, rows, columns, inputs = job.candidate, job.rows, job.columns, job.rows.inputs
         self.columns, self._prepared = columns, candidate.prepared
+        self._range = (0.0, 1.0) if candidate.whole_range else _USUAL_RANGE
         self._rare = np.zeros(len(rows), dtype=bool)
         if job.task.classifies and self._prepared:
             classes = rows.target.astype(np.intp)
@@ -76,7 +77,7 @@ class LinearDesign(Design):
             return
         if len(present) < len(values):
             yield MISSING_NUMBER, np.nan, -np.inf, np.inf
-        low, high = np.quantile(present, _USUAL_RANGE, method="nearest")
+        low, high = np.quantile(present, self._range, method="nearest")
         if low == high:
             low, high = present.min(), present.max()
         if len(rare := values[self._rare & ~np.isnan(values)]):

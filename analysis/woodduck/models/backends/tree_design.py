@@ -53,8 +53,8 @@ class TreeDesign(Design):
         self.columns = [column.input for column in self._columns]
         self.native = [column.native for column in self._columns]
 
-    def values(self, matrix: Floats) -> Floats:
-        design = np.empty((len(matrix), len(self._columns)), order="F")
+    def values(self, matrix: Floats, kind: type = float) -> Floats:
+        design: Floats = np.empty((len(matrix), len(self._columns)), kind, order="F")
         for place, column in enumerate(self._columns):
             values = matrix[:, column.input]
             if column.by_code is not None:

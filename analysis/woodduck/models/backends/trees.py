@@ -170,7 +170,7 @@ def _histogram_trees(estimator: Any, outputs: int) -> Trees:
         samples=nodes["count"].astype(np.int64),
         weight=np.full(len(nodes), np.nan),
     )
-    _average_upwards(trees)
+    trees.average_upwards()
     return trees
 
 
@@ -188,13 +188,3 @@ def _code_sets(estimator: Any, fitted: list[Any], nodes: Array, regrouped: Array
         asking = np.flatnonzero(splits["feature_idx"] == place)
         sets[np.ix_(asking, seen.astype(np.intp))] = bits[asking, : len(seen)]
     return sets
-
-
-def _average_upwards(trees: Trees) -> None:
-    """Give each inner node the mean of its leaves: scikit-learn shrinks only the leaves."""
-    depths = trees.parents_and_depths()[1]
-    for depth in range(int(depths.max()) - 1, -1, -1):
-        nodes = np.flatnonzero((depths == depth) & (trees.left != LEAF))
-        left, right = trees.left[nodes], trees.right[nodes]
-        share = (trees.samples[left] / trees.samples[nodes])[:, None]
-        trees.value[nodes] = share * trees.value[left] + (1 - share) * trees.value[right]
