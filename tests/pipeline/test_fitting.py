@@ -20,8 +20,8 @@ def test_it_finds_what_a_run_does_and_stores_no_result(tmp_path_factory, fit):
         trainer = Trainer(workers, problem.task, study.seed)
         problem, features = pipeline.featurise(db, problem, roles, generated, trainer)
         entered, folds = features.candidates(problem, workers), features.folds(problem.split)
-        selection = start_selection(problem, entered, folds, trainer)()
-        fitted = pipeline.fit(problem, features, selection, trainer, lambda stage: None)
+        selecting = start_selection(problem, entered, folds, trainer)
+        fitted = pipeline.fit(problem, features, selecting, trainer, lambda stage: None)
         for table in ("run_info", "models", "metrics", "predictions", "importance", "findings"):
             assert not db.rows(f"from {table}")
     tested, summary = fitted.tested, fit(homes(), target="price").summary

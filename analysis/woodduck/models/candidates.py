@@ -81,6 +81,8 @@ class Candidate:
     # The standard errors by which each step along the path must improve on the last.
     caution: float = 0.0
     most_rows: int | None = None
+    # Boosting: with more inputs than this, it reads only those that a few large steps use most.
+    most_inputs: int | None = None
     lowest: float | None = None
     # Boosting: the time that one validation fit may take.
     seconds: float | None = None

@@ -23,6 +23,8 @@ _PRECISE = 0.003
 # However fast the target has grown, a prediction past this multiple of its record is a guess.
 _MOST_GROWTH = 3.0
 _DEEPEST = 12
+# Screening inputs costs these rounds on all of them, which only a much narrower fit repays.
+_SCREENING, _WORTH_SCREENING = {"max_iter": 15, "learning_rate": 0.3, "max_leaf_nodes": 40}, 2
 
 
 @dataclass(frozen=True)
@@ -78,13 +80,24 @@ def _fit_rates(job: Job) -> tuple[Model, float | None]:
         transform = None if candidate.recentred else candidate.transform
         constant = Candidate(candidate.name, backend_for(job.task, "Dummy"), transform=transform)
         return _fit_rates(replace(job, candidate=constant))
-    model, tuned = candidate.backend.fit(scaled)
+    model, tuned = candidate.backend.fit(_screened(scaled))
     if model.outputs < job.task.outputs:
         seen = np.unique(job.task.strata(scaled.rows.target))
         model = _with_all_classes(model, seen, job.task.outputs)
     if candidate.power:
         model = replace(model, intercept=model.intercept + np.log(_unit(job.rows)))
     return replace(model, transform=candidate.transform, lowest=candidate.lowest), tuned
+
+
+def _screened(job: Job) -> Job:
+    """Each fit chooses on its own rows, so that validation rows take no part."""
+    candidate, inputs = job.candidate, job.rows.inputs
+    if not (most := candidate.most_inputs) or len(job.columns) <= _WORTH_SCREENING * most:
+        return job
+    rough = replace(candidate, params={**candidate.params, **_SCREENING}, tuned=None)
+    use = rough.backend.fit(replace(job, candidate=rough))[0].movement(len(inputs))
+    idle = {inputs[k].feature for k in np.argsort(-use, kind="stable")[most:] if use.any()}
+    return replace(job, candidate=replace(candidate, left_out=candidate.left_out | idle))
 
 
 def _on_model_scale(job: Job) -> Job:

@@ -143,6 +143,8 @@ _BOOSTING = {
         replace(_SMOOTH, refinements={"path_smooth": 3}),
     ],
 }
+# What a booster reads of a wide table.
+_MOST_INPUTS = {"quick": 150, "standard": 200, "best": None}
 # For small tables, and for the others.
 _FOREST_TREES = {"quick": (20, 0), "standard": (48, 24), "best": (150, 80)}
 
@@ -190,8 +192,9 @@ def lineup(effort: str, shape: Shape) -> list[Candidate]:
         candidates.insert(1, replace(line, name="linear_sum", transform=scale, whole_range=True))
     if trees := _FOREST_TREES[effort][shape.rows > _SMALL_ROWS]:
         candidates.append(_forest(shape, trees))
+    recipes = [one for one in _BOOSTING[effort] if shape.rows <= one.worth_up_to]
     candidates += [
-        one.candidate(shape) for one in _BOOSTING[effort] if shape.rows <= one.worth_up_to
+        replace(one.candidate(shape), most_inputs=_MOST_INPUTS[effort]) for one in recipes
     ]
     return [corrected(candidate, shape) for candidate in candidates]
 

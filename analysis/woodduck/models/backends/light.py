@@ -5,7 +5,7 @@ import re
 import time
 from collections.abc import Mapping
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -24,11 +24,12 @@ _FIXED = {
     "verbosity": -1,
     "num_threads": 1,
     "deterministic": True,
-    "force_col_wise": True,
+    "force_row_wise": True,
     # The design has binned each column already.
     "max_bin": CODES,
     "min_data_in_bin": 1,
-    "bin_construct_sample_cnt": 50_000,
+    "enable_bundle": False,
+    "is_enable_sparse": False,
     "feature_pre_filter": False,
     # The default would halve each step.
     "poisson_max_delta_step": 0.05,
@@ -122,20 +123,17 @@ def _boost(
     own = {name: value for name, value in own.items() if name not in ("loss", "max_bins")}
     params = {**_FIXED, **objective, **own, "seed": job.seed}
 
-    def dataset(rows: Rows, like: Any = None) -> Any:
-        return lightgbm.Dataset(
-            design.values(rows.matrix, np.float32),
-            labels.of(rows),
-            weight=rows.weight,
-            reference=like,
-            params=params,
-            categorical_feature=list(range(sum(design.native))),
-        )
-
-    training = dataset(job.rows)
+    values, levelled = design.values(job.rows.matrix, np.float32), list(range(sum(design.native)))
+    dataset = partial(lightgbm.Dataset, params=params, categorical_feature=levelled)
+    bins = dataset(_every_value(values))
+    training = dataset(values, labels.of(job.rows), reference=bins, weight=job.rows.weight)
     booster = lightgbm.Booster(params, training)
     if validation := candidate.tuned and job.validation:
-        booster.add_valid(dataset(validation, training), "validation")
+        values = design.values(validation.matrix, np.float32)
+        scored = dataset(
+            values, labels.of(validation), reference=training, weight=validation.weight
+        )
+        booster.add_valid(scored, "validation")
     best, least = 1, np.inf
     for done in range(1, rounds + 1):
         booster.update()
@@ -146,6 +144,13 @@ def _boost(
         if validation and (done - best >= patience or out_of_time):
             break
     return booster, best
+
+
+def _every_value(values: Array) -> Array:
+    """A few rows that hold all of a design's values, which spares LightGBM sorting each column."""
+    every = np.arange(CODES + 1, dtype=values.dtype)[:, None] % (np.nanmax(values, axis=0) + 1)
+    every[-1, np.isnan(values).any(axis=0)] = np.nan
+    return np.asarray(every)
 
 
 def _read_trees(text: str, outputs: int) -> Trees:
