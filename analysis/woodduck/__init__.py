@@ -7,20 +7,24 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
+    from woodduck.api.checking import check
     from woodduck.api.comparing import compare
     from woodduck.api.estimators import WoodduckClassifier, WoodduckRegressor
     from woodduck.api.finished_run import Run, explain, export, open, predict, query, render
     from woodduck.api.running import demo, run
-    from woodduck.api.studies import check, init, schedule
+    from woodduck.api.scheduling import schedule
+    from woodduck.api.studies import init
     from woodduck.errors import BusyError, GateError, WoodduckError
 
 # Each verb is imported when it is first used, so that the command starts at once.
 _HOMES = {
+    "api.checking": ("check",),
     "api.comparing": ("compare",),
     "api.estimators": ("WoodduckClassifier", "WoodduckRegressor"),
     "api.finished_run": ("Run", "explain", "export", "open", "predict", "query", "render"),
     "api.running": ("demo", "run"),
-    "api.studies": ("check", "init", "schedule"),
+    "api.scheduling": ("schedule",),
+    "api.studies": ("init",),
     "errors": ("BusyError", "GateError", "WoodduckError"),
 }
 

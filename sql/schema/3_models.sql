@@ -5,7 +5,7 @@ create table models (
     position integer, -- Order in the study or the effort level, from 0.
     model varchar, -- Its name.
     kind varchar, -- baseline, linear, tree, forest, boosting, smoothing or blend.
-    estimator varchar, -- The scikit-learn class, C45 or CHAID; NULL for a blend.
+    estimator varchar, -- The scikit-learn class, LightGBM, C45 or CHAID; NULL for a blend.
     params json, -- The parameters that it was given.
     description varchar, -- What it is, in a few plain words.
     transform varchar, -- log1p if it models log1p of the target, and expm1 turns that back; or NULL.

@@ -1,4 +1,4 @@
-"""Race woodduck and skore on the untuned half of the tables that real_tables.py rebuilds.
+"""Race woodduck and skore on the untuned part of the tables that real_tables.py rebuilds.
 
 AutoGluon takes an hour, so its losses on the same splits are recorded in autogluon_losses.csv.
 """
@@ -8,7 +8,7 @@ from pathlib import Path
 import pandas as pd
 
 from measure import table
-from racing import entered, mean, race
+from racing import by_contestant, entered, mean, race
 
 RECORDED = Path(__file__).with_name("autogluon_losses.csv")
 
@@ -16,9 +16,7 @@ RECORDED = Path(__file__).with_name("autogluon_losses.csv")
 def figures(scratch, options):
     ours = entered(options)
     results = race(options.table_data / "untuned.csv", [*ours, "skore"], options)
-    seconds, loss = (
-        results.pivot(index="table", columns="who", values=v) for v in ("seconds", "loss")
-    )
+    seconds, loss = by_contestant(results)
     efforts = list(ours.values())
     recorded = pd.read_csv(RECORDED, index_col="table").loss
     known = loss.index.intersection(recorded.index)

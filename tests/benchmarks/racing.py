@@ -25,6 +25,11 @@ def race(manifest, who, options):
     return results.replace({"who": EFFORTS})
 
 
+def by_contestant(results):
+    """Return the seconds and the losses, with a row for each table."""
+    return [results.pivot(index="table", columns="who", values=v) for v in ("seconds", "loss")]
+
+
 def mean(ratios):
     return float(np.exp(np.log(ratios).mean()))
 
@@ -41,9 +46,7 @@ def figures(scratch, options):
     # A peer that was not raced brings its recorded losses, but no times.
     recorded = pd.read_csv(SHARED / "peers" / "results.csv").assign(seconds=np.nan)
     results = pd.concat([results, recorded[~recorded.who.isin(installed)]])
-    seconds, loss = (
-        results.pivot(index="table", columns="who", values=v) for v in ("seconds", "loss")
-    )
+    seconds, loss = by_contestant(results)
     ours = list(entered(options).values())
     standings = table(
         ["Effort", "Peer", "Times sooner", "Loss against the peer's", "Tables won", "Worst table"],

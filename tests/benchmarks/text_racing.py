@@ -1,7 +1,7 @@
 """Race woodduck on tables of text, against a notebook's TF-IDF and against skore."""
 
 from measure import SHARED, table
-from racing import mean, race
+from racing import by_contestant, mean, race
 
 
 def figures(scratch, options):
@@ -9,9 +9,7 @@ def figures(scratch, options):
     rows = []
     for manifest in manifests:
         results = race(manifest, ["woodduck", "tfidf", "skore"], options)
-        seconds, loss = (
-            results.pivot(index="table", columns="who", values=v) for v in ("seconds", "loss")
-        )
+        seconds, loss = by_contestant(results)
         ratios = [loss.standard / loss.tfidf, loss.standard / loss.skore]
         ratios += [seconds.tfidf / seconds.standard, seconds.skore / seconds.standard]
         rows += [[name, *(f"{own[name]:.3f}" for own in ratios)] for name in loss.index]

@@ -84,3 +84,8 @@ def test_rows_to_predict_are_compared_with_the_training_rows(shop):
         assert [finding.columns for finding in drift_findings(db, moved, ["size"])] == [("size",)]
         assert drift_findings(db, f"{moved} limit 1", ["size"]) == []
         assert drift_findings(db, "from source where _row % 2 = 0", ["size"]) == []
+
+
+def test_rows_that_were_learned_from_have_not_drifted():
+    rows = table(600, 0).assign(note=[f"note {number}" for number in range(600)])
+    assert called_out(rows, rows) == called_out(rows, rows[:100]) == {}

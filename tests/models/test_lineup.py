@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from tables import homes, one
+from tables import holdout_score, homes, one
 
 
 def test_a_trend_goes_on_but_not_to_a_placeholder_date(fit):
@@ -48,3 +48,12 @@ def test_a_target_that_turns_negative_only_in_the_holdout_is_not_floored(fit):
     last = fit(table, target="price").predict(table[-20:], model="boosting")
     assert (last.prediction < 0).all()
     assert (last.prediction_low < last.prediction).all()
+
+
+def test_a_skewed_sum_of_skewed_parts_is_not_taken_for_a_product(fit):
+    rng = np.random.default_rng(0)
+    parts = pd.DataFrame(rng.lognormal(2, 0.9, (1500, 3)), columns=["fat", "sugar", "protein"])
+    meals = parts.assign(calories=parts @ [9, 4, 4] + rng.normal(0, 3, 1500))
+    run = fit(meals, target="calories", metric="mae")
+    scores = {name: holdout_score(run, name, "mae") for name in ("linear", "linear_sum")}
+    assert run.summary["score"] < 1.2 * scores["linear_sum"] < scores["linear"] / 2

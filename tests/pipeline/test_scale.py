@@ -6,9 +6,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from customers import orders, snapshots
 from dask_cluster import loopback_cluster
 from tables import findings, homes, one
-from woodduck import WoodduckError
+from tickets import tickets
+from woodduck import WoodduckClassifier, WoodduckError
 
 SCORES = "from metrics order by model, part, metric"
 
@@ -49,6 +51,8 @@ def test_where_more_rows_pay_the_final_trees_take_them_and_keep_a_rare_class_rar
     assert one(run, roots) == 40_000
     predicted = run.predict(table).probability_true
     assert predicted.mean() == pytest.approx(table.fault.mean(), rel=0.1)
+    estimator = WoodduckClassifier(memory="800MB", threads=1).fit(table[["x", "z"]], table.fault)
+    assert estimator.predict_proba(table[["x", "z"]])[:, 1] == pytest.approx(predicted.to_numpy())
 
 
 def test_a_wide_table_finds_its_few_drivers(fit):
@@ -99,6 +103,21 @@ def test_a_cluster_gives_the_local_results_even_if_a_worker_is_killed(fit, tmp_p
     )
     assert victim.poll() is not None
     pd.testing.assert_frame_equal(spread.query(SCORES), local.query(SCORES), check_exact=True)
+
+
+def test_each_kind_of_run_gives_the_local_results_on_a_cluster(fit, tmp_path, cluster):
+    address = cluster[0].scheduler.address
+    days = pd.date_range("2024", periods=300)
+    related = {"target": "spend", "as_of": "snapshot", "tables": {"orders": orders()}}
+    kinds = {
+        "forecast": (homes()[["price"]].assign(day=days), {"target": "price", "horizon": 7}),
+        "related": (snapshots(), related),
+        "text": (tickets(), {"target": ["left", "tenure"], "tree": "chaid"}),
+    }
+    for kind, (table, options) in kinds.items():
+        local = fit(table, **options, out=tmp_path / kind)
+        spread = fit(table, **options, out=tmp_path / f"{kind}-spread", cluster=address)
+        pd.testing.assert_frame_equal(spread.query(SCORES), local.query(SCORES), check_exact=True)
 
 
 def test_a_cluster_address_that_is_no_address_is_explained(fit):

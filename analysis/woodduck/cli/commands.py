@@ -13,7 +13,8 @@ import click
 import woodduck
 from woodduck.cli.comparisons import COMPARISON_FORMATS
 from woodduck.cli.console import Commands, progress, tell
-from woodduck.cli.printing import EXPLANATION_FORMATS, FORMATS
+from woodduck.cli.explanations import EXPLANATION_FORMATS
+from woodduck.cli.printing import FORMATS
 
 Decorator = Callable[[Callable[..., None]], Callable[..., None]]
 _HELP = {"help_option_names": ["-h", "--help"], "max_content_width": 100}

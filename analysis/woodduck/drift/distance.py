@@ -74,7 +74,10 @@ def compare(before: Floats, after: Floats, *, ordered: bool) -> Comparison:
     if not ordered:
         # An earlier row is as unfamiliar as a new one if no other earlier row has its value.
         others = earlier[which] - ~is_after
-        bins[rare[which] & (others == 0)] = UNFAMILIAR_BIN
+        unfamiliar = rare[which] & (others == 0)
+        # Rows that repeat earlier ones are all familiar, which is no change.
+        if unfamiliar[is_after].mean() > unfamiliar[~is_after].mean():
+            bins[unfamiliar] = UNFAMILIAR_BIN
     size = FIRST_COMMON_BIN + int(common.sum()) + _RANGES
     old, new = (np.bincount(bins[side], minlength=size) for side in (~is_after, is_after))
     return Comparison(old, new, values[common])

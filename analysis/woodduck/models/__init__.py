@@ -1,1 +1,1 @@
-"""Fitting, and fitted models as plain arrays and tables. Only `fitting` needs scikit-learn."""
+"""Fitting, and fitted models as plain arrays and tables. Only `fitting` loads the libraries."""

@@ -13,6 +13,7 @@ from woodduck.evaluation.totals import total_findings
 from woodduck.features.feature_set import Screened
 from woodduck.features.storage import store_features
 from woodduck.findings import store_findings
+from woodduck.models.backends.light import lightgbm_loads
 from woodduck.models.selection import Selection
 from woodduck.monitoring.history import NewRun
 from woodduck.problem.own_metrics.metric import store_own_metrics
@@ -146,7 +147,8 @@ def _settings(study: Study, run: NewRun) -> dict[str, Any]:
 
 
 def _versions() -> dict[str, str]:
-    libraries = {name: version(name) for name in ("duckdb", "scikit-learn", "lightgbm", "numpy")}
+    names = ["duckdb", "scikit-learn", "numpy"] + ["lightgbm"] * lightgbm_loads()
+    libraries = {name: version(name) for name in names}
     return {"woodduck": VERSION, "python": platform.python_version(), **libraries}
 
 

@@ -1,6 +1,5 @@
 """A related table's join to its parent: as the study states it, and whether it is sound."""
 
-import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
@@ -10,6 +9,7 @@ from woodduck.related.tables import SOURCE, RelatedTable
 from woodduck.sources.names import find_column, key
 from woodduck.sqltext import identifiers
 from woodduck.warehouse import Database
+from woodduck.wording.formats import in_toml
 from woodduck.wording.prose import listed
 
 # If neither side finds this share of its keys in the other, they are different kinds of key.
@@ -50,15 +50,11 @@ class Join:
 
 def join_setting(parent: Parent, on: Mapping[str, str]) -> str:
     """As study.toml would say it."""
-    pairs = [(_quoted(own), _quoted(theirs)) for own, theirs in on.items()]
+    pairs = [(in_toml(own), in_toml(theirs)) for own, theirs in on.items()]
     keys = "{ " + ", ".join(map(" = ".join, pairs)) + " }"
     if len(pairs) == 1 and pairs[0][0] == pairs[0][1]:
         keys = pairs[0][0]
     return f"on = {keys}" if parent.name == SOURCE else f'parent = "{parent.name}" and on = {keys}'
-
-
-def _quoted(name: str) -> str:
-    return json.dumps(name, ensure_ascii=False)
 
 
 def stated_join(

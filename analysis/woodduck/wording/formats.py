@@ -1,5 +1,6 @@
 """Numbers and dates with the digits that a reader needs, and no more."""
 
+import json
 import math
 from collections.abc import Callable, Iterable
 from datetime import datetime, timedelta
@@ -99,3 +100,8 @@ def short_time(text: str, *, keep_midnight: bool = False) -> str:
     text = text.removesuffix("+00")
     text = text if keep_midnight else text.removesuffix(" 00:00:00")
     return text.removesuffix(":00") if text.count(":") == 2 else text
+
+
+def in_toml(text: str) -> str:
+    """Quote a text for a line of study.toml that a message suggests."""
+    return json.dumps(text, ensure_ascii=False)

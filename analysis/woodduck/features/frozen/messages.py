@@ -1,6 +1,5 @@
 """What to tell a study whose features draw on a file of events."""
 
-import json
 import re
 from dataclasses import dataclass
 from datetime import date
@@ -9,6 +8,7 @@ from woodduck.errors import first_few
 from woodduck.features.frozen.reads import FileRead
 from woodduck.findings import Finding
 from woodduck.sqltext import readable_identifier
+from woodduck.wording.formats import in_toml
 from woodduck.wording.prose import counted, listed
 
 
@@ -33,11 +33,11 @@ def refusal(events: Events, as_of: str, *, ends: date, rows_span: tuple[date, da
         f"later than a row's own {as_of} go into {first_few(events.features)}, so the score would "
         "rest on a future that predictions can't see. Make the file a related table, in "
         "study.toml:\n"
-        f"    as_of = {_quoted(as_of)}\n\n"
+        f"    as_of = {in_toml(as_of)}\n\n"
         f"    [tables.{name}]\n"
-        f"    data = {_quoted(read.paths[0])}\n"
+        f"    data = {in_toml(read.paths[0])}\n"
         f"    on = {_on(events.on)}\n"
-        f"    time = {_quoted(events.time)}\n"
+        f"    time = {in_toml(events.time)}\n"
         f"In place of {read.step.file}, read each row's earlier events, and join them on _row:\n"
         f"    -- earlier_{name}.sql\n"
         f"    select _row, count(*) as n from past.{table} group by _row\n"
@@ -67,15 +67,11 @@ def _table_name(read: FileRead) -> str:
 
 def _on(keys: dict[str, str]) -> str:
     if any(theirs.lower() != ours.lower() for theirs, ours in keys.items()):
-        pairs = (f"{_key(theirs)} = {_quoted(ours)}" for theirs, ours in keys.items())
+        pairs = (f"{_key(theirs)} = {in_toml(ours)}" for theirs, ours in keys.items())
         return "{ " + ", ".join(pairs) + " }"
-    names = ", ".join(map(_quoted, keys))
+    names = ", ".join(map(in_toml, keys))
     return names if len(keys) == 1 else f"[{names}]"
 
 
 def _key(name: str) -> str:
-    return name if re.fullmatch(r"[A-Za-z0-9_-]+", name) else _quoted(name)
-
-
-def _quoted(text: str) -> str:
-    return json.dumps(text, ensure_ascii=False)
+    return name if re.fullmatch(r"[A-Za-z0-9_-]+", name) else in_toml(name)

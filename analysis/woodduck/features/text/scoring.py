@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import groupby
 
 from woodduck import sqltext
-from woodduck.sqltext import identifier, literal
+from woodduck.sqltext import identifier, identifiers, literal
 from woodduck.warehouse import Database
 
 TEXT_TYPE = "VARCHAR[]"
@@ -110,7 +110,8 @@ def with_scores(
 ) -> str:
     """Return a relation of features with their texts' scores. `known` has those of some rows."""
     if known and not db.value(f"select count(*) from {features} anti join {known} using (_row)"):
-        return f"(select * from {features} join {known} using (_row))"
+        names = identifiers(["_row", *(name for text in texts for name in text.scores)])
+        return f"(select * from {features} join (select {names} from {known}) using (_row))"
     joins = ""
     for place, text in enumerate(texts):
         table, scores = f"memory.main.text_scores_{place}", list(map(identifier, text.scores))

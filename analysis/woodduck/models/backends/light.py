@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from woodduck.arrays import Array, Integers
-from woodduck.errors import first_line
+from woodduck.errors import WoodduckError, first_line
 from woodduck.models.backends.tree_design import TreeDesign
 from woodduck.models.candidates import Backend, Candidate, FitError, Job, check_against
 from woodduck.models.inputs import CODES, Rows
@@ -63,6 +63,8 @@ class LightBoosting(Backend):
         return f"{self.words} of {candidate.params['max_leaf_nodes']} leaves{cuts}"
 
     def fit(self, job: Job) -> tuple[Model, float | None]:
+        if not lightgbm_loads():
+            raise WoodduckError("A Dask worker lacks OpenMP. On Debian, install libgomp1 there.")
         from lightgbm.basic import LightGBMError
 
         design = TreeDesign(job, binned=True, regroups=not job.candidate.ordered_levels)
