@@ -10,7 +10,7 @@ from woodduck.forecasting.cases import training_cases
 from woodduck.forecasting.features import ForecastFeatures
 from woodduck.forecasting.panel.posing import ForecastProblem
 from woodduck.forecasting.statistical import STATISTICAL
-from woodduck.models.backends import own_booster
+from woodduck.models.backends import BACKENDS
 from woodduck.models.candidates import BLEND, Candidate
 from woodduck.models.fitting import Fitted
 from woodduck.models.inputs import Rows
@@ -92,5 +92,8 @@ def _boosting(effort: str, metric: Metric, rows: int) -> Candidate:
         "min_samples_leaf": int(np.clip(rows // 100, 10, 40)),
         "max_features": 0.5,
         "max_bins": 63,
+        "early_stopping": False,
     }
-    return own_booster("boosting", params)
+    # LightGBM would save a tenth of the run, but does worse on series that are mostly zero.
+    backend = BACKENDS["HistGradientBoostingRegressor"]
+    return Candidate("boosting", backend, params, prepared=True, ordered_levels=True)

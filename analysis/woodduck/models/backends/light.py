@@ -33,10 +33,12 @@ _FIXED = {
     "feature_pre_filter": False,
     # The default would halve each step.
     "poisson_max_delta_step": 0.05,
+    # The median as a quantile. Under "l1", boosting stalls where many targets are equal.
+    "alpha": 0.5,
 }
 _LOSSES: dict[str, tuple[str, Link]] = {
     "squared_error": ("l2", "identity"),
-    "absolute_error": ("l1", "identity"),
+    "absolute_error": ("quantile", "identity"),
     "poisson": ("poisson", "exp"),
     "tweedie": ("tweedie", "exp"),
     "gamma": ("gamma", "exp"),
