@@ -128,7 +128,7 @@ class Boosting:
 ROUGH = Boosting("rough", (12, 24), 0.25, 40, leaf_rows=20, feature_share=1.0, bins=63)
 _SHALLOW = Boosting("boosting", (6, 16), 0.12, 400, leaf_rows=20, ordered_levels=False, ratios=True)
 _DEEP = Boosting("boosting_deep", (20, 40), 0.08, 400, leaf_rows=4, feature_share=0.6)
-_RANDOM = Boosting("boosting_random", (20, 40), 0.1, 300, leaf_rows=4, feature_share=0.8)
+_RANDOM = Boosting("boosting_random", (20, 40), 0.12, 240, leaf_rows=4, feature_share=0.8)
 _RANDOM = replace(_RANDOM, refinements={"extra_trees": True})
 _VARIED = Boosting("boosting_varied", (12, 31), 0.04, 1200, leaf_rows=3, feature_share=1.0)
 _SMOOTH = Boosting("boosting_smooth", (16, 31), 0.04, 1200, leaf_rows=4, feature_share=0.6)
@@ -146,7 +146,7 @@ _BOOSTING = {
 # What a booster reads of a wide table.
 _MOST_INPUTS = {"quick": 150, "standard": 200, "best": None}
 # For small tables, and for the others.
-_FOREST_TREES = {"quick": (20, 0), "standard": (48, 24), "best": (150, 80)}
+_FOREST_TREES = {"quick": (20, 0), "standard": (32, 24), "best": (150, 80)}
 
 
 def shape_of(problem: Problem, rows: Rows) -> Shape:
