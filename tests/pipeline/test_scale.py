@@ -11,6 +11,8 @@ from dask_cluster import loopback_cluster
 from tables import findings, homes, one
 from tickets import tickets
 from woodduck import WoodduckClassifier, WoodduckError
+from woodduck.runs.resources import most_rows
+from woodduck.settings.loading import load_study
 
 SCORES = "from metrics order by model, part, metric"
 
@@ -123,3 +125,9 @@ def test_each_kind_of_run_gives_the_local_results_on_a_cluster(fit, tmp_path, cl
 def test_a_cluster_address_that_is_no_address_is_explained(fit):
     with pytest.raises(WoodduckError, match="No Dask scheduler"):
         fit(homes(), target="price", cluster="nonsense://")
+
+
+@pytest.mark.parametrize(("rows", "columns", "outputs"), [(10_000, 1000, 1), (20_000, 12, 100)])
+def test_a_table_that_is_only_wide_or_has_many_classes_is_used_whole(rows, columns, outputs):
+    study = load_study(homes(), {"target": "price", "memory": "4GB"})
+    assert most_rows(study, columns=columns, outputs=outputs) >= rows

@@ -21,11 +21,11 @@ from woodduck.warehouse import Database, create_schema
 _GB = 10**9
 _LEAST_MEMORY = 800 * 10**6
 _MOST_WORKERS = 8
-# The rows that models are fitted on, given this much memory, and at most this many cells a row.
+# The rows that models are fitted on, and their cells, given this much memory.
 _AMPLE_MEMORY = 4 * _GB
 _MOST_ROWS = {"quick": 100_000, "standard": 120_000, "best": 600_000}
-_CELLS_PER_ROW = 60
-_ROWS_A_SECOND = 4_000
+_MOST_CELLS = {"quick": 6_000_000, "standard": 18_000_000, "best": 36_000_000}
+_ROWS_A_SECOND, _CELLS_A_SECOND = 4_000, 240_000
 # The cells of a final fit that goes beyond the sample. Each takes about 100 bytes, all told.
 _MOST_FINAL_CELLS = {"quick": 0, "standard": 25_000_000, "best": 50_000_000}
 _USUAL_FINAL_ROWS, _ROWS_A_FINAL_ROW = 300_000, 4
@@ -60,10 +60,13 @@ def new_warehouse(folder: Path | None, study: Study) -> Iterator[Database]:
 
 def most_rows(study: Study, *, columns: int, outputs: int) -> int:
     """Past this many labelled rows, models are fitted and scored on a sample."""
-    rows = _MOST_ROWS[study.effort] * min(1.0, _memory_for(study.memory) / _AMPLE_MEMORY)
+    width = max(columns, 6 * outputs)
+    rows = min(_MOST_ROWS[study.effort], _MOST_CELLS[study.effort] / width)
+    rows *= min(1.0, _memory_for(study.memory) / _AMPLE_MEMORY)
     if study.time_limit:
-        rows = min(rows, study.time_limit * _ROWS_A_SECOND / len(study.all_targets))
-    return max(5_000, int(rows * min(1.0, _CELLS_PER_ROW / max(columns, 6 * outputs))))
+        pace = min(_ROWS_A_SECOND, _CELLS_A_SECOND / width)
+        rows = min(rows, study.time_limit * pace / len(study.all_targets))
+    return max(5_000, int(rows))
 
 
 def most_final_rows(study: Study, rows: int, *, inputs: int, outputs: int) -> int:
