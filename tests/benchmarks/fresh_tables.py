@@ -19,8 +19,7 @@ def figures(scratch, options):
     seconds, loss = by_contestant(results)
     efforts = list(ours.values())
     recorded = pd.read_csv(RECORDED, index_col="table").loss
-    known = loss.index.intersection(recorded.index)
-    ratios, seconds = loss.loc[known].div(recorded[known], axis=0), seconds.loc[known]
+    ratios = loss.div(recorded[loss.index], axis=0)
     standings = [
         [
             who if who == "skore" else f"`{who}`",

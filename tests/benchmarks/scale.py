@@ -38,4 +38,4 @@ def figures(scratch, options):
         file = write_table(scratch / f"table.{kind}", **shape)
         add(name, "run", file, "--target", "y")
         file.unlink()
-    return table(["Table", "Rows that models use", "Seconds", "Peak GB"], rows)
+    return table(["Table", "Rows in the sample", "Seconds", "Peak GB"], rows)
