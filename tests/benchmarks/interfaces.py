@@ -65,7 +65,7 @@ def features(scratch, rows):
             ["predict", out, data, "--reasons", 3, "-o", scratch / file],
             partial(woodduck.predict, out, data, reasons=3, output=scratch / file),
         )
-    first = next(out.glob("runs/*"))
+    first = min(out.glob("runs/*"))
     yield "`compare`", ["compare", first, out], partial(woodduck.compare, first, out)
     yield "`transform`", None, partial(woodduck.open(out).transform, data)
     frame, estimator = pd.read_csv(data), woodduck.WoodduckRegressor()
