@@ -73,6 +73,8 @@ def figures(scratch, options):
             for name, row in relative.iterrows()
         ],
     )
+    if not installed:
+        return f"{standings}\n{losses}"
     seconds = seconds[[*ours, *installed]]
     seconds.loc["geometric mean"] = seconds.apply(mean)
     times = table(
