@@ -71,7 +71,7 @@ def worthwhile_blend(
         others = {name: values for name, values in predictions.items() if name not in slight}
         blend = _blend(problem, others, rows)
     if problem.study.as_of or not isinstance(problem.metric, OwnMetric):
-        blend = _hedged(blend, problem, entered, predictions, rows.threshold)
+        blend = _hedged(blend, problem, entered, predictions, rows)
     return blend if len(blend.weights) > 1 else None
 
 
@@ -80,17 +80,16 @@ def _hedged(
     problem: Problem,
     entered: Sequence[Candidate],
     predictions: Mapping[str, Floats],
-    threshold: float | None,
+    plain: Scorer,
 ) -> Blend:
     """Weights that suit validation rows owe much to chance, so move them towards equal.
 
     They go as far as leaves the blend ahead of every member, and within chance of its best.
     """
-    rows = problem.scorer(problem.split.validated, threshold)
+    rows = problem.scorer(problem.split.validated, plain.threshold)
     loss = partial(problem.built_in_metric.loss, rows)
     # What was best in one stretch of time says less of the next than its rows suggest.
     drifts = bool(problem.study.as_of)
-    plain = problem.sample.scorer(problem.split.validated, threshold)
     losses = {name: problem.built_in_metric.loss(plain, p).value for name, p in predictions.items()}
     least, best = min(losses.values()), loss(blend.combine(predictions))
     close = [

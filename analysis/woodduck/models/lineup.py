@@ -128,10 +128,34 @@ class Boosting:
 ROUGH = Boosting("rough", (12, 24), 0.25, 40, leaf_rows=20, feature_share=1.0, bins=63)
 _SHALLOW = Boosting("boosting", (6, 16), 0.12, 400, leaf_rows=20, ordered_levels=False, ratios=True)
 _DEEP = Boosting("boosting_deep", (20, 40), 0.08, 400, leaf_rows=4, feature_share=0.6)
-_RANDOM = Boosting("boosting_random", (20, 40), 0.12, 240, leaf_rows=4, feature_share=0.8)
-_RANDOM = replace(_RANDOM, refinements={"extra_trees": True})
-_VARIED = Boosting("boosting_varied", (12, 31), 0.04, 1200, leaf_rows=3, feature_share=1.0)
-_SMOOTH = Boosting("boosting_smooth", (16, 31), 0.04, 1200, leaf_rows=4, feature_share=0.6)
+_RANDOM = Boosting(
+    "boosting_random",
+    (20, 40),
+    0.12,
+    240,
+    leaf_rows=4,
+    feature_share=0.8,
+    refinements={"extra_trees": True},
+)
+_VARIED = Boosting(
+    "boosting_varied",
+    (12, 31),
+    0.04,
+    1200,
+    leaf_rows=3,
+    feature_share=1.0,
+    ratios=True,
+    refinements={"feature_fraction": 0.5},
+)
+_SMOOTH = Boosting(
+    "boosting_smooth",
+    (16, 31),
+    0.04,
+    1200,
+    leaf_rows=4,
+    feature_share=0.6,
+    refinements={"path_smooth": 3},
+)
 _BOOSTING = {
     "quick": [Boosting("boosting", (16, 31), 0.13, 200, leaf_rows=4, feature_share=0.6)],
     "standard": [_SHALLOW, _DEEP, replace(_RANDOM, worth_up_to=_SMALL_ROWS)],
@@ -139,8 +163,8 @@ _BOOSTING = {
         replace(_SHALLOW, rate=0.04, rounds=1400),
         replace(_DEEP, rate=0.03, rounds=1200),
         replace(_RANDOM, rate=0.05, rounds=1200),
-        replace(_VARIED, ratios=True, refinements={"feature_fraction": 0.5}),
-        replace(_SMOOTH, refinements={"path_smooth": 3}),
+        _VARIED,
+        _SMOOTH,
     ],
 }
 # What a booster reads of a wide table.
