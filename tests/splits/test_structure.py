@@ -129,7 +129,7 @@ def test_a_rare_class_is_kept_whole_and_its_probability_stays_true(fit):
     table = pd.DataFrame({"x": rng.normal(size=200_000), "z": rng.normal(size=200_000), "y": 0})
     table.loc[:39, ["x", "y"]] = np.column_stack([rng.normal(6, 0.5, 40), np.ones(40)])
     table.loc[40:79, "y"] = 1
-    run = fit(table, target="y", time_limit=5)
+    run = fit(table, target="y", memory="800MB")
     assert run.summary["rows"]["sampled"] < 30_000
     assert (
         one(run, "select count(*) from splits join source using (_row) where y = 1 and sampled")
