@@ -20,6 +20,7 @@ from woodduck.reporting.run import RunFacts
 from woodduck.reporting.sections import answer, data, drivers, errors, method, models, study, trees
 from woodduck.reporting.sections.by_group import by_group
 from woodduck.reporting.sections.opening_chart import gains_chart
+from woodduck.reporting.sections.target import the_target
 from woodduck.reporting.sections.walks import one_row_at_a_time
 from woodduck.reporting.sections.what_changed import changed_columns, what_changed
 from woodduck.reporting.several.comparison import same_rows, the_comparison
@@ -66,7 +67,7 @@ def _the_data(run: RunFacts) -> ReportSection:
 
 def _of_one_target(run: RunFacts, *, shares_rows: bool) -> ReportSection:
     tested = together(not shares_rows and answer.set_aside(run), answer.the_choice(run))
-    target, decision = data.the_target(run), Decision(run)
+    target, decision = the_target(run), Decision(run)
     blocks = [
         Paragraph(together(decision.leads and decision.finding(), lead(run))),
         *answer.what_to_do(decision),
