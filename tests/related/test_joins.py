@@ -74,6 +74,7 @@ def test_the_key_is_found_however_it_is_named_and_spelt(rows, events, on, said):
         ),
         (ROWS, ORDERS.drop(columns="placed"), "no date that says when"),
         (ROWS, ORDERS.assign(closed=SECONDS * 1000), r"to_timestamp\(closed / 1000\)"),
+        (ROWS, ORDERS.assign(datetime=SECONDS), r"to_timestamp\(.?datetime.?\)"),
         (ROWS, ORDERS.assign(_age=1), "has a column _age"),
         (ROWS, ORDERS[:0], "no rows"),
     ],

@@ -13,6 +13,9 @@ from woodduck.warehouse import Database
 from woodduck.warehouse.types import Family, family_of, fetch_by_row, number_sql
 
 SECONDS_A_DAY = 86_400
+_TIMESTAMP_WORDS = {"date", "datetime", "time", "timestamp", "ts", "epoch", "unix", "utc"}
+_TIMESTAMP_WORDS |= {"at", "on", "when", "period", "day", "week", "month"}
+_TIMESTAMP_WORDS |= {"yearmonth", "yyyymm", "yyyymmdd"}
 # The labelled rows that models are fitted and scored on.
 SAMPLE = "memory.main.sample"
 # With more different values than this share of its rows, a column tells rows apart.
@@ -100,6 +103,10 @@ def joint_codes(columns: Sequence[Column]) -> Integers:
 def name_words(name: str) -> list[str]:
     """Split `customerID` and `customer_id` alike."""
     return [word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+|[^\W_]+", name)]
+
+
+def named_like_timestamp(name: str) -> bool:
+    return not _TIMESTAMP_WORDS.isdisjoint(name_words(name))
 
 
 def read_columns(db: Database, relation: str, *, skip: Iterable[str] = ()) -> list[Column]:

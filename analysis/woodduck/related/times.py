@@ -4,7 +4,7 @@ from collections.abc import Collection
 from dataclasses import replace
 from typing import Literal
 
-from woodduck.columns.column import name_words
+from woodduck.columns.column import name_words, named_like_timestamp
 from woodduck.columns.identifiers import named_like_code
 from woodduck.errors import WoodduckError, first_few
 from woodduck.related.joins import Join
@@ -26,7 +26,6 @@ _ALWAYS = 0.98
 _COVERS = 0.95
 # Unix times from 1989 to 2039, in seconds.
 _UNIX_TIMES = 6e8, 2.2e9
-_TIME_WORDS = {"time", "timestamp", "ts", "epoch", "unix", "utc", "date", "at", "on", "when"}
 
 
 def with_time(
@@ -68,8 +67,7 @@ def refuse_numbered_times(db: Database, table: RelatedTable, exempt: Collection[
     for name, kind in table.types.items():
         if family_of(kind) != "number" or name in {*exempt, *table.on} or named_like_code(name):
             continue
-        words = name_words(name)
-        is_named = any(word in _TIME_WORDS or word.endswith("ed") for word in words)
+        is_named = named_like_timestamp(name) or any(w.endswith("ed") for w in name_words(name))
         if (is_named and _unix_unit(db, table.relation, name)) or _holds_days(db, table, name):
             advice = reading_advice(db, table.relation, name)
             raise WoodduckError(

@@ -13,13 +13,17 @@ from woodduck.columns.association import (
     covariates,
     is_autocorrelated,
 )
-from woodduck.columns.column import MOST_MISSING, SECONDS_A_DAY, Column, name_words
+from woodduck.columns.column import (
+    MOST_MISSING,
+    SECONDS_A_DAY,
+    Column,
+    name_words,
+    named_like_timestamp,
+)
 from woodduck.columns.identifiers import numbers_rows
 from woodduck.splits.periods import Period
 
 _BIRTH = re.compile(r"birth|\b(dob|born|bday)\b|gebur|gebor|naissance|nacimiento|nascita")
-_TIME_WORDS = {"date", "datetime", "day", "epoch", "month", "period", "time", "timestamp", "ts"}
-_TIME_WORDS |= {"at", "week", "yearmonth", "yyyymm", "yyyymmdd"}
 _YEAR_NAMES = {"year", "yr", "fiscal year", "calendar year", "season"}
 # 202401, 20240131, and seconds and milliseconds since 1970.
 _NUMBERED_TIMES = ((190_001, 210_053), (19_000_101, 21_001_231), (6e8, 4e9), (6e11, 4e12))
@@ -44,14 +48,15 @@ def may_tell_time(column: Column) -> bool:
     """Whether a column holds dates, or numbers that its name and size mark as dates."""
     if len(column.distinct) < _FEWEST_TIMES or column.missing.mean() >= MOST_MISSING:
         return False
-    words = name_words(column.name)
     if is_birth(column.name):
         return False
     if column.family != "number":
         return column.family == "date"
-    if " ".join(words) in _YEAR_NAMES:
+    if " ".join(name_words(column.name)) in _YEAR_NAMES:
         return column.within(*YEARS)
-    return bool(_TIME_WORDS & set(words)) and any(column.within(*span) for span in _NUMBERED_TIMES)
+    return named_like_timestamp(column.name) and any(
+        column.within(*span) for span in _NUMBERED_TIMES
+    )
 
 
 def find_time(
