@@ -1,4 +1,4 @@
-"""Names for kinds of array, and the one way to thin rows out."""
+"""Names for kinds of array, and small tools for them."""
 
 from typing import Any
 
@@ -18,6 +18,11 @@ def some_of(total: int, count: int) -> Integers:
     if total <= count:
         return np.arange(total)
     return np.sort(np.random.default_rng(0).choice(total, count, replace=False))
+
+
+def starts_of(sizes: Integers) -> Integers:
+    """Where each of some parts begins, once they are laid end to end."""
+    return np.cumsum(sizes) - sizes
 
 
 def class_shares(counts: Array, most: int) -> Floats:

@@ -22,6 +22,7 @@ from woodduck.forecasting.panel.posing import pose_forecast
 from woodduck.forecasting.records import record_forecast
 from woodduck.leaks.policy import Roles, bar_leaks, screen
 from woodduck.leaks.without_suspects import fit_without_suspects
+from woodduck.models.backends.light import NO_OPENMP, lightgbm_loads
 from woodduck.models.log_scale_trial import with_sound_totals
 from woodduck.models.selection import FinalModels, Selection, start_final_fit, start_selection
 from woodduck.models.trainer import Pending, Trainer
@@ -56,6 +57,7 @@ def build_run(study: Study, run: NewRun, workers: Workers, progress: Progress) -
         progress("Writing the report")
         said = by_target({name: db.values(_SAID) for name in each_target(db)})
         messages = list(map(plain, said))
+        messages += [] if study.horizon or lightgbm_loads() else [NO_OPENMP]
         messages += reporting.write_report(db, run.building, pdf=study.pdf)
         db.finish()
     return messages

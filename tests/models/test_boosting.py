@@ -77,4 +77,9 @@ def test_scikit_learn_stands_in_where_openmp_is_missing(fit, monkeypatch, reques
     estimator = "select estimator from models where model = 'boosting'"
     assert one(usual, estimator) == "LightGBM"
     assert one(run, estimator) == "HistGradientBoostingRegressor"
+    assert any("install libgomp1" in message for message in run.messages)
+    assert not any("OpenMP" in message for message in usual.messages)
+    versions = "select versions from run_info"
+    assert "lightgbm" in one(usual, versions)
+    assert "lightgbm" not in one(run, versions)
     assert run.summary["score"] == pytest.approx(usual.summary["score"], rel=0.1)

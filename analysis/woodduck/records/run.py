@@ -13,7 +13,7 @@ from woodduck.evaluation.totals import total_findings
 from woodduck.features.feature_set import Screened
 from woodduck.features.storage import store_features
 from woodduck.findings import store_findings
-from woodduck.models.backends.light import lightgbm_loads
+from woodduck.models.backends.light import LightBoosting
 from woodduck.models.selection import Selection
 from woodduck.monitoring.history import NewRun
 from woodduck.problem.own_metrics.metric import store_own_metrics
@@ -94,33 +94,37 @@ def _store_run_info(db: Database, run: NewRun, problem: Problem, selection: Sele
         )
         for key, edge in zip(("train_until", "holdout_from"), split.edges, strict=True):
             info[key] = db.value(query, row=int(problem.sample.row_ids[edge]))
-    store_run_info(db, run, study, problem.reading, info)
+    is_light = any(isinstance(one.backend, LightBoosting) for one in selection.entered)
+    store_run_info(db, run, study, problem.reading, info | _versions(*["lightgbm"] * is_light))
 
 
 def store_run_info(
     db: Database, run: NewRun, study: Study, reading: sources.Reading, own: Record
 ) -> None:
     """`own` holds the cells that depend on the kind of run."""
-    info = own | {
-        "format": FORMAT,
-        "run": run.id,
-        "started": run.started,
-        "study": study.name,
-        "title": study.title,
-        "introduction": study.introduction,
-        "data": sources.describe(study.main_data),
-        "fingerprint": run.signature.fingerprint,
-        "effort": study.effort,
-        "seed": study.seed,
-        "whole_batch": study.whole_batch,
-        "rows_read": db.value("select count(*) from source"),
-        "show_rows": study.show_rows,
-        "stylesheet": read_study_file(study.stylesheet) if study.stylesheet else None,
-        "input_files": sorted(map(path_digest, run.signature.stamps)),
-        "reading": reading.to_json(),
-        "settings": json.dumps(_settings(study, run), ensure_ascii=False),
-        "versions": json.dumps(_versions()),
-    }
+    info = (
+        _versions()
+        | own
+        | {
+            "format": FORMAT,
+            "run": run.id,
+            "started": run.started,
+            "study": study.name,
+            "title": study.title,
+            "introduction": study.introduction,
+            "data": sources.describe(study.main_data),
+            "fingerprint": run.signature.fingerprint,
+            "effort": study.effort,
+            "seed": study.seed,
+            "whole_batch": study.whole_batch,
+            "rows_read": db.value("select count(*) from source"),
+            "show_rows": study.show_rows,
+            "stylesheet": read_study_file(study.stylesheet) if study.stylesheet else None,
+            "input_files": sorted(map(path_digest, run.signature.stamps)),
+            "reading": reading.to_json(),
+            "settings": json.dumps(_settings(study, run), ensure_ascii=False),
+        }
+    )
     db.insert("run_info", [info | run.choices.true_reasons(info)])
 
 
@@ -146,10 +150,10 @@ def _settings(study: Study, run: NewRun) -> dict[str, Any]:
     )
 
 
-def _versions() -> dict[str, str]:
-    names = ["duckdb", "scikit-learn", "numpy"] + ["lightgbm"] * lightgbm_loads()
-    libraries = {name: version(name) for name in names}
-    return {"woodduck": VERSION, "python": platform.python_version(), **libraries}
+def _versions(*also: str) -> Record:
+    libraries = {name: version(name) for name in ("duckdb", "scikit-learn", "numpy", *also)}
+    versions = {"woodduck": VERSION, "python": platform.python_version(), **libraries}
+    return {"versions": json.dumps(versions)}
 
 
 def store_labels(db: Database, study: Study) -> None:

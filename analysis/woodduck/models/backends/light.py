@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from woodduck.arrays import Array, Integers
+from woodduck.arrays import Array, Integers, starts_of
 from woodduck.errors import WoodduckError, first_line
 from woodduck.models.backends.tree_design import TreeDesign
 from woodduck.models.candidates import Backend, Candidate, FitError, Job, check_against
@@ -20,6 +20,10 @@ from woodduck.models.inputs import CODES, Rows
 from woodduck.models.model import Link, Model, checked_rows
 from woodduck.models.trees import LEAF, Trees
 
+NO_OPENMP = (
+    "LightGBM can't be loaded without OpenMP, so scikit-learn stands in, and boosts more slowly. "
+    "Install OpenMP with 'apt install libgomp1' or 'brew install libomp'."
+)
 _FIXED = {
     "verbosity": -1,
     "num_threads": 1,
@@ -168,12 +172,12 @@ def _read_trees(text: str, outputs: int) -> Trees:
     splits = int((leaves - 1).sum())
     tree = np.repeat(np.arange(len(leaves)), leaves - 1)
     # At first, all splits are numbered before all leaves.
-    first_split, first_leaf = _starts(leaves - 1), splits + _starts(leaves)
+    first_split, first_leaf = starts_of(leaves - 1), splits + starts_of(leaves)
     left, right = (
         np.where(child < 0, first_leaf[tree] + ~child, first_split[tree] + child)
         for child in (field("left_child"), field("right_child"))
     )
-    roots = _starts(2 * leaves - 1)
+    roots = starts_of(2 * leaves - 1)
     place = _in_preorder(np.where(leaves > 1, first_split, first_leaf), roots, left, right)
 
     def of_splits(values: Array, in_leaves: float) -> Array:
@@ -209,10 +213,6 @@ def _read_trees(text: str, outputs: int) -> Trees:
     )
     trees.average_upwards()
     return trees
-
-
-def _starts(sizes: Integers) -> Integers:
-    return np.cumsum(sizes) - sizes
 
 
 def _in_preorder(tops: Integers, roots: Integers, left: Integers, right: Integers) -> Integers:

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from woodduck.arrays import Array, Floats
+from woodduck.arrays import Array, Floats, starts_of
 from woodduck.models.backends.scikit import ScikitBackend, link_of
 from woodduck.models.backends.tree_design import TreeDesign
 from woodduck.models.candidates import Candidate, Job
@@ -64,7 +64,7 @@ class GradientBoosting(ScikitBackend[TreeDesign]):
 def _cart_trees(estimator: Any) -> Trees:
     cores = [one.tree_ for one in np.ravel(getattr(estimator, "estimators_", [estimator]))]
     sizes = [core.node_count for core in cores]
-    roots = np.cumsum([0, *sizes[:-1]])
+    roots = starts_of(np.array(sizes))
 
     def joined(attribute: str) -> Array:
         return np.concatenate([getattr(core, attribute) for core in cores])
@@ -146,7 +146,7 @@ def _histogram_trees(estimator: Any, outputs: int) -> Trees:
     """Categories must come first among its columns."""
     fitted = [tree for one_round in estimator._predictors for tree in one_round]
     sizes = [len(tree.nodes) for tree in fitted]
-    roots = np.cumsum([0, *sizes[:-1]])
+    roots = starts_of(np.array(sizes))
     nodes = np.concatenate([tree.nodes for tree in fitted])
     leaf = nodes["is_leaf"].astype(bool)
     offsets = np.repeat(roots, sizes)
