@@ -95,36 +95,33 @@ def _store_run_info(db: Database, run: NewRun, problem: Problem, selection: Sele
         for key, edge in zip(("train_until", "holdout_from"), split.edges, strict=True):
             info[key] = db.value(query, row=int(problem.sample.row_ids[edge]))
     is_light = any(isinstance(one.backend, LightBoosting) for one in selection.entered)
-    store_run_info(db, run, study, problem.reading, info | _versions(*["lightgbm"] * is_light))
+    store_run_info(db, run, study, problem.reading, info, *["lightgbm"] * is_light)
 
 
 def store_run_info(
-    db: Database, run: NewRun, study: Study, reading: sources.Reading, own: Record
+    db: Database, run: NewRun, study: Study, reading: sources.Reading, own: Record, *also: str
 ) -> None:
-    """`own` holds the cells that depend on the kind of run."""
-    info = (
-        _versions()
-        | own
-        | {
-            "format": FORMAT,
-            "run": run.id,
-            "started": run.started,
-            "study": study.name,
-            "title": study.title,
-            "introduction": study.introduction,
-            "data": sources.describe(study.main_data),
-            "fingerprint": run.signature.fingerprint,
-            "effort": study.effort,
-            "seed": study.seed,
-            "whole_batch": study.whole_batch,
-            "rows_read": db.value("select count(*) from source"),
-            "show_rows": study.show_rows,
-            "stylesheet": read_study_file(study.stylesheet) if study.stylesheet else None,
-            "input_files": sorted(map(path_digest, run.signature.stamps)),
-            "reading": reading.to_json(),
-            "settings": json.dumps(_settings(study, run), ensure_ascii=False),
-        }
-    )
+    """`own` holds the cells that depend on the kind of run, and `also` its own libraries."""
+    info = own | {
+        "format": FORMAT,
+        "run": run.id,
+        "started": run.started,
+        "study": study.name,
+        "title": study.title,
+        "introduction": study.introduction,
+        "data": sources.describe(study.main_data),
+        "fingerprint": run.signature.fingerprint,
+        "effort": study.effort,
+        "seed": study.seed,
+        "whole_batch": study.whole_batch,
+        "rows_read": db.value("select count(*) from source"),
+        "show_rows": study.show_rows,
+        "stylesheet": read_study_file(study.stylesheet) if study.stylesheet else None,
+        "input_files": sorted(map(path_digest, run.signature.stamps)),
+        "reading": reading.to_json(),
+        "settings": json.dumps(_settings(study, run), ensure_ascii=False),
+        "versions": json.dumps(_versions(*also)),
+    }
     db.insert("run_info", [info | run.choices.true_reasons(info)])
 
 
@@ -150,10 +147,9 @@ def _settings(study: Study, run: NewRun) -> dict[str, Any]:
     )
 
 
-def _versions(*also: str) -> Record:
+def _versions(*also: str) -> dict[str, str]:
     libraries = {name: version(name) for name in ("duckdb", "scikit-learn", "numpy", *also)}
-    versions = {"woodduck": VERSION, "python": platform.python_version(), **libraries}
-    return {"versions": json.dumps(versions)}
+    return {"woodduck": VERSION, "python": platform.python_version(), **libraries}
 
 
 def store_labels(db: Database, study: Study) -> None:
