@@ -103,6 +103,7 @@ class TestTitanic:
 
     def test_three_algorithms_are_set_side_by_side(self, demo_run, page_text):
         text = page_text(demo_run("titanic"))
+        assert "test rows marked Survived" in text
         assert "CART and CHAID ask first about Title" in text
         assert "C4.5 asks first about Sex, with 2 answers." in text
 

@@ -70,9 +70,7 @@ class Decision:
         self.outcomes = {row.rule: row for row in rows if is_shown}
         self.is_asked = bool(self._settings.keys() & {"cost", "costs", "top"})
         self._has_money = any(row.net is not None for row in self.outcomes.values())
-        self.those = f"where {run.target} is {run.positive}"
-        if run.target == run.positive:
-            self.those = f"marked {run.positive}"
+        self.those = run.of_class(run.positive)
         weight = run.info.weight_column
         self._weighted = f", weighted by {named(weight)}" if weight else ""
         # Money is for all the rows that a budget picks from, unless they count by their weight.

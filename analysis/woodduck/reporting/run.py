@@ -183,6 +183,10 @@ class RunFacts:
     def class_name(self, index: int) -> str:
         return clipped(self.classes[index].name)
 
+    def of_class(self, name: str | None) -> str:
+        """Words that follow "rows", given a class's name as it is shown."""
+        return f"marked {name}" if name == self.target else f"where {self.target} is {name}"
+
     def label(self, name: str, value: str) -> str:
         """Return how a value of a column or a feature reads, or a word of a text column.
 

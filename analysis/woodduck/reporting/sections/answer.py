@@ -241,5 +241,5 @@ def _missed_classes(run: RunFacts) -> Iterator[str]:
     elif weakest and weakest.recall < WELL_FOUND:
         yield (
             f"It misses {percent(1 - weakest.recall)} of the {counted(weakest.rows, 'test row')} "
-            f"where {run.target} is {named(run.class_name(weakest.class_index))}."
+            f"{run.of_class(named(run.class_name(weakest.class_index)))}."
         )
